@@ -1,0 +1,160 @@
+/*
+ * libnidsd: inspects packets against rules.
+ *
+ * Make settings, compile a rule set from them, and give each thread a worker. The library opens no
+ * file or socket, reads no clock and starts no thread: the caller brings packets and their time,
+ * and events come back by callback.
+ */
+#ifndef NIDSD_NIDSD_H
+#define NIDSD_NIDSD_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define NIDSD_API __attribute__((visibility("default")))
+
+NIDSD_API const char *nidsd_version(void);
+
+/* Errors. A function that takes one fills it when it returns false or NULL. */
+
+enum nidsd_error_code {
+    NIDSD_ERR_MEMORY = 1,
+    NIDSD_ERR_INVALID,     /* malformed, or out of range */
+    NIDSD_ERR_UNSUPPORTED, /* valid, but beyond this build */
+    NIDSD_ERR_SYSTEM,
+};
+
+struct nidsd_error {
+    enum nidsd_error_code code;
+    char text[508]; /* one line, with control characters escaped */
+};
+
+/* Settings, under Suricata's dotted key names. */
+
+struct nidsd_settings;
+
+NIDSD_API struct nidsd_settings *nidsd_settings_new(void);
+/* Fails on a bad value for a known key. Any other key is kept, and has no effect. */
+NIDSD_API bool nidsd_settings_set(struct nidsd_settings *settings, const char *key,
+                                  const char *value, struct nidsd_error *err);
+NIDSD_API void nidsd_settings_free(struct nidsd_settings *settings);
+
+/* Rule sets. Add texts, then compile; from then on any number of workers can share the set. */
+
+struct nidsd_ruleset;
+
+enum nidsd_text_kind {
+    NIDSD_TEXT_RULES,
+    NIDSD_TEXT_CLASSIFICATIONS, /* classification.config; add it before the rules */
+    NIDSD_TEXT_REFERENCES,      /* reference.config; add it before the rules */
+    NIDSD_TEXT_THRESHOLDS,      /* threshold.config */
+};
+
+enum nidsd_load_outcome {
+    NIDSD_LOAD_OK,
+    NIDSD_LOAD_WARNING,     /* loaded, with a remark */
+    NIDSD_LOAD_UNSUPPORTED, /* valid, and left out */
+    NIDSD_LOAD_MALFORMED,   /* left out */
+};
+
+/* Hears of each line that did not load cleanly. The message reads "NAME:LINE: cause". */
+typedef void nidsd_load_callback(void *user, enum nidsd_load_outcome outcome, const char *message);
+
+/* Copies the settings. The callback may be NULL. */
+NIDSD_API struct nidsd_ruleset *nidsd_ruleset_new(const struct nidsd_settings *settings,
+                                                  nidsd_load_callback *callback, void *user,
+                                                  struct nidsd_error *err);
+/* A bad line goes to the callback and the rest load. The name is for messages. */
+NIDSD_API bool nidsd_ruleset_add(struct nidsd_ruleset *ruleset, enum nidsd_text_kind kind,
+                                 const char *name, const char *text, size_t length,
+                                 struct nidsd_error *err);
+NIDSD_API bool nidsd_ruleset_compile(struct nidsd_ruleset *ruleset, struct nidsd_error *err);
+/* How many rules had this outcome. NIDSD_LOAD_OK includes those loaded with a warning. */
+NIDSD_API size_t nidsd_ruleset_count(const struct nidsd_ruleset *ruleset,
+                                     enum nidsd_load_outcome outcome);
+/* Free its workers first. */
+NIDSD_API void nidsd_ruleset_free(struct nidsd_ruleset *ruleset);
+
+/* Frames. */
+
+enum nidsd_verdict {
+    NIDSD_VERDICT_PASS,
+    NIDSD_VERDICT_DROP,
+};
+
+/* Start from all zeros: later releases give the reserved words a meaning. */
+struct nidsd_frame {
+    const uint8_t *data;
+    uint32_t captured;  /* bytes at data */
+    uint32_t length;    /* bytes on the wire */
+    uint64_t time_ns;   /* since 1970 */
+    uint64_t number;    /* position in its capture, from 1; 0 if it has none */
+    uint16_t link_type; /* a LINKTYPE_ value; 1 is Ethernet */
+    uint8_t verdict;    /* set by the worker: an enum nidsd_verdict */
+    uint8_t reserved_bytes[5];
+    uint64_t reserved[3];
+};
+
+/* Events. One is valid only during its callback. */
+
+struct nidsd_event;
+
+enum nidsd_event_type {
+    NIDSD_EVENT_ALERT,
+    NIDSD_EVENT_TRANSACTION, /* an HTTP exchange, a DNS message, a TLS handshake */
+    NIDSD_EVENT_FLOW,        /* a flow has ended */
+    NIDSD_EVENT_ANOMALY,
+};
+
+typedef void nidsd_event_callback(void *user, const struct nidsd_event *event);
+
+NIDSD_API enum nidsd_event_type nidsd_event_type(const struct nidsd_event *event);
+NIDSD_API uint64_t nidsd_event_time_ns(const struct nidsd_event *event);
+/* Of an alert; 0 and NULL for other events. */
+NIDSD_API uint32_t nidsd_event_sid(const struct nidsd_event *event);
+NIDSD_API const char *nidsd_event_message(const struct nidsd_event *event);
+
+/* Workers. One belongs to one thread, and must get both directions of its flows. */
+
+struct nidsd_worker;
+
+/* "workers" is how many will share the traffic, and with it the memory caps. */
+NIDSD_API struct nidsd_worker *nidsd_worker_new(const struct nidsd_ruleset *ruleset,
+                                                unsigned workers, nidsd_event_callback *callback,
+                                                void *user, struct nidsd_error *err);
+/*
+ * Alerts are always delivered; other events cost work and must be asked for, before the first
+ * frame. For transactions, "protocol" names one ("http") or is NULL for all. False if it is
+ * unknown.
+ */
+NIDSD_API bool nidsd_worker_subscribe(struct nidsd_worker *worker, enum nidsd_event_type type,
+                                      const char *protocol);
+/* Sets each frame's verdict. No pointer into the frames is kept. */
+NIDSD_API void nidsd_worker_inspect(struct nidsd_worker *worker, struct nidsd_frame *frames,
+                                    size_t count);
+/* Tells the time when no packet does, so that idle flows end. */
+NIDSD_API void nidsd_worker_tick(struct nidsd_worker *worker, uint64_t time_ns);
+/* Ends every flow, and inspects what they still hold. */
+NIDSD_API void nidsd_worker_flush(struct nidsd_worker *worker);
+NIDSD_API void nidsd_worker_free(struct nidsd_worker *worker);
+
+/* Equal for frames that must reach the same worker. Any thread may call it. */
+NIDSD_API uint32_t nidsd_frame_hash(const struct nidsd_ruleset *ruleset,
+                                    const struct nidsd_frame *frame);
+
+/* Counters. Indexes run from 0 until the name is NULL, and may differ between releases. */
+
+NIDSD_API const char *nidsd_counter_name(size_t index);
+/* Call it on the worker's thread, or while the worker rests. */
+NIDSD_API uint64_t nidsd_worker_counter(const struct nidsd_worker *worker, size_t index);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,21 @@
+/* Memory that is freed all at once: a rule set's, or one packet's. All zeros is an empty arena. */
+#pragma once
+
+#include "base/slice.h"
+
+struct nidsd_arena {
+    struct nidsd_arena_block *blocks;
+    struct nidsd_arena_block *spare; /* emptied by a reset */
+    uint8_t *next;
+    size_t left;
+};
+
+/* Aligned to 8 bytes. These return NULL when the system has no more memory. */
+void *nidsd_arena_take(struct nidsd_arena *arena, size_t size);
+void *nidsd_arena_take_zeroed(struct nidsd_arena *arena, size_t size);
+void *nidsd_arena_copy(struct nidsd_arena *arena, const void *data, size_t size);
+char *nidsd_arena_text(struct nidsd_arena *arena, struct nidsd_slice text);
+
+/* Ends everything that was taken, and keeps the memory for the next round. */
+void nidsd_arena_reset(struct nidsd_arena *arena);
+void nidsd_arena_release(struct nidsd_arena *arena);

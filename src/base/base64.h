@@ -1,0 +1,18 @@
+#pragma once
+
+#include "base/slice.h"
+
+enum nidsd_base64_mode {
+    NIDSD_BASE64_RFC4648, /* stops at the first byte outside the alphabet */
+    NIDSD_BASE64_RFC2045, /* passes over such bytes */
+    NIDSD_BASE64_STRICT,  /* yields nothing unless all of the input is well formed */
+};
+
+static inline size_t nidsd_base64_encoded_length(size_t length)
+{
+    return (length + 2) / 3 * 4;
+}
+
+/* Both return how many bytes they wrote. Decoding writes no more than it reads. */
+size_t nidsd_base64_encode(char *out, struct nidsd_slice bytes);
+size_t nidsd_base64_decode(uint8_t *out, struct nidsd_slice text, enum nidsd_base64_mode mode);

@@ -1,0 +1,116 @@
+#include "base/pool.h"
+
+#include <stdlib.h>
+
+#include "base/sanitizer.h"
+
+enum {
+    SMALLEST = 32,
+    LARGEST = 1 << 30,
+    ALWAYS_KEPT = 4 << 20, /* idle bytes that are kept however little is in use */
+};
+
+/* Sizes go up by 32 to 256, and from there in two steps for each doubling. */
+static unsigned class_of(size_t size, size_t *rounded)
+{
+    if (size <= 256) {
+        unsigned steps = size ? (size + SMALLEST - 1) / SMALLEST : 1;
+        *rounded = (size_t)steps * SMALLEST;
+        return steps - 1;
+    }
+    unsigned power = 63 - __builtin_clzll(size - 1);
+    unsigned upper_half = (size - 1) >> (power - 1) & 1;
+    *rounded = (size_t)(3 + upper_half) << (power - 1);
+    return 8 + 2 * (power - 8) + upper_half;
+}
+
+void *nidsd_pool_take(struct nidsd_pool *pool, size_t size)
+{
+    if (size > LARGEST)
+        return NULL;
+    size_t rounded;
+    unsigned class = class_of(size, &rounded);
+    if (pool->limit && pool->used + rounded > pool->limit)
+        return NULL;
+
+    void *block = pool->lists[class];
+    if (block) {
+        pool->lists[class] = *(void **)block;
+        pool->idle -= rounded;
+    } else {
+        if (pool->limit && pool->used + pool->idle + rounded > pool->limit)
+            nidsd_pool_drain(pool);
+        block = malloc(NIDSD_SANITIZED && size ? size : rounded);
+        if (!block)
+            return NULL;
+    }
+    pool->used += rounded;
+    return block;
+}
+
+void *nidsd_pool_take_zeroed(struct nidsd_pool *pool, size_t size)
+{
+    void *block = nidsd_pool_take(pool, size);
+    return block ? memset(block, 0, size) : NULL;
+}
+
+void nidsd_pool_give(struct nidsd_pool *pool, void *block, size_t size)
+{
+    if (!block)
+        return;
+    size_t rounded;
+    unsigned class = class_of(size, &rounded);
+    pool->used -= rounded;
+    if (NIDSD_SANITIZED || pool->idle > ALWAYS_KEPT + pool->used / 2) {
+        free(block);
+        return;
+    }
+    *(void **)block = pool->lists[class];
+    pool->lists[class] = block;
+    pool->idle += rounded;
+}
+
+void nidsd_pool_drain(struct nidsd_pool *pool)
+{
+    for (size_t i = 0; i < NIDSD_POOL_CLASSES; i++) {
+        while (pool->lists[i]) {
+            void *block = pool->lists[i];
+            pool->lists[i] = *(void **)block;
+            free(block);
+        }
+    }
+    pool->idle = 0;
+}
+
+bool nidsd_bytes_reserve(struct nidsd_pool *pool, struct nidsd_bytes *bytes, size_t extra)
+{
+    if (extra <= bytes->capacity - bytes->length)
+        return true;
+    if (extra > LARGEST - bytes->length)
+        return false;
+    size_t capacity;
+    class_of(nidsd_max(bytes->length + extra, 2 * (size_t)bytes->length), &capacity);
+    uint8_t *data = nidsd_pool_take(pool, capacity);
+    if (!data)
+        return false;
+    if (bytes->length)
+        memcpy(data, bytes->data, bytes->length);
+    nidsd_pool_give(pool, bytes->data, bytes->capacity);
+    bytes->data = data;
+    bytes->capacity = capacity;
+    return true;
+}
+
+void nidsd_bytes_drop_front(struct nidsd_bytes *bytes, size_t count)
+{
+    count = nidsd_min(count, bytes->length);
+    bytes->length -= count;
+    if (count && bytes->length)
+        memmove(bytes->data, bytes->data + count, bytes->length);
+}
+
+void nidsd_bytes_release(struct nidsd_pool *pool, struct nidsd_bytes *bytes)
+{
+    nidsd_pool_give(pool, bytes->data, bytes->capacity);
+    *bytes = (struct nidsd_bytes){ 0 };
+}

@@ -1,0 +1,334 @@
+#include "base/ranges.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/address.h"
+#include "base/error.h"
+#include "base/text.h"
+
+enum {
+    MAX_NESTING = 32,
+    MAX_WORK = 32 << 20, /* bytes of text read for one list, with its variables expanded */
+};
+
+static const struct nidsd_range all_of_ipv4 = { 0xffff00000000, 0xffffffffffff };
+
+struct stock_variable {
+    enum nidsd_range_kind kind;
+    const char *name;
+    const char *value;
+};
+
+/* Suricata's stock variables, and Snort's. */
+static const struct stock_variable stock_variables[] = {
+    { NIDSD_RANGE_ADDRESSES, "HOME_NET", "[192.168.0.0/16,10.0.0.0/8,172.16.0.0/12]" },
+    { NIDSD_RANGE_ADDRESSES, "EXTERNAL_NET", "!$HOME_NET" },
+    { NIDSD_RANGE_ADDRESSES, "AIM_SERVERS", "$EXTERNAL_NET" },
+    { NIDSD_RANGE_ADDRESSES, "HTTP_SERVERS|SMTP_SERVERS|SQL_SERVERS|DNS_SERVERS", "$HOME_NET" },
+    { NIDSD_RANGE_ADDRESSES, "TELNET_SERVERS|DC_SERVERS|SIP_SERVERS|SSH_SERVERS", "$HOME_NET" },
+    { NIDSD_RANGE_ADDRESSES, "FTP_SERVERS|SNMP_SERVERS|DNP3_SERVER|DNP3_CLIENT", "$HOME_NET" },
+    { NIDSD_RANGE_ADDRESSES, "MODBUS_CLIENT|MODBUS_SERVER|ENIP_CLIENT|ENIP_SERVER", "$HOME_NET" },
+    { NIDSD_RANGE_PORTS, "HTTP_PORTS", "80" },
+    { NIDSD_RANGE_PORTS, "SHELLCODE_PORTS", "!80" },
+    { NIDSD_RANGE_PORTS, "ORACLE_PORTS", "1521" },
+    { NIDSD_RANGE_PORTS, "SSH_PORTS", "22" },
+    { NIDSD_RANGE_PORTS, "DNP3_PORTS", "20000" },
+    { NIDSD_RANGE_PORTS, "MODBUS_PORTS", "502" },
+    { NIDSD_RANGE_PORTS, "FILE_DATA_PORTS", "[$HTTP_PORTS,110,143]" },
+    { NIDSD_RANGE_PORTS, "FTP_PORTS", "21" },
+    { NIDSD_RANGE_PORTS, "GENEVE_PORTS", "6081" },
+    { NIDSD_RANGE_PORTS, "VXLAN_PORTS", "4789" },
+    { NIDSD_RANGE_PORTS, "TEREDO_PORTS", "3544" },
+    { NIDSD_RANGE_PORTS, "SIP_PORTS", "[5060,5061]" },
+    { NIDSD_RANGE_PORTS, "MAIL_PORTS", "[110,143]" },
+    { NIDSD_RANGE_PORTS, "GTP_PORTS", "[2123,2152,3386]" },
+};
+
+struct reader {
+    enum nidsd_range_kind kind;
+    const struct nidsd_settings *settings;
+    struct nidsd_error *err;
+    unsigned depth;
+    size_t work;
+    bool negated;
+    bool negated_any;
+};
+
+static bool read_list(struct reader *reader, struct nidsd_slice text, struct nidsd_ranges *out);
+
+static struct nidsd_range everything(enum nidsd_range_kind kind)
+{
+    return (struct nidsd_range){ 0, kind == NIDSD_RANGE_PORTS ? UINT16_MAX : ~(__uint128_t)0 };
+}
+
+static bool add(struct reader *reader, struct nidsd_ranges *set, struct nidsd_range range)
+{
+    return NIDSD_VECTOR_PUSH(&set->list, &range) || nidsd_error_memory(reader->err);
+}
+
+static bool add_all(struct reader *reader, struct nidsd_ranges *set,
+                    const struct nidsd_ranges *more)
+{
+    for (size_t i = 0; i < more->list.count; i++) {
+        if (!add(reader, set, more->list.items[i]))
+            return false;
+    }
+    return true;
+}
+
+static int compare_lows(const void *a, const void *b)
+{
+    const struct nidsd_range *left = a;
+    const struct nidsd_range *right = b;
+    return NIDSD_COMPARE(left->low, right->low);
+}
+
+static void normalise(struct nidsd_ranges *set)
+{
+    struct nidsd_range *items = set->list.items;
+    nidsd_sort(items, set->list.count, sizeof(*items), compare_lows);
+    size_t kept = 0;
+    for (size_t i = 0; i < set->list.count; i++) {
+        bool touches = kept && (items[i].low == 0 || items[i].low - 1 <= items[kept - 1].high);
+        if (!touches)
+            items[kept++] = items[i];
+        else if (items[i].high > items[kept - 1].high)
+            items[kept - 1].high = items[i].high;
+    }
+    set->list.count = kept;
+}
+
+/* Adds to *out what is in "range" and not in the normalised set "holes". */
+static bool add_except(struct reader *reader, struct nidsd_ranges *out, struct nidsd_range range,
+                       const struct nidsd_ranges *holes, size_t *next_hole)
+{
+    for (; *next_hole < holes->list.count; ++*next_hole) {
+        struct nidsd_range hole = holes->list.items[*next_hole];
+        if (hole.high < range.low)
+            continue;
+        if (hole.low > range.high)
+            break;
+        if (hole.low > range.low &&
+            !add(reader, out, (struct nidsd_range){ range.low, hole.low - 1 }))
+            return false;
+        if (hole.high >= range.high)
+            return true;
+        range.low = hole.high + 1;
+    }
+    return add(reader, out, range);
+}
+
+static bool read_ports(struct reader *reader, struct nidsd_slice text, struct nidsd_ranges *out)
+{
+    bool is_range = nidsd_slice_find(text, ':') < text.length;
+    struct nidsd_slice high_text = text;
+    struct nidsd_slice low_text = nidsd_slice_trim(nidsd_slice_split(&high_text, ':'));
+    high_text = is_range ? nidsd_slice_trim(high_text) : low_text;
+    uint64_t low = 0;
+    uint64_t high = UINT16_MAX;
+    if ((low_text.length && !nidsd_text_unsigned(low_text, 10, &low)) ||
+        (high_text.length && !nidsd_text_unsigned(high_text, 10, &high)) || low > high ||
+        high > UINT16_MAX)
+        return nidsd_error_set(reader->err, NIDSD_ERR_INVALID,
+                               "'%.*s' is not a port or a range of ports", NIDSD_SLICE_ARGS(text));
+    return add(reader, out, (struct nidsd_range){ low, high });
+}
+
+/* A prefix length, or an IPv4 netmask, as the bits that it leaves free. */
+static bool read_host_bits(struct nidsd_slice text, unsigned version, __uint128_t *host_bits)
+{
+    uint64_t width = version == 4 ? 32 : 128;
+    uint64_t prefix;
+    if (nidsd_text_unsigned(text, 10, &prefix) && prefix <= width) {
+        *host_bits = prefix == width ? 0 : ~(__uint128_t)0 >> (128 - width + prefix);
+        return true;
+    }
+    struct nidsd_address mask;
+    if (version != 4 || nidsd_address_parse(text, &mask) != 4)
+        return false;
+    *host_bits = ~nidsd_address_number(&mask) & UINT32_MAX;
+    return true;
+}
+
+static bool read_addresses(struct reader *reader, struct nidsd_slice text, struct nidsd_ranges *out)
+{
+    uint8_t separator = nidsd_slice_find(text, '-') < text.length ? '-' : '/';
+    struct nidsd_slice second = text;
+    struct nidsd_slice first = nidsd_slice_split(&second, separator);
+    struct nidsd_address address = { 0 };
+    unsigned version = nidsd_address_parse(first, &address);
+    struct nidsd_range range = { nidsd_address_number(&address), nidsd_address_number(&address) };
+
+    bool valid = version != 0;
+    if (valid && separator == '-') {
+        valid = nidsd_address_parse(second, &address) == version;
+        range.high = nidsd_address_number(&address);
+    } else if (valid && first.length < text.length) {
+        __uint128_t host_bits = 0;
+        valid = read_host_bits(second, version, &host_bits);
+        range = (struct nidsd_range){ range.low & ~host_bits, range.low | host_bits };
+    }
+    if (!valid || range.low > range.high)
+        return nidsd_error_set(reader->err, NIDSD_ERR_INVALID,
+                               "'%.*s' is not an address, a network or a range",
+                               NIDSD_SLICE_ARGS(text));
+
+    /* A wide IPv6 network such as ::/0 does not take in the place where IPv4 is kept. */
+    if (version == 6 && range.low < all_of_ipv4.low && range.high > all_of_ipv4.high)
+        return add(reader, out, (struct nidsd_range){ range.low, all_of_ipv4.low - 1 }) &&
+               add(reader, out, (struct nidsd_range){ all_of_ipv4.high + 1, range.high });
+    return add(reader, out, range);
+}
+
+static bool read_variable(struct reader *reader, struct nidsd_slice name, struct nidsd_ranges *out)
+{
+    char key[128];
+    snprintf(key, sizeof(key), "vars.%s-groups.%.*s",
+             reader->kind == NIDSD_RANGE_PORTS ? "port" : "address", NIDSD_SLICE_ARGS(name));
+    const char *value = nidsd_settings_lookup(reader->settings, key);
+    for (size_t i = 0; !value && i < NIDSD_COUNT_OF(stock_variables); i++) {
+        const struct stock_variable *stock = &stock_variables[i];
+        if (stock->kind == reader->kind && nidsd_text_choice(name, stock->name) >= 0)
+            value = stock->value;
+    }
+    if (!value)
+        return nidsd_error_set(reader->err, NIDSD_ERR_INVALID, "$%.*s is not defined; set %s",
+                               NIDSD_SLICE_ARGS(name), key);
+    return read_list(reader, nidsd_slice_text(value), out);
+}
+
+static bool read_item(struct reader *reader, struct nidsd_slice text, struct nidsd_ranges *out)
+{
+    if (text.length == 0)
+        return nidsd_error_set(reader->err, NIDSD_ERR_INVALID, "a list has an empty item");
+    if (text.data[0] == '$')
+        return read_variable(reader, nidsd_slice_after(text, 1), out);
+    if (text.data[0] == '[' && text.data[text.length - 1] == ']')
+        return read_list(reader, nidsd_slice_of(text.data + 1, text.length - 2), out);
+    if (nidsd_slice_is_nocase(text, "any"))
+        return add(reader, out, everything(reader->kind));
+    if (reader->kind == NIDSD_RANGE_PORTS)
+        return read_ports(reader, text, out);
+    return read_addresses(reader, text, out);
+}
+
+static struct nidsd_slice next_item(struct nidsd_slice *rest)
+{
+    size_t length = 0;
+    for (int nesting = 0; length < rest->length; length++) {
+        uint8_t byte = rest->data[length];
+        nesting += (byte == '[') - (byte == ']');
+        if (byte == ',' && nesting == 0)
+            break;
+    }
+    struct nidsd_slice item = nidsd_slice_first(*rest, length);
+    *rest = nidsd_slice_trim(nidsd_slice_after(*rest, length + 1));
+    return nidsd_slice_trim(item);
+}
+
+static bool read_negated(struct reader *reader, struct nidsd_slice text, struct nidsd_ranges *holes)
+{
+    struct nidsd_ranges item = { 0 };
+    bool ok = read_item(reader, text, &item);
+    normalise(&item);
+    if (nidsd_slice_starts(text, "$") && nidsd_ranges_are_all(&item, reader->kind))
+        reader->negated_any = true;
+    else if (ok)
+        ok = add_all(reader, holes, &item);
+    reader->negated = true;
+    nidsd_ranges_release(&item);
+    return ok;
+}
+
+/* A list is its plain items, or everything if it has none, less its negated items. */
+static bool read_list(struct reader *reader, struct nidsd_slice text, struct nidsd_ranges *out)
+{
+    reader->work += text.length + 16;
+    if (reader->depth == MAX_NESTING || reader->work > MAX_WORK)
+        return nidsd_error_set(reader->err, NIDSD_ERR_INVALID,
+                               "a list is too large, nested too deeply, or refers to itself");
+    reader->depth++;
+    struct nidsd_ranges plain = { 0 };
+    struct nidsd_ranges holes = { 0 };
+    bool ok = true;
+    bool any_plain = false;
+    do {
+        struct nidsd_slice item = next_item(&text);
+        if (nidsd_slice_starts(item, "!")) {
+            ok = read_negated(reader, nidsd_slice_trim(nidsd_slice_after(item, 1)), &holes);
+        } else {
+            ok = read_item(reader, item, &plain);
+            any_plain = true;
+        }
+    } while (ok && text.length);
+    if (ok && !any_plain)
+        ok = add(reader, &plain, everything(reader->kind));
+
+    normalise(&plain);
+    normalise(&holes);
+    size_t next_hole = 0;
+    for (size_t i = 0; ok && i < plain.list.count; i++)
+        ok = add_except(reader, out, plain.list.items[i], &holes, &next_hole);
+    nidsd_ranges_release(&plain);
+    nidsd_ranges_release(&holes);
+    reader->depth--;
+    return ok;
+}
+
+bool nidsd_ranges_parse(struct nidsd_ranges *ranges, enum nidsd_range_kind kind,
+                        struct nidsd_slice text, const struct nidsd_settings *settings,
+                        struct nidsd_error *err)
+{
+    struct reader reader = { .kind = kind, .settings = settings, .err = err };
+    *ranges = (struct nidsd_ranges){ 0 };
+    bool ok = read_list(&reader, text, ranges);
+    if (ok && ranges->list.count == 0)
+        ok = nidsd_error_set(err, NIDSD_ERR_INVALID, "'%.*s' leaves nothing to match",
+                             NIDSD_SLICE_ARGS(text));
+    if (!ok)
+        nidsd_ranges_release(ranges);
+    ranges->negated = reader.negated;
+    ranges->negated_any = reader.negated_any;
+    return ok;
+}
+
+void nidsd_ranges_release(struct nidsd_ranges *ranges)
+{
+    free(ranges->list.items);
+    *ranges = (struct nidsd_ranges){ 0 };
+}
+
+bool nidsd_ranges_contain(const struct nidsd_ranges *ranges, __uint128_t value)
+{
+    size_t low = 0;
+    size_t high = ranges->list.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (ranges->list.items[middle].high < value)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < ranges->list.count && ranges->list.items[low].low <= value;
+}
+
+bool nidsd_ranges_are_all(const struct nidsd_ranges *ranges, enum nidsd_range_kind kind)
+{
+    return ranges->list.count == 1 && ranges->list.items[0].low == 0 &&
+           ranges->list.items[0].high == everything(kind).high;
+}
+
+bool nidsd_port_map_parse(struct nidsd_port_map *map, const char *text,
+                          const struct nidsd_settings *settings, struct nidsd_error *err)
+{
+    struct nidsd_ranges ports;
+    if (!nidsd_ranges_parse(&ports, NIDSD_RANGE_PORTS, nidsd_slice_text(text), settings, err))
+        return false;
+    for (size_t i = 0; i < ports.list.count; i++) {
+        for (size_t port = ports.list.items[i].low; port <= ports.list.items[i].high; port++)
+            nidsd_bit_set(map->words, port);
+    }
+    nidsd_ranges_release(&ports);
+    return true;
+}

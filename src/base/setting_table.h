@@ -1,0 +1,84 @@
+/*
+ * Every setting that the engine reads: id, key, type, default, choices, help.
+ *
+ * A CHOICE's value is its position among the choices. Where "no" and "yes" are choices, YAML's
+ * other spellings of them work too. A key that ends in ".*" stands for a family, read by prefix.
+ */
+#pragma once
+
+#define NIDSD_HTTP_KEY(name) "app-layer.protocols.http.libhtp.default-config." name
+#define NIDSD_APP_KEY(name) "app-layer.protocols." name
+
+/* clang-format off */
+#define NIDSD_SETTINGS(X) \
+    X(ADDRESS_GROUPS, "vars.address-groups.*", TEXT, "", "", "Address variables, such as HOME_NET") \
+    X(PORT_GROUPS, "vars.port-groups.*", TEXT, "", "", "Port variables, such as HTTP_PORTS") \
+    X(HOST_OS_POLICY, "host-os-policy.*", TEXT, "", "", "Which addresses run which system, for overlapping segments and fragments") \
+    X(MAX_LAYERS, "decoder.max-layers", NUMBER, "16", "", "Most headers and tunnels in one frame") \
+    X(TEREDO, "decoder.teredo.enabled", BOOL, "yes", "", "Look inside Teredo") \
+    X(TEREDO_PORTS, "decoder.teredo.ports", TEXT, "3544", "", "Its UDP ports") \
+    X(VXLAN, "decoder.vxlan.enabled", BOOL, "yes", "", "Look inside VXLAN") \
+    X(VXLAN_PORTS, "decoder.vxlan.ports", TEXT, "4789", "", "Its UDP ports") \
+    X(GENEVE, "decoder.geneve.enabled", BOOL, "yes", "", "Look inside Geneve") \
+    X(GENEVE_PORTS, "decoder.geneve.ports", TEXT, "6081", "", "Its UDP ports") \
+    X(TRACK_TUNNEL_LEVEL, "decoder.recursion-level.use-for-tracking", BOOL, "yes", "", "Keep flows at different tunnel depths apart") \
+    X(TRACK_VLAN, "vlan.use-for-tracking", CHOICE, "auto", "no|yes|auto", "Keep flows on different VLANs apart; auto still joins a flow tagged in one direction only") \
+    X(DEFRAG_MEMCAP, "defrag.memcap", SIZE, "32 MiB", "", "Memory for fragments") \
+    X(DEFRAG_TIMEOUT, "defrag.timeout", NUMBER, "60", "", "Seconds to wait for a datagram's fragments") \
+    X(FLOW_MEMCAP, "flow.memcap", SIZE, "128 MiB", "", "Memory for the flow table") \
+    X(TIMEOUT_TCP_NEW, "flow-timeouts.tcp.new", NUMBER, "60", "", "Idle seconds that end a TCP flow in its handshake") \
+    X(TIMEOUT_TCP_ESTABLISHED, "flow-timeouts.tcp.established", NUMBER, "600", "", "The same once it is established") \
+    X(TIMEOUT_TCP_CLOSED, "flow-timeouts.tcp.closed", NUMBER, "60", "", "The same once it is closed") \
+    X(TIMEOUT_TCP_BYPASSED, "flow-timeouts.tcp.bypassed", NUMBER, "100", "", "The same once it is bypassed") \
+    X(TIMEOUT_UDP_NEW, "flow-timeouts.udp.new", NUMBER, "30", "", "Idle seconds that end an unanswered UDP flow") \
+    X(TIMEOUT_UDP_ESTABLISHED, "flow-timeouts.udp.established", NUMBER, "300", "", "The same once it is answered") \
+    X(TIMEOUT_UDP_BYPASSED, "flow-timeouts.udp.bypassed", NUMBER, "100", "", "The same once it is bypassed") \
+    X(TIMEOUT_ICMP_NEW, "flow-timeouts.icmp.new", NUMBER, "30", "", "Idle seconds that end an unanswered ICMP flow") \
+    X(TIMEOUT_ICMP_ESTABLISHED, "flow-timeouts.icmp.established", NUMBER, "300", "", "The same once it is answered") \
+    X(TIMEOUT_ICMP_BYPASSED, "flow-timeouts.icmp.bypassed", NUMBER, "100", "", "The same once it is bypassed") \
+    X(TIMEOUT_OTHER_NEW, "flow-timeouts.default.new", NUMBER, "30", "", "Idle seconds that end any other unanswered flow") \
+    X(TIMEOUT_OTHER_ESTABLISHED, "flow-timeouts.default.established", NUMBER, "300", "", "The same once it is answered") \
+    X(TIMEOUT_OTHER_BYPASSED, "flow-timeouts.default.bypassed", NUMBER, "100", "", "The same once it is bypassed") \
+    X(STREAM_MEMCAP, "stream.memcap", SIZE, "64 MiB", "", "Memory for TCP state") \
+    X(CHECKSUM_VALIDATION, "stream.checksum-validation", CHOICE, "auto", "no|yes|auto", "Leave segments with a wrong checksum out of streams; auto recognises checksum offload") \
+    X(CHECKSUM_CHECKS, "pcap-file.checksum-checks", CHOICE, "auto", "no|yes|auto", "The same for capture files; when given, it decides, unless validation is off") \
+    X(MIDSTREAM, "stream.midstream", BOOL, "yes", "", "Pick up connections whose handshake was not seen") \
+    X(ASYNC_ONESIDE, "stream.async-oneside", BOOL, "yes", "", "Follow connections that are seen in one direction only") \
+    X(STREAM_INLINE, "stream.inline", CHOICE, "auto", "no|yes|auto", "Inspect data when it arrives, not when it is acknowledged") \
+    X(STREAM_BYPASS, "stream.bypass", BOOL, "no", "", "Bypass a flow once both directions are past the depth") \
+    X(REASSEMBLY_MEMCAP, "stream.reassembly.memcap", SIZE, "256 MiB", "", "Memory for stream data") \
+    X(REASSEMBLY_DEPTH, "stream.reassembly.depth", SIZE, "1 MiB", "", "Bytes to reassemble in each direction; 0 for all") \
+    X(CHUNK_TO_SERVER, "stream.reassembly.toserver-chunk-size", SIZE, "2560", "", "Bytes from the client that gather before stream rules run") \
+    X(CHUNK_TO_CLIENT, "stream.reassembly.toclient-chunk-size", SIZE, "2560", "", "The same from the server") \
+    X(LOOK_BACK, "stream.reassembly.look-back", SIZE, "2048", "", "Earlier bytes in which a match that crosses two chunks may start") \
+    X(URGENT_POLICY, "stream.reassembly.urgent.policy", CHOICE, "oob", "oob|inline|gap|drop", "What becomes of TCP's urgent byte") \
+    X(APP_MEMCAP, "app-layer.memcap", SIZE, "1 GiB", "", "Memory for protocol parsers") \
+    X(APP_ENABLED, NIDSD_APP_KEY("*.enabled"), CHOICE, "yes", "no|yes|detection-only", "Whether a protocol is recognised and parsed") \
+    X(APP_DETECTION_PORTS, NIDSD_APP_KEY("*.detection-ports.dp"), TEXT, "", "", "The only ports on which DNS is looked for; unset, any") \
+    X(HTTP_REQUEST_BODY_LIMIT, NIDSD_HTTP_KEY("request-body-limit"), SIZE, "100 KiB", "", "Bytes of a request body to inspect; 0 for all") \
+    X(HTTP_RESPONSE_BODY_LIMIT, NIDSD_HTTP_KEY("response-body-limit"), SIZE, "100 KiB", "", "The same for a response") \
+    X(HTTP_REQUEST_BODY_MINIMUM, NIDSD_HTTP_KEY("request-body-minimal-inspect-size"), SIZE, "32 KiB", "", "Bytes of an unfinished request body that gather before rules run") \
+    X(HTTP_RESPONSE_BODY_MINIMUM, NIDSD_HTTP_KEY("response-body-minimal-inspect-size"), SIZE, "40 KiB", "", "The same for a response") \
+    X(HTTP_REQUEST_BODY_WINDOW, NIDSD_HTTP_KEY("request-body-inspect-window"), SIZE, "4 KiB", "", "Bytes of a request body that later passes cover") \
+    X(HTTP_RESPONSE_BODY_WINDOW, NIDSD_HTTP_KEY("response-body-inspect-window"), SIZE, "16 KiB", "", "The same for a response") \
+    X(HTTP_BODY_INLINE, NIDSD_HTTP_KEY("http-body-inline"), CHOICE, "auto", "no|yes|auto", "Inspect bodies as they arrive; auto follows stream.inline") \
+    X(HTTP_DECOMPRESSION, NIDSD_HTTP_KEY("decompression-enabled"), BOOL, "yes", "", "Undo gzip, deflate and brotli") \
+    X(HTTP_DECOMPRESS_LAYERS, NIDSD_HTTP_KEY("response-body-decompress-layer-limit"), NUMBER, "2", "", "Most layers of compression to undo") \
+    X(HTTP_BOMB_LIMIT, NIDSD_HTTP_KEY("compression-bomb-limit"), SIZE, "1 MiB", "", "Output after which an extreme compression ratio counts as a bomb") \
+    X(HTTP_DOUBLE_DECODE_PATH, NIDSD_HTTP_KEY("double-decode-path"), BOOL, "no", "", "Undo percent-encoding in the path twice") \
+    X(HTTP_DOUBLE_DECODE_QUERY, NIDSD_HTTP_KEY("double-decode-query"), BOOL, "no", "", "The same in the query") \
+    X(HTTP_FIELD_LIMIT, NIDSD_HTTP_KEY("meta-field-limit"), SIZE, "18 KiB", "", "Longest request line or header") \
+    X(HTTP_HEADERS_LIMIT, NIDSD_HTTP_KEY("headers-limit"), NUMBER, "1024", "", "Most headers in one message") \
+    X(HTTP_MAX_TX, NIDSD_HTTP_KEY("max-tx"), NUMBER, "512", "", "Most open transactions in one flow") \
+    X(TLS_ENCRYPTION_HANDLING, NIDSD_APP_KEY("tls.encryption-handling"), CHOICE, "track-only", "track-only|bypass|full|default", "After the handshake: stop scanning payloads, bypass the flow, or scan on") \
+    X(TLS_JA3, NIDSD_APP_KEY("tls.ja3-fingerprints"), CHOICE, "auto", "no|yes|auto", "Compute JA3 and JA3S; auto does when a rule uses them") \
+    X(TLS_JA4, NIDSD_APP_KEY("tls.ja4-fingerprints"), CHOICE, "auto", "no|yes|auto", "The same for JA4") \
+    X(MATCHER, "mpm-algo", TEXT, "auto", "", "The multi-pattern matcher") \
+    X(PACKET_ALERT_MAX, "packet-alert-max", NUMBER, "15", "", "Most alerts for one packet; 0 means 15") \
+    X(GUESS_TX, "detect.guess-applayer-tx", BOOL, "no", "", "Attach the only open transaction to alerts of packet rules") \
+    X(RECURSION_LIMIT, "detect.inspection-recursion-limit", NUMBER, "3000", "", "Steps that one rule may take in one buffer; 0 for no limit") \
+    X(THRESHOLD_MEMCAP, "detect.thresholds.memcap", SIZE, "16 MiB", "", "Memory for thresholds") \
+    X(HOST_MEMCAP, "host.memcap", SIZE, "32 MiB", "", "Memory for xbits and hostbits") \
+    X(PCRE_MATCH_LIMIT, "pcre.match-limit", NUMBER, "3500", "", "Backtracking steps for one regular expression") \
+    X(PCRE_DEPTH_LIMIT, "pcre.match-limit-recursion", NUMBER, "1500", "", "Its nesting, where it runs without JIT")
+/* clang-format on */

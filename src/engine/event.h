@@ -1,0 +1,48 @@
+/* What the outputs can read of an event. Everything it points to ends with the callback. */
+#pragma once
+
+#include "proto/frame.h"
+#include "ruleset/rule_info.h"
+
+enum nidsd_anomaly_layer {
+    NIDSD_ANOMALY_DECODE,    /* named as "ipv4.trunc_pkt" */
+    NIDSD_ANOMALY_STREAM,    /* "pkt_invalid_ack" */
+    NIDSD_ANOMALY_DETECTION, /* of the protocol: "applayer_mismatch_protocol_both_directions" */
+    NIDSD_ANOMALY_PARSER,    /* "missing_host_header" */
+};
+
+struct nidsd_event {
+    enum nidsd_event_type type;
+    uint64_t time_ns;
+    const struct nidsd_ruleset *ruleset;
+    const struct nidsd_packet *packet; /* NULL for NIDSD_EVENT_FLOW; may be a pseudo-packet */
+    const struct nidsd_flow *flow;     /* NULL if the packet has none */
+    enum nidsd_direction direction;    /* the packet's */
+    const struct nidsd_variable *packet_variables;
+
+    /* Both are set, or neither. Call parser->protocol->describe() with them. */
+    struct nidsd_parser *parser;
+    struct nidsd_tx *tx;
+
+    union {
+        struct {
+            const struct nidsd_rule_info *rule;
+            bool blocked;
+            bool tx_guessed;
+            bool in_stream;             /* the match is in the stream or a transaction on it */
+            struct nidsd_slice payload; /* the stream's bytes if so, else the packet's */
+            const struct nidsd_app_frame *frame; /* or NULL */
+            const char *frame_name;
+            struct nidsd_slice frame_bytes;
+        } alert;
+        struct {
+            enum nidsd_anomaly_layer layer;
+            const char *name;
+        } anomaly;
+        enum nidsd_flow_end flow_end;
+    };
+};
+
+/* The name of a flowbit, a flowint or a captured text. */
+const char *nidsd_event_variable_name(const struct nidsd_event *event,
+                                      const struct nidsd_variable *variable);

@@ -1,0 +1,31 @@
+/* Puts IPv4 and IPv6 fragments together. One belongs to one worker. */
+#pragma once
+
+#include "decode/packet.h"
+#include "flow/os_policy.h"
+
+struct nidsd_defrag;
+
+struct nidsd_defrag_config {
+    size_t memcap;
+    uint64_t timeout_ns;
+    uint64_t hash_seed;
+    bool track_vlan;
+    const struct nidsd_os_policies *policies; /* this and the counters outlive the defragmenter */
+    uint64_t *counters;
+};
+
+struct nidsd_defrag *nidsd_defrag_new(const struct nidsd_defrag_config *config);
+void nidsd_defrag_free(struct nidsd_defrag *defrag);
+
+/*
+ * Takes a packet with NIDSD_PACKET_FRAGMENT, and may add events or a skip reason to it. If that
+ * completes a datagram, returns true and moves it, from its IP header on, into *datagram. Give it
+ * back when it has been inspected; other fragments may be added meanwhile.
+ */
+bool nidsd_defrag_add(struct nidsd_defrag *defrag, struct nidsd_packet *fragment,
+                      struct nidsd_slice *datagram);
+void nidsd_defrag_give_back(struct nidsd_defrag *defrag, struct nidsd_slice datagram);
+
+/* Drops and counts the datagrams that have waited too long. UINT64_MAX drops all. */
+void nidsd_defrag_expire(struct nidsd_defrag *defrag, uint64_t time_ns);

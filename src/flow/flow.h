@@ -1,0 +1,86 @@
+/* What is kept about one conversation. It belongs to one worker, and needs no lock. */
+#pragma once
+
+#include "base/pool.h"
+#include "decode/packet.h"
+
+/* Also the index of the sender: the client is 0. */
+enum nidsd_direction {
+    NIDSD_TO_SERVER,
+    NIDSD_TO_CLIENT
+};
+
+enum nidsd_flow_state {
+    NIDSD_FLOW_NEW,
+    NIDSD_FLOW_ESTABLISHED,
+    NIDSD_FLOW_CLOSED,
+    NIDSD_FLOW_BYPASSED,
+};
+
+enum nidsd_flow_end {
+    NIDSD_FLOW_END_TIMEOUT,
+    NIDSD_FLOW_END_FORCED, /* evicted at the memory cap */
+    NIDSD_FLOW_END_REUSED, /* a new connection took its ports */
+    NIDSD_FLOW_END_SHUTDOWN,
+};
+
+enum nidsd_flow_flag {
+    NIDSD_FLOW_ALERTED = 0x01,
+    NIDSD_FLOW_PASSED = 0x02,
+    NIDSD_FLOW_DROPPED = 0x04,
+    NIDSD_FLOW_ENCRYPTED = 0x08, /* payloads are no longer scanned */
+    NIDSD_FLOW_APP_DONE = 0x10,  /* no parser wants more of it */
+};
+
+enum nidsd_variable_kind {
+    NIDSD_VARIABLE_BIT,
+    NIDSD_VARIABLE_NUMBER,
+    NIDSD_VARIABLE_TEXT
+};
+
+/* A flowbit, a flowint or a captured text. The rule set has the names. */
+struct nidsd_variable {
+    struct nidsd_variable *next;
+    uint32_t id;
+    uint32_t number; /* a flowint's value, or the length of the text */
+    enum nidsd_variable_kind kind;
+    uint8_t text[];
+};
+
+struct nidsd_flow {
+    struct nidsd_tuple tuple; /* client, then server; for ICMP and ESP the ports tell flows apart */
+    uint16_t vlans[NIDSD_MAX_VLANS];
+    uint8_t depth;
+    uint8_t state;         /* enum nidsd_flow_state */
+    uint8_t flags;         /* enum nidsd_flow_flag */
+    uint8_t app_id;        /* enum nidsd_app_id */
+    uint8_t untagged;      /* a bit for each direction that was seen without the VLAN tags */
+    uint8_t ip_rules_done; /* a bit for each direction */
+    uint32_t hash;
+    uint64_t last_ns;
+
+    uint64_t packets[2];
+    uint64_t bytes[2];
+    uint64_t rule_class; /* the detector's: which rule headers the tuple fits */
+    struct nidsd_tcp *tcp;
+    struct nidsd_app *app;
+    struct nidsd_variable *variables;
+
+    uint64_t first_ns;
+    uint64_t id; /* within 51 bits, and the same on every run */
+    struct nidsd_flow *timer_next;
+    struct nidsd_flow **timer_link;
+    uint8_t icmp_type[2]; /* of the first message in each direction */
+    uint8_t icmp_code[2];
+    uint8_t tcp_flags[2];   /* all that were seen in each direction */
+    uint8_t side_app_id[2]; /* what each direction looked like by itself */
+    uint8_t earlier_app_id; /* before a hand-over, such as HTTP's CONNECT */
+};
+
+/* What a flow record says of its TCP connection. */
+struct nidsd_tcp_summary {
+    const char *state; /* "established", "fin_wait1" */
+    bool gap[2];
+};
+
+void nidsd_tcp_summarise(const struct nidsd_tcp *tcp, struct nidsd_tcp_summary *summary);

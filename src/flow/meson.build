@@ -1,0 +1,2 @@
+core_sources += files('os_policy.c')
+subdir('defrag')

@@ -1,0 +1,233 @@
+/*
+ * The contract between an application protocol and the engine.
+ *
+ * A protocol recognises its flows, parses their bytes into transactions, and declares the fields,
+ * events and frames that rules can name. The engine inspects, logs and frees the transactions.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/json.h"
+#include "base/settings.h"
+#include "flow/flow.h"
+#include "proto/protocol_table.h"
+
+enum {
+    NIDSD_MAX_FIELDS = 64,
+    NIDSD_MAX_APP_EVENTS = 128,
+    NIDSD_NEVER = 0xff, /* as a field's stage: the field does not exist in that direction */
+};
+
+/* The head of every transaction: a protocol's own struct starts with one. */
+struct nidsd_tx {
+    struct nidsd_tx *next;
+    uint64_t id;        /* from 0 in each flow */
+    uint8_t stage[2];   /* how far each direction is parsed; only ever raised, by the parser */
+    uint8_t absent;     /* a bit for a direction that it does not have, as a DNS message has one */
+    uint8_t revised;    /* a bit for a direction whose fields or events changed after their stage */
+    uint64_t events[2]; /* by position in the protocol's list */
+
+    /* The engine's own. */
+    uint64_t events_logged[2];
+    struct nidsd_bytes rules[2]; /* those that have fired, and those that wait for a stage */
+    uint8_t next_stage[2];       /* the first whose fields have not been inspected */
+    bool logged;
+};
+
+/* What the protocol keeps about a flow, and the flow's open transactions, oldest first. */
+struct nidsd_app_state {
+    struct nidsd_tx *first;
+    struct nidsd_tx *last;
+    uint64_t next_id;
+    uint32_t open;
+    void *own; /* state_size bytes, zero at first */
+};
+
+/* What a parser asks of the engine, by setting bits in "requests". */
+enum nidsd_parser_request {
+    NIDSD_PARSER_MESSAGE_END = 0x01,      /* let stream rules see this direction's pending bytes */
+    NIDSD_PARSER_PEER_MESSAGE_END = 0x02, /* and the other direction's */
+    NIDSD_PARSER_ENCRYPTED = 0x04,        /* stop scanning payloads, both ways */
+    NIDSD_PARSER_BYPASS = 0x08,           /* stop inspecting the flow */
+    NIDSD_PARSER_DONE = 0x10,             /* nothing more is wanted, either way; transactions end */
+    NIDSD_PARSER_FAILED = 0x20,           /* the same, because the bytes make no sense; counted */
+    NIDSD_PARSER_HAND_OVER = 0x40, /* what is not yet consumed, both ways, is another protocol */
+    NIDSD_PARSER_NO_MEMORY = 0x80, /* counted; set by the helpers below */
+};
+
+/* What rules and logs can use, so that a parser can leave the rest undone. */
+struct nidsd_wanted {
+    uint64_t fields[2]; /* by direction and position in the protocol's list, for this flow */
+    uint64_t events[2]; /* by position; all of them when anomalies are logged */
+    uint32_t frames;
+    bool log; /* transactions are logged; alerts show theirs in any case */
+};
+
+/* One call into a protocol. */
+struct nidsd_parser {
+    const struct nidsd_protocol *protocol;
+    const struct nidsd_settings *settings;
+    struct nidsd_pool *pool;     /* for all that outlives the call */
+    struct nidsd_arena *scratch; /* lasts until the packet is done with */
+    uint64_t *counters;
+    void *local; /* from local_new() */
+    const struct nidsd_flow *flow;
+    struct nidsd_app_state *app;
+    struct nidsd_wanted wanted;
+    bool inline_mode;
+
+    /* For parse(), gap() and finish(). */
+    enum nidsd_direction direction;
+    uint64_t offset; /* of the input's first byte in its stream; 0 for a datagram */
+    unsigned requests;
+    struct nidsd_bytes *frames; /* of this direction; see proto/frame.h */
+};
+
+/* Which value of a field is asked for. */
+struct nidsd_field_query {
+    struct nidsd_tx *tx;
+    enum nidsd_direction direction;
+    uint32_t index;     /* from 0; always 0 unless the field is "multiple" */
+    uintptr_t argument; /* the field's own */
+};
+
+/*
+ * Something in a transaction that rules can test, as a keyword. It has one of the three getters,
+ * which return false or NULL when there is no such value. Fields with the same getter and argument
+ * are one buffer, and are scanned once.
+ */
+struct nidsd_field {
+    const char *names; /* the keyword, then its aliases: "dns.query|dns_query" */
+    const char *help;
+    uint8_t stage[2]; /* by direction: from when on its value is final, or NIDSD_NEVER */
+    bool multiple;
+    bool lower_case; /* the value never has capitals */
+    bool weak;       /* it has few values, as a method has: a poor place for a rule's literal */
+    uintptr_t argument;
+    /* A sticky buffer. Its bytes may be in parser->scratch. */
+    bool (*bytes)(struct nidsd_parser *parser, const struct nidsd_field_query *query,
+                  struct nidsd_slice *value);
+    /* A sticky buffer that grows, and is inspected in windows from its stage on. */
+    struct nidsd_body *(*body)(struct nidsd_parser *parser, const struct nidsd_field_query *query);
+    /* A keyword that compares: "dns.rcode:>2". */
+    bool (*number)(struct nidsd_parser *parser, const struct nidsd_field_query *query,
+                   uint64_t *value);
+    /* Optional, for a number that has names: "dns.rrtype:AAAA". */
+    bool (*number_named)(struct nidsd_slice name, uint64_t *value);
+};
+
+enum nidsd_probe_result {
+    NIDSD_PROBE_NO,
+    NIDSD_PROBE_MAYBE,  /* too few bytes to tell */
+    NIDSD_PROBE_CLIENT, /* this protocol, as its client sends it */
+    NIDSD_PROBE_SERVER,
+    NIDSD_PROBE_EITHER,
+};
+
+struct nidsd_probe {
+    struct nidsd_slice data;         /* the first bytes of one direction; never empty */
+    const struct nidsd_tuple *tuple; /* client, then server, as far as is known */
+    enum nidsd_direction direction;
+    bool ports_given; /* the settings name this protocol's ports, and the flow has one of them */
+};
+
+/* How to describe a transaction. */
+struct nidsd_describe {
+    bool for_alert;
+    enum nidsd_direction direction; /* of the alert */
+    const void *options;            /* from log_options(), or NULL for the defaults */
+};
+
+enum nidsd_transport {
+    NIDSD_OVER_TCP = 1,
+    NIDSD_OVER_UDP = 2
+};
+
+struct nidsd_protocol {
+    const char *name;    /* in logs and settings */
+    const char *aliases; /* further names in rules: "http1" */
+    unsigned transports;
+    bool probe_needs_port; /* obeys detection-ports, as its first bytes are no sure sign */
+    enum nidsd_probe_result (*probe)(const struct nidsd_probe *probe);
+
+    /* The rest is empty for a protocol that is only recognised. */
+
+    size_t state_size;
+    size_t tx_size;
+    uint8_t done_stage[2];
+    uint8_t log_stage[2]; /* logged once both are reached, or when the flow ends */
+
+    /*
+     * Gets a datagram, or a stream's next bytes, and returns how many it consumed. The rest comes
+     * again, with more after it, and the parser must bound how much it leaves. The input ends with
+     * the call.
+     */
+    size_t (*parse)(struct nidsd_parser *parser, struct nidsd_slice input);
+    /* "length" bytes are missing after the unconsumed ones. NULL if a gap ends parsing. */
+    void (*gap)(struct nidsd_parser *parser, struct nidsd_slice unconsumed, uint64_t length);
+    /* Optional: this direction has ended, by FIN, RST, depth or the end of the flow. */
+    void (*finish)(struct nidsd_parser *parser, struct nidsd_slice unconsumed);
+    /*
+     * Optional: give back what a transaction or the state points to. The engine frees a transaction
+     * any time after both directions are done or absent, and all of them before the state.
+     */
+    void (*release_tx)(struct nidsd_parser *parser, struct nidsd_tx *tx);
+    void (*release_state)(struct nidsd_parser *parser);
+    /* Optional: what one worker shares among its flows, such as a digest context. */
+    void *(*local_new)(void);
+    void (*local_free)(void *local);
+
+    const struct nidsd_field *fields;
+    size_t field_count;
+    const char *const *events; /* as in "app-layer-event:http.NAME" */
+    size_t event_count;
+    const char *const *frames; /* as in "frame:dns.NAME"; "stream" is the engine's */
+    size_t frame_count;
+
+    /*
+     * Writes the transaction as members of an EVE record: "http":{...}. Returns false if there is
+     * nothing to log, and the caller then drops what was written.
+     */
+    bool (*describe)(struct nidsd_parser *parser, struct nidsd_tx *tx,
+                     const struct nidsd_describe *how, struct nidsd_json *json);
+    /*
+     * Optional: reads the settings of its log type, whose keys start with the prefix, such as
+     * "outputs.1.eve-log.types.2.http.". The caller ends the result with free(). NULL fills *err.
+     */
+    void *(*log_options)(const struct nidsd_settings *settings, const char *prefix,
+                         struct nidsd_error *err);
+};
+
+/* A zeroed transaction at the end of the flow's list, or NULL for want of memory. */
+struct nidsd_tx *nidsd_tx_new(struct nidsd_parser *parser);
+
+static inline void nidsd_tx_event(struct nidsd_parser *parser, struct nidsd_tx *tx, unsigned event)
+{
+    uint64_t bit = 1ULL << (event % 64);
+    if (parser->wanted.events[event / 64] & bit & ~tx->events[event / 64])
+        tx->revised |= 1 << parser->direction;
+    tx->events[event / 64] |= bit;
+}
+
+static inline bool nidsd_field_wanted(const struct nidsd_parser *parser,
+                                      enum nidsd_direction direction, unsigned field)
+{
+    return parser->wanted.fields[direction] >> field & 1;
+}
+
+/* nidsd_bytes_append() in the parser's pool, with a failure counted. */
+static inline bool nidsd_parser_append(struct nidsd_parser *parser, struct nidsd_bytes *bytes,
+                                       struct nidsd_slice more)
+{
+    if (nidsd_bytes_append(parser->pool, bytes, more))
+        return true;
+    parser->requests |= NIDSD_PARSER_NO_MEMORY;
+    return false;
+}
+
+/* Reads a field by its keyword, for code outside the protocol. False if it has no such value. */
+bool nidsd_field_read(struct nidsd_parser *parser, struct nidsd_tx *tx,
+                      enum nidsd_direction direction, const char *name, uint32_t index,
+                      struct nidsd_slice *value);
+const struct nidsd_field *nidsd_field_find(const struct nidsd_protocol *protocol,
+                                           struct nidsd_slice name);

@@ -1,0 +1,35 @@
+/* What an alert says about its rule. Matching never reads it. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* In the order in which rules run. */
+enum nidsd_action {
+    NIDSD_ACTION_PASS,
+    NIDSD_ACTION_DROP,
+    NIDSD_ACTION_REJECT,
+    NIDSD_ACTION_ALERT,
+    NIDSD_ACTION_CONFIG,
+};
+
+enum nidsd_target {
+    NIDSD_TARGET_NONE,
+    NIDSD_TARGET_SOURCE,
+    NIDSD_TARGET_DESTINATION
+};
+
+struct nidsd_rule_info {
+    uint32_t index; /* below nidsd_ruleset_count(ruleset, NIDSD_LOAD_OK) */
+    uint32_t gid;
+    uint32_t sid;
+    uint32_t rev;
+    uint32_t priority;
+    enum nidsd_action action;
+    enum nidsd_target target;
+    const char *message;  /* "" if it has none */
+    const char *category; /* the classification's description, or "" */
+    const char *metadata; /* as written, joined by commas: "created_at 2020_01_01, tag x"; or "" */
+    const char *references; /* full URLs, each ended by a newline; or "" */
+    const char *text;       /* the whole rule */
+};

@@ -1,0 +1,36 @@
+# Each folder adds {name: [sources, dependencies]} to unit_tests and to fuzzers.
+unit_tests = {}
+fuzzers = {}
+cmocka = dependency('cmocka', required: get_option('tests'))
+protocol_rig = files('support/protocol_rig.c')
+
+subdir('base')
+subdir('capture')
+subdir('decode')
+subdir('flow')
+subdir('proto')
+subdir('http')
+subdir('dns')
+subdir('tls')
+subdir('matchers')
+subdir('ruleset')
+subdir('engine')
+subdir('output')
+subdir('daemon')
+
+if cmocka.found()
+  foreach name, parts : unit_tests
+    test(name, executable('test_' + name, parts[0], dependencies: [core_dep, cmocka, parts[1]]))
+  endforeach
+endif
+
+if get_option('fuzz')
+  foreach name, parts : fuzzers
+    executable(
+      'fuzz_' + name,
+      parts[0],
+      dependencies: [core_dep, parts[1]],
+      link_args: '-fsanitize=fuzzer',
+    )
+  endforeach
+endif

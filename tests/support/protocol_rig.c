@@ -1,0 +1,226 @@
+#include "tests/support/protocol_rig.h"
+
+#include <stdlib.h>
+
+#include "base/cursor.h"
+
+enum {
+    STOPPING = NIDSD_PARSER_DONE | NIDSD_PARSER_FAILED | NIDSD_PARSER_HAND_OVER
+};
+
+void protocol_rig_open(struct protocol_rig *rig, const struct nidsd_protocol *protocol,
+                       uint8_t transport)
+{
+    *rig = (struct protocol_rig){ .settings = nidsd_settings_new() };
+    rig->flow.tuple.protocol = transport;
+    rig->app.own = nidsd_pool_take_zeroed(&rig->pool, protocol->state_size);
+    rig->parser = (struct nidsd_parser){
+        .protocol = protocol,
+        .settings = rig->settings,
+        .pool = &rig->pool,
+        .scratch = &rig->scratch,
+        .counters = rig->counters,
+        .local = protocol->local_new ? protocol->local_new() : NULL,
+        .flow = &rig->flow,
+        .app = &rig->app,
+        .wanted = { { ~0ULL, ~0ULL }, { ~0ULL, ~0ULL }, ~0U, true },
+    };
+}
+
+static void free_first_tx(struct protocol_rig *rig)
+{
+    struct nidsd_tx *tx = rig->app.first;
+    rig->app.first = tx->next;
+    rig->app.last = tx->next ? rig->app.last : NULL;
+    rig->app.open--;
+    if (rig->parser.protocol->release_tx)
+        rig->parser.protocol->release_tx(&rig->parser, tx);
+    nidsd_pool_give(&rig->pool, tx, rig->parser.protocol->tx_size);
+}
+
+void protocol_rig_close(struct protocol_rig *rig)
+{
+    const struct nidsd_protocol *protocol = rig->parser.protocol;
+    while (rig->app.first)
+        free_first_tx(rig);
+    if (protocol->release_state)
+        protocol->release_state(&rig->parser);
+    if (protocol->local_free)
+        protocol->local_free(rig->parser.local);
+    nidsd_pool_give(&rig->pool, rig->app.own, protocol->state_size);
+    for (int direction = 0; direction < 2; direction++) {
+        nidsd_bytes_release(&rig->pool, &rig->unconsumed[direction]);
+        nidsd_bytes_release(&rig->pool, &rig->frames[direction]);
+    }
+    if (rig->pool.used != 0)
+        abort(); /* the parser leaked, or gave a block back with another size */
+    nidsd_pool_drain(&rig->pool);
+    nidsd_arena_release(&rig->scratch);
+    nidsd_json_release(&rig->json);
+    nidsd_settings_free(rig->settings);
+}
+
+/* A copy of exactly the unconsumed bytes, so that a sanitizer sees a read past them. */
+static bool begin_call(struct protocol_rig *rig, enum nidsd_direction direction,
+                       struct nidsd_slice *input)
+{
+    const struct nidsd_bytes *pending = &rig->unconsumed[direction];
+    nidsd_arena_reset(&rig->scratch);
+    *input = nidsd_slice_of(nidsd_arena_copy(&rig->scratch, pending->data, pending->length),
+                            pending->length);
+    rig->parser.direction = direction;
+    rig->parser.offset = rig->offset[direction];
+    rig->parser.frames = &rig->frames[direction];
+    return !(rig->parser.requests & STOPPING);
+}
+
+static void consume(struct protocol_rig *rig, enum nidsd_direction direction, size_t count)
+{
+    if (count > rig->unconsumed[direction].length)
+        abort();
+    nidsd_bytes_drop_front(&rig->unconsumed[direction], count);
+    if (rig->flow.tuple.protocol == IPPROTO_TCP)
+        rig->offset[direction] += count;
+}
+
+void protocol_rig_send(struct protocol_rig *rig, enum nidsd_direction direction,
+                       struct nidsd_slice bytes)
+{
+    struct nidsd_slice input;
+    nidsd_bytes_append(&rig->pool, &rig->unconsumed[direction], bytes);
+    if (bytes.length == 0 || !begin_call(rig, direction, &input))
+        return;
+    size_t consumed = rig->parser.protocol->parse(&rig->parser, input);
+    consume(rig, direction, rig->flow.tuple.protocol == IPPROTO_TCP ? consumed : input.length);
+}
+
+void protocol_rig_gap(struct protocol_rig *rig, enum nidsd_direction direction, uint64_t length)
+{
+    struct nidsd_slice input;
+    if (!begin_call(rig, direction, &input))
+        return;
+    if (rig->parser.protocol->gap)
+        rig->parser.protocol->gap(&rig->parser, input, length);
+    else
+        rig->parser.requests |= NIDSD_PARSER_FAILED;
+    consume(rig, direction, input.length);
+    rig->offset[direction] += length;
+}
+
+void protocol_rig_finish(struct protocol_rig *rig, enum nidsd_direction direction)
+{
+    struct nidsd_slice input;
+    if (begin_call(rig, direction, &input) && rig->parser.protocol->finish)
+        rig->parser.protocol->finish(&rig->parser, input);
+    consume(rig, direction, input.length);
+}
+
+struct nidsd_tx *protocol_rig_tx(struct protocol_rig *rig, uint64_t id)
+{
+    struct nidsd_tx *tx = rig->app.first;
+    while (tx && tx->id != id)
+        tx = tx->next;
+    return tx;
+}
+
+static const char *read_field(struct protocol_rig *rig, const struct nidsd_field *field,
+                              const struct nidsd_field_query *query)
+{
+    struct nidsd_slice value;
+    uint64_t number;
+    if (query->tx->stage[query->direction] < field->stage[query->direction] ||
+        (query->tx->absent >> query->direction & 1) || (query->index && !field->multiple))
+        return NULL;
+    if (field->number)
+        return field->number(&rig->parser, query, &number) ? "" : NULL;
+    if (field->bytes)
+        return field->bytes(&rig->parser, query, &value) ? nidsd_arena_text(&rig->scratch, value)
+                                                         : NULL;
+    struct nidsd_body *body = field->body(&rig->parser, query);
+    return body ? nidsd_arena_text(&rig->scratch, nidsd_bytes_slice(&body->bytes)) : NULL;
+}
+
+const char *protocol_rig_field(struct protocol_rig *rig, uint64_t id,
+                               enum nidsd_direction direction, const char *name, uint32_t index)
+{
+    const struct nidsd_field *field =
+        nidsd_field_find(rig->parser.protocol, nidsd_slice_text(name));
+    struct nidsd_tx *tx = protocol_rig_tx(rig, id);
+    if (!field || !tx)
+        return NULL;
+    return read_field(rig, field,
+                      &(struct nidsd_field_query){ tx, direction, index, field->argument });
+}
+
+bool protocol_rig_has_event(struct protocol_rig *rig, uint64_t id, const char *name)
+{
+    const struct nidsd_tx *tx = protocol_rig_tx(rig, id);
+    for (size_t i = 0; tx && i < rig->parser.protocol->event_count; i++) {
+        if (strcmp(rig->parser.protocol->events[i], name) == 0)
+            return tx->events[i / 64] >> (i % 64) & 1;
+    }
+    return false;
+}
+
+const char *protocol_rig_describe(struct protocol_rig *rig, uint64_t id, const void *options)
+{
+    struct nidsd_tx *tx = protocol_rig_tx(rig, id);
+    struct nidsd_describe how = { .options = options };
+    rig->json.length = 0;
+    if (!tx || !rig->parser.protocol->describe(&rig->parser, tx, &how, &rig->json))
+        return NULL;
+    nidsd_json_drop_comma(&rig->json);
+    nidsd_json_raw(&rig->json, "", 1);
+    return rig->json.data;
+}
+
+static void read_everything(struct protocol_rig *rig, struct nidsd_tx *tx)
+{
+    const struct nidsd_protocol *protocol = rig->parser.protocol;
+    for (size_t i = 0; i < 2 * protocol->field_count; i++) {
+        const struct nidsd_field *field = &protocol->fields[i / 2];
+        struct nidsd_field_query query = { tx, i % 2, 0, field->argument };
+        while (read_field(rig, field, &query))
+            query.index++;
+    }
+    protocol_rig_describe(rig, tx->id, NULL);
+}
+
+static bool is_done(const struct nidsd_protocol *protocol, const struct nidsd_tx *tx)
+{
+    return ((tx->absent & 1) || tx->stage[0] >= protocol->done_stage[0]) &&
+           ((tx->absent & 2) || tx->stage[1] >= protocol->done_stage[1]);
+}
+
+/* The input is a transport byte, then steps: a control byte, a 16-bit length and those bytes. */
+void protocol_rig_fuzz(const struct nidsd_protocol *protocol, struct nidsd_slice input)
+{
+    struct nidsd_cursor cursor = nidsd_cursor_of(input);
+    bool udp = (nidsd_cursor_u8(&cursor) & 1) && (protocol->transports & NIDSD_OVER_UDP);
+    struct protocol_rig rig;
+    protocol_rig_open(&rig, protocol, udp ? IPPROTO_UDP : IPPROTO_TCP);
+    while (cursor.left) {
+        uint8_t control = nidsd_cursor_u8(&cursor);
+        size_t length = nidsd_cursor_be16(&cursor);
+        struct nidsd_probe probe = { .tuple = &rig.flow.tuple, .direction = control & 1 };
+        if (control >= 0xf0 && !udp) {
+            protocol_rig_gap(&rig, probe.direction, length + 1);
+            continue;
+        }
+        probe.data = nidsd_cursor_take(&cursor, nidsd_min(length, cursor.left));
+        if (probe.data.length)
+            protocol->probe(&probe);
+        protocol_rig_send(&rig, probe.direction, probe.data);
+        if (rig.app.last)
+            read_everything(&rig, rig.app.last);
+        while (rig.app.first && is_done(protocol, rig.app.first)) {
+            read_everything(&rig, rig.app.first);
+            free_first_tx(&rig);
+        }
+    }
+    protocol_rig_finish(&rig, NIDSD_TO_SERVER);
+    protocol_rig_finish(&rig, NIDSD_TO_CLIENT);
+    for (struct nidsd_tx *tx = rig.app.first; tx; tx = tx->next)
+        read_everything(&rig, tx);
+    protocol_rig_close(&rig);
+}
