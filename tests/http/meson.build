@@ -1,0 +1,1 @@
+fuzzers += {'http': [files('fuzz_http.c') + protocol_rig, []]}

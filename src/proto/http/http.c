@@ -1,12 +1,51 @@
+#include "proto/http/fields.h"
+#include "proto/http/log.h"
+#include "proto/http/parser.h"
+#include "proto/http/reader.h"
+#include "proto/http/start_line.h"
 #include "proto/probe.h"
 
 static enum nidsd_probe_result probe_http(const struct nidsd_probe *probe)
 {
-    return nidsd_probe_words(probe->data, "GET |POST |HEAD |PUT ", NIDSD_PROBE_CLIENT);
+    /* SIP shares two methods with HTTP. */
+    enum nidsd_probe_result sip =
+        nidsd_probe_words(probe->data, "OPTIONS sip:|UPDATE sip:", NIDSD_PROBE_CLIENT);
+    if (sip != NIDSD_PROBE_NO)
+        return sip == NIDSD_PROBE_MAYBE ? NIDSD_PROBE_MAYBE : NIDSD_PROBE_NO;
+    enum nidsd_probe_result request = nidsd_http_starts_request(probe->data);
+    if (request != NIDSD_PROBE_NO)
+        return request;
+    return nidsd_probe_words(probe->data, "HTTP/1.1|HTTP/1.0|HTTP/0.9", NIDSD_PROBE_SERVER);
 }
+
+#define X(id, name) name,
+static const char *const events[] = { NIDSD_HTTP_EVENTS(X) };
+#undef X
+
+static const char *const frames[] = {
+    [NIDSD_HTTP_FRAME_REQUEST] = "request",
+    [NIDSD_HTTP_FRAME_RESPONSE] = "response",
+};
 
 const struct nidsd_protocol nidsd_protocol_http = {
     .name = "http",
+    .aliases = "http1",
     .transports = NIDSD_OVER_TCP,
     .probe = probe_http,
+    .state_size = sizeof(struct nidsd_http_state),
+    .tx_size = sizeof(struct nidsd_http_tx),
+    .done_stage = { NIDSD_HTTP_COMPLETE, NIDSD_HTTP_COMPLETE },
+    .log_stage = { NIDSD_HTTP_COMPLETE, NIDSD_HTTP_COMPLETE },
+    .parse = nidsd_http_parse,
+    .gap = nidsd_http_gap,
+    .finish = nidsd_http_finish,
+    .release_tx = nidsd_http_release_tx,
+    .fields = nidsd_http_fields,
+    .field_count = NIDSD_COUNT_OF(nidsd_http_fields),
+    .events = events,
+    .event_count = NIDSD_COUNT_OF(events),
+    .frames = frames,
+    .frame_count = NIDSD_COUNT_OF(frames),
+    .describe = nidsd_http_describe,
+    .log_options = nidsd_http_log_options,
 };

@@ -1,1 +1,16 @@
-core_sources += files('http.c')
+core_sources += files(
+  'best_fit.c',
+  'checks.c',
+  'content.c',
+  'decompress.c',
+  'fields.c',
+  'framing.c',
+  'headers.c',
+  'http.c',
+  'log.c',
+  'parser.c',
+  'reader.c',
+  'start_line.c',
+  'uploads.c',
+  'uri.c',
+)

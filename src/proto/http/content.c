@@ -1,0 +1,113 @@
+#include "proto/http/content.h"
+
+#include "proto/http/fields.h"
+
+enum {
+    /* Room is made ahead, to save moves, but only in proportion to the bytes that have come. */
+    MAX_ROOM_AHEAD = 64 * 1024,
+    ROOM_PER_BYTE = 64,
+};
+
+struct destination {
+    struct nidsd_http_tx *tx;
+    struct nidsd_http_content *content;
+};
+
+static void set_limits(const struct nidsd_parser *parser, struct nidsd_body *body,
+                       enum nidsd_setting limit, enum nidsd_setting minimum,
+                       enum nidsd_setting window)
+{
+    const struct nidsd_settings *settings = parser->settings;
+    uint64_t choice = nidsd_setting(settings, NIDSD_SETTING_HTTP_BODY_INLINE);
+    bool at_once = choice == NIDSD_AUTO ? parser->inline_mode : choice == NIDSD_YES;
+    body->limit = nidsd_setting(settings, limit);
+    body->minimum = at_once ? 0 : nidsd_min(nidsd_setting(settings, minimum), UINT32_MAX);
+    body->window = nidsd_min(nidsd_setting(settings, window), UINT32_MAX);
+}
+
+void nidsd_http_content_prepare(const struct nidsd_parser *parser, struct nidsd_http_tx *tx)
+{
+    set_limits(parser, &tx->messages[NIDSD_TO_SERVER].body, NIDSD_SETTING_HTTP_REQUEST_BODY_LIMIT,
+               NIDSD_SETTING_HTTP_REQUEST_BODY_MINIMUM, NIDSD_SETTING_HTTP_REQUEST_BODY_WINDOW);
+    set_limits(parser, &tx->messages[NIDSD_TO_CLIENT].body, NIDSD_SETTING_HTTP_RESPONSE_BODY_LIMIT,
+               NIDSD_SETTING_HTTP_RESPONSE_BODY_MINIMUM, NIDSD_SETTING_HTTP_RESPONSE_BODY_WINDOW);
+}
+
+static void start(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
+                  struct nidsd_http_content *content, size_t first_bytes)
+{
+    content->started = true;
+    content->keep_body = nidsd_http_body_wanted(parser);
+    content->find_uploads = parser->direction == NIDSD_TO_SERVER &&
+                            tx->method == NIDSD_HTTP_UPLOAD && nidsd_http_uploads_wanted(parser);
+    if (parser->direction == NIDSD_TO_CLIENT)
+        nidsd_http_note_new_file(parser, tx);
+    if (content->find_uploads)
+        nidsd_http_uploads_begin(parser, tx, &content->form);
+    nidsd_http_decompressor_open(parser, tx, &content->decompressor);
+
+    struct nidsd_body *body = &tx->messages[parser->direction].body;
+    uint64_t room = nidsd_min(first_bytes * ROOM_PER_BYTE, MAX_ROOM_AHEAD);
+    if (content->keep_body && content->declared)
+        nidsd_bytes_reserve(parser->pool, &body->bytes, nidsd_min(content->declared, room));
+}
+
+static bool take_decoded(struct nidsd_parser *parser, void *context, struct nidsd_slice bytes)
+{
+    const struct destination *to = context;
+    struct nidsd_http_content *content = to->content;
+    struct nidsd_body *body = &to->tx->messages[parser->direction].body;
+    if (body->limit)
+        bytes = nidsd_slice_first(bytes, body->limit - content->decoded);
+    content->decoded += bytes.length;
+    if (content->keep_body)
+        nidsd_body_append(parser, body, bytes);
+    if (content->find_uploads)
+        nidsd_http_uploads_take(parser, to->tx, &content->form, bytes);
+    return !body->limit || content->decoded < body->limit;
+}
+
+static void stop(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
+                 struct nidsd_http_content *content)
+{
+    if (content->find_uploads)
+        nidsd_http_uploads_end(parser, tx, &content->form);
+    tx->messages[parser->direction].body.complete = true;
+    nidsd_http_content_release(parser->pool, content);
+}
+
+void nidsd_http_content_take(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
+                             struct nidsd_http_content *content, struct nidsd_slice bytes)
+{
+    if (!content->started)
+        start(parser, tx, content, bytes.length);
+    if (!content->keep_body && !content->find_uploads)
+        return;
+    struct destination to = { tx, content };
+    bool more_wanted = content->decompressor.count
+                           ? nidsd_http_decompress(parser, tx, &content->decompressor, bytes,
+                                                   (struct nidsd_http_sink){ take_decoded, &to })
+                           : take_decoded(parser, &to, bytes);
+    if (!more_wanted) {
+        stop(parser, tx, content);
+        content->started = true; /* with nothing left to feed */
+    }
+}
+
+void nidsd_http_content_end(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
+                            struct nidsd_http_content *content)
+{
+    struct destination to = { tx, content };
+    nidsd_http_decompressor_flush(parser, tx, &content->decompressor,
+                                  (struct nidsd_http_sink){ take_decoded, &to });
+    stop(parser, tx, content);
+}
+
+void nidsd_http_content_release(struct nidsd_pool *pool, struct nidsd_http_content *content)
+{
+    if (content->started) {
+        nidsd_http_decompressor_close(pool, &content->decompressor);
+        nidsd_http_form_release(pool, &content->form);
+    }
+    *content = (struct nidsd_http_content){ 0 };
+}

@@ -1,0 +1,25 @@
+/* Takes a body's bytes, without their framing, to the buffers that rules want. */
+#pragma once
+
+#include "proto/http/decompress.h"
+#include "proto/http/uploads.h"
+
+/* One direction's current body. All zeros before its first byte. */
+struct nidsd_http_content {
+    bool started;
+    bool keep_body;
+    bool find_uploads;
+    uint64_t decoded;
+    uint64_t declared; /* its Content-Length, if it has one */
+    struct nidsd_http_decompressor decompressor;
+    struct nidsd_http_form form;
+};
+
+/* Gives a new transaction's bodies their limits. */
+void nidsd_http_content_prepare(const struct nidsd_parser *parser, struct nidsd_http_tx *tx);
+void nidsd_http_content_take(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
+                             struct nidsd_http_content *content, struct nidsd_slice bytes);
+/* Completes the body, and releases the content for the next one. */
+void nidsd_http_content_end(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
+                            struct nidsd_http_content *content);
+void nidsd_http_content_release(struct nidsd_pool *pool, struct nidsd_http_content *content);

@@ -1,0 +1,37 @@
+/* Undoes the layers of a Content-Encoding, as the bytes come. */
+#pragma once
+
+#include "proto/http/transaction.h"
+
+/* Where decoded bytes go. take() returns false when it wants no more. */
+struct nidsd_http_sink {
+    bool (*take)(struct nidsd_parser *parser, void *context, struct nidsd_slice bytes);
+    void *context;
+};
+
+enum {
+    NIDSD_HTTP_MAX_LAYERS = 4
+};
+
+struct nidsd_http_decompressor {
+    struct nidsd_http_layer *layers[NIDSD_HTTP_MAX_LAYERS]; /* made when first needed */
+    uint8_t codings[NIDSD_HTTP_MAX_LAYERS];                 /* as listed: the last is outermost */
+    uint8_t count;
+    uint64_t taken;
+    uint64_t produced; /* by all layers */
+};
+
+/* Reads the Content-Encoding of this direction's message into a decompressor that is all zeros. */
+void nidsd_http_decompressor_open(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
+                                  struct nidsd_http_decompressor *decompressor);
+/* Bytes that turn out not to be compressed pass as they are. False when no more are wanted. */
+bool nidsd_http_decompress(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
+                           struct nidsd_http_decompressor *decompressor, struct nidsd_slice input,
+                           struct nidsd_http_sink sink);
+/* At the body's end: passes on the bytes of which no layer made anything. */
+void nidsd_http_decompressor_flush(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
+                                   struct nidsd_http_decompressor *decompressor,
+                                   struct nidsd_http_sink sink);
+/* Leaves it all zeros. */
+void nidsd_http_decompressor_close(struct nidsd_pool *pool,
+                                   struct nidsd_http_decompressor *decompressor);

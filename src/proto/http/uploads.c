@@ -1,0 +1,224 @@
+#include "proto/http/uploads.h"
+
+#include "proto/http/fields.h"
+#include "proto/http/headers.h"
+
+enum {
+    MAX_PART_HEAD = 16 * 1024,
+    MAX_FILE_NAME = 4096,
+    MAX_UPLOADS = 256,
+};
+
+enum form_state {
+    CONTENT,
+    AFTER_DELIMITER,
+    DELIMITER_LINE,
+    PART_HEAD,
+};
+
+static struct nidsd_http_upload *last_upload(const struct nidsd_http_tx *tx)
+{
+    return nidsd_http_upload_at(tx, nidsd_http_upload_count(tx) - 1);
+}
+
+/* Past the most files, the last one takes in the others, so that their bytes are still seen. */
+static bool open_file(struct nidsd_parser *parser, struct nidsd_http_tx *tx)
+{
+    if (nidsd_http_upload_count(tx) == MAX_UPLOADS)
+        return true;
+    const struct nidsd_body *whole = &nidsd_http_request(tx)->body;
+    struct nidsd_http_upload upload = {
+        .body = { .limit = whole->limit, .minimum = whole->minimum, .window = whole->window },
+    };
+    nidsd_http_note_new_file(parser, tx);
+    return nidsd_parser_append(parser, &tx->uploads, nidsd_slice_of(&upload, sizeof(upload)));
+}
+
+static void add_to_file(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
+                        const struct nidsd_http_form *form, struct nidsd_slice bytes)
+{
+    if (form->in_file && nidsd_http_file_data_wanted(parser))
+        nidsd_body_append(parser, &last_upload(tx)->body, bytes);
+}
+
+static void name_file(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
+                      struct nidsd_slice escaped)
+{
+    struct nidsd_bytes *name = &last_upload(tx)->name;
+    if (escaped.length > MAX_FILE_NAME)
+        nidsd_http_raise(parser, tx, NIDSD_HTTP_EVENT_FILE_NAME_TOO_LONG);
+    if (name->length ||
+        !nidsd_parser_append(parser, name, nidsd_slice_first(escaped, MAX_FILE_NAME)))
+        return;
+    size_t length = 0;
+    for (size_t i = 0; i < name->length; i++) {
+        if (name->data[i] == '\\' && i + 1 < name->length)
+            i++;
+        name->data[length++] = name->data[i];
+    }
+    name->length = length;
+}
+
+static void expect_content(struct nidsd_http_form *form)
+{
+    form->state = CONTENT;
+    form->at_start = true;
+    form->matched = 1;
+}
+
+/* Takes a line and the folded lines after it. */
+static struct nidsd_slice take_header(struct nidsd_slice *rest)
+{
+    struct nidsd_slice all = *rest;
+    do
+        nidsd_slice_split(rest, '\n');
+    while (nidsd_slice_starts(*rest, " ") || nidsd_slice_starts(*rest, "\t"));
+    return nidsd_slice_trim(nidsd_slice_first(all, all.length - rest->length));
+}
+
+static void end_part_head(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
+                          struct nidsd_http_form *form)
+{
+    for (struct nidsd_slice rest = nidsd_bytes_slice(&form->head); rest.length;) {
+        struct nidsd_slice header = take_header(&rest);
+        if (header.length && nidsd_slice_find(header, ':') == header.length)
+            nidsd_http_raise(parser, tx, NIDSD_HTTP_EVENT_MULTIPART_BAD_HEADER);
+        struct nidsd_slice name = nidsd_slice_trim(nidsd_slice_split(&header, ':'));
+        struct nidsd_slice file_name;
+        if (form->in_file || !nidsd_slice_is_nocase(name, "content-disposition") ||
+            !nidsd_http_parameter(header, "filename", &file_name))
+            continue;
+        form->in_file = open_file(parser, tx);
+        if (form->in_file)
+            name_file(parser, tx, file_name);
+    }
+    form->head.length = 0;
+    form->line_start = 0;
+    expect_content(form);
+}
+
+static size_t read_part_head(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
+                             struct nidsd_http_form *form, struct nidsd_slice input)
+{
+    size_t end = nidsd_slice_find(input, '\n');
+    struct nidsd_slice piece = nidsd_slice_first(input, end + 1);
+    piece = nidsd_slice_first(piece, MAX_PART_HEAD - form->head.length);
+    if (!nidsd_parser_append(parser, &form->head, piece) || form->head.length == MAX_PART_HEAD) {
+        nidsd_http_raise(parser, tx, NIDSD_HTTP_EVENT_MULTIPART_BAD_HEADER);
+        end_part_head(parser, tx, form);
+    } else if (end < input.length) {
+        struct nidsd_slice line =
+            nidsd_slice_after(nidsd_bytes_slice(&form->head), form->line_start);
+        form->line_start = form->head.length;
+        if (nidsd_slice_is(line, "\r\n") || nidsd_slice_is(line, "\n"))
+            end_part_head(parser, tx, form);
+    }
+    return piece.length;
+}
+
+/* What looked like the start of a delimiter was content after all. */
+static void release_withheld(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
+                             struct nidsd_http_form *form)
+{
+    struct nidsd_slice prefix = nidsd_slice_of(form->delimiter.data, form->matched);
+    add_to_file(parser, tx, form, nidsd_slice_of("\r", form->pending_cr));
+    add_to_file(parser, tx, form, nidsd_slice_after(prefix, form->at_start));
+    form->pending_cr = false;
+    form->at_start = false;
+    form->matched = 0;
+}
+
+static size_t match_delimiter(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
+                              struct nidsd_http_form *form, struct nidsd_slice input)
+{
+    size_t taken = 0;
+    while (taken < input.length && form->matched < form->delimiter.length &&
+           input.data[taken] == form->delimiter.data[form->matched]) {
+        taken++;
+        form->matched++;
+    }
+    if (form->matched == form->delimiter.length) {
+        if (form->in_file && nidsd_http_upload_count(tx) < MAX_UPLOADS)
+            last_upload(tx)->body.complete = true;
+        form->in_file = false;
+        release_withheld(parser, tx, form);
+        form->state = AFTER_DELIMITER;
+    } else if (taken < input.length) {
+        release_withheld(parser, tx, form);
+    }
+    return taken;
+}
+
+static size_t read_content(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
+                           struct nidsd_http_form *form, struct nidsd_slice input)
+{
+    if (form->matched || form->pending_cr || input.data[0] == '\n')
+        return match_delimiter(parser, tx, form, input);
+    struct nidsd_slice line = nidsd_slice_first(input, nidsd_slice_find(input, '\n'));
+    form->pending_cr = line.data[line.length - 1] == '\r';
+    add_to_file(parser, tx, form, nidsd_slice_first(line, line.length - form->pending_cr));
+    return line.length;
+}
+
+static size_t read_form(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
+                        struct nidsd_http_form *form, struct nidsd_slice input)
+{
+    switch (form->state) {
+    case CONTENT:
+        return read_content(parser, tx, form, input);
+    case AFTER_DELIMITER: /* dashes close the form, and what follows them belongs to no part */
+        form->state = input.data[0] == '-' ? CONTENT : DELIMITER_LINE;
+        return 0;
+    case DELIMITER_LINE: {
+        size_t end = nidsd_slice_find(input, '\n');
+        if (end < input.length)
+            form->state = PART_HEAD;
+        return end + 1;
+    }
+    default:
+        return read_part_head(parser, tx, form, input);
+    }
+}
+
+void nidsd_http_uploads_begin(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
+                              struct nidsd_http_form *form)
+{
+    struct nidsd_slice type;
+    struct nidsd_slice boundary;
+    if (!nidsd_http_find(nidsd_http_request(tx), NIDSD_HTTP_CONTENT_TYPE, &type) ||
+        !nidsd_http_parameter(type, "boundary", &boundary)) {
+        form->in_file = open_file(parser, tx);
+        return;
+    }
+    if (nidsd_parser_append(parser, &form->delimiter, nidsd_slice_text("\n--")) &&
+        nidsd_parser_append(parser, &form->delimiter, boundary))
+        expect_content(form);
+    else
+        form->delimiter.length = 0;
+}
+
+void nidsd_http_uploads_take(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
+                             struct nidsd_http_form *form, struct nidsd_slice bytes)
+{
+    if (form->delimiter.length == 0) {
+        add_to_file(parser, tx, form, bytes);
+        return;
+    }
+    while (bytes.length)
+        bytes = nidsd_slice_after(bytes, read_form(parser, tx, form, bytes));
+}
+
+void nidsd_http_uploads_end(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
+                            struct nidsd_http_form *form)
+{
+    release_withheld(parser, tx, form);
+    if (nidsd_http_upload_count(tx))
+        last_upload(tx)->body.complete = true;
+}
+
+void nidsd_http_form_release(struct nidsd_pool *pool, struct nidsd_http_form *form)
+{
+    nidsd_bytes_release(pool, &form->delimiter);
+    nidsd_bytes_release(pool, &form->head);
+    *form = (struct nidsd_http_form){ 0 };
+}
