@@ -5,8 +5,27 @@
 #include "base/settings.h"
 #include "decode/packet.h"
 
+/* The LINKTYPE_ values that are decoded. */
+enum nidsd_link_type {
+    NIDSD_LINK_NULL = 0,
+    NIDSD_LINK_ETHERNET = 1,
+    NIDSD_LINK_PPP = 9,
+    NIDSD_LINK_RAW_BSD = 12,
+    NIDSD_LINK_RAW_OPENBSD = 14,
+    NIDSD_LINK_PPP_HDLC = 50,
+    NIDSD_LINK_PPPOE = 51,
+    NIDSD_LINK_RAW = 101,
+    NIDSD_LINK_CISCO_HDLC = 104,
+    NIDSD_LINK_LOOP = 108,
+    NIDSD_LINK_LINUX_SLL = 113,
+    NIDSD_LINK_IPV4 = 228,
+    NIDSD_LINK_IPV6 = 229,
+    NIDSD_LINK_LINUX_SLL2 = 276,
+};
+
 struct nidsd_decoder {
     unsigned max_layers;
+    struct nidsd_port_map tunnel_ports; /* the three below together */
     /* Empty for a tunnel that is switched off. */
     struct nidsd_port_map teredo_ports;
     struct nidsd_port_map vxlan_ports;
@@ -22,7 +41,7 @@ bool nidsd_decoder_init(struct nidsd_decoder *decoder, const struct nidsd_settin
  */
 void nidsd_decode_frame(const struct nidsd_decoder *decoder, const struct nidsd_frame *frame,
                         struct nidsd_packet *packet, uint64_t *counters);
-/* False if the tunnel holds no packet after all; an event on the outer one may then say why. */
+/* False if the tunnel holds no packet after all; the outer one may then get a skip reason. */
 bool nidsd_decode_tunnel(const struct nidsd_decoder *decoder, struct nidsd_packet *outer,
                          struct nidsd_packet *packet, uint64_t *counters);
 /* A whole IP datagram that "fragment" completed. It takes over the fragment's link and depth. */
@@ -35,7 +54,7 @@ uint32_t nidsd_decode_dispatch_hash(const struct nidsd_decoder *decoder,
                                     const struct nidsd_frame *frame);
 
 /* Decoder events, by the name that follows "decoder." in logs: "ipv4.trunc_pkt". */
-const char *nidsd_decode_event_name(unsigned event);
+const char *nidsd_decode_event_name(unsigned event);  /* NULL past the last */
 int nidsd_decode_event_find(struct nidsd_slice name); /* -1 if unknown */
 
 enum nidsd_checksum {
@@ -44,6 +63,9 @@ enum nidsd_checksum {
     NIDSD_CHECKSUM_WRONG,
 };
 
-/* Computed on demand. For a packet with NIDSD_PACKET_TRANSPORT: TCP, UDP, ICMP or ICMPv6. */
+/*
+ * Computed on demand. For a packet with NIDSD_PACKET_TRANSPORT: TCP, UDP, ICMP or ICMPv6. One that
+ * the snap length cut short cannot be checked, and counts as valid.
+ */
 enum nidsd_checksum nidsd_transport_checksum(const struct nidsd_packet *packet);
 bool nidsd_ipv4_checksum_valid(const struct nidsd_packet *packet);

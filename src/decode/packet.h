@@ -11,7 +11,7 @@
 
 enum {
     NIDSD_MAX_VLANS = 3,
-    NIDSD_MAX_DECODE_EVENTS = 8
+    NIDSD_MAX_DECODE_EVENTS = 12
 };
 
 enum nidsd_tcp_flag {
@@ -59,6 +59,7 @@ enum nidsd_packet_flag {
     NIDSD_PACKET_ICMP_ERROR = 0x80,   /* "quoted" is filled in */
     NIDSD_PACKET_REASSEMBLED = 0x100, /* made from fragments */
     NIDSD_PACKET_PSEUDO = 0x200, /* made by the engine to flush a flow: only the tuple is real */
+    NIDSD_PACKET_GENEVE = 0x400, /* its tunnel is Geneve, which "tunnel" does not tell from VXLAN */
 };
 
 enum nidsd_tunnel {
@@ -116,7 +117,7 @@ struct nidsd_packet {
     struct nidsd_slice transport; /* all that the IP packet, or the fragment, carries */
     struct nidsd_slice payload;   /* what content rules see */
     struct nidsd_slice inner;     /* what the tunnel carries */
-    const uint8_t *ethernet;      /* the two MAC addresses, or NULL */
+    const uint8_t *ethernet;      /* the two MAC addresses and the type, or NULL */
 
     uint16_t flags;  /* enum nidsd_packet_flag */
     uint8_t skipped; /* enum nidsd_skip: the first reason that any stage had */
@@ -138,8 +139,10 @@ struct nidsd_packet {
         struct nidsd_tcp_header tcp;
         struct nidsd_icmp_header icmp;
         uint32_t esp_spi;
+        uint32_t fragment_named_at; /* IPv6: the byte of ip_header that names the fragment header */
     };
-    struct nidsd_tuple quoted; /* the TCP or UDP packet that an ICMP "unreachable" is about */
+    /* With NIDSD_PACKET_ICMP_ERROR: the TCP or UDP packet that an ICMPv4 "unreachable" is about. */
+    struct nidsd_tuple quoted;
 };
 
 static inline bool nidsd_packet_is(const struct nidsd_packet *packet, uint8_t protocol)

@@ -1,0 +1,199 @@
+#include "decode/decode.h"
+
+#include "base/error.h"
+#include "base/ranges.h"
+#include "decode/layers.h"
+
+static bool read_ports(struct nidsd_decoder *decoder, struct nidsd_port_map *ports,
+                       enum nidsd_setting enabled, enum nidsd_setting list,
+                       const struct nidsd_settings *settings, struct nidsd_error *err)
+{
+    if (!nidsd_setting(settings, enabled))
+        return true;
+    if (!nidsd_port_map_parse(ports, nidsd_setting_text(settings, list), settings, err))
+        return nidsd_error_prefix(err, "%s", nidsd_setting_info[list].key);
+    for (size_t i = 0; i < NIDSD_COUNT_OF(ports->words); i++)
+        decoder->tunnel_ports.words[i] |= ports->words[i];
+    return true;
+}
+
+bool nidsd_decoder_init(struct nidsd_decoder *decoder, const struct nidsd_settings *settings,
+                        struct nidsd_error *err)
+{
+    uint64_t max_layers = nidsd_setting(settings, NIDSD_SETTING_MAX_LAYERS);
+    if (max_layers < 1 || max_layers > UINT8_MAX)
+        return nidsd_error_set(err, NIDSD_ERR_INVALID, "%s: %llu is not between 1 and 255",
+                               nidsd_setting_info[NIDSD_SETTING_MAX_LAYERS].key,
+                               (unsigned long long)max_layers);
+    *decoder = (struct nidsd_decoder){ .max_layers = max_layers };
+    return read_ports(decoder, &decoder->teredo_ports, NIDSD_SETTING_TEREDO,
+                      NIDSD_SETTING_TEREDO_PORTS, settings, err) &&
+           read_ports(decoder, &decoder->vxlan_ports, NIDSD_SETTING_VXLAN,
+                      NIDSD_SETTING_VXLAN_PORTS, settings, err) &&
+           read_ports(decoder, &decoder->geneve_ports, NIDSD_SETTING_GENEVE,
+                      NIDSD_SETTING_GENEVE_PORTS, settings, err);
+}
+
+void nidsd_decode_flaw(struct nidsd_decoding *d, enum nidsd_decode_event event)
+{
+    nidsd_packet_raise(d->packet, event);
+    d->counters[NIDSD_COUNTER_INVALID] += !d->counted_invalid;
+    d->counted_invalid = true;
+}
+
+void nidsd_decode_reject(struct nidsd_decoding *d, enum nidsd_decode_event event)
+{
+    nidsd_decode_flaw(d, event);
+    d->packet->flags |= NIDSD_PACKET_INVALID;
+    nidsd_packet_skip(d->packet, event == NIDSD_DECODE_TOO_MANY_LAYERS ? NIDSD_SKIP_TOO_DEEP
+                                                                       : NIDSD_SKIP_MALFORMED);
+}
+
+size_t nidsd_decode_uncaptured(const struct nidsd_packet *packet, struct nidsd_slice bytes)
+{
+    const struct nidsd_frame *frame = packet->frame;
+    if (frame->length <= frame->captured ||
+        (uintptr_t)bytes.data + bytes.length != (uintptr_t)frame->data + frame->captured)
+        return 0;
+    return frame->length - frame->captured;
+}
+
+void nidsd_decode_too_short(struct nidsd_decoding *d, struct nidsd_slice bytes,
+                            enum nidsd_decode_event event)
+{
+    if (nidsd_decode_uncaptured(d->packet, bytes))
+        nidsd_packet_skip(d->packet, NIDSD_SKIP_TRUNCATED);
+    nidsd_decode_reject(d, event);
+}
+
+bool nidsd_decode_truncated(struct nidsd_decoding *d, struct nidsd_slice bytes, size_t length,
+                            enum nidsd_decode_event event)
+{
+    if (length - bytes.length > nidsd_decode_uncaptured(d->packet, bytes)) {
+        nidsd_decode_reject(d, event);
+        return false;
+    }
+    nidsd_decode_flaw(d, event);
+    nidsd_packet_skip(d->packet, NIDSD_SKIP_TRUNCATED);
+    return true;
+}
+
+/* Clears all but "quoted", in pieces: for one long run, compilers choose a slow "rep stos". */
+static inline void begin_packet(struct nidsd_packet *packet, const struct nidsd_frame *frame,
+                                struct nidsd_slice bytes)
+{
+    const size_t size = offsetof(struct nidsd_packet, quoted);
+    const size_t piece = 64;
+#pragma GCC unroll 4
+    for (size_t at = 0; at < size; at += piece)
+        memset((uint8_t *)packet + at, 0, nidsd_min(piece, size - at));
+    packet->frame = frame;
+    packet->time_ns = frame->time_ns;
+    packet->bytes = bytes;
+}
+
+void nidsd_decode_frame(const struct nidsd_decoder *decoder, const struct nidsd_frame *frame,
+                        struct nidsd_packet *packet, uint64_t *counters)
+{
+    struct nidsd_decoding d = { .decoder = decoder, .packet = packet, .counters = counters };
+    struct nidsd_slice bytes = nidsd_slice_of(frame->data, frame->captured);
+    begin_packet(packet, frame, bytes);
+    if (__builtin_expect(frame->link_type == NIDSD_LINK_ETHERNET, 1))
+        nidsd_decode_ethernet(&d, bytes);
+    else
+        nidsd_decode_link(&d, bytes, frame->link_type);
+}
+
+static void decode_inner(struct nidsd_decoding *d, struct nidsd_slice bytes,
+                         enum nidsd_tunnel tunnel)
+{
+    switch (tunnel) {
+    case NIDSD_TUNNEL_NONE:
+        break;
+    case NIDSD_TUNNEL_IPV4:
+        nidsd_decode_ipv4(d, bytes);
+        break;
+    case NIDSD_TUNNEL_IPV6:
+    case NIDSD_TUNNEL_TEREDO:
+        nidsd_decode_ipv6(d, bytes);
+        break;
+    case NIDSD_TUNNEL_ETHERNET:
+        nidsd_decode_ethernet(d, bytes);
+        break;
+    case NIDSD_TUNNEL_VLAN:
+        nidsd_decode_ethertype(d, bytes, NIDSD_ETHERTYPE_VLAN);
+        break;
+    case NIDSD_TUNNEL_MPLS:
+        nidsd_decode_ethertype(d, bytes, NIDSD_ETHERTYPE_MPLS);
+        break;
+    case NIDSD_TUNNEL_ARP:
+        nidsd_decode_ethertype(d, bytes, NIDSD_ETHERTYPE_ARP);
+        break;
+    case NIDSD_TUNNEL_PPP:
+        nidsd_decode_ppp(d, bytes);
+        break;
+    case NIDSD_TUNNEL_ERSPAN_1:
+        d->counters[NIDSD_COUNTER_ERSPAN]++;
+        nidsd_decode_ethernet(d, bytes);
+        break;
+    case NIDSD_TUNNEL_ERSPAN:
+        nidsd_decode_erspan(d, bytes);
+        break;
+    }
+}
+
+/* Teredo has no header to know it by, so only a sound IPv6 packet shows that it is Teredo. */
+static bool confirm_teredo(struct nidsd_packet *outer, const struct nidsd_packet *inner,
+                           uint64_t *counters)
+{
+    if (inner->flags & NIDSD_PACKET_INVALID) {
+        outer->tunnel = NIDSD_TUNNEL_NONE;
+        return false;
+    }
+    counters[NIDSD_COUNTER_TEREDO]++;
+    return true;
+}
+
+bool nidsd_decode_tunnel(const struct nidsd_decoder *decoder, struct nidsd_packet *outer,
+                         struct nidsd_packet *packet, uint64_t *counters)
+{
+    if (outer->tunnel == NIDSD_TUNNEL_NONE)
+        return false;
+    struct nidsd_decoding d = { .decoder = decoder, .packet = packet, .counters = counters };
+    begin_packet(packet, outer->frame, outer->inner);
+    packet->parent = outer;
+    packet->depth = outer->depth + 1;
+    packet->layers = outer->layers;
+    decode_inner(&d, outer->inner, outer->tunnel);
+
+    if (outer->tunnel == NIDSD_TUNNEL_TEREDO && packet->skipped != NIDSD_SKIP_TOO_DEEP)
+        return confirm_teredo(outer, packet, counters);
+    if (packet->skipped == NIDSD_SKIP_TOO_DEEP)
+        return true;
+    bool bare_ip = outer->tunnel == NIDSD_TUNNEL_IPV4 || outer->tunnel == NIDSD_TUNNEL_IPV6;
+    if (bare_ip && packet->tuple.ip_version == 0) {
+        nidsd_packet_skip(outer, packet->skipped);
+        return false;
+    }
+    return true;
+}
+
+void nidsd_decode_datagram(const struct nidsd_decoder *decoder, const struct nidsd_packet *fragment,
+                           struct nidsd_slice datagram, struct nidsd_packet *packet,
+                           uint64_t *counters)
+{
+    struct nidsd_decoding d = { .decoder = decoder, .packet = packet, .counters = counters };
+    begin_packet(packet, fragment->frame, datagram);
+    packet->parent = fragment->parent;
+    packet->ethernet = fragment->ethernet;
+    packet->flags = NIDSD_PACKET_REASSEMBLED;
+    packet->depth = fragment->depth;
+    /* The IP header counts again, which bounds fragments within fragments. */
+    packet->layers = fragment->layers;
+    packet->vlan_count = fragment->vlan_count;
+    memcpy(packet->vlans, fragment->vlans, sizeof(packet->vlans));
+    if (fragment->tuple.ip_version == 4)
+        nidsd_decode_ipv4(&d, datagram);
+    else
+        nidsd_decode_ipv6(&d, datagram);
+}
