@@ -11,6 +11,7 @@ struct nidsd_defrag_config {
     uint64_t timeout_ns;
     uint64_t hash_seed;
     bool track_vlan;
+    bool join_tunnel_levels; /* fragments at different depths may make one datagram */
     const struct nidsd_os_policies *policies; /* this and the counters outlive the defragmenter */
     uint64_t *counters;
 };
