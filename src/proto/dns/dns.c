@@ -1,12 +1,181 @@
-#include "proto/probe.h"
+/* Cuts datagrams and streams into DNS messages, and makes a transaction of each. */
+#include "proto/dns/dns.h"
 
-static enum nidsd_probe_result probe_dns(const struct nidsd_probe *probe)
+#include "proto/frame.h"
+
+enum {
+    LENGTH_SIZE = 2,
+    HIGHEST_OPCODE = 6,
+    FRAME_PDU = 0,
+};
+
+enum event {
+    MALFORMED_DATA,
+    NOT_REQUEST,
+    NOT_RESPONSE,
+    Z_FLAG_SET,
+    INVALID_OPCODE,
+    NAME_TOO_LONG,
+    INFINITE_LOOP,
+    TOO_MANY_LABELS,
+    INVALID_ADDITIONALS,
+    INVALID_AUTHORITIES,
+};
+
+static const char *const events[] = {
+    [MALFORMED_DATA] = "malformed_data",
+    [NOT_REQUEST] = "not_request",
+    [NOT_RESPONSE] = "not_response",
+    [Z_FLAG_SET] = "z_flag_set",
+    [INVALID_OPCODE] = "invalid_opcode",
+    [NAME_TOO_LONG] = "name_too_long",
+    [INFINITE_LOOP] = "infinite_loop",
+    [TOO_MANY_LABELS] = "too_many_labels",
+    [INVALID_ADDITIONALS] = "invalid_additionals",
+    [INVALID_AUTHORITIES] = "invalid_authorities",
+};
+
+static const char *const frames[] = { [FRAME_PDU] = "pdu" };
+
+struct state {
+    bool after_gap[2]; /* the next bytes need not start a message */
+};
+
+static void raise_events(struct nidsd_parser *parser, struct nidsd_dns_tx *tx)
 {
-    return probe->tuple->ports[1] == 53 ? NIDSD_PROBE_EITHER : NIDSD_PROBE_NO;
+    static const struct {
+        enum nidsd_dns_fault fault;
+        enum event event;
+    } faults[] = {
+        { NIDSD_DNS_NAME_CUT, NAME_TOO_LONG },
+        { NIDSD_DNS_POINTER_LOOP, INFINITE_LOOP },
+        { NIDSD_DNS_TOO_MANY_LABELS, TOO_MANY_LABELS },
+        { NIDSD_DNS_BAD_AUTHORITIES, INVALID_AUTHORITIES },
+        { NIDSD_DNS_BAD_ADDITIONALS, INVALID_ADDITIONALS },
+    };
+    const struct nidsd_dns_message *message = &tx->message;
+    if (parser->direction == NIDSD_TO_CLIENT && !(message->flags & NIDSD_DNS_RESPONSE))
+        nidsd_tx_event(parser, &tx->head, NOT_RESPONSE);
+    if (message->flags & NIDSD_DNS_Z)
+        nidsd_tx_event(parser, &tx->head, Z_FLAG_SET);
+    if (nidsd_dns_opcode(message) > HIGHEST_OPCODE)
+        nidsd_tx_event(parser, &tx->head, INVALID_OPCODE);
+    for (size_t i = 0; i < NIDSD_COUNT_OF(faults); i++) {
+        if (message->faults & faults[i].fault)
+            nidsd_tx_event(parser, &tx->head, faults[i].event);
+    }
+}
+
+static struct nidsd_tx *add_tx(struct nidsd_parser *parser, const struct nidsd_dns_message *message)
+{
+    uint8_t *copy = nidsd_pool_take(parser->pool, message->wire.length);
+    struct nidsd_dns_tx *tx = copy ? (struct nidsd_dns_tx *)nidsd_tx_new(parser) : NULL;
+    if (!tx) {
+        nidsd_pool_give(parser->pool, copy, message->wire.length);
+        parser->requests |= NIDSD_PARSER_NO_MEMORY;
+        return NULL;
+    }
+    tx->message = *message;
+    tx->message.wire.data = memcpy(copy, message->wire.data, message->wire.length);
+    tx->head.stage[parser->direction] = NIDSD_DNS_STAGE_DONE;
+    tx->head.absent = 1 << !parser->direction;
+    raise_events(parser, tx);
+    return &tx->head;
+}
+
+static void release_tx(struct nidsd_parser *parser, struct nidsd_tx *tx)
+{
+    struct nidsd_slice wire = ((struct nidsd_dns_tx *)tx)->message.wire;
+    nidsd_pool_give(parser->pool, (void *)wire.data, wire.length);
+}
+
+/* A message that cannot be read has no transaction, so its event goes to the one before. */
+static bool reject(struct nidsd_parser *parser, enum event event)
+{
+    if (parser->app->last)
+        nidsd_tx_event(parser, parser->app->last, event);
+    return false;
+}
+
+static bool read_message(struct nidsd_parser *parser, struct nidsd_slice wire,
+                         struct nidsd_dns_message *message)
+{
+    if (!nidsd_dns_read_header(message, wire, wire.length))
+        return false;
+    if (parser->direction == NIDSD_TO_SERVER && (message->flags & NIDSD_DNS_RESPONSE))
+        return reject(parser, NOT_REQUEST);
+    return nidsd_dns_read_sections(message) || reject(parser, MALFORMED_DATA);
+}
+
+static bool take_message(struct nidsd_parser *parser, struct nidsd_slice wire, uint64_t offset)
+{
+    struct nidsd_dns_message message;
+    bool readable = read_message(parser, wire, &message);
+    const struct nidsd_tx *tx = readable ? add_tx(parser, &message) : NULL;
+    nidsd_frame_mark(parser, FRAME_PDU, offset, offset + wire.length, tx);
+    return readable;
+}
+
+static size_t parse_stream(struct nidsd_parser *parser, struct nidsd_slice input)
+{
+    struct state *state = parser->app->own;
+    if (state->after_gap[parser->direction]) {
+        enum nidsd_probe_result start = nidsd_dns_probe_stream(input, false);
+        if (start == NIDSD_PROBE_NO)
+            return input.length;
+        if (start == NIDSD_PROBE_MAYBE)
+            return 0;
+        state->after_gap[parser->direction] = false;
+    }
+
+    struct nidsd_cursor cursor = nidsd_cursor_of(input);
+    for (;;) {
+        size_t consumed = input.length - cursor.left;
+        struct nidsd_slice wire = nidsd_cursor_take(&cursor, nidsd_cursor_be16(&cursor));
+        if (cursor.failed)
+            return consumed;
+        if (wire.length == 0)
+            continue;
+        if (!take_message(parser, wire, parser->offset + consumed + LENGTH_SIZE)) {
+            parser->requests |= NIDSD_PARSER_FAILED;
+            return input.length;
+        }
+        parser->requests |= NIDSD_PARSER_MESSAGE_END;
+    }
+}
+
+static size_t parse(struct nidsd_parser *parser, struct nidsd_slice input)
+{
+    if (parser->flow->tuple.protocol == IPPROTO_TCP)
+        return parse_stream(parser, input);
+    take_message(parser, input, 0);
+    return input.length;
+}
+
+static void gap(struct nidsd_parser *parser, struct nidsd_slice unconsumed, uint64_t length)
+{
+    struct state *state = parser->app->own;
+    state->after_gap[parser->direction] = true;
 }
 
 const struct nidsd_protocol nidsd_protocol_dns = {
     .name = "dns",
     .transports = NIDSD_OVER_TCP | NIDSD_OVER_UDP,
-    .probe = probe_dns,
+    .probe_needs_port = true,
+    .probe = nidsd_dns_probe,
+    .state_size = sizeof(struct state),
+    .tx_size = sizeof(struct nidsd_dns_tx),
+    .done_stage = { NIDSD_DNS_STAGE_DONE, NIDSD_DNS_STAGE_DONE },
+    .log_stage = { NIDSD_DNS_STAGE_DONE, NIDSD_DNS_STAGE_DONE },
+    .parse = parse,
+    .gap = gap,
+    .release_tx = release_tx,
+    .fields = nidsd_dns_fields,
+    .field_count = NIDSD_DNS_FIELD_COUNT,
+    .events = events,
+    .event_count = NIDSD_COUNT_OF(events),
+    .frames = frames,
+    .frame_count = NIDSD_COUNT_OF(frames),
+    .describe = nidsd_dns_describe,
+    .log_options = nidsd_dns_log_options,
 };

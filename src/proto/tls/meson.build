@@ -1,1 +1,13 @@
-core_sources += files('tls.c')
+core_sources += files(
+  'certificate.c',
+  'certificate_text.c',
+  'digest.c',
+  'eve.c',
+  'fields.c',
+  'fingerprint.c',
+  'handshake.c',
+  'hello.c',
+  'record.c',
+  'sslv2.c',
+  'tls.c',
+)

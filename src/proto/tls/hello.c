@@ -1,0 +1,156 @@
+#include "proto/tls/hello.h"
+
+#include <stdio.h>
+
+enum {
+    HOST_NAME = 0,
+    LONGEST_NAME = 255,
+};
+
+static enum nidsd_tls_hello_fault read_server_name(struct nidsd_tls_hello *hello,
+                                                   struct nidsd_cursor *data)
+{
+    nidsd_cursor_be16(data);
+    if (nidsd_cursor_u8(data) != HOST_NAME)
+        return NIDSD_TLS_HELLO_BAD_NAME_TYPE;
+    size_t length = nidsd_cursor_be16(data);
+    if (data->failed)
+        return NIDSD_TLS_HELLO_BAD_LENGTH;
+    if (length == 0 || length > LONGEST_NAME || length > data->left)
+        return NIDSD_TLS_HELLO_BAD_NAME_LENGTH;
+    if (hello->server_name.length)
+        hello->second_name = true;
+    else
+        hello->server_name = nidsd_cursor_take(data, length);
+    return NIDSD_TLS_HELLO_SOUND;
+}
+
+static uint16_t read_supported_version(struct nidsd_cursor *data, bool from_server)
+{
+    if (from_server)
+        return nidsd_cursor_be16(data);
+    struct nidsd_cursor list = nidsd_cursor_of(nidsd_cursor_take(data, nidsd_cursor_u8(data)));
+    for (uint16_t version; nidsd_tls_next_number(&list, &version);) {
+        if (nidsd_tls_version_known(version))
+            return version;
+    }
+    data->failed = true;
+    return 0;
+}
+
+static enum nidsd_tls_hello_fault read_extension(struct nidsd_tls_hello *hello, uint16_t type,
+                                                 struct nidsd_cursor data)
+{
+    hello->session_ticket |= type == NIDSD_TLS_SESSION_TICKET;
+    hello->early_data |= type == NIDSD_TLS_EARLY_DATA;
+    if (data.left == 0)
+        return NIDSD_TLS_HELLO_SOUND;
+    switch (type) {
+    case NIDSD_TLS_SERVER_NAME:
+        return read_server_name(hello, &data);
+    case NIDSD_TLS_GROUPS:
+        hello->groups = nidsd_cursor_take(&data, nidsd_cursor_be16(&data));
+        break;
+    case NIDSD_TLS_POINT_FORMATS:
+        hello->point_formats = nidsd_cursor_take(&data, nidsd_cursor_u8(&data));
+        break;
+    case NIDSD_TLS_SIGNATURE_ALGORITHMS:
+        hello->signature_algorithms = nidsd_cursor_take(&data, nidsd_cursor_be16(&data));
+        data.failed |= hello->signature_algorithms.length % 2;
+        break;
+    case NIDSD_TLS_ALPN:
+        hello->protocols = nidsd_cursor_take(&data, nidsd_cursor_be16(&data));
+        break;
+    case NIDSD_TLS_SUPPORTED_VERSIONS:
+        hello->supported_version = read_supported_version(&data, hello->from_server);
+        break;
+    default:
+        break;
+    }
+    return data.failed ? NIDSD_TLS_HELLO_BAD_LENGTH : NIDSD_TLS_HELLO_SOUND;
+}
+
+static enum nidsd_tls_hello_fault read_extensions(struct nidsd_tls_hello *hello)
+{
+    struct nidsd_cursor list = nidsd_cursor_of(hello->extensions);
+    enum nidsd_tls_hello_fault fault = NIDSD_TLS_HELLO_SOUND;
+    while (list.left && fault == NIDSD_TLS_HELLO_SOUND) {
+        uint16_t type = nidsd_cursor_be16(&list);
+        struct nidsd_slice data = nidsd_cursor_take(&list, nidsd_cursor_be16(&list));
+        if (list.failed)
+            return NIDSD_TLS_HELLO_BAD_LENGTH;
+        fault = read_extension(hello, type, nidsd_cursor_of(data));
+    }
+    return fault;
+}
+
+/* In the drafts of 1.3 before the 22nd, a ServerHello has no session and no compression. */
+static bool has_short_server_hello(uint16_t version)
+{
+    return version == NIDSD_TLS_1_3 ||
+           (version >= NIDSD_TLS_EARLY_DRAFT && version < NIDSD_TLS_DRAFT_22) ||
+           version == NIDSD_TLS_FACEBOOK_DRAFT_20 || version == NIDSD_TLS_FACEBOOK_DRAFT_20 + 1;
+}
+
+void nidsd_tls_hello_read(struct nidsd_tls_hello *hello, struct nidsd_slice body, bool from_server)
+{
+    struct nidsd_cursor cursor = nidsd_cursor_of(body);
+    *hello = (struct nidsd_tls_hello){ .from_server = from_server };
+    hello->legacy_version = nidsd_cursor_be16(&cursor);
+    hello->random = nidsd_cursor_take(&cursor, NIDSD_TLS_RANDOM_SIZE);
+    bool is_short = from_server && has_short_server_hello(hello->legacy_version);
+    if (!is_short)
+        hello->session_id = nidsd_cursor_take(&cursor, nidsd_cursor_u8(&cursor));
+    size_t ciphers_size = from_server ? sizeof(uint16_t) : nidsd_cursor_be16(&cursor);
+    hello->ciphers = nidsd_cursor_take(&cursor, ciphers_size);
+    if (!is_short)
+        nidsd_cursor_skip(&cursor, from_server ? 1 : nidsd_cursor_u8(&cursor));
+    if (cursor.left >= sizeof(uint16_t) && ciphers_size % 2 == 0)
+        hello->extensions = nidsd_cursor_take(&cursor, nidsd_cursor_be16(&cursor));
+    if (cursor.failed || ciphers_size % 2)
+        hello->fault = NIDSD_TLS_HELLO_BAD_LENGTH;
+    else
+        hello->fault = read_extensions(hello);
+}
+
+bool nidsd_tls_next_protocol(struct nidsd_cursor *list, struct nidsd_slice *protocol)
+{
+    *protocol = nidsd_cursor_take(list, nidsd_cursor_u8(list));
+    return !list->failed;
+}
+
+static bool is_draft(uint16_t version)
+{
+    return version >= NIDSD_TLS_DRAFT_16 && version <= NIDSD_TLS_DRAFT_28;
+}
+
+static bool is_facebook_draft(uint16_t version)
+{
+    return (version >= NIDSD_TLS_FACEBOOK_DRAFT_20 && version <= NIDSD_TLS_FACEBOOK_DRAFT_23) ||
+           version == NIDSD_TLS_FACEBOOK_DRAFT_26;
+}
+
+bool nidsd_tls_version_known(uint16_t version)
+{
+    return (version >= NIDSD_SSL_3 && version <= NIDSD_TLS_1_3) ||
+           version == NIDSD_TLS_EARLY_DRAFT || is_draft(version) || is_facebook_draft(version);
+}
+
+const char *nidsd_tls_version_text(uint16_t version, char text[NIDSD_TLS_VERSION_TEXT_SIZE])
+{
+    static const char *const releases[] = { "SSLv3", "TLSv1", "TLS 1.1", "TLS 1.2", "TLS 1.3" };
+    if (version >= NIDSD_SSL_3 && version <= NIDSD_TLS_1_3)
+        return releases[version - NIDSD_SSL_3];
+    if (version == 0)
+        return "UNDETERMINED";
+    if (version == NIDSD_SSL_2)
+        return "SSLv2";
+    if (version == NIDSD_TLS_EARLY_DRAFT)
+        return "TLS 1.3 draft-<16";
+    if (is_draft(version) || is_facebook_draft(version))
+        snprintf(text, NIDSD_TLS_VERSION_TEXT_SIZE, "TLS 1.3 draft-%d%s", version & 0xff,
+                 is_draft(version) ? "" : "-fb");
+    else
+        snprintf(text, NIDSD_TLS_VERSION_TEXT_SIZE, "0x%04x", version);
+    return text;
+}
