@@ -97,23 +97,22 @@ static bool reject(struct nidsd_parser *parser, enum event event)
     return false;
 }
 
-static bool read_message(struct nidsd_parser *parser, struct nidsd_slice wire,
-                         struct nidsd_dns_message *message)
+static bool read_body(struct nidsd_parser *parser, struct nidsd_dns_message *message)
 {
-    if (!nidsd_dns_read_header(message, wire, wire.length))
-        return false;
     if (parser->direction == NIDSD_TO_SERVER && (message->flags & NIDSD_DNS_RESPONSE))
         return reject(parser, NOT_REQUEST);
     return nidsd_dns_read_sections(message) || reject(parser, MALFORMED_DATA);
 }
 
+/* False if the header is plausible and the rest is not, which ends a stream. */
 static bool take_message(struct nidsd_parser *parser, struct nidsd_slice wire, uint64_t offset)
 {
     struct nidsd_dns_message message;
-    bool readable = read_message(parser, wire, &message);
+    bool plausible = nidsd_dns_read_header(&message, wire, wire.length);
+    bool readable = plausible && read_body(parser, &message);
     const struct nidsd_tx *tx = readable ? add_tx(parser, &message) : NULL;
     nidsd_frame_mark(parser, FRAME_PDU, offset, offset + wire.length, tx);
-    return readable;
+    return readable || !plausible;
 }
 
 static size_t parse_stream(struct nidsd_parser *parser, struct nidsd_slice input)

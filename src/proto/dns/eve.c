@@ -28,6 +28,7 @@ struct writer {
     struct nidsd_json *json;
     const struct nidsd_dns_message *message;
     const struct options *options;
+    bool for_alert;
     size_t limit; /* on the JSON's length */
 };
 
@@ -170,16 +171,13 @@ static bool put_data(const struct writer *writer, const struct nidsd_dns_record 
         nidsd_json_bytes(writer->json, key, nidsd_cursor_take(data, nidsd_cursor_u8(data)));
         return data->left && has_room(writer);
     case NIDSD_DNS_SOA:
-        if (data->left)
-            put_soa(writer, member ? "soa" : NULL, data);
+        put_soa(writer, member ? "soa" : NULL, data);
         break;
     case NIDSD_DNS_SRV:
-        if (data->left)
-            put_srv(writer, member ? "srv" : NULL, data);
+        put_srv(writer, member ? "srv" : NULL, data);
         break;
     case NIDSD_DNS_SSHFP:
-        if (data->left)
-            put_sshfp(writer->json, member ? "sshfp" : NULL, data);
+        put_sshfp(writer->json, member ? "sshfp" : NULL, data);
         break;
     case NIDSD_DNS_OPT:
         put_options(writer->json, data);
@@ -190,10 +188,15 @@ static bool put_data(const struct writer *writer, const struct nidsd_dns_record 
     return false;
 }
 
+static bool has_values(const struct nidsd_dns_record *record)
+{
+    return record->type != NIDSD_DNS_TXT || record->data.length > 0;
+}
+
 static void put_record(const struct writer *writer, const struct nidsd_dns_record *record)
 {
     struct nidsd_cursor data = nidsd_cursor_of(record->data);
-    for (bool more = true; more;) {
+    for (bool more = has_values(record); more;) {
         nidsd_json_object(writer->json, NULL);
         put_name_and_type(writer, record);
         nidsd_json_number(writer->json, "ttl", record->ttl);
@@ -238,7 +241,7 @@ static void put_group(const struct writer *writer, struct nidsd_dns_walk walk, u
     nidsd_json_array(writer->json, nidsd_dns_type_name(type));
     while (next_record(writer, &walk, &record)) {
         struct nidsd_cursor data = nidsd_cursor_of(record.data);
-        for (bool more = record.type == type; more;)
+        for (bool more = record.type == type && has_values(&record); more;)
             more = put_data(writer, &record, &data, false);
     }
     nidsd_json_end_array(writer->json);
@@ -332,7 +335,7 @@ static void put_queries(const struct writer *writer)
 static bool put_version_3(const struct writer *writer, uint64_t tx_id, bool response)
 {
     struct nidsd_dns_record query;
-    if (writer->options->some_types && !first_query(writer, &query))
+    if (!first_query(writer, &query) && !writer->for_alert)
         return false;
     nidsd_json_number(writer->json, "version", 3);
     nidsd_json_text(writer->json, "type", response ? "response" : "request");
@@ -373,6 +376,7 @@ bool nidsd_dns_describe(struct nidsd_parser *parser, struct nidsd_tx *tx,
         .json = json,
         .message = &((struct nidsd_dns_tx *)tx)->message,
         .options = how->options ? how->options : &defaults,
+        .for_alert = how->for_alert,
         .limit = json->length + LARGEST_RECORD,
     };
     if (how->for_alert)

@@ -132,7 +132,7 @@ bool nidsd_dns_target(const struct nidsd_dns_record *record, struct nidsd_cursor
     default:
         return false;
     }
-    return record->data.length > 0;
+    return true;
 }
 
 static bool check_data(struct nidsd_dns_message *message, const struct nidsd_dns_record *record)
@@ -140,8 +140,6 @@ static bool check_data(struct nidsd_dns_message *message, const struct nidsd_dns
     struct nidsd_cursor data;
     if (nidsd_dns_target(record, &data))
         check_name(message, &data);
-    if (record->data.length == 0)
-        return true;
     switch (record->type) {
     case NIDSD_DNS_SOA:
         check_name(message, &data);
@@ -196,7 +194,7 @@ bool nidsd_dns_read_header(struct nidsd_dns_message *message, struct nidsd_slice
         message->counts[section] = nidsd_cursor_be16(&cursor);
         records += message->counts[section];
     }
-    if (cursor.failed || NIDSD_DNS_HEADER_SIZE + 2 * records > length)
+    if (cursor.failed || 2 * records > length)
         return false;
     return records > 0 || length == NIDSD_DNS_HEADER_SIZE;
 }

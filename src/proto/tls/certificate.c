@@ -107,10 +107,11 @@ static enum nidsd_certificate_fault skip_algorithm(struct nidsd_cursor *cursor)
     if (fault)
         return fault;
     struct nidsd_cursor algorithm = nidsd_cursor_of(content);
+    struct nidsd_der oid;
     if (algorithm.left == 0)
         return NIDSD_CERTIFICATE_BAD_LENGTH;
-    return nidsd_der_take(&algorithm, NIDSD_DER_OID, &content) ? NIDSD_CERTIFICATE_SOUND
-                                                               : NIDSD_CERTIFICATE_BAD_ALGORITHM;
+    return nidsd_der_next(&algorithm, &oid) ? NIDSD_CERTIFICATE_SOUND
+                                            : NIDSD_CERTIFICATE_BAD_ALGORITHM;
 }
 
 bool nidsd_certificate_is_utf8(struct nidsd_slice text)
@@ -154,20 +155,21 @@ static void read_alt_names(struct nidsd_certificate *certificate, struct nidsd_s
 static bool read_extensions(struct nidsd_certificate *certificate, struct nidsd_cursor wrapper)
 {
     struct nidsd_cursor list;
-    if (!nidsd_der_enter(&wrapper, NIDSD_DER_SEQUENCE, &list) || wrapper.left)
+    if (!nidsd_der_enter(&wrapper, NIDSD_DER_SEQUENCE, &list))
         return false;
     struct nidsd_slice alt_names = { 0 };
     unsigned alt_name_lists = 0;
     while (list.left) {
         struct nidsd_cursor extension;
-        struct nidsd_slice oid, value;
+        struct nidsd_der oid;
+        struct nidsd_slice value;
         if (!nidsd_der_enter(&list, NIDSD_DER_SEQUENCE, &extension) ||
-            !nidsd_der_take(&extension, NIDSD_DER_OID, &oid))
+            !nidsd_der_next(&extension, &oid))
             return false;
         nidsd_der_take(&extension, NIDSD_DER_BOOLEAN, &value);
         if (!nidsd_der_take(&extension, NIDSD_DER_OCTETS, &value))
             return false;
-        if (nidsd_slice_is(oid, "\x55\x1d\x11")) {
+        if (nidsd_slice_is(oid.content, "\x55\x1d\x11")) {
             alt_names = value;
             alt_name_lists++;
         }

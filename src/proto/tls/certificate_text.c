@@ -173,12 +173,11 @@ static bool put_value(struct text *text, const struct nidsd_der *value)
     return true;
 }
 
-static bool next_attribute(struct nidsd_cursor *set, struct nidsd_slice *oid,
-                           struct nidsd_der *value)
+static bool next_attribute(struct nidsd_cursor *set, struct nidsd_der *oid, struct nidsd_der *value)
 {
     struct nidsd_cursor attribute;
     return nidsd_der_enter(set, NIDSD_DER_SEQUENCE, &attribute) &&
-           nidsd_der_take(&attribute, NIDSD_DER_OID, oid) && nidsd_der_next(&attribute, value);
+           nidsd_der_next(&attribute, oid) && nidsd_der_next(&attribute, value);
 }
 
 static bool put_attribute(struct text *text, struct nidsd_slice oid, const struct nidsd_der *value)
@@ -202,12 +201,11 @@ static void put_name(struct text *text, struct nidsd_slice name)
     struct nidsd_cursor parts = nidsd_cursor_of(name);
     struct nidsd_cursor set;
     for (bool found = true; found && nidsd_der_enter(&parts, NIDSD_DER_SET, &set);) {
-        struct nidsd_slice oid;
-        struct nidsd_der value;
+        struct nidsd_der oid, value;
         for (found = false; next_attribute(&set, &oid, &value); found = true) {
             if (text->next != start)
                 put(text, found ? " + " : ", ");
-            if (!put_attribute(text, oid, &value)) {
+            if (!put_attribute(text, oid.content, &value)) {
                 text->next = start;
                 put(text, "<X509Error: Invalid X.509 name>");
                 return;

@@ -40,8 +40,7 @@ static bool get_random(struct nidsd_parser *parser, const struct nidsd_field_que
 static bool may_fingerprint(struct nidsd_parser *parser, const struct nidsd_tls_side *side,
                             enum nidsd_setting setting)
 {
-    return side->hello_bytes.length && !side->hello.fault &&
-           nidsd_setting(parser->settings, setting) != NIDSD_NO;
+    return side->hello.has_basics && nidsd_setting(parser->settings, setting) != NIDSD_NO;
 }
 
 static bool get_ja3_string(struct nidsd_parser *parser, const struct nidsd_field_query *query,

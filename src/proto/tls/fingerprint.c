@@ -178,7 +178,7 @@ static void put_ja4_protocol(char out[2], const struct nidsd_tls_hello *hello)
     struct nidsd_cursor list = nidsd_cursor_of(hello->protocols);
     struct nidsd_slice protocol;
     out[0] = out[1] = '0';
-    if (!nidsd_tls_next_protocol(&list, &protocol) || protocol.length == 0)
+    if (!nidsd_tls_next_protocol(&list, &protocol))
         return;
     uint8_t first = protocol.data[0];
     uint8_t last = protocol.data[protocol.length - 1];

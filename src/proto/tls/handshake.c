@@ -17,7 +17,8 @@ enum message_type {
 };
 
 enum {
-    LONGEST_KEPT_MESSAGE = 1 << 20
+    HEADER_SIZE = 4,
+    LONGEST_KEPT_MESSAGE = 1 << 20,
 };
 
 static bool is_known(uint8_t type)
@@ -44,6 +45,7 @@ static void keep_message(struct nidsd_tls_side *side, struct nidsd_bytes *kept)
 
 static void note_version(struct nidsd_parser *parser, const struct nidsd_tls_hello *hello)
 {
+    struct nidsd_tls_session *session = nidsd_tls_session(parser);
     struct nidsd_tls_side *side = nidsd_tls_sender(parser);
     uint16_t version = hello->legacy_version;
     bool early_draft = version == NIDSD_TLS_1_3 ||
@@ -52,9 +54,10 @@ static void note_version(struct nidsd_parser *parser, const struct nidsd_tls_hel
         side->version = early_draft ? NIDSD_TLS_EARLY_DRAFT : version;
     if (hello->supported_version)
         side->version = hello->supported_version;
-    if (hello->from_server && side->version > NIDSD_TLS_1_2 &&
-        (hello->supported_version || nidsd_tls_version_known(side->version)))
-        nidsd_tls_session(parser)->hides_certificates = true;
+    bool agreed_on_1_3 = hello->supported_version > NIDSD_TLS_1_2 &&
+                         session->sides[NIDSD_TO_SERVER].version > NIDSD_TLS_1_2;
+    if (hello->from_server && (agreed_on_1_3 || nidsd_tls_is_early_draft_hello(hello)))
+        session->hides_certificates = true;
 }
 
 static void note_server_name(struct nidsd_parser *parser, const struct nidsd_tls_hello *hello,
@@ -84,8 +87,9 @@ static void read_hello(struct nidsd_parser *parser, bool from_server)
     struct nidsd_tls_side *side = nidsd_tls_sender(parser);
     struct nidsd_tls_hello hello;
     nidsd_tls_hello_read(&hello, nidsd_bytes_slice(&side->message), from_server);
-    bool first = side->hello_bytes.length == 0;
+    bool first = !side->hello.has_basics;
     if (first) {
+        nidsd_bytes_release(parser->pool, &side->hello_bytes);
         side->hello = hello;
         keep_message(side, &side->hello_bytes);
     }
@@ -105,7 +109,7 @@ static void read_hello(struct nidsd_parser *parser, bool from_server)
     _Static_assert((int)NIDSD_TLS_CLIENT_HELLO_DONE == NIDSD_TLS_SERVER_HELLO, "one for both");
     if (hello.fault)
         nidsd_tls_event(parser, events[hello.fault]);
-    else
+    if (hello.has_basics)
         reach_again(parser, NIDSD_TLS_CLIENT_HELLO_DONE);
 }
 
@@ -167,7 +171,7 @@ static void end_message(struct nidsd_parser *parser)
     switch (side->message_type) {
     case CLIENT_HELLO:
     case SERVER_HELLO:
-        if (side->message.length)
+        if (side->keep_message)
             read_hello(parser, side->message_type == SERVER_HELLO);
         break;
     case CERTIFICATE:
@@ -196,14 +200,18 @@ static void end_message(struct nidsd_parser *parser)
         nidsd_bytes_release(parser->pool, &side->message);
 }
 
-/* False if the rest of the record is to be passed over. */
+/* False if the header goes on in the next record. */
 static bool begin_message(struct nidsd_parser *parser, struct nidsd_cursor *record)
 {
     struct nidsd_tls_side *side = nidsd_tls_sender(parser);
-    uint8_t type = nidsd_cursor_u8(record);
-    uint32_t length = nidsd_cursor_be24(record);
-    if (record->failed)
-        return false;
+    for (; side->header_length < HEADER_SIZE; side->header_length++) {
+        if (record->left == 0)
+            return false;
+        side->header = side->header << 8 | nidsd_cursor_u8(record);
+    }
+    side->header_length = 0;
+    uint8_t type = side->header >> 24;
+    uint32_t length = side->header & 0xffffff;
     bool wanted = type == CLIENT_HELLO || type == SERVER_HELLO || type == CERTIFICATE;
     bool readable = is_known(type) && !(wanted && length > LONGEST_KEPT_MESSAGE);
     if (!readable && !side->changed_cipher)

@@ -25,6 +25,16 @@ static enum nidsd_tls_hello_fault read_server_name(struct nidsd_tls_hello *hello
     return NIDSD_TLS_HELLO_SOUND;
 }
 
+static enum nidsd_tls_hello_fault read_protocols(struct nidsd_tls_hello *hello,
+                                                 struct nidsd_cursor *data)
+{
+    hello->protocols = nidsd_cursor_take(data, nidsd_cursor_be16(data));
+    struct nidsd_cursor list = nidsd_cursor_of(hello->protocols);
+    while (list.left)
+        nidsd_cursor_skip(&list, nidsd_cursor_u8(&list));
+    return data->failed || list.failed ? NIDSD_TLS_HELLO_BAD_LENGTH : NIDSD_TLS_HELLO_SOUND;
+}
+
 static uint16_t read_supported_version(struct nidsd_cursor *data, bool from_server)
 {
     if (from_server)
@@ -34,7 +44,6 @@ static uint16_t read_supported_version(struct nidsd_cursor *data, bool from_serv
         if (nidsd_tls_version_known(version))
             return version;
     }
-    data->failed = true;
     return 0;
 }
 
@@ -59,8 +68,7 @@ static enum nidsd_tls_hello_fault read_extension(struct nidsd_tls_hello *hello, 
         data.failed |= hello->signature_algorithms.length % 2;
         break;
     case NIDSD_TLS_ALPN:
-        hello->protocols = nidsd_cursor_take(&data, nidsd_cursor_be16(&data));
-        break;
+        return read_protocols(hello, &data);
     case NIDSD_TLS_SUPPORTED_VERSIONS:
         hello->supported_version = read_supported_version(&data, hello->from_server);
         break;
@@ -70,26 +78,20 @@ static enum nidsd_tls_hello_fault read_extension(struct nidsd_tls_hello *hello, 
     return data.failed ? NIDSD_TLS_HELLO_BAD_LENGTH : NIDSD_TLS_HELLO_SOUND;
 }
 
-static enum nidsd_tls_hello_fault read_extensions(struct nidsd_tls_hello *hello)
+static enum nidsd_tls_hello_fault read_extensions(struct nidsd_tls_hello *hello,
+                                                  struct nidsd_slice all)
 {
-    struct nidsd_cursor list = nidsd_cursor_of(hello->extensions);
-    enum nidsd_tls_hello_fault fault = NIDSD_TLS_HELLO_SOUND;
-    while (list.left && fault == NIDSD_TLS_HELLO_SOUND) {
+    for (struct nidsd_cursor list = nidsd_cursor_of(all); list.left;) {
         uint16_t type = nidsd_cursor_be16(&list);
         struct nidsd_slice data = nidsd_cursor_take(&list, nidsd_cursor_be16(&list));
         if (list.failed)
             return NIDSD_TLS_HELLO_BAD_LENGTH;
-        fault = read_extension(hello, type, nidsd_cursor_of(data));
+        enum nidsd_tls_hello_fault fault = read_extension(hello, type, nidsd_cursor_of(data));
+        if (fault)
+            return fault;
+        hello->extensions = nidsd_slice_first(all, all.length - list.left);
     }
-    return fault;
-}
-
-/* In the drafts of 1.3 before the 22nd, a ServerHello has no session and no compression. */
-static bool has_short_server_hello(uint16_t version)
-{
-    return version == NIDSD_TLS_1_3 ||
-           (version >= NIDSD_TLS_EARLY_DRAFT && version < NIDSD_TLS_DRAFT_22) ||
-           version == NIDSD_TLS_FACEBOOK_DRAFT_20 || version == NIDSD_TLS_FACEBOOK_DRAFT_20 + 1;
+    return NIDSD_TLS_HELLO_SOUND;
 }
 
 void nidsd_tls_hello_read(struct nidsd_tls_hello *hello, struct nidsd_slice body, bool from_server)
@@ -98,24 +100,27 @@ void nidsd_tls_hello_read(struct nidsd_tls_hello *hello, struct nidsd_slice body
     *hello = (struct nidsd_tls_hello){ .from_server = from_server };
     hello->legacy_version = nidsd_cursor_be16(&cursor);
     hello->random = nidsd_cursor_take(&cursor, NIDSD_TLS_RANDOM_SIZE);
-    bool is_short = from_server && has_short_server_hello(hello->legacy_version);
+    /* In the early drafts of 1.3, a ServerHello has no session and no compression. */
+    bool is_short = from_server && nidsd_tls_is_early_draft_hello(hello);
     if (!is_short)
         hello->session_id = nidsd_cursor_take(&cursor, nidsd_cursor_u8(&cursor));
     size_t ciphers_size = from_server ? sizeof(uint16_t) : nidsd_cursor_be16(&cursor);
     hello->ciphers = nidsd_cursor_take(&cursor, ciphers_size);
     if (!is_short)
         nidsd_cursor_skip(&cursor, from_server ? 1 : nidsd_cursor_u8(&cursor));
-    if (cursor.left >= sizeof(uint16_t) && ciphers_size % 2 == 0)
-        hello->extensions = nidsd_cursor_take(&cursor, nidsd_cursor_be16(&cursor));
-    if (cursor.failed || ciphers_size % 2)
-        hello->fault = NIDSD_TLS_HELLO_BAD_LENGTH;
-    else
-        hello->fault = read_extensions(hello);
+    struct nidsd_slice extensions = { 0 };
+    if (cursor.left >= sizeof(uint16_t))
+        extensions = nidsd_cursor_take(&cursor, nidsd_cursor_be16(&cursor));
+    hello->has_basics = !cursor.failed && ciphers_size % 2 == 0;
+    hello->fault =
+        hello->has_basics ? read_extensions(hello, extensions) : NIDSD_TLS_HELLO_BAD_LENGTH;
 }
 
 bool nidsd_tls_next_protocol(struct nidsd_cursor *list, struct nidsd_slice *protocol)
 {
-    *protocol = nidsd_cursor_take(list, nidsd_cursor_u8(list));
+    do {
+        *protocol = nidsd_cursor_take(list, nidsd_cursor_u8(list));
+    } while (protocol->length == 0 && !list->failed);
     return !list->failed;
 }
 
@@ -151,6 +156,6 @@ const char *nidsd_tls_version_text(uint16_t version, char text[NIDSD_TLS_VERSION
         snprintf(text, NIDSD_TLS_VERSION_TEXT_SIZE, "TLS 1.3 draft-%d%s", version & 0xff,
                  is_draft(version) ? "" : "-fb");
     else
-        snprintf(text, NIDSD_TLS_VERSION_TEXT_SIZE, "0x%04x", version);
+        snprintf(text, NIDSD_TLS_VERSION_TEXT_SIZE, "%d", version);
     return text;
 }

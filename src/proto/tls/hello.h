@@ -12,7 +12,7 @@ enum nidsd_tls_version {
     NIDSD_TLS_1_3 = 0x0304,
     NIDSD_TLS_EARLY_DRAFT = 0x7f01, /* stands for all drafts of 1.3 before the 16th */
     NIDSD_TLS_DRAFT_16 = 0x7f10,
-    NIDSD_TLS_DRAFT_22 = 0x7f16,
+
     NIDSD_TLS_DRAFT_28 = 0x7f1c,
     NIDSD_TLS_FACEBOOK_DRAFT_20 = 0xfb14,
     NIDSD_TLS_FACEBOOK_DRAFT_23 = 0xfb17,
@@ -57,6 +57,7 @@ struct nidsd_tls_hello {
     uint16_t legacy_version;
     uint16_t supported_version; /* the server's choice or the client's favourite; 0 for none */
     uint8_t fault;              /* enum nidsd_tls_hello_fault */
+    bool has_basics;            /* if there is a fault, it is within the extensions */
     bool from_server;
     bool second_name;
     bool session_ticket;
@@ -65,6 +66,13 @@ struct nidsd_tls_hello {
 
 /* The body is what follows the handshake header. */
 void nidsd_tls_hello_read(struct nidsd_tls_hello *hello, struct nidsd_slice body, bool from_server);
+
+/* The first drafts of 1.3 put their version where later ones pretend to be 1.2. */
+static inline bool nidsd_tls_is_early_draft_hello(const struct nidsd_tls_hello *hello)
+{
+    return hello->legacy_version == NIDSD_TLS_1_3 ||
+           hello->legacy_version >> 8 == NIDSD_TLS_EARLY_DRAFT >> 8;
+}
 
 /* Values that are reserved to keep peers tolerant (RFC 8701), and mean nothing. */
 static inline bool nidsd_tls_is_grease(uint16_t value)

@@ -12,7 +12,7 @@ enum record_type {
 enum {
     HEADER_SIZE = 5,
     LONGEST_RECORD = 16384 + 1024,
-    HANDSHAKE_HEADER_SIZE = 4,
+
     PLAIN_ALERT_SIZE = 2,
     ALERT_FATAL = 2,
     HEARTBEAT_REQUEST = 1,
@@ -73,16 +73,6 @@ static bool handshake_is_encrypted(const struct nidsd_tls_session *session)
     return cipher_changed(session) && !awaits_hello;
 }
 
-static void read_handshake(struct nidsd_parser *parser, struct nidsd_slice body)
-{
-    if (handshake_is_encrypted(nidsd_tls_session(parser)))
-        return;
-    if (body.length < HANDSHAKE_HEADER_SIZE)
-        nidsd_tls_fail(parser, NIDSD_TLS_INVALID_SSL_RECORD);
-    else
-        nidsd_tls_read_handshake(parser, body);
-}
-
 static void read_application_data(struct nidsd_parser *parser)
 {
     const struct nidsd_tls_session *session = nidsd_tls_session(parser);
@@ -112,7 +102,8 @@ static size_t read_body(struct nidsd_parser *parser, struct nidsd_slice input, u
         read_alert(parser, body);
         break;
     case HANDSHAKE:
-        read_handshake(parser, body);
+        if (!handshake_is_encrypted(nidsd_tls_session(parser)))
+            nidsd_tls_read_handshake(parser, body);
         break;
     case HEARTBEAT:
         nidsd_frame_mark(parser, NIDSD_TLS_FRAME_HEARTBEAT, offset, offset + body.length, NULL);

@@ -51,13 +51,15 @@ struct nidsd_tls_side {
     uint16_t record_left;
 
     /* The handshake message that is being read. */
+    uint32_t header;
+    uint8_t header_length; /* bytes of it so far */
     uint8_t message_type;
     bool keep_message;
     uint32_t message_left;
     struct nidsd_bytes message;
 
     struct nidsd_bytes hello_bytes;
-    struct nidsd_tls_hello hello; /* the first, if it has bytes */
+    struct nidsd_tls_hello hello; /* the first that has its basics */
     bool has_ja3_hash;
     char ja3_hash[NIDSD_JA3_HASH_LENGTH];
 
