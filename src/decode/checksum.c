@@ -146,9 +146,10 @@ static enum nidsd_checksum explain_mismatch(const struct nidsd_packet *packet, u
 
 enum nidsd_checksum nidsd_transport_checksum(const struct nidsd_packet *packet)
 {
-    /* Not all of "transport": a UDP datagram may be shorter than the packet that carries it. */
-    struct nidsd_slice covered = nidsd_slice_of(
-        packet->transport.data, packet->transport_header_length + packet->payload.length);
+    struct nidsd_slice covered = packet->transport;
+    /* A datagram may be shorter than the packet that carries it. */
+    if (packet->tuple.protocol == IPPROTO_UDP)
+        covered.length = packet->transport_header_length + packet->payload.length;
     uint64_t pseudo = 0;
     if (packet->tuple.protocol != IPPROTO_ICMP)
         pseudo = add_with_carry(sum_pseudo_header(&packet->tuple), htonl(covered.length));

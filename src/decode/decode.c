@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/ranges.h"
-#include "decode/layers.h"
+#include "decode/fields.h"
 
 static bool read_ports(struct nidsd_decoder *decoder, struct nidsd_port_map *ports,
                        enum nidsd_setting enabled, enum nidsd_setting list,
@@ -92,16 +92,77 @@ static inline void begin_packet(struct nidsd_packet *packet, const struct nidsd_
     packet->bytes = bytes;
 }
 
-void nidsd_decode_frame(const struct nidsd_decoder *decoder, const struct nidsd_frame *frame,
-                        struct nidsd_packet *packet, uint64_t *counters)
+static inline bool decode_plain_transport(const struct nidsd_decoder *decoder,
+                                          struct nidsd_packet *restrict packet,
+                                          uint64_t *restrict counters)
+{
+    struct nidsd_slice bytes = packet->transport;
+    if (packet->tuple.protocol == IPPROTO_TCP && bytes.length >= NIDSD_TCP_SIZE) {
+        size_t header_size = nidsd_tcp_header_size(bytes.data);
+        if (header_size > bytes.length || !nidsd_fields_tcp(packet, bytes, header_size))
+            return false;
+        counters[NIDSD_COUNTER_TCP]++;
+        return true;
+    }
+    if (packet->tuple.protocol != IPPROTO_UDP || bytes.length < NIDSD_UDP_SIZE ||
+        nidsd_udp_length(bytes.data) != bytes.length)
+        return false;
+    nidsd_fields_ports(packet, bytes, NIDSD_UDP_SIZE);
+    if (nidsd_decode_tunnel_ports(decoder, packet->tuple.ports[0], packet->tuple.ports[1]))
+        return false;
+    counters[NIDSD_COUNTER_UDP]++;
+    return true;
+}
+
+/* The short cut for sound TCP or UDP over IPv4 and Ethernet. It counts nothing if it gives up. */
+static inline bool decode_plain_frame(const struct nidsd_decoder *decoder,
+                                      const struct nidsd_frame *frame,
+                                      struct nidsd_packet *restrict packet,
+                                      uint64_t *restrict counters)
+{
+    const unsigned layers = 2;
+    struct nidsd_slice bytes = nidsd_slice_of(frame->data, frame->captured);
+    if (frame->link_type != NIDSD_LINK_ETHERNET || decoder->max_layers <= layers ||
+        bytes.length < NIDSD_ETHERNET_SIZE + NIDSD_IPV4_SIZE ||
+        nidsd_field_be16(bytes.data, NIDSD_ETHERNET_SIZE - 2) != NIDSD_ETHERTYPE_IPV4)
+        return false;
+    const uint8_t *ip = bytes.data + NIDSD_ETHERNET_SIZE;
+    size_t length = nidsd_ipv4_length(ip);
+    if (ip[0] != NIDSD_IPV4_WITHOUT_OPTIONS || length < NIDSD_IPV4_SIZE ||
+        length > bytes.length - NIDSD_ETHERNET_SIZE)
+        return false;
+
+    begin_packet(packet, frame, bytes);
+    packet->ethernet = bytes.data;
+    packet->layers = layers;
+    nidsd_fields_ipv4(packet, nidsd_slice_of(ip, length), NIDSD_IPV4_SIZE);
+    if ((packet->flags & NIDSD_PACKET_FRAGMENT) ||
+        !decode_plain_transport(decoder, packet, counters))
+        return false;
+    counters[NIDSD_COUNTER_ETHERNET]++;
+    counters[NIDSD_COUNTER_IPV4]++;
+    return true;
+}
+
+static __attribute__((noinline)) void decode_any_frame(const struct nidsd_decoder *decoder,
+                                                       const struct nidsd_frame *frame,
+                                                       struct nidsd_packet *packet,
+                                                       uint64_t *counters)
 {
     struct nidsd_decoding d = { .decoder = decoder, .packet = packet, .counters = counters };
     struct nidsd_slice bytes = nidsd_slice_of(frame->data, frame->captured);
     begin_packet(packet, frame, bytes);
-    if (__builtin_expect(frame->link_type == NIDSD_LINK_ETHERNET, 1))
-        nidsd_decode_ethernet(&d, bytes);
-    else
-        nidsd_decode_link(&d, bytes, frame->link_type);
+    nidsd_decode_link(&d, bytes, frame->link_type);
+}
+
+/* Flattened, since gcc takes what follows so many tests for rare, and stops inlining. */
+__attribute__((flatten)) void nidsd_decode_frame(const struct nidsd_decoder *decoder,
+                                                 const struct nidsd_frame *frame,
+                                                 struct nidsd_packet *restrict packet,
+                                                 uint64_t *restrict counters)
+{
+    if (!decode_plain_frame(decoder, frame, packet, counters))
+        decode_any_frame(decoder, frame, packet, counters);
 }
 
 static void decode_inner(struct nidsd_decoding *d, struct nidsd_slice bytes,
@@ -142,16 +203,28 @@ static void decode_inner(struct nidsd_decoding *d, struct nidsd_slice bytes,
     }
 }
 
-/* Teredo has no header to know it by, so only a sound IPv6 packet shows that it is Teredo. */
-static bool confirm_teredo(struct nidsd_packet *outer, const struct nidsd_packet *inner,
-                           uint64_t *counters)
+static void count_tunnel(const struct nidsd_packet *outer, uint64_t *counters)
 {
-    if (inner->flags & NIDSD_PACKET_INVALID) {
-        outer->tunnel = NIDSD_TUNNEL_NONE;
+    bool in_ipv4 = outer->tuple.ip_version == 4;
+    if (outer->tunnel == NIDSD_TUNNEL_TEREDO)
+        counters[NIDSD_COUNTER_TEREDO]++;
+    else if (outer->tuple.protocol == IPPROTO_IPIP)
+        counters[in_ipv4 ? NIDSD_COUNTER_IPV4_IN_IPV4 : NIDSD_COUNTER_IPV4_IN_IPV6]++;
+    else if (outer->tuple.protocol == IPPROTO_IPV6)
+        counters[in_ipv4 ? NIDSD_COUNTER_IPV6_IN_IPV4 : NIDSD_COUNTER_IPV6_IN_IPV6]++;
+}
+
+/* As in Suricata, what is broken from its start is no packet, and raises no event. */
+static bool is_packet(const struct nidsd_decoding *d, enum nidsd_tunnel tunnel)
+{
+    if (!d->counted_invalid || d->packet->skipped == NIDSD_SKIP_TOO_DEEP)
+        return true;
+    /* Teredo has no header to know it by, so all of it must be sound. */
+    if (tunnel == NIDSD_TUNNEL_TEREDO && d->packet->skipped != NIDSD_SKIP_TRUNCATED)
         return false;
-    }
-    counters[NIDSD_COUNTER_TEREDO]++;
-    return true;
+    const struct nidsd_packet *packet = d->packet;
+    return packet->ethernet || packet->vlan_count || packet->tuple.ip_version ||
+           packet->events[0] == NIDSD_DECODE_PPP_WRONG_TYPE;
 }
 
 bool nidsd_decode_tunnel(const struct nidsd_decoder *decoder, struct nidsd_packet *outer,
@@ -165,17 +238,15 @@ bool nidsd_decode_tunnel(const struct nidsd_decoder *decoder, struct nidsd_packe
     packet->depth = outer->depth + 1;
     packet->layers = outer->layers;
     decode_inner(&d, outer->inner, outer->tunnel);
-
-    if (outer->tunnel == NIDSD_TUNNEL_TEREDO && packet->skipped != NIDSD_SKIP_TOO_DEEP)
-        return confirm_teredo(outer, packet, counters);
-    if (packet->skipped == NIDSD_SKIP_TOO_DEEP)
+    if (is_packet(&d, outer->tunnel)) {
+        count_tunnel(outer, counters);
         return true;
-    bool bare_ip = outer->tunnel == NIDSD_TUNNEL_IPV4 || outer->tunnel == NIDSD_TUNNEL_IPV6;
-    if (bare_ip && packet->tuple.ip_version == 0) {
-        nidsd_packet_skip(outer, packet->skipped);
-        return false;
     }
-    return true;
+    counters[NIDSD_COUNTER_INVALID]--;
+    /* A UDP datagram is inspected as it stands, but other tunnels have no payload of their own. */
+    if (outer->payload.length == 0)
+        nidsd_packet_skip(outer, packet->skipped);
+    return false;
 }
 
 void nidsd_decode_datagram(const struct nidsd_decoder *decoder, const struct nidsd_packet *fragment,

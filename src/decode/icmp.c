@@ -151,7 +151,7 @@ static enum nidsd_decode_event unknown_icmpv6_event(uint8_t type)
 {
     if (type == 100 || type == 101 || type == 200 || type == 201)
         return NIDSD_DECODE_ICMPV6_EXPERIMENTATION_TYPE;
-    if (type == 0 || type == 127 || type == 255)
+    if (type == 0 || type == 127)
         return NIDSD_DECODE_ICMPV6_UNKNOWN_TYPE;
     return NIDSD_DECODE_ICMPV6_UNASSIGNED_TYPE;
 }
@@ -166,6 +166,13 @@ static void decode_icmpv6_error(struct nidsd_decoding *d, struct nidsd_slice byt
         nidsd_decode_flaw(d, NIDSD_DECODE_ICMPV6_IPV6_TRUNC_PKT);
     else if (nidsd_decode_ip_version(nidsd_cursor_rest(&cursor)) != 6)
         nidsd_decode_flaw(d, NIDSD_DECODE_ICMPV6_IPV6_UNKNOWN_VERSION);
+}
+
+/* Rules are written for Suricata's view, which starts at byte 4 and lacks the last 8. */
+static struct nidsd_slice other_icmpv6_payload(struct nidsd_slice bytes)
+{
+    struct nidsd_slice body = nidsd_slice_after(bytes, 4);
+    return nidsd_slice_first(body, body.length - nidsd_min(body.length, ICMP_SIZE));
 }
 
 void nidsd_decode_icmpv6(struct nidsd_decoding *d, struct nidsd_slice bytes)
@@ -187,8 +194,7 @@ void nidsd_decode_icmpv6(struct nidsd_decoding *d, struct nidsd_slice bytes)
     if (type->form == MULTICAST && packet->ttl != 1)
         nidsd_packet_raise(packet, NIDSD_DECODE_ICMPV6_MLD_MESSAGE_WITH_INVALID_HL);
 
-    /* Rules are written for Suricata, whose payload starts four bytes later in other messages. */
-    bool late = !known_code || (type->form != QUOTES && type->form != NUMBERED);
-    set_header_size(packet, bytes,
-                    late && bytes.length >= ICMP_SIZE + 4 ? ICMP_SIZE + 4 : ICMP_SIZE);
+    set_header_size(packet, bytes, ICMP_SIZE);
+    if (!known_code || (type->form != QUOTES && type->form != NUMBERED))
+        packet->payload = other_icmpv6_payload(bytes);
 }

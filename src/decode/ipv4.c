@@ -1,4 +1,4 @@
-#include "decode/layers.h"
+#include "decode/fields.h"
 
 enum {
     OPTION_EOL = 0,
@@ -13,23 +13,21 @@ enum {
     OPTION_STREAM_ID = 136,
     OPTION_STRICT_ROUTE = 137,
     OPTION_ROUTER_ALERT = 148,
-
-    SOUND = NIDSD_DECODE_EVENT_COUNT, /* in place of an event */
 };
 
-/* Each check takes a whole option, and returns the event that it deserves or SOUND. */
+/* Each check takes a whole option, and returns the event that it deserves, if any. */
 
-static unsigned check_route(struct nidsd_slice option)
+static enum nidsd_decode_event check_route(struct nidsd_slice option)
 {
     if (option.length < 3)
         return NIDSD_DECODE_IPV4_OPT_INVALID_LEN;
     uint8_t pointer = option.data[2];
     if (pointer < 4 || pointer % 4 || pointer > option.length + 1)
         return NIDSD_DECODE_IPV4_OPT_MALFORMED;
-    return SOUND;
+    return NIDSD_DECODE_NO_EVENT;
 }
 
-static unsigned check_timestamp(struct nidsd_slice option)
+static enum nidsd_decode_event check_timestamp(struct nidsd_slice option)
 {
     if (option.length < 5)
         return NIDSD_DECODE_IPV4_OPT_INVALID_LEN;
@@ -38,10 +36,10 @@ static unsigned check_timestamp(struct nidsd_slice option)
     unsigned entry_size = format == 1 || format == 3 ? 8 : 4;
     if (pointer < 5 || (pointer - 5U) % entry_size || pointer > option.length + 1)
         return NIDSD_DECODE_IPV4_OPT_MALFORMED;
-    return SOUND;
+    return NIDSD_DECODE_NO_EVENT;
 }
 
-static unsigned check_cipso(struct nidsd_slice option)
+static enum nidsd_decode_event check_cipso(struct nidsd_slice option)
 {
     if (option.length < 10)
         return NIDSD_DECODE_IPV4_OPT_INVALID_LEN;
@@ -57,28 +55,28 @@ static unsigned check_cipso(struct nidsd_slice option)
         if (tags.failed || (type != 7 && alignment != 0))
             return NIDSD_DECODE_IPV4_OPT_MALFORMED;
     }
-    return SOUND;
+    return NIDSD_DECODE_NO_EVENT;
 }
 
-static unsigned check_four_bytes(struct nidsd_slice option)
+static enum nidsd_decode_event check_four_bytes(struct nidsd_slice option)
 {
-    return option.length == 4 ? SOUND : NIDSD_DECODE_IPV4_OPT_INVALID_LEN;
+    return option.length == 4 ? NIDSD_DECODE_NO_EVENT : NIDSD_DECODE_IPV4_OPT_INVALID_LEN;
 }
 
-static unsigned check_security(struct nidsd_slice option)
+static enum nidsd_decode_event check_security(struct nidsd_slice option)
 {
-    return option.length >= 3 ? SOUND : NIDSD_DECODE_IPV4_OPT_INVALID_LEN;
+    return option.length >= 3 ? NIDSD_DECODE_NO_EVENT : NIDSD_DECODE_IPV4_OPT_INVALID_LEN;
 }
 
-static unsigned check_quick_start(struct nidsd_slice option)
+static enum nidsd_decode_event check_quick_start(struct nidsd_slice option)
 {
-    return option.length >= 8 ? SOUND : NIDSD_DECODE_IPV4_OPT_INVALID_LEN;
+    return option.length >= 8 ? NIDSD_DECODE_NO_EVENT : NIDSD_DECODE_IPV4_OPT_INVALID_LEN;
 }
 
 static const struct known_option {
     uint8_t type;
     uint16_t flag;
-    unsigned (*check)(struct nidsd_slice option);
+    enum nidsd_decode_event (*check)(struct nidsd_slice option);
 } known_options[] = {
     { OPTION_RECORD_ROUTE, NIDSD_IPV4_OPTION_RR, check_route },
     { OPTION_LOOSE_ROUTE, NIDSD_IPV4_OPTION_LSRR, check_route },
@@ -106,8 +104,8 @@ static void decode_option(struct nidsd_decoding *d, struct nidsd_slice option, u
         nidsd_packet_raise(d->packet, NIDSD_DECODE_IPV4_OPT_DUPLICATE);
         return;
     }
-    unsigned event = known_options[row].check(option);
-    if (event != SOUND) {
+    enum nidsd_decode_event event = known_options[row].check(option);
+    if (event != NIDSD_DECODE_NO_EVENT) {
         nidsd_decode_flaw(d, event);
         return;
     }
@@ -115,7 +113,8 @@ static void decode_option(struct nidsd_decoding *d, struct nidsd_slice option, u
     d->packet->ipv4_options |= known_options[row].flag;
 }
 
-static bool decode_options(struct nidsd_decoding *d, struct nidsd_slice options)
+static __attribute__((noinline)) bool decode_options(struct nidsd_decoding *d,
+                                                     struct nidsd_slice options)
 {
     if (options.length % 8)
         nidsd_packet_raise(d->packet, NIDSD_DECODE_IPV4_OPT_PAD_REQUIRED);
@@ -158,7 +157,7 @@ static void skip_authentication(struct nidsd_packet *packet)
     }
 }
 
-static __attribute__((noinline)) void decode_other_protocol(struct nidsd_decoding *d)
+static void decode_protocol(struct nidsd_decoding *d)
 {
     struct nidsd_packet *packet = d->packet;
     skip_authentication(packet);
@@ -183,11 +182,9 @@ static __attribute__((noinline)) void decode_other_protocol(struct nidsd_decodin
         nidsd_decode_gre(d, bytes);
         break;
     case IPPROTO_IPIP:
-        d->counters[NIDSD_COUNTER_IPV4_IN_IPV4]++;
         nidsd_decode_carries(packet, NIDSD_TUNNEL_IPV4, bytes);
         break;
     case IPPROTO_IPV6:
-        d->counters[NIDSD_COUNTER_IPV6_IN_IPV4]++;
         nidsd_decode_carries(packet, NIDSD_TUNNEL_IPV6, bytes);
         break;
     case IPPROTO_ICMPV6:
@@ -198,74 +195,22 @@ static __attribute__((noinline)) void decode_other_protocol(struct nidsd_decodin
     }
 }
 
-/* Takes the whole packet, whose lengths and options are known to be sound. */
-static inline void decode_sound(struct nidsd_decoding *d, struct nidsd_slice bytes,
-                                size_t header_size)
+/* False, with the packet rejected, unless its whole header is there and makes sense. */
+static bool check_lengths(struct nidsd_decoding *d, struct nidsd_slice bytes, size_t header_size,
+                          size_t length)
 {
-    struct nidsd_packet *packet = d->packet;
-    struct nidsd_cursor header = { .pos = bytes.data + 1, .left = NIDSD_IPV4_SIZE - 1 };
-    packet->tos = nidsd_cursor_u8(&header);
-    nidsd_cursor_skip(&header, 2);
-    packet->ip_id = nidsd_cursor_be16(&header);
-    uint16_t fragment = nidsd_cursor_be16(&header);
-    packet->ttl = nidsd_cursor_u8(&header);
-    uint8_t protocol = nidsd_cursor_u8(&header);
-    nidsd_cursor_skip(&header, 2);
-    packet->tuple.addresses[0] = nidsd_address_v4(nidsd_cursor_take(&header, 4).data);
-    packet->tuple.addresses[1] = nidsd_address_v4(nidsd_cursor_take(&header, 4).data);
-    packet->tuple.protocol = protocol;
-    packet->tuple.ip_version = 4;
-
-    struct nidsd_slice carried =
-        nidsd_slice_of(bytes.data + header_size, bytes.length - header_size);
-    packet->ip_header = nidsd_slice_of(bytes.data, header_size);
-    packet->transport = carried;
-    _Static_assert(NIDSD_IPV4_MORE_FRAGMENTS >> 10 == NIDSD_PACKET_MORE_FRAGMENTS &&
-                       NIDSD_IPV4_DONT_FRAGMENT >> 10 == NIDSD_PACKET_DONT_FRAGMENT &&
-                       NIDSD_IPV4_RESERVED_BIT >> 10 == NIDSD_PACKET_RESERVED_BIT,
-                   "the three flags move across in one shift");
-    packet->flags |= (fragment & ~NIDSD_IPV4_OFFSET_MASK) >> 10;
-
-    if (fragment & (NIDSD_IPV4_MORE_FRAGMENTS | NIDSD_IPV4_OFFSET_MASK)) {
-        packet->flags |= NIDSD_PACKET_FRAGMENT;
-        packet->fragment_offset = (fragment & NIDSD_IPV4_OFFSET_MASK) * 8;
-    } else if (protocol == IPPROTO_TCP) {
-        nidsd_decode_tcp(d, carried);
-    } else if (protocol == IPPROTO_UDP) {
-        nidsd_decode_udp(d, carried);
-    } else {
-        decode_other_protocol(d);
-    }
-}
-
-/* A packet with options, or with something wrong. */
-static __attribute__((noinline)) void decode_unusual(struct nidsd_decoding *d,
-                                                     struct nidsd_slice bytes)
-{
-    struct nidsd_cursor header = nidsd_cursor_of(bytes);
-    size_t header_size = (nidsd_cursor_u8(&header) & 0x0f) * 4;
-    nidsd_cursor_skip(&header, 1);
-    size_t length = nidsd_cursor_be16(&header);
-    /* Segmentation offload leaves the length for the card to fill in. */
-    if (length == 0)
-        length = bytes.length + nidsd_decode_uncaptured(d->packet, bytes);
-
-    if (bytes.length < NIDSD_IPV4_SIZE) {
-        nidsd_decode_too_short(d, bytes, NIDSD_DECODE_IPV4_PKT_TOO_SMALL);
-    } else if (nidsd_decode_ip_version(bytes) != 4) {
+    if (nidsd_decode_ip_version(bytes) != 4)
         nidsd_decode_reject(d, NIDSD_DECODE_IPV4_WRONG_IP_VERSION);
-    } else if (header_size < NIDSD_IPV4_SIZE) {
+    else if (header_size < NIDSD_IPV4_SIZE)
         nidsd_decode_reject(d, NIDSD_DECODE_IPV4_HLEN_TOO_SMALL);
-    } else if (length < header_size) {
+    else if (length < header_size)
         nidsd_decode_reject(d, NIDSD_DECODE_IPV4_IPLEN_SMALLER_THAN_HLEN);
-    } else if (bytes.length < header_size) {
+    else if (bytes.length < header_size)
         nidsd_decode_too_short(d, bytes, NIDSD_DECODE_IPV4_TRUNC_PKT);
-    } else if (length <= bytes.length ||
-               nidsd_decode_truncated(d, bytes, length, NIDSD_DECODE_IPV4_TRUNC_PKT)) {
-        struct nidsd_slice whole_header = nidsd_slice_first(bytes, header_size);
-        if (decode_options(d, nidsd_slice_after(whole_header, NIDSD_IPV4_SIZE)))
-            decode_sound(d, nidsd_slice_first(bytes, length), header_size);
-    }
+    else
+        return length <= bytes.length ||
+               nidsd_decode_truncated(d, bytes, length, NIDSD_DECODE_IPV4_TRUNC_PKT);
+    return false;
 }
 
 void nidsd_decode_ipv4(struct nidsd_decoding *d, struct nidsd_slice bytes)
@@ -273,13 +218,23 @@ void nidsd_decode_ipv4(struct nidsd_decoding *d, struct nidsd_slice bytes)
     d->counters[NIDSD_COUNTER_IPV4]++;
     if (!nidsd_decode_enter(d))
         return;
-    if (bytes.length >= NIDSD_IPV4_SIZE && bytes.data[0] == NIDSD_IPV4_WITHOUT_OPTIONS) {
-        struct nidsd_cursor field = { .pos = bytes.data + 2, .left = 2 };
-        size_t length = nidsd_cursor_be16(&field);
-        if (length >= NIDSD_IPV4_SIZE && length <= bytes.length) {
-            decode_sound(d, nidsd_slice_of(bytes.data, length), NIDSD_IPV4_SIZE);
-            return;
-        }
+    if (bytes.length < NIDSD_IPV4_SIZE) {
+        nidsd_decode_too_short(d, bytes, NIDSD_DECODE_IPV4_PKT_TOO_SMALL);
+        return;
     }
-    decode_unusual(d, bytes);
+    size_t header_size = (bytes.data[0] & 0x0f) * 4;
+    size_t length = nidsd_ipv4_length(bytes.data);
+    /* Segmentation offload leaves the length for the card to fill in. */
+    if (length == 0)
+        length = bytes.length + nidsd_decode_uncaptured(d->packet, bytes);
+    if (!check_lengths(d, bytes, header_size, length))
+        return;
+
+    struct nidsd_slice options =
+        nidsd_slice_of(bytes.data + NIDSD_IPV4_SIZE, header_size - NIDSD_IPV4_SIZE);
+    if (options.length && !decode_options(d, options))
+        return;
+    nidsd_fields_ipv4(d->packet, nidsd_slice_first(bytes, length), header_size);
+    if (!(d->packet->flags & NIDSD_PACKET_FRAGMENT))
+        decode_protocol(d);
 }

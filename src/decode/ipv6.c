@@ -160,9 +160,11 @@ static bool decode_extensions(struct nidsd_decoding *d)
     for (;;) {
         uint8_t type = packet->tuple.protocol;
         size_t size = extension_size(type, packet->transport);
-        if (size == 0)
+        bool nothing_follows = type != IPPROTO_NONE && packet->transport.length < 2 &&
+                               packet->ip_header.length > NIDSD_IPV6_SIZE;
+        if (size == 0 && !nothing_follows)
             return true;
-        if (size > packet->transport.length) {
+        if (size > packet->transport.length || nothing_follows) {
             nidsd_decode_reject(d, NIDSD_DECODE_IPV6_TRUNC_EXTHDR);
             return false;
         }
@@ -181,26 +183,22 @@ static bool decode_extensions(struct nidsd_decoding *d)
 
 static void decode_inner_ipv4(struct nidsd_decoding *d, struct nidsd_slice bytes)
 {
-    if (bytes.length < NIDSD_IPV4_SIZE) {
+    if (bytes.length < NIDSD_IPV4_SIZE)
         nidsd_decode_reject(d, NIDSD_DECODE_IPV6_IPV4_IN_IPV6_TOO_SMALL);
-    } else if (nidsd_decode_ip_version(bytes) != 4) {
+    else if (nidsd_decode_ip_version(bytes) != 4)
         nidsd_decode_reject(d, NIDSD_DECODE_IPV6_IPV4_IN_IPV6_WRONG_VERSION);
-    } else {
-        d->counters[NIDSD_COUNTER_IPV4_IN_IPV6]++;
+    else
         nidsd_decode_carries(d->packet, NIDSD_TUNNEL_IPV4, bytes);
-    }
 }
 
 static void decode_inner_ipv6(struct nidsd_decoding *d, struct nidsd_slice bytes)
 {
-    if (bytes.length < NIDSD_IPV6_SIZE) {
+    if (bytes.length < NIDSD_IPV6_SIZE)
         nidsd_decode_reject(d, NIDSD_DECODE_IPV6_IPV6_IN_IPV6_TOO_SMALL);
-    } else if (nidsd_decode_ip_version(bytes) != 6) {
+    else if (nidsd_decode_ip_version(bytes) != 6)
         nidsd_decode_reject(d, NIDSD_DECODE_IPV6_IPV6_IN_IPV6_WRONG_VERSION);
-    } else {
-        d->counters[NIDSD_COUNTER_IPV6_IN_IPV6]++;
+    else
         nidsd_decode_carries(d->packet, NIDSD_TUNNEL_IPV6, bytes);
-    }
 }
 
 static __attribute__((noinline)) void decode_other_protocol(struct nidsd_decoding *d)
@@ -252,7 +250,8 @@ void nidsd_decode_ipv6(struct nidsd_decoding *d, struct nidsd_slice bytes)
     if (!nidsd_decode_enter(d))
         return;
     if (bytes.length < NIDSD_IPV6_SIZE) {
-        nidsd_decode_too_short(d, bytes, NIDSD_DECODE_IPV6_PKT_TOO_SMALL);
+        /* Suricata knows "ipv6.pkt_too_small", and never raises it. */
+        nidsd_decode_too_short(d, bytes, NIDSD_DECODE_NO_EVENT);
         return;
     }
     struct nidsd_cursor header = { .pos = bytes.data, .left = NIDSD_IPV6_SIZE };

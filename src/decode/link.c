@@ -15,18 +15,9 @@ enum {
 
     ERSPAN_II = 1,
     ERSPAN_III = 2,
-    ERSPAN_TAG_PRESERVED = 3,
     ERSPAN_III_FRAME_IS_IP = 2,
     ERSPAN_III_SUBHEADER_SIZE = 8,
 };
-
-static void decode_network(struct nidsd_decoding *d, struct nidsd_slice bytes, uint16_t type)
-{
-    if (__builtin_expect(type == NIDSD_ETHERTYPE_IPV4, 1))
-        nidsd_decode_ipv4(d, bytes);
-    else
-        nidsd_decode_ethertype(d, bytes, type);
-}
 
 void nidsd_decode_ethernet(struct nidsd_decoding *d, struct nidsd_slice bytes)
 {
@@ -40,7 +31,7 @@ void nidsd_decode_ethernet(struct nidsd_decoding *d, struct nidsd_slice bytes)
     struct nidsd_cursor cursor = nidsd_cursor_of(bytes);
     d->packet->ethernet = nidsd_cursor_take(&cursor, MAC_PAIR_SIZE).data;
     uint16_t type = nidsd_cursor_be16(&cursor);
-    decode_network(d, nidsd_cursor_rest(&cursor), type);
+    nidsd_decode_ethertype(d, nidsd_cursor_rest(&cursor), type);
 }
 
 static bool add_vlan(struct nidsd_packet *packet, uint16_t tag)
@@ -193,7 +184,7 @@ static void decode_nsh(struct nidsd_decoding *d, struct nidsd_slice bytes)
 
     if (first >> 14 != 0)
         nidsd_decode_reject(d, NIDSD_DECODE_NSH_UNSUPPORTED_VERSION);
-    else if (size > bytes.length || (metadata == 1 && size != fixed_size) ||
+    else if (size >= bytes.length || (metadata == 1 && size != fixed_size) ||
              (metadata == 2 && size < base_size))
         nidsd_decode_reject(d, NIDSD_DECODE_NSH_BAD_HEADER_LENGTH);
     else if (metadata == 0)
@@ -272,8 +263,7 @@ void nidsd_decode_erspan(struct nidsd_decoding *d, struct nidsd_slice bytes)
     struct nidsd_cursor cursor = nidsd_cursor_of(bytes);
     uint16_t version_and_vlan = nidsd_cursor_be16(&cursor);
     unsigned version = version_and_vlan >> 12;
-    unsigned encapsulation = nidsd_cursor_be16(&cursor) >> 11 & 3;
-    nidsd_cursor_skip(&cursor, 4); /* an index or a time */
+    nidsd_cursor_skip(&cursor, 6); /* the session, and an index or a time */
     bool carries_ip = false;
     if (version == ERSPAN_III) {
         uint32_t word = nidsd_cursor_be32(&cursor);
@@ -290,9 +280,8 @@ void nidsd_decode_erspan(struct nidsd_decoding *d, struct nidsd_slice bytes)
         nidsd_decode_reject(d, NIDSD_DECODE_ERSPAN_UNSUPPORTED_VERSION);
         return;
     }
-    if (version == ERSPAN_II && (version_and_vlan & VLAN_ID_MASK))
+    if (version_and_vlan & VLAN_ID_MASK)
         add_vlan(d->packet, version_and_vlan);
-    (void)encapsulation;
     if (carries_ip)
         decode_raw_ip(d, nidsd_cursor_rest(&cursor));
     else

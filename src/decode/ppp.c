@@ -2,7 +2,7 @@
 #include "decode/layers.h"
 
 enum {
-    PPP_ADDRESS_AND_CONTROL = 0xff03,
+    PPP_ADDRESS = 0xff,
     PPP_IPV4 = 0x0021,
     PPP_VJ_UNCOMPRESSED = 0x002f,
     PPP_IPV6 = 0x0057,
@@ -12,13 +12,13 @@ enum {
 
 /* The link's own business: negotiation and authentication, and data that it compressed. */
 static const uint16_t link_protocols[] = {
-    0x00fd, 0x8021, 0x8057, 0x80fd, 0xc021, 0xc023, 0xc029, 0xc223,
+    0x00fd, 0x8021, 0x8057, 0x80fd, 0x8207, 0xc021, 0xc023, 0xc025, 0xc029, 0xc223,
 };
 
 /* Assigned to networks other than IP, and to their control protocols. */
 static const uint16_t foreign_protocols[] = {
-    0x0023, 0x0025, 0x0027, 0x0029, 0x002b, 0x002d, 0x0031, 0x0033, 0x0035, 0x0201, 0x0231, 0x0233,
-    0x0281, 0x0283, 0x8023, 0x8025, 0x8027, 0x8029, 0x802b, 0x8031, 0x8033, 0x8035, 0x8281, 0xc025,
+    0x0023, 0x0025, 0x0027, 0x0029, 0x002b, 0x002d, 0x0031, 0x0033, 0x0035, 0x0201, 0x0231,
+    0x0233, 0x0281, 0x0283, 0x8023, 0x8025, 0x8027, 0x8029, 0x802b, 0x8033, 0x8035, 0x8281,
 };
 
 static bool is_listed(uint16_t protocol, const uint16_t *list, size_t count)
@@ -70,9 +70,9 @@ void nidsd_decode_ppp(struct nidsd_decoding *d, struct nidsd_slice bytes)
     d->counters[NIDSD_COUNTER_PPP]++;
     if (!nidsd_decode_enter(d))
         return;
-    struct nidsd_cursor cursor = nidsd_cursor_of(bytes);
-    if (nidsd_cursor_be16(&cursor) == PPP_ADDRESS_AND_CONTROL)
-        bytes = nidsd_cursor_rest(&cursor);
+    /* The address and the control byte after it may be left out. */
+    if (bytes.length && bytes.data[0] == PPP_ADDRESS)
+        bytes = nidsd_slice_after(bytes, 2);
     decode_protocol(d, bytes, NIDSD_DECODE_PPP_PKT_TOO_SMALL);
 }
 

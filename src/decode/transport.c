@@ -1,8 +1,7 @@
 /* TCP, UDP, SCTP and ESP. */
-#include "decode/layers.h"
+#include "decode/fields.h"
 
 enum {
-    TCP_SIZE = 20,
     SCTP_SIZE = 12,
     ESP_SIZE = 8,
 
@@ -21,24 +20,7 @@ enum {
 
     FAST_OPEN_EXPERIMENT_ID = 0xf989,
     MAX_WSCALE = 14,
-    /* Two NOPs and the start of a timestamp: the only options of most segments. */
-    PADDED_TIMESTAMP = 0x0101080a,
-    PADDED_TIMESTAMP_SIZE = 12,
 };
-
-static inline void read_ports(struct nidsd_packet *packet, struct nidsd_cursor *header)
-{
-    packet->tuple.ports[0] = nidsd_cursor_be16(header);
-    packet->tuple.ports[1] = nidsd_cursor_be16(header);
-    packet->flags |= NIDSD_PACKET_TRANSPORT | NIDSD_PACKET_PORTS;
-}
-
-static inline void split_payload(struct nidsd_packet *packet, struct nidsd_slice bytes,
-                                 size_t header_size)
-{
-    packet->transport_header_length = header_size;
-    packet->payload = nidsd_slice_of(bytes.data + header_size, bytes.length - header_size);
-}
 
 /* True if the option has a right length and is the first of its kind. */
 static bool accept_option(struct nidsd_packet *packet, enum nidsd_tcp_option option,
@@ -106,8 +88,7 @@ static void decode_option(struct nidsd_decoding *d, uint8_t kind, struct nidsd_c
         }
         break;
     case OPTION_FAST_OPEN:
-        accept_option(packet, NIDSD_TCP_HAS_FAST_OPEN,
-                      length % 2 == 0 && length != 2 && length <= 16);
+        accept_option(packet, NIDSD_TCP_HAS_FAST_OPEN, length % 2 == 0 && length <= 16);
         break;
     case OPTION_EXPERIMENT_1:
     case OPTION_EXPERIMENT_2:
@@ -126,8 +107,9 @@ static void decode_option(struct nidsd_decoding *d, uint8_t kind, struct nidsd_c
 
 /* Hosts accept a segment whose options are broken, so it stays a segment. */
 static __attribute__((noinline)) void decode_options(struct nidsd_decoding *d,
-                                                     struct nidsd_cursor options)
+                                                     struct nidsd_slice bytes)
 {
+    struct nidsd_cursor options = nidsd_cursor_of(bytes);
     while (options.left) {
         uint8_t kind = nidsd_cursor_u8(&options);
         if (kind == OPTION_NOP)
@@ -145,39 +127,19 @@ static __attribute__((noinline)) void decode_options(struct nidsd_decoding *d,
 
 void nidsd_decode_tcp(struct nidsd_decoding *d, struct nidsd_slice bytes)
 {
-    struct nidsd_packet *packet = d->packet;
     d->counters[NIDSD_COUNTER_TCP]++;
-    if (bytes.length < TCP_SIZE) {
+    if (bytes.length < NIDSD_TCP_SIZE) {
         nidsd_decode_reject(d, NIDSD_DECODE_TCP_PKT_TOO_SMALL);
         return;
     }
-    const size_t size_at = 12;
-    size_t header_size = (bytes.data[size_at] >> 4) * 4;
-    if (header_size < TCP_SIZE || header_size > bytes.length) {
-        nidsd_decode_reject(d, header_size < TCP_SIZE ? NIDSD_DECODE_TCP_INVALID_OPTLEN
-                                                      : NIDSD_DECODE_TCP_HLEN_TOO_SMALL);
-        return;
-    }
-    struct nidsd_cursor header = { .pos = bytes.data, .left = TCP_SIZE };
-    read_ports(packet, &header);
-    packet->tcp.seq = nidsd_cursor_be32(&header);
-    packet->tcp.ack = nidsd_cursor_be32(&header);
-    nidsd_cursor_skip(&header, 1);
-    packet->tcp.flags = nidsd_cursor_u8(&header);
-    packet->tcp.window = nidsd_cursor_be16(&header);
-    nidsd_cursor_skip(&header, 2);
-    packet->tcp.urgent = nidsd_cursor_be16(&header);
-    split_payload(packet, bytes, header_size);
-
-    struct nidsd_cursor options = { .pos = header.pos, .left = header_size - TCP_SIZE };
-    struct nidsd_cursor usual = { .pos = header.pos, .left = PADDED_TIMESTAMP_SIZE };
-    if (options.left == PADDED_TIMESTAMP_SIZE && nidsd_cursor_be32(&usual) == PADDED_TIMESTAMP) {
-        packet->tcp.options = NIDSD_TCP_HAS_TIMESTAMP;
-        packet->tcp.ts_value = nidsd_cursor_be32(&usual);
-        packet->tcp.ts_echo = nidsd_cursor_be32(&usual);
-    } else if (options.left) {
-        decode_options(d, options);
-    }
+    /* These two events look swapped, but are raised as Suricata raises them. */
+    size_t header_size = nidsd_tcp_header_size(bytes.data);
+    if (header_size < NIDSD_TCP_SIZE)
+        nidsd_decode_reject(d, NIDSD_DECODE_TCP_INVALID_OPTLEN);
+    else if (header_size > bytes.length)
+        nidsd_decode_reject(d, NIDSD_DECODE_TCP_HLEN_TOO_SMALL);
+    else if (!nidsd_fields_tcp(d->packet, bytes, header_size))
+        decode_options(d, nidsd_slice_after(nidsd_slice_first(bytes, header_size), NIDSD_TCP_SIZE));
 }
 
 void nidsd_decode_udp(struct nidsd_decoding *d, struct nidsd_slice bytes)
@@ -188,8 +150,7 @@ void nidsd_decode_udp(struct nidsd_decoding *d, struct nidsd_slice bytes)
         nidsd_decode_reject(d, NIDSD_DECODE_UDP_HLEN_TOO_SMALL);
         return;
     }
-    struct nidsd_cursor field = { .pos = bytes.data + 4, .left = 2 };
-    size_t length = nidsd_cursor_be16(&field);
+    size_t length = nidsd_udp_length(bytes.data);
     if (length < NIDSD_UDP_SIZE) {
         nidsd_decode_reject(d, NIDSD_DECODE_UDP_LEN_INVALID);
         return;
@@ -198,9 +159,7 @@ void nidsd_decode_udp(struct nidsd_decoding *d, struct nidsd_slice bytes)
         nidsd_decode_reject(d, NIDSD_DECODE_UDP_PKT_TOO_SMALL);
         return;
     }
-    struct nidsd_cursor header = { .pos = bytes.data, .left = NIDSD_UDP_SIZE };
-    read_ports(packet, &header);
-    split_payload(packet, nidsd_slice_first(bytes, length), NIDSD_UDP_SIZE);
+    nidsd_fields_ports(packet, nidsd_slice_first(bytes, length), NIDSD_UDP_SIZE);
     if (nidsd_decode_tunnel_ports(d->decoder, packet->tuple.ports[0], packet->tuple.ports[1]))
         nidsd_decode_udp_tunnel(d);
 }
@@ -212,9 +171,7 @@ void nidsd_decode_sctp(struct nidsd_decoding *d, struct nidsd_slice bytes)
         nidsd_decode_reject(d, NIDSD_DECODE_SCTP_PKT_TOO_SMALL);
         return;
     }
-    struct nidsd_cursor header = nidsd_cursor_of(bytes);
-    read_ports(d->packet, &header);
-    split_payload(d->packet, bytes, SCTP_SIZE);
+    nidsd_fields_ports(d->packet, bytes, SCTP_SIZE);
 }
 
 void nidsd_decode_esp(struct nidsd_decoding *d, struct nidsd_slice bytes)
@@ -229,5 +186,6 @@ void nidsd_decode_esp(struct nidsd_decoding *d, struct nidsd_slice bytes)
     struct nidsd_cursor header = nidsd_cursor_of(bytes);
     d->packet->esp_spi = nidsd_cursor_be32(&header);
     d->packet->flags |= NIDSD_PACKET_TRANSPORT;
-    split_payload(d->packet, bytes, ESP_SIZE);
+    d->packet->transport_header_length = ESP_SIZE;
+    d->packet->payload = nidsd_slice_after(bytes, ESP_SIZE);
 }

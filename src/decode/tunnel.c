@@ -8,7 +8,7 @@ enum {
     GRE_SEQUENCE = 0x1000,
     GRE_STRICT_ROUTE = 0x0800,
     GRE_RECURSION = 0x0700,
-    GRE_ACKNOWLEDGEMENT = 0x0080, /* in version 1; reserved in version 0 */
+    GRE_ACKNOWLEDGEMENT = 0x0080, /* in version 1 */
     GRE_RESERVED = 0x0078,
     GRE_VERSION = 0x0007,
     GRE_FIELD_SIZE = 4,
@@ -27,7 +27,7 @@ struct forbidden_bits {
 
 static const struct forbidden_bits gre_0_forbidden[] = {
     { GRE_RECURSION, NIDSD_DECODE_GRE_VERSION0_RECUR },
-    { GRE_ACKNOWLEDGEMENT | GRE_RESERVED, NIDSD_DECODE_GRE_VERSION0_FLAGS },
+    { GRE_RESERVED, NIDSD_DECODE_GRE_VERSION0_FLAGS },
     { 0 },
 };
 
@@ -49,7 +49,7 @@ static bool allowed(struct nidsd_decoding *d, uint16_t flags, const struct forbi
     return !row->bits;
 }
 
-static enum nidsd_tunnel gre_tunnel(uint16_t type, uint16_t flags)
+static enum nidsd_tunnel tunnel_of(uint16_t type)
 {
     switch (type) {
     case NIDSD_ETHERTYPE_IPV4:
@@ -66,7 +66,6 @@ static enum nidsd_tunnel gre_tunnel(uint16_t type, uint16_t flags)
     case NIDSD_ETHERTYPE_MPLS_MULTICAST:
         return NIDSD_TUNNEL_MPLS;
     case NIDSD_ETHERTYPE_ERSPAN:
-        return flags & GRE_SEQUENCE ? NIDSD_TUNNEL_ERSPAN : NIDSD_TUNNEL_ERSPAN_1;
     case NIDSD_ETHERTYPE_ERSPAN_3:
         return NIDSD_TUNNEL_ERSPAN;
     case NIDSD_ETHERTYPE_ARP:
@@ -102,8 +101,10 @@ static void decode_gre_0(struct nidsd_decoding *d, struct nidsd_cursor cursor, u
         skip_gre_routes(&cursor);
     if (cursor.failed)
         nidsd_decode_reject(d, NIDSD_DECODE_GRE_VERSION0_MALFORMED_SRE_HDR);
+    else if (type == NIDSD_ETHERTYPE_ERSPAN && !(flags & GRE_SEQUENCE))
+        nidsd_decode_carries(d->packet, NIDSD_TUNNEL_ERSPAN_1, nidsd_cursor_rest(&cursor));
     else
-        nidsd_decode_carries(d->packet, gre_tunnel(type, flags), nidsd_cursor_rest(&cursor));
+        nidsd_decode_carries(d->packet, tunnel_of(type), nidsd_cursor_rest(&cursor));
 }
 
 /* PPTP's. Its key holds the payload's length, which is 0 in a bare acknowledgement. */
@@ -154,16 +155,20 @@ static bool decode_vxlan(struct nidsd_decoding *d, struct nidsd_slice bytes)
     if (!nidsd_decode_enter(d))
         return true;
     d->counters[NIDSD_COUNTER_VXLAN]++;
-    struct nidsd_slice inner = nidsd_slice_after(bytes, VXLAN_SIZE);
-    struct nidsd_cursor type = nidsd_cursor_of(nidsd_slice_after(inner, NIDSD_ETHERNET_SIZE - 2));
-    switch (nidsd_cursor_be16(&type)) {
+    struct nidsd_cursor cursor = nidsd_cursor_of(bytes);
+    nidsd_cursor_skip(&cursor, VXLAN_SIZE + NIDSD_ETHERNET_SIZE - 2);
+    uint16_t type = nidsd_cursor_be16(&cursor);
+    switch (type) {
     case NIDSD_ETHERTYPE_IPV4:
     case NIDSD_ETHERTYPE_IPV6:
+        nidsd_decode_carries(d->packet, tunnel_of(type), nidsd_cursor_rest(&cursor));
+        break;
     case NIDSD_ETHERTYPE_VLAN:
     case NIDSD_ETHERTYPE_8021AD:
     case NIDSD_ETHERTYPE_QINQ:
+        nidsd_decode_carries(d->packet, NIDSD_TUNNEL_VLAN, nidsd_cursor_rest(&cursor));
+        break;
     case NIDSD_ETHERTYPE_ARP:
-        nidsd_decode_carries(d->packet, NIDSD_TUNNEL_ETHERNET, inner);
         break;
     default:
         nidsd_decode_flaw(d, NIDSD_DECODE_VXLAN_UNKNOWN_PAYLOAD_TYPE);
@@ -195,7 +200,7 @@ static bool decode_geneve(struct nidsd_decoding *d, struct nidsd_slice bytes)
     d->packet->flags |= NIDSD_PACKET_GENEVE;
     if (type == NIDSD_ETHERTYPE_IPV4 || type == NIDSD_ETHERTYPE_IPV6 ||
         type == NIDSD_ETHERTYPE_BRIDGED)
-        nidsd_decode_carries(d->packet, gre_tunnel(type, 0), nidsd_cursor_rest(&cursor));
+        nidsd_decode_carries(d->packet, tunnel_of(type), nidsd_cursor_rest(&cursor));
     else if (type != NIDSD_ETHERTYPE_ARP)
         nidsd_decode_flaw(d, NIDSD_DECODE_GENEVE_UNKNOWN_PAYLOAD_TYPE);
     return true;

@@ -252,14 +252,16 @@ static bool assemble(struct nidsd_defrag *defrag, const struct datagram *datagra
                      struct nidsd_packet *fragment, struct nidsd_slice *whole)
 {
     size_t header_size = datagram->header.length;
-    if (!fits(fragment, header_size, datagram->length))
+    /* Where fragments disagree on the end, that which supplied the last byte is right. */
+    size_t length = nidsd_pieces_source(&datagram->pieces, datagram->length - 1).end;
+    if (!fits(fragment, header_size, length))
         return false;
-    size_t size = header_size + datagram->length;
+    size_t size = header_size + length;
     uint8_t *bytes = nidsd_pool_take(&defrag->lent, size);
     if (!bytes)
         return ignore(fragment, NIDSD_SKIP_DEFRAG_MEMCAP);
     memcpy(bytes, datagram->header.data, header_size);
-    nidsd_pieces_copy(&datagram->pieces, bytes + header_size, datagram->length);
+    nidsd_pieces_copy(&datagram->pieces, bytes + header_size, length);
 
     if (fragment->tuple.ip_version == 4) {
         finish_ipv4_header(bytes, header_size, size);

@@ -54,20 +54,41 @@ static void split(struct nidsd_pieces *pieces, size_t index, uint16_t offset)
     insert(pieces, index + 1, back);
 }
 
+struct nidsd_span nidsd_pieces_source(const struct nidsd_pieces *pieces, uint16_t offset)
+{
+    size_t index = find(pieces, offset);
+    if (index == count_of(pieces) || list_of(pieces)[index].span.start > offset)
+        return (struct nidsd_span){ 0 };
+    return list_of(pieces)[index].fragment;
+}
+
+/* A new fragment, and the earlier ones that held its first byte and the byte before that. */
+struct arrival {
+    struct nidsd_span span;
+    struct nidsd_span at_start;
+    struct nidsd_span before_start;
+};
+
+static bool same_span(struct nidsd_span a, struct nidsd_span b)
+{
+    return a.start == b.start && a.end == b.end;
+}
+
 /* The target-based policies of Shankar and Paxson, and of Novak. */
 static bool later_wins(enum nidsd_os_policy policy, struct nidsd_span earlier,
-                       struct nidsd_span later)
+                       const struct arrival *arrival)
 {
+    struct nidsd_span later = arrival->span;
     switch (policy) {
     case NIDSD_OS_BSD:
     case NIDSD_OS_HPUX10:
     case NIDSD_OS_IRIX:
-        return later.start < earlier.start;
-    case NIDSD_OS_BSD_RIGHT:
-        return later.start >= earlier.start;
+        return !same_span(earlier, arrival->at_start);
     case NIDSD_OS_LINUX:
     case NIDSD_OS_OLD_LINUX:
-        return later.start <= earlier.start;
+        return !same_span(earlier, arrival->before_start);
+    case NIDSD_OS_BSD_RIGHT:
+        return later.start >= earlier.start;
     case NIDSD_OS_WINDOWS:
     case NIDSD_OS_VISTA:
     case NIDSD_OS_WINDOWS2K3:
@@ -139,6 +160,9 @@ static size_t overwrite(struct nidsd_pieces *pieces, size_t index, struct nidsd_
 bool nidsd_pieces_add(struct nidsd_pieces *pieces, struct nidsd_span span, const uint8_t *data,
                       enum nidsd_os_policy policy)
 {
+    struct arrival arrival = { .span = span, .at_start = nidsd_pieces_source(pieces, span.start) };
+    if (span.start)
+        arrival.before_start = nidsd_pieces_source(pieces, span.start - 1);
     bool first_kept = true;
     uint16_t offset = span.start;
     for (size_t index = find(pieces, offset); offset < span.end; index++) {
@@ -146,7 +170,7 @@ bool nidsd_pieces_add(struct nidsd_pieces *pieces, struct nidsd_span span, const
             offset = fill_hole(pieces, index, offset, span, data);
             continue;
         }
-        if (later_wins(policy, list_of(pieces)[index].fragment, span))
+        if (later_wins(policy, list_of(pieces)[index].fragment, &arrival))
             index = overwrite(pieces, index, span, data);
         else if (offset == span.start)
             first_kept = false;

@@ -20,6 +20,8 @@ struct nidsd_pieces {
 
 /* How many pieces hold bytes in the span. */
 size_t nidsd_pieces_overlapping(const struct nidsd_pieces *pieces, struct nidsd_span span);
+/* The fragment that the byte at this offset came from; an empty span if the byte is missing. */
+struct nidsd_span nidsd_pieces_source(const struct nidsd_pieces *pieces, uint16_t offset);
 /* True if no more can be added, whatever memory there is. */
 bool nidsd_pieces_full(const struct nidsd_pieces *pieces);
 /* Makes room for a fragment that overlaps so many. False at the pool's limit. */
