@@ -66,5 +66,11 @@ core = static_library(
 )
 core_dep = declare_dependency(link_with: core, include_directories: includes, dependencies: core_deps)
 
+python = find_program('python3')
+subdir('rules')
 subdir('src/daemon')
+if import('fs').exists('src/engine/worker.c')
+  nidsd = executable('nidsd', 'src/daemon/main.c', dependencies: program_dep, install: true)
+endif
+
 subdir('tests')

@@ -1,0 +1,44 @@
+program_sources += files(
+  'about.c',
+  'config.c',
+  'console.c',
+  'figures.c',
+  'flags.c',
+  'progress.c',
+  'ring.c',
+  'rule_files.c',
+  'run.c',
+  'summary_json.c',
+  'summary_text.c',
+  'team.c',
+  'text_file.c',
+  'totals.c',
+  'unused.c',
+  'yaml_loader.c',
+)
+program_sources += custom_target(
+  'starter_rules',
+  input: starter_rules,
+  output: 'starter_rules.c',
+  command: [python, files('../../tools/embed_rules.py'), '@INPUT@'],
+  capture: true,
+)
+program_deps += dependency('yaml-0.1')
+
+prefix = get_option('prefix')
+build_facts = [
+  '-DNIDSD_COMPILER="@0@ @1@"'.format(cc.get_id(), cc.version()),
+  '-DNIDSD_PREFIX="@0@"'.format(prefix),
+  '-DNIDSD_SYSCONFDIR="@0@"'.format(prefix / get_option('sysconfdir')),
+  '-DNIDSD_LOCALSTATEDIR="@0@"'.format(prefix / get_option('localstatedir')),
+  '-DNIDSD_DATADIR="@0@"'.format(prefix / get_option('datadir')),
+]
+
+# All of the program but main(), so that tests can link its parts.
+program = static_library(
+  'program',
+  program_sources,
+  c_args: build_facts,
+  dependencies: [core_dep, program_deps],
+)
+program_dep = declare_dependency(link_with: program, dependencies: [core_dep, program_deps])

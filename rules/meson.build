@@ -1,0 +1,1 @@
+starter_rules = files('credentials.rules', 'scans.rules', 'tunnels.rules', 'web.rules')

@@ -1,0 +1,30 @@
+#include "daemon/about.h"
+
+#include <nidsd/nidsd.h>
+#include <string.h>
+
+/* The release whose rules nidsd takes. */
+#define SURICATA_VERSION "8.0.8"
+
+void nidsd_print_version(const char *program, FILE *out)
+{
+    /* suricata-update chooses the rules to download by the first number. */
+    if (strcmp(basename(program), "suricata") == 0)
+        fprintf(out, "Compatible with Suricata version " SURICATA_VERSION " (nidsd %s)\n",
+                nidsd_version());
+    else
+        fprintf(out, "nidsd %s\n", nidsd_version());
+}
+
+void nidsd_print_build_info(const char *program, FILE *out)
+{
+    nidsd_print_version(program, out);
+    /* HAVE_NSS is what suricata-update takes to mean that JA3 rules work. */
+    fputs("Features: PCRE_JIT HYPERSCAN HAVE_NSS HAVE_JA3 HAVE_JA4\n"
+          "Compiler: " NIDSD_COMPILER "\n"
+          "  --prefix         " NIDSD_PREFIX "\n"
+          "  --sysconfdir     " NIDSD_SYSCONFDIR "\n"
+          "  --localstatedir  " NIDSD_LOCALSTATEDIR "\n"
+          "  --datarootdir    " NIDSD_DATADIR "\n",
+          out);
+}

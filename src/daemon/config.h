@@ -1,0 +1,47 @@
+/* The settings of a run: the engine's, the outputs' and the program's, in one store. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/settings.h"
+#include "daemon/setting_table.h"
+
+#define X(id, ...) NIDSD_CONFIG_##id,
+enum nidsd_config_id {
+    NIDSD_DAEMON_SETTINGS(X) NIDSD_CONFIG_COUNT
+};
+#undef X
+
+enum nidsd_runmode {
+    NIDSD_RUNMODE_SINGLE,
+    NIDSD_RUNMODE_WORKERS,
+    NIDSD_RUNMODE_AUTOFP
+};
+
+enum {
+    NIDSD_KEY_SIZE = 256
+};
+
+struct nidsd_config_table {
+    const char *title;
+    const struct nidsd_setting_info *rows;
+    size_t count;
+};
+
+extern const struct nidsd_config_table nidsd_config_tables[3];
+
+/* The row of any table that covers the key, or NULL. */
+const struct nidsd_setting_info *nidsd_config_find(const char *key);
+/* nidsd_settings_set(), with the value checked against every table. */
+bool nidsd_config_set(struct nidsd_settings *settings, const char *key, const char *value,
+                      struct nidsd_error *err);
+/* Unless the settings name outputs, adds fast.log and eve.json, placed as in suricata.yaml. */
+bool nidsd_config_default_outputs(struct nidsd_settings *settings, struct nidsd_error *err);
+
+const char *nidsd_config_text(const struct nidsd_settings *settings, enum nidsd_config_id id);
+uint64_t nidsd_config_number(const struct nidsd_settings *settings, enum nidsd_config_id id);
+
+/* "key = value" lines: what was given, then the defaults of the rest. */
+void nidsd_config_dump(const struct nidsd_settings *settings, FILE *out);
+/* The reference page, in Markdown. */
+void nidsd_config_describe(FILE *out);

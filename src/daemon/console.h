@@ -1,0 +1,17 @@
+/* Messages for the person who runs nidsd: one line each, on standard error. Any thread may call. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Control characters in the text are escaped. nidsd_fail() returns false. */
+__attribute__((format(printf, 1, 2))) void nidsd_note(const char *format, ...);
+__attribute__((format(printf, 1, 2))) void nidsd_warn(const char *format, ...);
+__attribute__((format(printf, 1, 2))) bool nidsd_fail(const char *format, ...);
+
+/* Whether there has been a warning, which --strict turns into a failure. */
+bool nidsd_warned(void);
+
+/* Whether standard error is a terminal that can redraw a line. */
+bool nidsd_console_is_terminal(void);
+
+#define NIDSD_ERASE_LINE "\r\033[K"

@@ -1,0 +1,278 @@
+#include "daemon/flags.h"
+
+#include <getopt.h>
+#include <limits.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+/* A flag with a letter has that as its id. */
+enum long_flag {
+    FLAG_SET = UCHAR_MAX + 1,
+    FLAG_RUNMODE,
+    FLAG_WORKERS,
+    FLAG_CPUS,
+    FLAG_MATCHER,
+    FLAG_STRICT,
+    FLAG_DUMP_CONFIG,
+    FLAG_LIST_SETTINGS,
+    FLAG_BUILD_INFO,
+};
+
+static const struct flag {
+    int id;
+    const char *name;
+    const char *argument;
+    const char *help;
+} known_flags[] = {
+    { 'r', NULL, "PATH", "read a capture file, a folder of them, or - for stdin" },
+    { 'S', NULL, "PATH", "load only these rules: a file or a folder" },
+    { 's', NULL, "PATH", "load these rules too" },
+    { 'l', NULL, "DIR", "write the logs here; the default is the current folder" },
+    { 'c', NULL, "FILE", "read settings, such as a suricata.yaml" },
+    { FLAG_SET, "set", "KEY=VALUE", "override one setting" },
+    { 'k', NULL, "all|none", "check every TCP checksum, or none" },
+    { FLAG_RUNMODE, "runmode", "MODE", "single for one thread; workers or autofp for several" },
+    { FLAG_WORKERS, "workers", "N", "inspect on N threads" },
+    { FLAG_CPUS, "cpus", "LIST", "pin them to these cores, such as 2,4-7" },
+    { FLAG_MATCHER, "matcher", "NAME", "the multi-pattern matcher" },
+    { 'T', NULL, NULL, "check the settings and rules, and exit" },
+    { FLAG_STRICT, "strict", NULL, "make warnings errors" },
+    { 'v', "verbose", NULL, "list every rule and setting that is left out" },
+    { FLAG_DUMP_CONFIG, "dump-config", NULL, "print the settings in force" },
+    { FLAG_LIST_SETTINGS, "list-settings", NULL, "describe every setting" },
+    { FLAG_BUILD_INFO, "build-info", NULL, "print how this program was built" },
+    { 'V', "version", NULL, "print the version" },
+    { 'h', "help", NULL, "print this text" },
+};
+
+enum {
+    FLAG_COUNT = NIDSD_COUNT_OF(known_flags)
+};
+
+void nidsd_flags_help(FILE *out)
+{
+    fputs("Usage: nidsd -r CAPTURE [-S RULES] [-l DIR] [OPTION]...\n"
+          "Inspects traffic against rules in Suricata's language.\n\n",
+          out);
+    for (const struct flag *flag = known_flags; flag < known_flags + FLAG_COUNT; flag++) {
+        int width = fprintf(out, "  ");
+        if (flag->id <= UCHAR_MAX)
+            width += fprintf(out, "-%c%s", flag->id, flag->name ? ", " : "");
+        if (flag->name)
+            width += fprintf(out, "--%s", flag->name);
+        if (flag->argument)
+            width += fprintf(out, " %s", flag->argument);
+        fprintf(out, "%*s%s\n", 20 - width, "", flag->help);
+    }
+    fputs("\n-r, -S, -s and --set can be repeated. With no rules given, a starter set is used.\n"
+          "Exit status: 0 done, 1 failed, 2 wrong usage.\n",
+          out);
+}
+
+static bool add_override(struct nidsd_flags *flags, const char *key, const char *value,
+                         struct nidsd_error *err)
+{
+    struct nidsd_override override = { key, value };
+    return NIDSD_VECTOR_PUSH(&flags->overrides, &override) || nidsd_error_memory(err);
+}
+
+static bool parse_set(struct nidsd_flags *flags, char *text, struct nidsd_error *err)
+{
+    char *equals = strchr(text, '=');
+    if (!equals || equals == text)
+        return nidsd_error_set(err, NIDSD_ERR_INVALID, "--set takes KEY=VALUE, not '%s'", text);
+    char *key_end = equals;
+    while (key_end > text && key_end[-1] == ' ')
+        key_end--;
+    *key_end = '\0';
+    return add_override(flags, text, equals + 1 + strspn(equals + 1, " "), err);
+}
+
+static bool parse_checksums(struct nidsd_flags *flags, const char *text, struct nidsd_error *err)
+{
+    if (strcmp(text, "none") == 0)
+        return add_override(flags, "stream.checksum-validation", "no", err);
+    if (strcmp(text, "all") != 0)
+        return nidsd_error_set(err, NIDSD_ERR_INVALID, "-k takes all or none, not '%s'", text);
+    return add_override(flags, "stream.checksum-validation", "yes", err) &&
+           add_override(flags, "pcap-file.checksum-checks", "yes", err);
+}
+
+static bool parse_workers(struct nidsd_flags *flags, const char *text, struct nidsd_error *err)
+{
+    uint64_t count;
+    if (!nidsd_text_unsigned(nidsd_slice_text(text), 10, &count) || count < 1 ||
+        count > NIDSD_MAX_WORKERS)
+        return nidsd_error_set(err, NIDSD_ERR_INVALID,
+                               "--workers takes a number from 1 to %d, not '%s'", NIDSD_MAX_WORKERS,
+                               text);
+    flags->workers = count;
+    return true;
+}
+
+static bool add_cpu_range(cpu_set_t *cpus, struct nidsd_slice range)
+{
+    size_t dash = nidsd_slice_find(range, '-');
+    struct nidsd_slice low = nidsd_slice_first(range, dash);
+    struct nidsd_slice high = dash < range.length ? nidsd_slice_after(range, dash + 1) : low;
+    uint64_t first;
+    uint64_t last;
+    if (!nidsd_text_unsigned(low, 10, &first) || !nidsd_text_unsigned(high, 10, &last) ||
+        first > last || last >= CPU_SETSIZE)
+        return false;
+    for (uint64_t cpu = first; cpu <= last; cpu++)
+        CPU_SET(cpu, cpus);
+    return true;
+}
+
+static bool parse_cpus(struct nidsd_flags *flags, const char *text, struct nidsd_error *err)
+{
+    struct nidsd_slice rest = nidsd_slice_text(text);
+    do {
+        if (!add_cpu_range(&flags->cpus, nidsd_slice_trim(nidsd_slice_split(&rest, ','))))
+            return nidsd_error_set(err, NIDSD_ERR_INVALID,
+                                   "--cpus takes a list such as 2,4-7, not '%s'", text);
+    } while (rest.length);
+    return true;
+}
+
+static void choose_command(struct nidsd_flags *flags, enum nidsd_command command)
+{
+    flags->command = nidsd_max(flags->command, command);
+}
+
+static bool apply_argument(struct nidsd_flags *flags, int id, char *argument,
+                           struct nidsd_error *err)
+{
+    const char *text = argument;
+    switch (id) {
+    case 'r':
+        return NIDSD_VECTOR_PUSH(&flags->inputs, &text) || nidsd_error_memory(err);
+    case 'S':
+    case 's':
+        flags->only_these_rules |= id == 'S';
+        return NIDSD_VECTOR_PUSH(&flags->rule_paths, &text) || nidsd_error_memory(err);
+    case 'l':
+        return add_override(flags, "default-log-dir", text, err);
+    case 'c':
+        if (flags->settings_file)
+            return nidsd_error_set(err, NIDSD_ERR_INVALID,
+                                   "-c is given twice; one file can \"include\" another");
+        flags->settings_file = text;
+        return true;
+    case 'k':
+        return parse_checksums(flags, text, err);
+    case FLAG_RUNMODE:
+        flags->single_thread = nidsd_slice_is_nocase(nidsd_slice_text(text), "single");
+        return add_override(flags, "runmode", text, err);
+    case FLAG_WORKERS:
+        return parse_workers(flags, text, err);
+    case FLAG_CPUS:
+        return parse_cpus(flags, text, err);
+    case FLAG_MATCHER:
+        return add_override(flags, "mpm-algo", text, err);
+    default:
+        return parse_set(flags, argument, err);
+    }
+}
+
+static void apply_switch(struct nidsd_flags *flags, int id)
+{
+    switch (id) {
+    case FLAG_STRICT:
+        flags->strict = true;
+        break;
+    case 'v':
+        flags->verbose = true;
+        break;
+    case 'T':
+        choose_command(flags, NIDSD_COMMAND_TEST);
+        break;
+    case FLAG_DUMP_CONFIG:
+        choose_command(flags, NIDSD_COMMAND_DUMP_CONFIG);
+        break;
+    case FLAG_LIST_SETTINGS:
+        choose_command(flags, NIDSD_COMMAND_LIST_SETTINGS);
+        break;
+    case FLAG_BUILD_INFO:
+        choose_command(flags, NIDSD_COMMAND_BUILD_INFO);
+        break;
+    case 'V':
+        choose_command(flags, NIDSD_COMMAND_VERSION);
+        break;
+    default:
+        choose_command(flags, NIDSD_COMMAND_HELP);
+    }
+}
+
+static bool refuse_flag(const char *word, struct nidsd_error *err)
+{
+    struct nidsd_slice rest = nidsd_slice_text(word + strspn(word, "-"));
+    struct nidsd_nearest nearest = { .word = nidsd_slice_split(&rest, '=') };
+    for (size_t i = 0; i < FLAG_COUNT; i++) {
+        if (known_flags[i].name)
+            nidsd_nearest_offer(&nearest, known_flags[i].name);
+    }
+    if (nearest.best)
+        return nidsd_error_set(err, NIDSD_ERR_INVALID, "unknown flag %s; did you mean --%s?", word,
+                               nearest.best);
+    return nidsd_error_set(err, NIDSD_ERR_INVALID, "unknown flag %s; -h lists them", word);
+}
+
+static void describe_for_getopt(char *letters, struct option *options)
+{
+    letters = stpcpy(letters, "+:");
+    for (const struct flag *flag = known_flags; flag < known_flags + FLAG_COUNT; flag++) {
+        if (flag->name)
+            *options++ = (struct option){ flag->name, flag->argument != NULL, NULL, flag->id };
+        if (flag->id <= UCHAR_MAX) {
+            *letters++ = (char)flag->id;
+            letters = stpcpy(letters, flag->argument ? ":" : "");
+        }
+    }
+}
+
+static bool check_combination(const struct nidsd_flags *flags, struct nidsd_error *err)
+{
+    if (flags->single_thread && flags->workers > 1)
+        return nidsd_error_set(err, NIDSD_ERR_INVALID, "--runmode single has only one worker");
+    if (flags->command == NIDSD_COMMAND_RUN && flags->inputs.count == 0)
+        return nidsd_error_set(err, NIDSD_ERR_INVALID,
+                               "nothing to inspect; give a capture with -r, or see -h");
+    return true;
+}
+
+bool nidsd_flags_parse(struct nidsd_flags *flags, int argc, char **argv, struct nidsd_error *err)
+{
+    char letters[2 * FLAG_COUNT + 3];
+    struct option options[FLAG_COUNT + 1] = { 0 };
+    describe_for_getopt(letters, options);
+    while (optind < argc) {
+        const char *word = argv[optind];
+        optarg = NULL;
+        int id = getopt_long(argc, argv, letters, options, NULL);
+        if (id == -1)
+            break;
+        if (id == '?')
+            return refuse_flag(word, err);
+        if (id == ':' || (optarg && !*optarg))
+            return nidsd_error_set(err, NIDSD_ERR_INVALID, "%s needs a value", word);
+        if (!optarg)
+            apply_switch(flags, id);
+        else if (!apply_argument(flags, id, optarg, err))
+            return false;
+    }
+    if (optind < argc)
+        return nidsd_error_set(err, NIDSD_ERR_INVALID,
+                               "'%s' follows no flag; put -r before each capture", argv[optind]);
+    return check_combination(flags, err);
+}
+
+void nidsd_flags_release(struct nidsd_flags *flags)
+{
+    free(flags->inputs.items);
+    free(flags->rule_paths.items);
+    free(flags->overrides.items);
+}

@@ -1,0 +1,47 @@
+/* The command line. */
+#pragma once
+
+#include <nidsd/nidsd.h>
+#include <sched.h>
+#include <stdio.h>
+
+#include "base/vector.h"
+
+enum {
+    NIDSD_MAX_WORKERS = 256
+};
+
+enum nidsd_command {
+    NIDSD_COMMAND_RUN,
+    NIDSD_COMMAND_TEST,
+    NIDSD_COMMAND_DUMP_CONFIG,
+    NIDSD_COMMAND_LIST_SETTINGS,
+    NIDSD_COMMAND_BUILD_INFO,
+    NIDSD_COMMAND_VERSION,
+    NIDSD_COMMAND_HELP,
+};
+
+struct nidsd_override {
+    const char *key;
+    const char *value;
+};
+
+/* Its texts point into argv. */
+struct nidsd_flags {
+    enum nidsd_command command;
+    NIDSD_VECTOR(const char *) inputs;
+    NIDSD_VECTOR(const char *) rule_paths;
+    bool only_these_rules;
+    const char *settings_file;
+    NIDSD_VECTOR(struct nidsd_override) overrides; /* --set, and the flags that stand for one */
+    bool single_thread;
+    unsigned workers; /* 0 if not given */
+    cpu_set_t cpus;   /* empty if not given */
+    bool strict;
+    bool verbose;
+};
+
+/* Start from all zeros, and release the flags even after a failure. Cuts up "KEY=VALUE" in argv. */
+bool nidsd_flags_parse(struct nidsd_flags *flags, int argc, char **argv, struct nidsd_error *err);
+void nidsd_flags_release(struct nidsd_flags *flags);
+void nidsd_flags_help(FILE *out);

@@ -1,0 +1,101 @@
+/* nidsd: reads the flags and the settings, and does what they ask. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "daemon/about.h"
+#include "daemon/config.h"
+#include "daemon/console.h"
+#include "daemon/run.h"
+#include "daemon/unused.h"
+#include "daemon/yaml_loader.h"
+
+enum status {
+    STATUS_DONE,
+    STATUS_FAILED,
+    STATUS_USAGE
+};
+
+static enum status report(enum status status, const struct nidsd_error *err)
+{
+    nidsd_fail("%s", err->text);
+    return status;
+}
+
+static enum status load_settings(struct nidsd_settings *settings, const struct nidsd_flags *flags)
+{
+    struct nidsd_error err;
+    if (flags->settings_file && !nidsd_yaml_load_file(settings, flags->settings_file, &err))
+        return report(STATUS_FAILED, &err);
+    if (!nidsd_config_default_outputs(settings, &err))
+        return report(STATUS_FAILED, &err);
+    for (size_t i = 0; i < flags->overrides.count; i++) {
+        const struct nidsd_override *override = &flags->overrides.items[i];
+        if (!nidsd_config_set(settings, override->key, override->value, &err))
+            return report(STATUS_USAGE, &err);
+    }
+    return STATUS_DONE;
+}
+
+static bool use_settings(const struct nidsd_settings *settings, const struct nidsd_flags *flags)
+{
+    if (flags->command == NIDSD_COMMAND_DUMP_CONFIG) {
+        nidsd_config_dump(settings, stdout);
+        return true;
+    }
+    char *unused = nidsd_unused_settings(settings, flags->verbose);
+    if (!unused)
+        return nidsd_fail("out of memory");
+    if (*unused)
+        nidsd_warn("%s", unused);
+    free(unused);
+    return flags->command == NIDSD_COMMAND_TEST ? nidsd_check(flags, settings)
+                                                : nidsd_run(flags, settings);
+}
+
+static enum status run_with_settings(const struct nidsd_flags *flags)
+{
+    struct nidsd_settings *settings = nidsd_settings_new();
+    if (!settings) {
+        nidsd_fail("out of memory");
+        return STATUS_FAILED;
+    }
+    enum status status = load_settings(settings, flags);
+    if (status == STATUS_DONE && !use_settings(settings, flags))
+        status = STATUS_FAILED;
+    nidsd_settings_free(settings);
+    return status;
+}
+
+static enum status obey(const struct nidsd_flags *flags, const char *program)
+{
+    switch (flags->command) {
+    case NIDSD_COMMAND_HELP:
+        nidsd_flags_help(stdout);
+        return STATUS_DONE;
+    case NIDSD_COMMAND_VERSION:
+        nidsd_print_version(program, stdout);
+        return STATUS_DONE;
+    case NIDSD_COMMAND_BUILD_INFO:
+        nidsd_print_build_info(program, stdout);
+        return STATUS_DONE;
+    case NIDSD_COMMAND_LIST_SETTINGS:
+        nidsd_config_describe(stdout);
+        return STATUS_DONE;
+    default:
+        return run_with_settings(flags);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    struct nidsd_flags flags = { 0 };
+    struct nidsd_error err;
+    enum status status = nidsd_flags_parse(&flags, argc, argv, &err) ? obey(&flags, argv[0])
+                                                                     : report(STATUS_USAGE, &err);
+    nidsd_flags_release(&flags);
+    if (fflush(stdout) != 0 && errno != EPIPE) {
+        nidsd_fail("cannot write to standard output: %s", strerror(errno));
+        status = STATUS_FAILED;
+    }
+    return (int)status;
+}

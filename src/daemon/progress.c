@@ -1,0 +1,59 @@
+#include "daemon/progress.h"
+
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "daemon/console.h"
+#include "daemon/figures.h"
+
+enum {
+    BAR_WIDTH = 20,
+    LONGEST_LINE = 256
+};
+
+static size_t terminal_width(void)
+{
+    struct winsize size;
+    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : 80;
+}
+
+static void describe_share(const struct nidsd_capture_progress *progress, double seconds, char *out,
+                           size_t size)
+{
+    uint64_t read = nidsd_min(progress->bytes_read, progress->bytes_total);
+    double share = (double)read / (double)progress->bytes_total;
+    char bar[BAR_WIDTH + 1] = "";
+    for (int i = 0; i < BAR_WIDTH; i++)
+        bar[i] = i < (int)(share * BAR_WIDTH) ? '#' : '.';
+    unsigned left = (unsigned)(seconds * (1 - share) / share + 0.5);
+    snprintf(out, size, "[%s] %3d%%  %u:%02u left", bar, (int)(100 * share), left / 60, left % 60);
+}
+
+void nidsd_progress_draw(const struct nidsd_capture_progress *progress, uint64_t packets,
+                         double seconds)
+{
+    char amount[64];
+    if (progress->bytes_total && progress->bytes_read)
+        describe_share(progress, seconds, amount, sizeof(amount));
+    else
+        snprintf(amount, sizeof(amount), "%s",
+                 nidsd_figure_scaled((double)progress->bytes_read, "B").text);
+
+    const char *input = progress->input ? progress->input : "";
+    const char *slash = strrchr(input, '/');
+    char line[LONGEST_LINE];
+    snprintf(line, sizeof(line), "%s  %s packets  %s", amount, nidsd_figure_count(packets).text,
+             slash ? slash + 1 : input);
+
+    /* A line that wrapped could not be erased. */
+    char shown[LONGEST_LINE];
+    nidsd_text_printable(shown, nidsd_min(sizeof(shown), terminal_width()), nidsd_slice_text(line));
+    fprintf(stderr, NIDSD_ERASE_LINE "%s", shown);
+}
+
+void nidsd_progress_erase(void)
+{
+    fputs(NIDSD_ERASE_LINE, stderr);
+}

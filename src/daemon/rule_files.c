@@ -1,0 +1,203 @@
+#include "daemon/rule_files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <glob.h>
+#include <limits.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "daemon/config.h"
+#include "daemon/console.h"
+#include "daemon/text_file.h"
+
+enum {
+    MAX_FILE_SIZE = 1 << 30,
+    PROBLEMS_PRINTED = 10 /* of each outcome */
+};
+
+static const char *const outcome_names[] = {
+    [NIDSD_LOAD_WARNING] = "remarks on rules",
+    [NIDSD_LOAD_UNSUPPORTED] = "unsupported rules",
+    [NIDSD_LOAD_MALFORMED] = "malformed lines",
+};
+
+static void hear_problem(void *user, enum nidsd_load_outcome outcome, const char *message)
+{
+    static const char *const endings[] = {
+        [NIDSD_LOAD_OK] = "",
+        [NIDSD_LOAD_WARNING] = "",
+        [NIDSD_LOAD_UNSUPPORTED] = " (unsupported, left out)",
+        [NIDSD_LOAD_MALFORMED] = " (malformed, left out)",
+    };
+    struct nidsd_rules *rules = user;
+    struct nidsd_rule_problem problem = {
+        .outcome = outcome,
+        .message = nidsd_arena_text(&rules->messages, nidsd_slice_text(message)),
+    };
+    bool kept = problem.message && NIDSD_VECTOR_PUSH(&rules->problems, &problem);
+    if (++rules->problem_counts[outcome] <= PROBLEMS_PRINTED || rules->print_all || !kept)
+        nidsd_warn("%s%s", message, endings[outcome]);
+}
+
+static void mention_unprinted(const struct nidsd_rules *rules)
+{
+    for (size_t outcome = NIDSD_LOAD_WARNING; outcome <= NIDSD_LOAD_MALFORMED; outcome++) {
+        if (!rules->print_all && rules->problem_counts[outcome] > PROBLEMS_PRINTED)
+            nidsd_warn("%zu more %s; -v and summary.json list them",
+                       rules->problem_counts[outcome] - PROBLEMS_PRINTED, outcome_names[outcome]);
+    }
+}
+
+static size_t rules_met(const struct nidsd_ruleset *ruleset)
+{
+    return nidsd_ruleset_count(ruleset, NIDSD_LOAD_OK) +
+           nidsd_ruleset_count(ruleset, NIDSD_LOAD_UNSUPPORTED) +
+           nidsd_ruleset_count(ruleset, NIDSD_LOAD_MALFORMED);
+}
+
+static bool add_file(struct nidsd_ruleset *ruleset, enum nidsd_text_kind kind, const char *path,
+                     struct nidsd_error *err)
+{
+    size_t length;
+    char *text = nidsd_read_text_file(path, MAX_FILE_SIZE, &length, err);
+    bool added = text && nidsd_ruleset_add(ruleset, kind, path, text, length, err);
+    free(text);
+    return added;
+}
+
+static bool join_path(char path[PATH_MAX], const char *folder, const char *name,
+                      struct nidsd_error *err)
+{
+    size_t length = name[0] == '/' || strcmp(folder, ".") == 0 ? 0 : strlen(folder);
+    const char *slash = length && folder[length - 1] != '/' ? "/" : "";
+    if (snprintf(path, PATH_MAX, "%.*s%s%s", (int)length, folder, slash, name) >= PATH_MAX)
+        return nidsd_error_set(err, NIDSD_ERR_INVALID, "%.80s: the path is too long", name);
+    return true;
+}
+
+static int is_rule_file(const struct dirent *entry)
+{
+    return fnmatch("*.rules", entry->d_name, FNM_PERIOD) == 0 ||
+           fnmatch("*.rules.gz", entry->d_name, FNM_PERIOD) == 0;
+}
+
+static bool add_file_or_folder(struct nidsd_ruleset *ruleset, const char *path,
+                               struct nidsd_error *err)
+{
+    struct dirent **entries;
+    int count = scandir(path, &entries, is_rule_file, alphasort);
+    if (count < 0 && errno == ENOTDIR)
+        return add_file(ruleset, NIDSD_TEXT_RULES, path, err);
+    if (count < 0)
+        return nidsd_error_set(err, NIDSD_ERR_SYSTEM, "%s: %s", path, strerror(errno));
+    bool added = count > 0 || nidsd_error_set(err, NIDSD_ERR_INVALID,
+                                              "%s: the folder holds no .rules file", path);
+    for (int i = 0; i < count; i++) {
+        char file[PATH_MAX];
+        added = added && join_path(file, path, entries[i]->d_name, err) &&
+                add_file(ruleset, NIDSD_TEXT_RULES, file, err);
+        free(entries[i]);
+    }
+    free(entries);
+    return added;
+}
+
+static bool add_path(struct nidsd_ruleset *ruleset, const char *path, struct nidsd_error *err)
+{
+    size_t before = rules_met(ruleset);
+    if (!add_file_or_folder(ruleset, path, err))
+        return false;
+    if (rules_met(ruleset) == before)
+        nidsd_warn("%s holds no rules", path);
+    return true;
+}
+
+static bool add_pattern(struct nidsd_ruleset *ruleset, const char *pattern, struct nidsd_error *err)
+{
+    glob_t found;
+    bool added = glob(pattern, GLOB_NOCHECK, NULL, &found) == 0 || nidsd_error_memory(err);
+    for (size_t i = 0; added && i < found.gl_pathc; i++)
+        added = add_path(ruleset, found.gl_pathv[i], err);
+    globfree(&found);
+    return added;
+}
+
+static bool add_starter_set(struct nidsd_ruleset *ruleset, struct nidsd_error *err)
+{
+    nidsd_note("using the built-in starter rules; -S loads others in their place");
+    for (const struct nidsd_starter_file *file = nidsd_starter_files; file->name; file++) {
+        if (!nidsd_ruleset_add(ruleset, NIDSD_TEXT_RULES, file->name, file->text,
+                               strlen(file->text), err))
+            return false;
+    }
+    return true;
+}
+
+static bool add_configured(struct nidsd_ruleset *ruleset, const struct nidsd_settings *settings,
+                           struct nidsd_error *err)
+{
+    const char *folder = nidsd_config_text(settings, NIDSD_CONFIG_RULE_PATH);
+    bool any = false;
+    for (size_t i = 0; i < settings->count; i++) {
+        const struct nidsd_setting_entry *entry = &settings->entries[i];
+        if (fnmatch("rule-files.[0-9]*", entry->key, 0) != 0)
+            continue;
+        any = true;
+        char pattern[PATH_MAX];
+        if (!join_path(pattern, folder, entry->value, err) || !add_pattern(ruleset, pattern, err))
+            return false;
+    }
+    return any || add_starter_set(ruleset, err);
+}
+
+/* A stock suricata.yaml names these at paths that only an installed Suricata has. */
+static bool add_optional(struct nidsd_ruleset *ruleset, enum nidsd_text_kind kind, const char *path,
+                         struct nidsd_error *err)
+{
+    if (!*path || add_file(ruleset, kind, path, err))
+        return true;
+    if (err->code != NIDSD_ERR_SYSTEM)
+        return false;
+    nidsd_warn("%s; going on without it", err->text);
+    return true;
+}
+
+static bool add_all(struct nidsd_ruleset *ruleset, const struct nidsd_settings *settings,
+                    const struct nidsd_flags *flags, struct nidsd_error *err)
+{
+    const char *classifications = nidsd_config_text(settings, NIDSD_CONFIG_CLASSIFICATION_FILE);
+    const char *references = nidsd_config_text(settings, NIDSD_CONFIG_REFERENCE_FILE);
+    const char *thresholds = nidsd_config_text(settings, NIDSD_CONFIG_THRESHOLD_FILE);
+    if (!add_optional(ruleset, NIDSD_TEXT_CLASSIFICATIONS, classifications, err) ||
+        !add_optional(ruleset, NIDSD_TEXT_REFERENCES, references, err))
+        return false;
+    if (!flags->only_these_rules && !add_configured(ruleset, settings, err))
+        return false;
+    for (size_t i = 0; i < flags->rule_paths.count; i++) {
+        if (!add_path(ruleset, flags->rule_paths.items[i], err))
+            return false;
+    }
+    return add_optional(ruleset, NIDSD_TEXT_THRESHOLDS, thresholds, err);
+}
+
+bool nidsd_rules_load(struct nidsd_rules *rules, const struct nidsd_settings *settings,
+                      const struct nidsd_flags *flags, struct nidsd_error *err)
+{
+    rules->print_all = flags->verbose || flags->command == NIDSD_COMMAND_TEST;
+    rules->ruleset = nidsd_ruleset_new(settings, hear_problem, rules, err);
+    if (!rules->ruleset || !add_all(rules->ruleset, settings, flags, err) ||
+        !nidsd_ruleset_compile(rules->ruleset, err))
+        return false;
+    mention_unprinted(rules);
+    return true;
+}
+
+void nidsd_rules_release(struct nidsd_rules *rules)
+{
+    if (rules->ruleset)
+        nidsd_ruleset_free(rules->ruleset);
+    free(rules->problems.items);
+    nidsd_arena_release(&rules->messages);
+}

@@ -1,0 +1,31 @@
+/* Finds and reads the rule files, and reports what does not load. */
+#pragma once
+
+#include "base/arena.h"
+#include "daemon/flags.h"
+
+struct nidsd_rule_problem {
+    enum nidsd_load_outcome outcome;
+    const char *message;
+};
+
+struct nidsd_rules {
+    struct nidsd_ruleset *ruleset;
+    NIDSD_VECTOR(struct nidsd_rule_problem) problems; /* all, even those not printed */
+    size_t problem_counts[NIDSD_LOAD_MALFORMED + 1];  /* by outcome */
+    struct nidsd_arena messages;
+    bool print_all;
+};
+
+/* Start from all zeros. Compiles the set. After a failure, release the rules all the same. */
+bool nidsd_rules_load(struct nidsd_rules *rules, const struct nidsd_settings *settings,
+                      const struct nidsd_flags *flags, struct nidsd_error *err);
+void nidsd_rules_release(struct nidsd_rules *rules);
+
+/* The files of rules/, which tools/embed_rules.py turns into C. The last has no name. */
+struct nidsd_starter_file {
+    const char *name;
+    const char *text;
+};
+
+extern const struct nidsd_starter_file nidsd_starter_files[];

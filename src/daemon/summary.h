@@ -1,0 +1,12 @@
+/* The account of a finished run: for programs in summary.json, and for a person. */
+#pragma once
+
+#include "daemon/rule_files.h"
+#include "daemon/totals.h"
+
+#define NIDSD_SKIPPED_PREFIX "packets.skipped."
+
+/* The totals' rules are ranked. The file appears whole or not at all. */
+bool nidsd_summary_write(const char *folder, const struct nidsd_totals *totals,
+                         const struct nidsd_rules *rules, struct nidsd_error *err);
+void nidsd_summary_print(const char *folder, const struct nidsd_totals *totals, FILE *out);

@@ -1,0 +1,29 @@
+/*
+ * The workers of a run, each with its logger. One worker runs on the caller's thread; several get
+ * a thread each, and the caller spreads the frames over them. Only that caller uses the team.
+ */
+#pragma once
+
+#include <sched.h>
+
+#include "daemon/totals.h"
+#include "output/logs.h"
+
+struct nidsd_team;
+
+/* Workers are pinned to the cores in turn, unless the set is empty. NULL fills *err. */
+struct nidsd_team *nidsd_team_start(const struct nidsd_ruleset *ruleset, struct nidsd_logs *logs,
+                                    unsigned count, const cpu_set_t *cpus, struct nidsd_error *err);
+/* Keeps no pointer into the frames. */
+void nidsd_team_inspect(struct nidsd_team *team, struct nidsd_frame *frames, size_t count);
+/* Waits until the workers rest, and sends what they have logged to the files. */
+void nidsd_team_settle(struct nidsd_team *team);
+/* Ends every flow and the threads. The team is then settled for good. */
+void nidsd_team_finish(struct nidsd_team *team);
+
+/* These three need a settled team. */
+void nidsd_team_read_counters(const struct nidsd_team *team, struct nidsd_totals *totals);
+void nidsd_team_add_alerts(const struct nidsd_team *team, struct nidsd_totals *totals);
+void nidsd_team_log_stats(struct nidsd_team *team, const struct nidsd_stats *stats);
+
+void nidsd_team_free(struct nidsd_team *team);

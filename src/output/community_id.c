@@ -1,0 +1,103 @@
+#include "output/community_id.h"
+
+#include <openssl/evp.h>
+#include <openssl/sha.h>
+#include <stdlib.h>
+
+#include "base/base64.h"
+
+struct nidsd_community_id {
+    EVP_MD *sha1;
+    EVP_MD_CTX *context;
+    uint16_t seed;
+};
+
+struct nidsd_community_id *nidsd_community_id_new(uint16_t seed)
+{
+    struct nidsd_community_id *hasher = calloc(1, sizeof(*hasher));
+    if (!hasher)
+        return NULL;
+    hasher->sha1 = EVP_MD_fetch(NULL, "SHA1", NULL);
+    hasher->context = EVP_MD_CTX_new();
+    hasher->seed = seed;
+    if (hasher->sha1 && hasher->context)
+        return hasher;
+    nidsd_community_id_free(hasher);
+    return NULL;
+}
+
+void nidsd_community_id_free(struct nidsd_community_id *hasher)
+{
+    if (!hasher)
+        return;
+    EVP_MD_CTX_free(hasher->context);
+    EVP_MD_free(hasher->sha1);
+    free(hasher);
+}
+
+/* The ICMP type that answers this one, or that it answers; -1 if it goes one way only. */
+static int counterpart(uint8_t protocol, uint8_t type)
+{
+    static const struct {
+        uint8_t protocol, request, reply;
+    } pairs[] = {
+        { IPPROTO_ICMP, 8, 0 },       { IPPROTO_ICMP, 10, 9 },      { IPPROTO_ICMP, 13, 14 },
+        { IPPROTO_ICMP, 15, 16 },     { IPPROTO_ICMP, 17, 18 },     { IPPROTO_ICMPV6, 128, 129 },
+        { IPPROTO_ICMPV6, 130, 131 }, { IPPROTO_ICMPV6, 133, 134 }, { IPPROTO_ICMPV6, 135, 136 },
+        { IPPROTO_ICMPV6, 139, 140 }, { IPPROTO_ICMPV6, 144, 145 },
+    };
+    for (size_t i = 0; i < NIDSD_COUNT_OF(pairs); i++) {
+        if (pairs[i].protocol == protocol && (pairs[i].request == type || pairs[i].reply == type))
+            return pairs[i].request == type ? pairs[i].reply : pairs[i].request;
+    }
+    return -1;
+}
+
+static uint8_t *put_be16(uint8_t *out, uint16_t number)
+{
+    out[0] = number >> 8;
+    out[1] = number & 0xff;
+    return out + 2;
+}
+
+/* Returns the end of what is hashed after the seed. */
+static uint8_t *put_flow(uint8_t *out, const struct nidsd_flow *flow)
+{
+    const struct nidsd_tuple *tuple = &flow->tuple;
+    uint8_t protocol = tuple->protocol;
+    bool has_ports = protocol == IPPROTO_TCP || protocol == IPPROTO_UDP || protocol == IPPROTO_SCTP;
+    uint16_t ports[2] = { tuple->ports[0], tuple->ports[1] };
+    bool one_way = false;
+    if (protocol == IPPROTO_ICMP || protocol == IPPROTO_ICMPV6) {
+        int answer = counterpart(protocol, flow->icmp_type[0]);
+        has_ports = true;
+        one_way = answer < 0;
+        ports[0] = flow->icmp_type[0];
+        ports[1] = one_way ? flow->icmp_code[0] : answer;
+    }
+
+    int order = memcmp(&tuple->addresses[0], &tuple->addresses[1], sizeof(tuple->addresses[0]));
+    unsigned first = !one_way && (order > 0 || (order == 0 && ports[0] > ports[1]));
+    size_t skipped = tuple->ip_version == 4 ? 12 : 0;
+    out = mempcpy(out, tuple->addresses[first].bytes + skipped, 16 - skipped);
+    out = mempcpy(out, tuple->addresses[!first].bytes + skipped, 16 - skipped);
+    *out++ = protocol;
+    *out++ = 0;
+    return has_ports ? put_be16(put_be16(out, ports[first]), ports[!first]) : out;
+}
+
+bool nidsd_community_id_text(struct nidsd_community_id *hasher, const struct nidsd_flow *flow,
+                             char out[NIDSD_COMMUNITY_ID_LENGTH])
+{
+    uint8_t input[40];
+    uint8_t digest[SHA_DIGEST_LENGTH];
+    const uint8_t *end = put_flow(put_be16(input, hasher->seed), flow);
+    if (!EVP_DigestInit_ex2(hasher->context, hasher->sha1, NULL) ||
+        !EVP_DigestUpdate(hasher->context, input, end - input) ||
+        !EVP_DigestFinal_ex(hasher->context, digest, NULL))
+        return false;
+    out[0] = '1';
+    out[1] = ':';
+    nidsd_base64_encode(out + 2, nidsd_slice_of(digest, sizeof(digest)));
+    return true;
+}

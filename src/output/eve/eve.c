@@ -1,0 +1,195 @@
+/* The EVE format: reads its settings, and passes each event to the writer of its type. */
+#include "output/eve/eve.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "output/community_id.h"
+
+enum own_type {
+    TYPE_ALERT,
+    TYPE_ANOMALY,
+    TYPE_FLOW,
+    TYPE_STATS,
+    OWN_TYPE_COUNT
+};
+
+/* After EVE's own types come the protocols that can describe their transactions. */
+static const struct nidsd_protocol *protocol_of_type(size_t type)
+{
+    size_t next = OWN_TYPE_COUNT;
+    for (size_t id = NIDSD_APP_FIRST; id < NIDSD_APP_COUNT; id++) {
+        if (nidsd_protocols[id]->describe && next++ == type)
+            return nidsd_protocols[id];
+    }
+    return NULL;
+}
+
+static const char *eve_type_name(size_t type)
+{
+    static const char *const own_names[OWN_TYPE_COUNT] = { "alert", "anomaly", "flow", "stats" };
+    if (type < OWN_TYPE_COUNT)
+        return own_names[type];
+    const struct nidsd_protocol *protocol = protocol_of_type(type);
+    return protocol ? protocol->name : NULL;
+}
+
+static void read_anomalies(struct nidsd_eve_anomalies *anomalies, const struct nidsd_section *type)
+{
+    if (nidsd_option(type, NIDSD_OPTION_ANOMALY_DECODE))
+        anomalies->layers |= 1U << NIDSD_ANOMALY_DECODE;
+    if (nidsd_option(type, NIDSD_OPTION_ANOMALY_STREAM))
+        anomalies->layers |= 1U << NIDSD_ANOMALY_STREAM;
+    if (nidsd_option(type, NIDSD_OPTION_ANOMALY_APP))
+        anomalies->layers |= 1U << NIDSD_ANOMALY_DETECTION | 1U << NIDSD_ANOMALY_PARSER;
+    anomalies->packet = nidsd_option(type, NIDSD_OPTION_ANOMALY_PACKET);
+}
+
+static bool read_transactions(struct nidsd_eve *eve, const struct nidsd_protocol *protocol,
+                              const struct nidsd_section *type, struct nidsd_error *err)
+{
+    struct nidsd_eve_transactions *logged = &eve->transactions[eve->transaction_count++];
+    logged->protocol = protocol;
+    if (!protocol->log_options)
+        return true;
+    logged->options = protocol->log_options(type->settings, type->prefix, err);
+    return logged->options != NULL;
+}
+
+static bool enable_type(struct nidsd_eve *eve, size_t type, const struct nidsd_section *section,
+                        const struct nidsd_ruleset *ruleset, struct nidsd_error *err)
+{
+    switch (type) {
+    case TYPE_ALERT:
+        return nidsd_eve_alerts_init(&eve->alerts, section, ruleset) || nidsd_error_memory(err);
+    case TYPE_ANOMALY:
+        read_anomalies(&eve->anomalies, section);
+        return true;
+    case TYPE_FLOW:
+        eve->flows = true;
+        return true;
+    case TYPE_STATS:
+        eve->stats = true;
+        eve->stats_zeros = nidsd_option(section, NIDSD_OPTION_STATS_ZEROS);
+        return true;
+    default:
+        return read_transactions(eve, protocol_of_type(type), section, err);
+    }
+}
+
+static bool find_type(const struct nidsd_section *output, const char *name,
+                      struct nidsd_section *type)
+{
+    struct nidsd_list list = nidsd_list_of_types(output);
+    while (nidsd_list_next(&list, type)) {
+        if (strcmp(type->name, name) == 0 && nidsd_option(type, NIDSD_OPTION_ENABLED))
+            return true;
+    }
+    return false;
+}
+
+static bool read_types(struct nidsd_eve *eve, const struct nidsd_section *output,
+                       const struct nidsd_ruleset *ruleset, struct nidsd_error *err)
+{
+    for (size_t type = 0; eve_type_name(type); type++) {
+        struct nidsd_section section;
+        if (find_type(output, eve_type_name(type), &section) &&
+            !enable_type(eve, type, &section, ruleset, err))
+            return false;
+    }
+    return true;
+}
+
+static bool read_common(struct nidsd_eve *eve, const struct nidsd_section *output,
+                        struct nidsd_error *err)
+{
+    const struct nidsd_section root = { .settings = output->settings };
+    eve->host = nidsd_option_text(&root, NIDSD_OPTION_SENSOR_NAME);
+    eve->ethernet = nidsd_option(output, NIDSD_OPTION_ETHERNET);
+    eve->variables = nidsd_option(output, NIDSD_OPTION_VARIABLES);
+    eve->xff = (struct nidsd_xff){
+        .enabled = nidsd_option(output, NIDSD_OPTION_XFF),
+        .take_first = nidsd_option(output, NIDSD_OPTION_XFF_DEPLOYMENT),
+        .mode = nidsd_option(output, NIDSD_OPTION_XFF_MODE),
+        .header = nidsd_slice_text(nidsd_option_text(output, NIDSD_OPTION_XFF_HEADER)),
+    };
+    if (!nidsd_option(output, NIDSD_OPTION_COMMUNITY_ID))
+        return true;
+    uint64_t seed = nidsd_option(output, NIDSD_OPTION_COMMUNITY_ID_SEED);
+    if (seed > UINT16_MAX)
+        return nidsd_error_set(err, NIDSD_ERR_INVALID, "%scommunity-id-seed is above %d",
+                               output->prefix, UINT16_MAX);
+    eve->community_id = nidsd_community_id_new(seed);
+    return eve->community_id ||
+           nidsd_error_set(err, NIDSD_ERR_SYSTEM, "%scommunity-id: libcrypto offers no SHA-1",
+                           output->prefix);
+}
+
+static void subscribe(const struct nidsd_eve *eve, struct nidsd_worker *worker)
+{
+    if (eve->flows)
+        nidsd_worker_subscribe(worker, NIDSD_EVENT_FLOW, NULL);
+    if (eve->anomalies.layers)
+        nidsd_worker_subscribe(worker, NIDSD_EVENT_ANOMALY, NULL);
+    for (size_t i = 0; i < eve->transaction_count; i++)
+        nidsd_worker_subscribe(worker, NIDSD_EVENT_TRANSACTION,
+                               eve->transactions[i].protocol->name);
+}
+
+static void eve_close(void *instance)
+{
+    struct nidsd_eve *eve = instance;
+    for (size_t i = 0; i < eve->transaction_count; i++)
+        free(eve->transactions[i].options);
+    nidsd_rule_texts_release(&eve->alerts.rules);
+    nidsd_community_id_free(eve->community_id);
+    free(eve);
+}
+
+static void *eve_open(const struct nidsd_section *section, const struct nidsd_ruleset *ruleset,
+                      struct nidsd_worker *worker, struct nidsd_error *err)
+{
+    struct nidsd_eve *eve = calloc(1, sizeof(*eve));
+    if (!eve) {
+        nidsd_error_memory(err);
+        return NULL;
+    }
+    if (!read_common(eve, section, err) || !read_types(eve, section, ruleset, err)) {
+        eve_close(eve);
+        return NULL;
+    }
+    subscribe(eve, worker);
+    return eve;
+}
+
+static bool eve_write(void *instance, const struct nidsd_event *event, struct nidsd_json *out)
+{
+    struct nidsd_eve *eve = instance;
+    switch (event->type) {
+    case NIDSD_EVENT_ALERT:
+        return eve->alerts.enabled && nidsd_eve_alert(eve, event, out);
+    case NIDSD_EVENT_TRANSACTION:
+        return nidsd_eve_transaction(eve, event, out);
+    case NIDSD_EVENT_FLOW:
+        return eve->flows && nidsd_eve_flow(eve, event, out);
+    case NIDSD_EVENT_ANOMALY:
+        return nidsd_eve_anomaly(eve, event, out);
+    }
+    return false;
+}
+
+static bool eve_write_stats(void *instance, const struct nidsd_stats *stats, struct nidsd_json *out)
+{
+    struct nidsd_eve *eve = instance;
+    return eve->stats && nidsd_eve_stats(eve, stats, out);
+}
+
+const struct nidsd_format nidsd_format_eve = {
+    .name = "eve-log",
+    .filename = "eve.json",
+    .type_name = eve_type_name,
+    .open = eve_open,
+    .write = eve_write,
+    .write_stats = eve_write_stats,
+    .close = eve_close,
+};

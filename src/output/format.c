@@ -1,0 +1,18 @@
+#include "output/format.h"
+
+const struct nidsd_format *const nidsd_formats[] = {
+    &nidsd_format_eve,
+    &nidsd_format_fast,
+    NULL,
+};
+
+const struct nidsd_format *nidsd_format_for(const struct nidsd_section *output)
+{
+    if (strcmp(nidsd_option_text(output, NIDSD_OPTION_FILETYPE), "regular") != 0)
+        return NULL;
+    for (size_t i = 0; nidsd_formats[i]; i++) {
+        if (strcmp(nidsd_formats[i]->name, output->name) == 0)
+            return nidsd_formats[i];
+    }
+    return NULL;
+}

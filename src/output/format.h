@@ -1,0 +1,44 @@
+/*
+ * The contract of an output format, such as EVE. A new one is a file and a line in format.c.
+ *
+ * Each worker has an instance of its own, so nothing in a format needs a lock. A format appends
+ * whole lines to a buffer, and never touches the file.
+ */
+#pragma once
+
+#include "engine/event.h"
+#include "output/section.h"
+
+/* The counters of all workers, added up. */
+struct nidsd_stats {
+    uint64_t time_ns;
+    uint64_t uptime; /* in seconds */
+    const struct nidsd_ruleset *ruleset;
+    const uint64_t *counters; /* in the order of nidsd_counter_name() */
+    size_t counter_count;
+};
+
+struct nidsd_format {
+    const char *name;     /* in the "outputs" list */
+    const char *filename; /* unless the settings give one */
+    /* Optional: what its "types" list may hold, by index from 0 until NULL. */
+    const char *(*type_name)(size_t index);
+
+    /* Subscribes the worker to the events that it wants. NULL fills *err. */
+    void *(*open)(const struct nidsd_section *section, const struct nidsd_ruleset *ruleset,
+                  struct nidsd_worker *worker, struct nidsd_error *err);
+    /* Gets every event. If it returns false, what it appended is dropped. */
+    bool (*write)(void *instance, const struct nidsd_event *event, struct nidsd_json *out);
+    /* Optional, and the same for statistics. */
+    bool (*write_stats)(void *instance, const struct nidsd_stats *stats, struct nidsd_json *out);
+    void (*close)(void *instance);
+};
+
+extern const struct nidsd_format nidsd_format_eve;
+extern const struct nidsd_format nidsd_format_fast;
+
+/* Ends with NULL. */
+extern const struct nidsd_format *const nidsd_formats[];
+
+/* The format that writes an item of "outputs"; NULL if there is none. */
+const struct nidsd_format *nidsd_format_for(const struct nidsd_section *output);

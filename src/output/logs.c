@@ -1,0 +1,176 @@
+#include "output/logs.h"
+
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/vector.h"
+
+/* Large enough to make the hand-over cheap, and small enough to stay in the core's cache. */
+enum {
+    FULL_BUFFER = 240 * 1024
+};
+
+struct output {
+    const struct nidsd_format *format;
+    struct nidsd_section section;
+    struct nidsd_log_file *file;
+};
+
+struct nidsd_logs {
+    struct nidsd_writer *writer;
+    NIDSD_VECTOR(struct output) outputs;
+    atomic_uint_fast64_t lost; /* for want of memory; any logger adds to it */
+};
+
+struct channel {
+    const struct nidsd_format *format;
+    void *instance;
+    struct nidsd_log_file *file;
+    struct nidsd_json lines;
+};
+
+struct nidsd_logger {
+    struct nidsd_logs *logs;
+    size_t count;
+    struct channel channels[];
+};
+
+static bool open_file(struct nidsd_logs *logs, struct output *output, const char *folder,
+                      struct nidsd_error *err)
+{
+    const char *name = nidsd_option_text(&output->section, NIDSD_OPTION_FILENAME);
+    if (!*name)
+        name = output->format->filename;
+    char joined[PATH_MAX];
+    if (snprintf(joined, sizeof(joined), "%s/%s", folder, name) >= (int)sizeof(joined))
+        return nidsd_error_set(err, NIDSD_ERR_INVALID, "%sfilename is too long",
+                               output->section.prefix);
+    bool append = nidsd_option(&output->section, NIDSD_OPTION_APPEND);
+    output->file = nidsd_writer_open(logs->writer, name[0] == '/' ? name : joined, append, err);
+    return output->file != NULL;
+}
+
+static bool add_outputs(struct nidsd_logs *logs, const struct nidsd_settings *settings,
+                        const char *folder, struct nidsd_error *err)
+{
+    struct nidsd_list list = nidsd_list_of_outputs(settings);
+    struct output output = { 0 };
+    while (nidsd_list_next(&list, &output.section)) {
+        output.format = nidsd_format_for(&output.section);
+        if (!output.format || !nidsd_option(&output.section, NIDSD_OPTION_ENABLED))
+            continue;
+        if (folder && !open_file(logs, &output, folder, err))
+            return false;
+        if (!NIDSD_VECTOR_PUSH(&logs->outputs, &output))
+            return nidsd_error_memory(err);
+    }
+    return true;
+}
+
+struct nidsd_logs *nidsd_logs_open(const struct nidsd_settings *settings, const char *folder,
+                                   nidsd_writer_trouble *trouble, void *user,
+                                   struct nidsd_error *err)
+{
+    struct nidsd_logs *logs = calloc(1, sizeof(*logs));
+    if (!logs) {
+        nidsd_error_memory(err);
+        return NULL;
+    }
+    logs->writer = nidsd_writer_start(trouble, user, err);
+    if (!logs->writer || !add_outputs(logs, settings, folder, err)) {
+        nidsd_logs_close(logs);
+        return NULL;
+    }
+    return logs;
+}
+
+uint64_t nidsd_logs_close(struct nidsd_logs *logs)
+{
+    uint64_t lost = logs->lost;
+    if (logs->writer)
+        lost += nidsd_writer_stop(logs->writer);
+    free(logs->outputs.items);
+    free(logs);
+    return lost;
+}
+
+struct nidsd_logger *nidsd_logger_new(struct nidsd_logs *logs, const struct nidsd_ruleset *ruleset,
+                                      struct nidsd_worker *worker, struct nidsd_error *err)
+{
+    struct nidsd_logger *logger =
+        calloc(1, sizeof(*logger) + logs->outputs.count * sizeof(struct channel));
+    if (!logger) {
+        nidsd_error_memory(err);
+        return NULL;
+    }
+    logger->logs = logs;
+    for (size_t i = 0; i < logs->outputs.count; i++) {
+        const struct output *output = &logs->outputs.items[i];
+        void *instance = output->format->open(&output->section, ruleset, worker, err);
+        if (!instance) {
+            nidsd_logger_free(logger);
+            return NULL;
+        }
+        logger->channels[logger->count++] =
+            (struct channel){ output->format, instance, output->file };
+    }
+    return logger;
+}
+
+static void end_record(struct nidsd_logger *logger, struct channel *channel, size_t start,
+                       bool wanted)
+{
+    struct nidsd_json *lines = &channel->lines;
+    if (lines->failed)
+        logger->logs->lost++;
+    if (lines->failed || !wanted)
+        lines->length = start;
+    lines->failed = false;
+    if (lines->length >= FULL_BUFFER)
+        nidsd_writer_submit(logger->logs->writer, channel->file, lines);
+}
+
+void nidsd_logger_event(struct nidsd_logger *logger, const struct nidsd_event *event)
+{
+    for (size_t i = 0; i < logger->count; i++) {
+        struct channel *channel = &logger->channels[i];
+        size_t start = channel->lines.length;
+        bool wanted = channel->format->write(channel->instance, event, &channel->lines);
+        end_record(logger, channel, start, wanted);
+    }
+}
+
+void nidsd_logger_stats(struct nidsd_logger *logger, const struct nidsd_stats *stats)
+{
+    for (size_t i = 0; i < logger->count; i++) {
+        struct channel *channel = &logger->channels[i];
+        if (!channel->format->write_stats)
+            continue;
+        size_t start = channel->lines.length;
+        bool wanted = channel->format->write_stats(channel->instance, stats, &channel->lines);
+        end_record(logger, channel, start, wanted);
+    }
+}
+
+void nidsd_logger_flush(struct nidsd_logger *logger)
+{
+    for (size_t i = 0; i < logger->count; i++) {
+        struct channel *channel = &logger->channels[i];
+        if (channel->lines.length)
+            nidsd_writer_submit(logger->logs->writer, channel->file, &channel->lines);
+    }
+}
+
+void nidsd_logger_free(struct nidsd_logger *logger)
+{
+    if (!logger)
+        return;
+    for (size_t i = 0; i < logger->count; i++) {
+        logger->channels[i].format->close(logger->channels[i].instance);
+        nidsd_json_release(&logger->channels[i].lines);
+    }
+    free(logger);
+}

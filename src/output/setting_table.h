@@ -1,0 +1,54 @@
+/*
+ * Every setting that the outputs read: id, section, name, type, default, choices, help.
+ *
+ * The key is the section and then the name. N stands for a position in a list.
+ */
+#pragma once
+
+#define NIDSD_ANY_OUTPUT "outputs.N.*."
+#define NIDSD_EVE "outputs.N.eve-log."
+#define NIDSD_EVE_TYPE(name) NIDSD_EVE "types.N." name "."
+
+/* clang-format off */
+#define NIDSD_OUTPUT_SETTINGS(X) \
+    X(ENABLED, NIDSD_ANY_OUTPUT, "enabled", BOOL, "yes", "", "Whether this output, or this type of record, is written") \
+    X(FILENAME, NIDSD_ANY_OUTPUT, "filename", TEXT, "", "", "The file, in the log folder unless the path is absolute; unset, eve.json or fast.log") \
+    X(FILETYPE, NIDSD_ANY_OUTPUT, "filetype", TEXT, "regular", "", "Only regular files are written; any other output is left out, with a warning") \
+    X(APPEND, NIDSD_ANY_OUTPUT, "append", BOOL, "yes", "", "Keep what the file already holds") \
+    X(ETHERNET, NIDSD_EVE, "ethernet", BOOL, "no", "", "Add the packet's MAC addresses") \
+    X(VARIABLES, NIDSD_EVE, "metadata", BOOL, "yes", "", "Add flowbits, flowints and captured texts") \
+    X(COMMUNITY_ID, NIDSD_EVE, "community-id", BOOL, "no", "", "Add the flow's Community ID") \
+    X(COMMUNITY_ID_SEED, NIDSD_EVE, "community-id-seed", NUMBER, "0", "", "Its seed, up to 65535") \
+    X(XFF, NIDSD_EVE, "xff.enabled", BOOL, "no", "", "Report the client that a proxy names in a request header") \
+    X(XFF_MODE, NIDSD_EVE, "xff.mode", CHOICE, "extra-data", "extra-data|overwrite", "In a field of its own, or in place of the client's address") \
+    X(XFF_DEPLOYMENT, NIDSD_EVE, "xff.deployment", CHOICE, "reverse", "reverse|forward", "Take the header's last address, or its first") \
+    X(XFF_HEADER, NIDSD_EVE, "xff.header", TEXT, "X-Forwarded-For", "", "The header") \
+    X(PAYLOAD, NIDSD_EVE_TYPE("alert"), "payload", BOOL, "no", "", "Add the payload in Base64") \
+    X(PAYLOAD_PRINTABLE, NIDSD_EVE_TYPE("alert"), "payload-printable", BOOL, "no", "", "Add it as text") \
+    X(PAYLOAD_LENGTH, NIDSD_EVE_TYPE("alert"), "payload-length", BOOL, "no", "", "Add its length") \
+    X(PAYLOAD_LIMIT, NIDSD_EVE_TYPE("alert"), "payload-buffer-size", SIZE, "4 KiB", "", "Most bytes of a stream or a frame to add") \
+    X(PACKET, NIDSD_EVE_TYPE("alert"), "packet", BOOL, "no", "", "Add the packet in Base64") \
+    X(CONTEXT, NIDSD_EVE_TYPE("alert"), "metadata", BOOL, "yes", "", "Setting it to no turns off the next three") \
+    X(CONTEXT_APP, NIDSD_EVE_TYPE("alert"), "metadata.app-layer", BOOL, "yes", "", "Add the transaction") \
+    X(CONTEXT_FLOW, NIDSD_EVE_TYPE("alert"), "metadata.flow", BOOL, "yes", "", "Add the flow's counts") \
+    X(RULE_METADATA, NIDSD_EVE_TYPE("alert"), "metadata.rule.metadata", BOOL, "yes", "", "Add the rule's metadata") \
+    X(RULE_TEXT, NIDSD_EVE_TYPE("alert"), "metadata.rule.raw", BOOL, "no", "", "Add the rule's text") \
+    X(RULE_REFERENCES, NIDSD_EVE_TYPE("alert"), "metadata.rule.reference", BOOL, "no", "", "Add the rule's references") \
+    X(ANOMALY_DECODE, NIDSD_EVE_TYPE("anomaly"), "types.decode", BOOL, "no", "", "Log faults in packet headers") \
+    X(ANOMALY_STREAM, NIDSD_EVE_TYPE("anomaly"), "types.stream", BOOL, "no", "", "Log faults in TCP connections") \
+    X(ANOMALY_APP, NIDSD_EVE_TYPE("anomaly"), "types.applayer", BOOL, "yes", "", "Log faults in application protocols") \
+    X(ANOMALY_PACKET, NIDSD_EVE_TYPE("anomaly"), "packethdr", BOOL, "no", "", "Add the packet's first 32 bytes to the first two kinds") \
+    X(STATS_ZEROS, NIDSD_EVE_TYPE("stats"), "null-values", BOOL, "no", "", "Keep counters that are zero") \
+    X(HTTP_EXTENDED, NIDSD_EVE_TYPE("http"), "extended", BOOL, "no", "", "Add the method, protocol, status, length, referer and redirect") \
+    X(HTTP_CUSTOM, NIDSD_EVE_TYPE("http"), "custom.N", TEXT, "", "", "Headers to add") \
+    X(HTTP_ALL_HEADERS, NIDSD_EVE_TYPE("http"), "dump-all-headers", CHOICE, "none", "none|request|response|both", "Add every header") \
+    X(DNS_VERSION, NIDSD_EVE_TYPE("dns"), "version", NUMBER, "3", "", "The record's format, 2 or 3") \
+    X(DNS_REQUESTS, NIDSD_EVE_TYPE("dns"), "requests", BOOL, "yes", "", "Log requests") \
+    X(DNS_RESPONSES, NIDSD_EVE_TYPE("dns"), "responses", BOOL, "yes", "", "Log responses") \
+    X(DNS_FORMATS, NIDSD_EVE_TYPE("dns"), "formats.N", TEXT, "", "", "How answers are listed: detailed, grouped; unset, both") \
+    X(DNS_TYPES, NIDSD_EVE_TYPE("dns"), "types.N", TEXT, "", "", "The record types to log; unset, all") \
+    X(TLS_EXTENDED, NIDSD_EVE_TYPE("tls"), "extended", BOOL, "no", "", "Add the server name, version, certificate details and fingerprints") \
+    X(TLS_RESUMPTION, NIDSD_EVE_TYPE("tls"), "session-resumption", BOOL, "yes", "", "Log resumed sessions too") \
+    X(TLS_CUSTOM, NIDSD_EVE_TYPE("tls"), "custom.N", TEXT, "", "", "The only fields to log") \
+    X(SENSOR_NAME, "", "sensor-name", TEXT, "", "", "Added to every EVE record as \"host\"")
+/* clang-format on */
