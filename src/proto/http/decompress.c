@@ -145,6 +145,15 @@ static bool is_bomb(const struct pass *pass)
            decompressor->produced / BOMB_RATIO > decompressor->taken;
 }
 
+/* Decoding goes on past the body's limit only to tell whether this is a bomb. */
+static bool may_be_bomb(const struct pass *pass)
+{
+    const struct nidsd_http_decompressor *decompressor = pass->decompressor;
+    uint64_t limit = nidsd_setting(pass->parser->settings, NIDSD_SETTING_HTTP_BOMB_LIMIT);
+    return nidsd_http_event_wanted(pass->parser, NIDSD_HTTP_EVENT_COMPRESSION_BOMB) &&
+           limit / BOMB_RATIO > decompressor->taken && decompressor->produced <= limit;
+}
+
 static bool out_of_memory(const struct pass *pass)
 {
     pass->parser->requests |= NIDSD_PARSER_NO_MEMORY;
@@ -223,7 +232,7 @@ static bool feed(const struct pass *pass, size_t depth, struct nidsd_slice input
     if (input.length == 0)
         return true;
     if (depth == 0)
-        return pass->sink.take(pass->parser, pass->sink.context, input);
+        return pass->sink.take(pass->parser, pass->sink.context, input) || may_be_bomb(pass);
 
     struct nidsd_http_layer **layer = &pass->decompressor->layers[depth - 1];
     if (!*layer)
