@@ -7,7 +7,7 @@
 #include "proto/http/transaction.h"
 #include "tests/http/conversation.h"
 
-#define TEXT "some text, some text, and some more text"
+#define TEXT "wise text, some text, and yet more text"
 
 enum wrapping {
     RAW = -MAX_WBITS,
@@ -92,6 +92,12 @@ static void undoes_each_coding_however_it_is_cut(void **state)
     }
 }
 
+static void passes_text_that_begins_like_deflate(void **state)
+{
+    exchange("gzip", nidsd_slice_text("{\"a\":\"bcdefghijklmnop\"}"), ROOM);
+    assert_string_equal(response_field(0, "file.data"), "{\"a\":\"bcdefghijklmnop\"}");
+}
+
 static void ignores_a_wrong_checksum(void **state)
 {
     struct nidsd_slice body = pack(GZIP, nidsd_slice_text(TEXT));
@@ -115,8 +121,8 @@ static void stops_at_the_limit(void **state)
     configure("response-body-limit", "9");
     exchange("gzip", pack(GZIP, nidsd_slice_text(TEXT)), 7);
     client_sends(GET);
-    assert_string_equal(request_field(0, "http.request_body"), "some");
-    assert_string_equal(response_field(0, "file.data"), "some text");
+    assert_string_equal(request_field(0, "http.request_body"), "wise");
+    assert_string_equal(response_field(0, "file.data"), "wise text");
     assert_string_equal(request_field(1, "http.uri"), "/x");
 }
 
@@ -206,6 +212,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         HTTP_TEST(undoes_each_coding_however_it_is_cut),
+        HTTP_TEST(passes_text_that_begins_like_deflate),
         HTTP_TEST(ignores_a_wrong_checksum),
         HTTP_TEST(undoes_no_more_layers_than_allowed),
         HTTP_TEST(stops_at_the_limit),

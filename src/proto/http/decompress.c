@@ -9,6 +9,7 @@
 enum {
     OUTPUT_STEP = 16 * 1024,
     MAX_HELD = 4096,
+    LEAST_PROOF = 64,
     BOMB_RATIO = 1000, /* a little under the most that one layer of deflate can reach */
     MAGIC_LENGTH = 2,
     BLOCK_PREFIX = 16, /* holds a block's size and keeps its alignment */
@@ -182,6 +183,9 @@ static bool decode(const struct pass *pass, size_t depth, struct nidsd_slice inp
     do {
         step = layer->brotli ? step_brotli(layer->brotli, &rest, out, &length)
                              : step_zlib(&layer->zlib, &rest, out, &length);
+        /* Plain text can pass for a few symbols of deflate that has no wrapper. */
+        if (step == STEP_ERROR && !layer->proven && length < LEAST_PROOF)
+            length = 0;
         layer->proven |= length > 0;
         pass->decompressor->produced += length;
         if (is_bomb(pass)) {
@@ -205,10 +209,8 @@ static bool decode(const struct pass *pass, size_t depth, struct nidsd_slice inp
     if (step == STEP_OK)
         return true;
 
-    bool proven = layer->proven;
-    if (proven)
-        nidsd_http_raise(pass->parser, pass->tx, NIDSD_HTTP_EVENT_DECOMPRESSION_FAILED);
-    return pass_held(pass, depth) && feed(pass, depth - 1, proven ? rest : input);
+    struct nidsd_slice undecoded = layer->proven ? rest : input;
+    return pass_held(pass, depth) && feed(pass, depth - 1, undecoded);
 }
 
 /* The first two bytes choose the decoder, and may come one at a time. */

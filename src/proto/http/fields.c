@@ -81,6 +81,7 @@ static bool get_raw_headers(struct nidsd_parser *parser, const struct nidsd_fiel
 struct builder {
     struct nidsd_arena *scratch;
     const struct nidsd_http_message *message;
+    size_t most; /* bytes that it can come to */
     struct nidsd_slice built;
     uint8_t *copy;
     bool failed;
@@ -89,15 +90,18 @@ struct builder {
 static struct builder builder_at(struct nidsd_parser *parser,
                                  const struct nidsd_http_message *message, uint32_t start)
 {
-    return (struct builder){ parser->scratch, message, { message->text.data + start, 0 } };
+    size_t separators = strlen(": \r\n") * (nidsd_http_header_count(message) + 1);
+    return (struct builder){
+        .scratch = parser->scratch,
+        .message = message,
+        .most = message->text.length + message->joined.length + separators,
+        .built = nidsd_slice_of(message->text.data + start, 0),
+    };
 }
 
 static bool start_copying(struct builder *builder)
 {
-    const struct nidsd_http_message *message = builder->message;
-    size_t separators = strlen(": \r\n") * (nidsd_http_header_count(message) + 1);
-    builder->copy = nidsd_arena_take(builder->scratch,
-                                     message->text.length + message->joined.length + separators);
+    builder->copy = nidsd_arena_take(builder->scratch, builder->most);
     builder->failed = !builder->copy;
     if (builder->copy)
         builder->built.data = memcpy(builder->copy, builder->built.data, builder->built.length);
@@ -202,6 +206,7 @@ static bool get_one_header(struct nidsd_parser *parser, const struct nidsd_field
         return false;
     const struct nidsd_http_header *header = nidsd_http_header_at(message, query->index);
     struct builder builder = builder_at(parser, message, header->name.start);
+    builder.most = header->name.length + strlen(": ") + header->value.length;
     add_header(&builder, header);
     return finish(&builder, value);
 }

@@ -5,6 +5,7 @@ core_sources += files(
   'decompress.c',
   'fields.c',
   'framing.c',
+  'head.c',
   'headers.c',
   'http.c',
   'log.c',
