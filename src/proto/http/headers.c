@@ -143,7 +143,7 @@ static bool fold_into_last(struct block *block, struct nidsd_slice line)
 static bool has_control_byte(struct nidsd_slice name)
 {
     for (size_t i = 0; i < name.length; i++) {
-        if (name.data[i] < ' ' || name.data[i] > '~')
+        if (name.data[i] < ' ')
             return true;
     }
     return false;
