@@ -17,6 +17,9 @@ subdir('ruleset')
 subdir('engine')
 subdir('output')
 subdir('daemon')
+if is_variable('nidsd')
+  subdir('e2e')
+endif
 
 if cmocka.found()
   foreach name, parts : unit_tests

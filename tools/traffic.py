@@ -1,8 +1,8 @@
 """Builds packets, conversations and capture files, for the sample capture and the tests.
 
-    capture = Capture()
-    capture.tcp(port=80).open().send(http_request("/")).reply(http_response()).close()
-    capture.write(Path("web.pcap"))
+capture = Capture()
+capture.tcp(port=80).open().send(http_request("/")).reply(http_response()).close()
+capture.write(Path("web.pcap"))
 """
 
 from __future__ import annotations

@@ -306,7 +306,7 @@ static bool fail_syntax(struct loader *loader, const char *file, struct nidsd_sl
     if (parser->error == YAML_READER_ERROR) {
         struct nidsd_slice before = nidsd_slice_first(text, parser->problem_offset);
         for (size_t i = 0; i < before.length; i++)
-            line += before.data[i] == '\n';
+            line += nidsd_slice_chars(before)[i] == '\n';
         return nidsd_error_set(loader->err, NIDSD_ERR_INVALID, "%s:%zu: not UTF-8 text: %s", file,
                                line, parser->problem);
     }

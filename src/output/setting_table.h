@@ -48,7 +48,7 @@
     X(DNS_FORMATS, NIDSD_EVE_TYPE("dns"), "formats.N", TEXT, "", "", "How answers are listed: detailed, grouped; unset, both") \
     X(DNS_TYPES, NIDSD_EVE_TYPE("dns"), "types.N", TEXT, "", "", "The record types to log; unset, all") \
     X(TLS_EXTENDED, NIDSD_EVE_TYPE("tls"), "extended", BOOL, "no", "", "Add the server name, version, certificate details and fingerprints") \
-    X(TLS_RESUMPTION, NIDSD_EVE_TYPE("tls"), "session-resumption", BOOL, "yes", "", "Log resumed sessions too") \
+    X(TLS_RESUMPTION, NIDSD_EVE_TYPE("tls"), "session-resumption", BOOL, "no", "", "Log resumed sessions too") \
     X(TLS_CUSTOM, NIDSD_EVE_TYPE("tls"), "custom.N", TEXT, "", "", "The only fields to log") \
     X(SENSOR_NAME, "", "sensor-name", TEXT, "", "", "Added to every EVE record as \"host\"")
 /* clang-format on */

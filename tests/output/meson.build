@@ -1,0 +1,5 @@
+unit_tests += {
+  'calendar': [files('test_calendar.c'), [program_dep]],
+  'community_id': [files('test_community_id.c'), [program_dep]],
+  'xff': [files('test_xff.c'), [program_dep]],
+}

@@ -1,0 +1,66 @@
+# shellcheck shell=bash
+# Installing and building, for the scripts that source this file. BUILD names the build folder.
+
+root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
+build=$root/${BUILD:-build}
+
+hyperscan=libhyperscan-dev
+[ "$(uname -m)" = x86_64 ] || hyperscan=libvectorscan-dev
+
+# A Debian package, then the command or the pkg-config module that shows it to be there.
+build_needs=(
+    gcc:cc meson:meson ninja-build:ninja pkg-config:pkg-config python3:python3
+    libbrotli-dev:libbrotlidec "$hyperscan:libhs" libpcre2-dev:libpcre2-8 libssl-dev:libcrypto
+    libyaml-dev:yaml-0.1 libzstd-dev:libzstd zlib1g-dev:zlib
+)
+
+# Without a colon, the package database decides.
+is_present() {
+    case $1 in
+    *:*) command -v "${1#*:}" || pkg-config --exists "${1#*:}" ;;
+    *) [ "$(dpkg-query -W -f '${db:Status-Status}' "$1")" = installed ] ;;
+    esac >/dev/null 2>&1
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1 </dev/null) || {
+        printf '%s\n' "$output" >&2
+        return 1
+    }
+}
+
+install_missing() {
+    local need missing=() as_root=(env DEBIAN_FRONTEND=noninteractive)
+    for need in "$@"; do
+        is_present "$need" || missing+=("${need%%:*}")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    [ "$(id -u)" = 0 ] || as_root=(sudo "${as_root[@]}")
+    if ! command -v apt-get >/dev/null || ! command -v "${as_root[0]}" >/dev/null; then
+        echo "Please install these packages, or your system's equivalents: ${missing[*]}" >&2
+        return 1
+    fi
+    echo "Installing ${missing[*]}" >&2
+    quietly "${as_root[@]}" apt-get update
+    quietly "${as_root[@]}" apt-get install -y --no-install-recommends "${missing[@]}"
+}
+
+# configure [MESON OPTION]...
+configure() {
+    install_missing "${build_needs[@]}" "${extra_needs[@]}"
+    if [ ! -f "$build/build.ninja" ]; then
+        quietly meson setup "$build" "$root" "$@"
+    elif [ $# -gt 0 ]; then
+        quietly meson configure "$build" "$@"
+    fi
+}
+extra_needs=()
+
+# compile [TARGET]...
+compile() {
+    ninja -C "$build" -n "$@" 2>/dev/null | grep 'no work to do' >/dev/null && return 0
+    echo "Building in $build" >&2
+    quietly ninja -C "$build" -j "$(nproc)" "$@"
+}
