@@ -36,7 +36,9 @@ bool nidsd_decoder_init(struct nidsd_decoder *decoder, const struct nidsd_settin
 
 void nidsd_decode_flaw(struct nidsd_decoding *d, enum nidsd_decode_event event)
 {
-    nidsd_packet_raise(d->packet, event);
+    /* Once the snap length's cut is reported, the headers that it broke are no news. */
+    if (!d->counted_invalid || d->packet->skipped != NIDSD_SKIP_TRUNCATED)
+        nidsd_packet_raise(d->packet, event);
     d->counters[NIDSD_COUNTER_INVALID] += !d->counted_invalid;
     d->counted_invalid = true;
 }

@@ -1,0 +1,73 @@
+/* The input is one frame, after a byte that picks its link type and how much was not captured. */
+#include <assert.h>
+#include <stdlib.h>
+
+#include "decode/decode.h"
+#include "tests/support/fuzz.h"
+
+static const uint16_t link_types[8] = {
+    NIDSD_LINK_ETHERNET, NIDSD_LINK_RAW,        NIDSD_LINK_NULL,       NIDSD_LINK_PPP,
+    NIDSD_LINK_PPPOE,    NIDSD_LINK_LINUX_SLL2, NIDSD_LINK_CISCO_HDLC, NIDSD_LINK_LINUX_SLL,
+};
+
+static const struct nidsd_decoder *stock_decoder(void)
+{
+    static struct nidsd_decoder decoder;
+    if (!decoder.max_layers) {
+        struct nidsd_error err;
+        struct nidsd_settings *settings = nidsd_settings_new();
+        if (!settings || !nidsd_decoder_init(&decoder, settings, &err))
+            abort();
+        nidsd_settings_free(settings);
+    }
+    return &decoder;
+}
+
+static void check_inside(const struct nidsd_frame *frame, struct nidsd_slice part)
+{
+    assert(part.length == 0 || (part.data >= frame->data && part.length <= frame->captured &&
+                                part.data + part.length <= frame->data + frame->captured));
+}
+
+static void check(const struct nidsd_packet *packet)
+{
+    check_inside(packet->frame, packet->ip_header);
+    check_inside(packet->frame, packet->transport);
+    check_inside(packet->frame, packet->payload);
+    check_inside(packet->frame, packet->inner);
+    check_inside(packet->frame, nidsd_slice_of(packet->ethernet, packet->ethernet ? 14 : 0));
+    assert(packet->transport_header_length <= packet->transport.length);
+    /* Whatever cannot be inspected says why. */
+    assert(packet->skipped || packet->tuple.ip_version);
+    assert(packet->skipped || !(packet->flags & NIDSD_PACKET_INVALID));
+    for (size_t i = 0; i < packet->event_count; i++)
+        assert(nidsd_decode_event_name(packet->events[i]));
+
+    if (packet->tuple.ip_version == 4)
+        nidsd_ipv4_checksum_valid(packet);
+    if (nidsd_packet_is(packet, IPPROTO_TCP) || nidsd_packet_is(packet, IPPROTO_UDP) ||
+        nidsd_packet_is_icmp(packet))
+        nidsd_transport_checksum(packet);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    if (size == 0)
+        return 0;
+    const struct nidsd_decoder *decoder = stock_decoder();
+    struct nidsd_frame frame = {
+        .data = data + 1,
+        .captured = size - 1,
+        .length = size - 1 + (data[0] & 0xf8),
+        .link_type = link_types[data[0] % 8],
+    };
+    uint64_t counters[NIDSD_COUNTER_COUNT] = { 0 };
+    struct nidsd_packet levels[17];
+    struct nidsd_packet *packet = levels;
+    nidsd_decode_frame(decoder, &frame, packet, counters);
+    check(packet);
+    while (nidsd_decode_tunnel(decoder, packet, packet + 1, counters))
+        check(++packet);
+    nidsd_decode_dispatch_hash(decoder, &frame);
+    return 0;
+}
