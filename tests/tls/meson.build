@@ -1,0 +1,9 @@
+tls_builder = files('builder.c')
+unit_tests += {
+  'tls': [files('test_tls.c') + tls_builder + protocol_rig, []],
+  'certificate': [files('test_certificate.c') + tls_builder, []],
+}
+fuzzers += {
+  'tls': [files('fuzz_tls.c') + protocol_rig, []],
+  'certificate': [files('fuzz_certificate.c'), []],
+}

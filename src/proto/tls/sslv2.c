@@ -33,13 +33,15 @@ enum {
 static void read_client_hello(struct nidsd_parser *parser, struct nidsd_cursor *body)
 {
     struct nidsd_tls_session *session = nidsd_tls_session(parser);
-    nidsd_cursor_be16(body); /* version */
+    uint16_t offered = nidsd_cursor_be16(body);
     nidsd_cursor_be16(body); /* length of the ciphers */
     size_t session_id_length = nidsd_cursor_be16(body);
     if (body->failed) {
         nidsd_tls_fail(parser, NIDSD_TLS_INVALID_SSL_RECORD);
         return;
     }
+    if (offered >= NIDSD_SSL_3)
+        nidsd_tls_sender(parser)->version = offered;
     session->step = NIDSD_TLS_STEP_CLIENT_HELLO;
     session->sides[NIDSD_TO_SERVER].said_hello = true;
     session->sslv2 |= SEEN_CLIENT_HELLO | (session_id_length ? 0 : SEEN_NEW_SESSION);
