@@ -49,6 +49,18 @@ static void writes_a_response_that_has_no_request(void **state)
                         "\"status_string\":\"2xx\",\"length\":9}");
 }
 
+static void tells_an_alert_how_far_each_side_is(void **state)
+{
+    client_sends("GET /x HTTP/1.1\r\nHo");
+    struct nidsd_describe how = { .for_alert = true };
+    assert_true(nidsd_protocol_http.describe(&rig.parser, rig.app.first, &how, &rig.json));
+    nidsd_json_raw(&rig.json, "", 1);
+    assert_string_equal(rig.json.data,
+                        "\"ts_progress\":\"request_headers\",\"tc_progress\":\"response_started\","
+                        "\"http\":{\"url\":\"/x\",\"http_method\":\"GET\","
+                        "\"protocol\":\"HTTP/1.1\",\"length\":0},");
+}
+
 static void writes_chosen_headers(void **state)
 {
     converse();
@@ -79,6 +91,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         HTTP_TEST(writes_plain_and_extended_records),
         HTTP_TEST(writes_a_response_that_has_no_request),
+        HTTP_TEST(tells_an_alert_how_far_each_side_is),
         HTTP_TEST(writes_chosen_headers),
         HTTP_TEST(writes_all_headers_of_one_side),
         HTTP_TEST(names_a_bad_option),

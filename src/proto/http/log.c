@@ -195,13 +195,31 @@ static void write_header_list(struct nidsd_json *json, const struct nidsd_http_t
         nidsd_json_end_array(json);
 }
 
+/* A stage tells which part is whole; the record names the part that is being read. */
+static const char *progress_of(const struct nidsd_http_tx *tx, enum nidsd_direction direction)
+{
+    static const char *const names[2][NIDSD_HTTP_COMPLETE + 1] = {
+        { "request_started", "request_line", "request_headers", "request_body", "request_trailer",
+          "request_complete" },
+        { "response_started", "response_line", "response_headers", "response_body",
+          "response_trailer", "response_complete" },
+    };
+    unsigned stage = tx->base.stage[direction];
+    if (stage < NIDSD_HTTP_HEADERS && tx->messages[direction].text.length)
+        stage++;
+    return names[direction][stage];
+}
+
 bool nidsd_http_describe(struct nidsd_parser *parser, struct nidsd_tx *base,
                          const struct nidsd_describe *how, struct nidsd_json *json)
 {
     const struct nidsd_http_tx *tx = nidsd_http_tx_of(base);
     const struct log_options *options = how->options ? how->options : &plain;
-    if (how->for_alert)
+    if (how->for_alert) {
         options = &extended;
+        nidsd_json_text(json, "ts_progress", progress_of(tx, NIDSD_TO_SERVER));
+        nidsd_json_text(json, "tc_progress", progress_of(tx, NIDSD_TO_CLIENT));
+    }
     nidsd_json_object(json, "http");
     write_basics(parser, tx, json);
     if (options->extended)
