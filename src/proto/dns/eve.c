@@ -1,10 +1,10 @@
 /* DNS messages as EVE records. */
 #include "base/address.h"
 #include "base/bitset.h"
+#include "base/hex.h"
 #include "base/text.h"
 #include "proto/dns/dns.h"
-#include "proto/dns/hex.h"
-#include "proto/dns/log_settings.h"
+#include "proto/log_settings.h"
 
 enum {
     NAMED_TYPES = 257,

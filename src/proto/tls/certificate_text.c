@@ -1,5 +1,5 @@
 /* A certificate's names as text. Rules match this text, so it is Suricata's to the letter. */
-#include "proto/dns/hex.h"
+#include "base/hex.h"
 #include "proto/tls/certificate.h"
 
 /* No element's text is longer than this many times its encoding, with the fixed room added. */

@@ -1,5 +1,5 @@
 /* The TLS keywords. Each value is worked out from the kept messages when it is asked for. */
-#include "proto/dns/hex.h"
+#include "base/hex.h"
 #include "proto/tls/tls.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "proto/tls/fingerprint.h"
 
+#include "base/hex.h"
 #include "base/vector.h"
-#include "proto/dns/hex.h"
 
 enum {
     JA3_ROOM_PER_BYTE = 4, /* "255-" */

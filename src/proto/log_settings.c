@@ -1,4 +1,4 @@
-#include "proto/dns/log_settings.h"
+#include "proto/log_settings.h"
 
 #include <stdlib.h>
 
