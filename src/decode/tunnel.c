@@ -217,6 +217,10 @@ static bool decode_teredo(struct nidsd_decoding *d, struct nidsd_slice bytes)
     size_t length = NIDSD_IPV6_SIZE + nidsd_cursor_be16(&cursor);
     if (length != bytes.length + nidsd_decode_uncaptured(d->packet, bytes))
         return false;
+    /* Suricata sees no packet in a bubble: an empty one, with no hops left, that opens a NAT. */
+    nidsd_cursor_skip(&cursor, 1);
+    if (length == NIDSD_IPV6_SIZE && nidsd_cursor_u8(&cursor) == 0)
+        return false;
     nidsd_decode_carries(d->packet, NIDSD_TUNNEL_TEREDO, bytes);
     return true;
 }

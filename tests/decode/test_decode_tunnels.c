@@ -93,9 +93,11 @@ static void other_traffic_on_a_tunnels_port_stays_plain_udp(void **state)
 {
     struct rig *rig = *state;
     struct wire broken_ipv6 = wire_patch(wire_hello6(), 44, "0001");
+    struct wire bubble = wire_patch(wire_ipv6(IPPROTO_NONE, wire_text("")), 7, "00");
     const struct wire datagrams[] = {
         wire_udp(3544, wire_text("`not an IPv6 packet, though it starts with a six")),
         wire_udp(3544, broken_ipv6),
+        wire_udp(3544, bubble),
         wire_udp(4789, wire_text("GET / HTTP/1.1, with more after it")),
         wire_udp(6081, wire_text("GET / HTTP/1.1")),
     };
