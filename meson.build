@@ -69,8 +69,6 @@ core_dep = declare_dependency(link_with: core, include_directories: includes, de
 python = find_program('python3')
 subdir('rules')
 subdir('src/daemon')
-if import('fs').exists('src/engine/worker.c')
-  nidsd = executable('nidsd', 'src/daemon/main.c', dependencies: program_dep, install: true)
-endif
+nidsd = executable('nidsd', 'src/daemon/main.c', dependencies: program_dep, install: true)
 
 subdir('tests')

@@ -47,6 +47,7 @@
     X(VNTAG,                 "decoder.vntag",                 "VN-Tag headers") \
     X(IEEE8021AH,            "decoder.ieee8021ah",            "Provider backbone headers") \
     X(MPLS,                  "decoder.mpls",                  "MPLS label stacks") \
+    X(NSH,                   "decoder.nsh",                   "Network service headers") \
     X(PPP,                   "decoder.ppp",                   "PPP headers") \
     X(PPPOE,                 "decoder.pppoe",                 "PPPoE headers") \
     X(IPV4,                  "decoder.ipv4",                  "IPv4 packets") \

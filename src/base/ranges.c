@@ -14,21 +14,27 @@ enum {
 
 static const struct nidsd_range all_of_ipv4 = { 0xffff00000000, 0xffffffffffff };
 
-struct stock_variable {
-    enum nidsd_range_kind kind;
-    const char *name;
-    const char *value;
-};
-
 /* Suricata's stock variables, and Snort's. */
-static const struct stock_variable stock_variables[] = {
+static const struct nidsd_stock_variable stock_variables[] = {
     { NIDSD_RANGE_ADDRESSES, "HOME_NET", "[192.168.0.0/16,10.0.0.0/8,172.16.0.0/12]" },
     { NIDSD_RANGE_ADDRESSES, "EXTERNAL_NET", "!$HOME_NET" },
     { NIDSD_RANGE_ADDRESSES, "AIM_SERVERS", "$EXTERNAL_NET" },
-    { NIDSD_RANGE_ADDRESSES, "HTTP_SERVERS|SMTP_SERVERS|SQL_SERVERS|DNS_SERVERS", "$HOME_NET" },
-    { NIDSD_RANGE_ADDRESSES, "TELNET_SERVERS|DC_SERVERS|SIP_SERVERS|SSH_SERVERS", "$HOME_NET" },
-    { NIDSD_RANGE_ADDRESSES, "FTP_SERVERS|SNMP_SERVERS|DNP3_SERVER|DNP3_CLIENT", "$HOME_NET" },
-    { NIDSD_RANGE_ADDRESSES, "MODBUS_CLIENT|MODBUS_SERVER|ENIP_CLIENT|ENIP_SERVER", "$HOME_NET" },
+    { NIDSD_RANGE_ADDRESSES, "HTTP_SERVERS", "$HOME_NET" },
+    { NIDSD_RANGE_ADDRESSES, "SMTP_SERVERS", "$HOME_NET" },
+    { NIDSD_RANGE_ADDRESSES, "SQL_SERVERS", "$HOME_NET" },
+    { NIDSD_RANGE_ADDRESSES, "DNS_SERVERS", "$HOME_NET" },
+    { NIDSD_RANGE_ADDRESSES, "TELNET_SERVERS", "$HOME_NET" },
+    { NIDSD_RANGE_ADDRESSES, "DC_SERVERS", "$HOME_NET" },
+    { NIDSD_RANGE_ADDRESSES, "SIP_SERVERS", "$HOME_NET" },
+    { NIDSD_RANGE_ADDRESSES, "SSH_SERVERS", "$HOME_NET" },
+    { NIDSD_RANGE_ADDRESSES, "FTP_SERVERS", "$HOME_NET" },
+    { NIDSD_RANGE_ADDRESSES, "SNMP_SERVERS", "$HOME_NET" },
+    { NIDSD_RANGE_ADDRESSES, "DNP3_SERVER", "$HOME_NET" },
+    { NIDSD_RANGE_ADDRESSES, "DNP3_CLIENT", "$HOME_NET" },
+    { NIDSD_RANGE_ADDRESSES, "MODBUS_CLIENT", "$HOME_NET" },
+    { NIDSD_RANGE_ADDRESSES, "MODBUS_SERVER", "$HOME_NET" },
+    { NIDSD_RANGE_ADDRESSES, "ENIP_CLIENT", "$HOME_NET" },
+    { NIDSD_RANGE_ADDRESSES, "ENIP_SERVER", "$HOME_NET" },
     { NIDSD_RANGE_PORTS, "HTTP_PORTS", "80" },
     { NIDSD_RANGE_PORTS, "SHELLCODE_PORTS", "!80" },
     { NIDSD_RANGE_PORTS, "ORACLE_PORTS", "1521" },
@@ -56,6 +62,11 @@ struct reader {
 };
 
 static bool read_list(struct reader *reader, struct nidsd_slice text, struct nidsd_ranges *out);
+
+const struct nidsd_stock_variable *nidsd_stock_variable(size_t index)
+{
+    return index < NIDSD_COUNT_OF(stock_variables) ? &stock_variables[index] : NULL;
+}
 
 static struct nidsd_range everything(enum nidsd_range_kind kind)
 {
@@ -188,8 +199,8 @@ static bool read_variable(struct reader *reader, struct nidsd_slice name, struct
              reader->kind == NIDSD_RANGE_PORTS ? "port" : "address", NIDSD_SLICE_ARGS(name));
     const char *value = nidsd_settings_lookup(reader->settings, key);
     for (size_t i = 0; !value && i < NIDSD_COUNT_OF(stock_variables); i++) {
-        const struct stock_variable *stock = &stock_variables[i];
-        if (stock->kind == reader->kind && nidsd_text_choice(name, stock->name) >= 0)
+        const struct nidsd_stock_variable *stock = &stock_variables[i];
+        if (stock->kind == reader->kind && nidsd_slice_is(name, stock->name))
             value = stock->value;
     }
     if (!value)

@@ -34,6 +34,16 @@ void nidsd_ranges_release(struct nidsd_ranges *ranges);
 bool nidsd_ranges_contain(const struct nidsd_ranges *ranges, __uint128_t value);
 bool nidsd_ranges_are_all(const struct nidsd_ranges *ranges, enum nidsd_range_kind kind);
 
+/* A variable that is defined unless the settings define it. */
+struct nidsd_stock_variable {
+    enum nidsd_range_kind kind;
+    const char *name;
+    const char *value;
+};
+
+/* NULL past the last. */
+const struct nidsd_stock_variable *nidsd_stock_variable(size_t index);
+
 /* Adds a port list, in which outer brackets are optional, to the map. */
 bool nidsd_port_map_parse(struct nidsd_port_map *map, const char *text,
                           const struct nidsd_settings *settings, struct nidsd_error *err);

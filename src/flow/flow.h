@@ -30,6 +30,9 @@ enum nidsd_flow_flag {
     NIDSD_FLOW_DROPPED = 0x04,
     NIDSD_FLOW_ENCRYPTED = 0x08, /* payloads are no longer scanned */
     NIDSD_FLOW_APP_DONE = 0x10,  /* no parser wants more of it */
+    /* These two take effect once the packet in hand has been inspected. */
+    NIDSD_FLOW_TO_ENCRYPTED = 0x20,
+    NIDSD_FLOW_TO_BYPASS = 0x40,
 };
 
 enum nidsd_variable_kind {
@@ -70,10 +73,12 @@ struct nidsd_flow {
     uint64_t id; /* within 51 bits, and the same on every run */
     struct nidsd_flow *timer_next;
     struct nidsd_flow **timer_link;
+    uint32_t tx_count;
     uint8_t icmp_type[2]; /* of the first message in each direction */
     uint8_t icmp_code[2];
     uint8_t tcp_flags[2];   /* all that were seen in each direction */
     uint8_t side_app_id[2]; /* what each direction looked like by itself */
+    uint8_t app_decided;    /* a bit for each direction that rules have yet to see since */
     uint8_t earlier_app_id; /* before a hand-over, such as HTTP's CONNECT */
 };
 

@@ -1,0 +1,128 @@
+/* Hyperscan's literal engine, with one database for each group. */
+#include <hs.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "matchers/matcher.h"
+
+extern const struct nidsd_matcher_ops nidsd_matcher_hyperscan;
+
+struct hyperscan {
+    struct nidsd_matcher head;
+    hs_database_t *databases[NIDSD_MATCHER_GROUPS]; /* NULL for an empty group */
+};
+
+struct columns {
+    const char **bytes;
+    size_t *lengths;
+    unsigned *flags;
+    unsigned *ids;
+};
+
+static bool compile_group(const struct nidsd_pattern *patterns, size_t count, unsigned group,
+                          const struct columns *columns, hs_database_t **database,
+                          struct nidsd_error *err)
+{
+    unsigned members = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!(patterns[i].groups >> group & 1))
+            continue;
+        columns->bytes[members] = nidsd_slice_chars(patterns[i].bytes);
+        columns->lengths[members] = patterns[i].bytes.length;
+        columns->flags[members] = patterns[i].nocase ? HS_FLAG_CASELESS : 0;
+        columns->ids[members++] = i;
+    }
+    hs_compile_error_t *failure = NULL;
+    if (members == 0 ||
+        hs_compile_lit_multi(columns->bytes, columns->flags, columns->ids, columns->lengths,
+                             members, HS_MODE_BLOCK, NULL, database, &failure) == HS_SUCCESS)
+        return true;
+    nidsd_error_set(err, NIDSD_ERR_SYSTEM, "Hyperscan: %s", failure ? failure->message : "failed");
+    hs_free_compile_error(failure);
+    return false;
+}
+
+static void free_matcher(struct nidsd_matcher *matcher)
+{
+    struct hyperscan *hyperscan = (struct hyperscan *)matcher;
+    for (size_t group = 0; group < NIDSD_MATCHER_GROUPS; group++)
+        hs_free_database(hyperscan->databases[group]);
+    free(hyperscan);
+}
+
+static struct nidsd_matcher *build(const struct nidsd_pattern *patterns, size_t count,
+                                   struct nidsd_error *err)
+{
+    struct hyperscan *hyperscan = calloc(1, sizeof(*hyperscan));
+    struct columns columns = {
+        calloc(count + 1, sizeof(*columns.bytes)),
+        calloc(count + 1, sizeof(*columns.lengths)),
+        calloc(count + 1, sizeof(*columns.flags)),
+        calloc(count + 1, sizeof(*columns.ids)),
+    };
+    bool ok = hyperscan && columns.bytes && columns.lengths && columns.flags && columns.ids;
+    if (!ok)
+        nidsd_error_memory(err);
+    for (unsigned group = 0; ok && group < NIDSD_MATCHER_GROUPS; group++)
+        ok = compile_group(patterns, count, group, &columns, &hyperscan->databases[group], err);
+    free(columns.bytes);
+    free(columns.lengths);
+    free(columns.flags);
+    free(columns.ids);
+    if (!ok) {
+        if (hyperscan)
+            free_matcher(&hyperscan->head);
+        return NULL;
+    }
+    hyperscan->head.ops = &nidsd_matcher_hyperscan;
+    return &hyperscan->head;
+}
+
+static bool fit_scratch(const struct nidsd_matcher *matcher, void **scratch)
+{
+    const struct hyperscan *hyperscan = (const struct hyperscan *)matcher;
+    hs_scratch_t *grown = *scratch;
+    bool ok = true;
+    for (size_t group = 0; ok && group < NIDSD_MATCHER_GROUPS; group++) {
+        if (hyperscan->databases[group])
+            ok = hs_alloc_scratch(hyperscan->databases[group], &grown) == HS_SUCCESS;
+    }
+    *scratch = grown;
+    return ok;
+}
+
+static void free_scratch(void *scratch)
+{
+    hs_free_scratch(scratch);
+}
+
+struct receiver {
+    nidsd_hit_callback *callback;
+    void *user;
+};
+
+static int on_hit(unsigned id, unsigned long long from, unsigned long long to, unsigned flags,
+                  void *context)
+{
+    const struct receiver *receiver = context;
+    receiver->callback(receiver->user, id, to);
+    return 0;
+}
+
+static void scan(const struct nidsd_matcher *matcher, void *scratch, unsigned group,
+                 struct nidsd_slice data, nidsd_hit_callback *callback, void *user)
+{
+    const hs_database_t *database = ((const struct hyperscan *)matcher)->databases[group];
+    struct receiver receiver = { callback, user };
+    if (database && data.length)
+        hs_scan(database, nidsd_slice_chars(data), data.length, 0, scratch, on_hit, &receiver);
+}
+
+const struct nidsd_matcher_ops nidsd_matcher_hyperscan = {
+    .names = "hyperscan|hs",
+    .build = build,
+    .free = free_matcher,
+    .fit_scratch = fit_scratch,
+    .free_scratch = free_scratch,
+    .scan = scan,
+};

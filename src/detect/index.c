@@ -1,0 +1,214 @@
+#include "detect/index.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/hash.h"
+
+enum {
+    WIDEST_SPOT = 16,
+    FILTER_BITS_PER_SLOT = 8
+};
+
+/* Letters are folded to one case, and a few other bytes with them: evaluation sorts that out. */
+static inline uint64_t spot_key(size_t spot, const uint8_t *bytes, uint32_t width)
+{
+    const uint64_t fold = 0x2020202020202020;
+    uint64_t words[2] = { 0, 0 };
+    if (width == 1)
+        words[0] = bytes[0];
+    else if (width == 2)
+        memcpy(words, bytes, 2);
+    else if (width == 4)
+        memcpy(words, bytes, 4);
+    else if (width == 8)
+        memcpy(words, bytes, 8);
+    else
+        memcpy(words, bytes, WIDEST_SPOT);
+    uint64_t key = nidsd_hash_word(spot << 56 ^ (words[1] | fold) * 31, words[0] | fold);
+    return key | 1ULL << 63;
+}
+
+/* The literal's end is the more telling part of a suffix, and its start of anything else. */
+static struct nidsd_spot ideal_spot(const struct nidsd_literal *literal)
+{
+    uint32_t width = 1U << (63 - __builtin_clzll(nidsd_min(literal->bytes.length, WIDEST_SPOT)));
+    return (struct nidsd_spot){ literal->place < 0 ? -(int32_t)width : literal->place, width };
+}
+
+/* The ideal spot if it exists or can be added, else the widest that the literal covers; or -1. */
+static int choose_spot(const struct nidsd_index *index, const struct nidsd_literal *literal)
+{
+    struct nidsd_spot ideal = ideal_spot(literal);
+    int64_t end = literal->place + (int64_t)literal->bytes.length;
+    int widest = -1;
+    for (int i = 0; i < (int)index->spot_count; i++) {
+        const struct nidsd_spot *spot = &index->spots[i];
+        if (spot->place >= literal->place && spot->place + (int64_t)spot->width <= end &&
+            (widest < 0 || spot->width > index->spots[widest].width))
+            widest = i;
+    }
+    if (widest >= 0 && index->spots[widest].width == ideal.width)
+        return widest;
+    return index->spot_count < NIDSD_MAX_SPOTS ? (int)index->spot_count : widest;
+}
+
+bool nidsd_index_has_room(const struct nidsd_index *index, const struct nidsd_literal *literal)
+{
+    return choose_spot(index, literal) >= 0;
+}
+
+static bool note_headers(const struct nidsd_index *index, uint64_t **row, const uint32_t headers[2])
+{
+    if (!*row)
+        *row = calloc(index->header_words, sizeof(**row));
+    if (!*row)
+        return false;
+    nidsd_bit_set(*row, headers[0]);
+    nidsd_bit_set(*row, headers[1]);
+    return true;
+}
+
+static bool add_look_up(struct nidsd_index *index, const struct nidsd_literal *literal,
+                        uint32_t rule, const uint32_t headers[2])
+{
+    size_t chosen = choose_spot(index, literal);
+    struct nidsd_spot *spot = &index->spots[chosen];
+    if (chosen == index->spot_count)
+        index->spots[index->spot_count++] = ideal_spot(literal);
+    const uint8_t *bytes = literal->bytes.data + (spot->place - literal->place);
+    struct nidsd_index_entry entry = { spot_key(chosen, bytes, spot->width), rule };
+    return NIDSD_VECTOR_PUSH(&index->looked_up, &entry) &&
+           note_headers(index, &spot->headers, headers);
+}
+
+bool nidsd_index_add(struct nidsd_index *index, const struct nidsd_literal *literal, uint32_t rule,
+                     const uint32_t headers[2], uint64_t groups)
+{
+    if (literal->use == NIDSD_LITERAL_LOOKUP)
+        return add_look_up(index, literal, rule, headers);
+    uint8_t key[1 + NIDSD_MAX_LITERAL] = { literal->nocase };
+    memcpy(key + 1, literal->bytes.data, literal->bytes.length);
+    uint32_t id =
+        nidsd_map_intern(&index->pattern_ids, nidsd_slice_of(key, 1 + literal->bytes.length));
+    struct nidsd_pattern pattern = { literal->bytes, literal->nocase };
+    if (id == NIDSD_MAP_NONE ||
+        (id == index->patterns.count && !NIDSD_VECTOR_PUSH(&index->patterns, &pattern)))
+        return false;
+    index->patterns.items[id].groups |= groups;
+    struct nidsd_index_entry entry = { id, rule };
+    return NIDSD_VECTOR_PUSH(&index->scanned, &entry) &&
+           note_headers(index, &index->scan_headers, headers);
+}
+
+static int compare_entries(const void *a, const void *b)
+{
+    const struct nidsd_index_entry *left = a;
+    const struct nidsd_index_entry *right = b;
+    int order = NIDSD_COMPARE(left->key, right->key);
+    return order ? order : NIDSD_COMPARE(left->rule, right->rule);
+}
+
+static size_t filter_bit(const struct nidsd_index *index, uint64_t key)
+{
+    return key & (FILTER_BITS_PER_SLOT * (index->slot_mask + 1) - 1);
+}
+
+/* Keys with one tag share a slot; sorting has made them neighbours. */
+static struct nidsd_spot_slot *slot_for(const struct nidsd_index *index, uint64_t key)
+{
+    uint32_t tag = key >> 32;
+    for (size_t at = tag;; at++) {
+        struct nidsd_spot_slot *slot = &index->slots[at & index->slot_mask];
+        if (slot->tag == tag || slot->tag == 0)
+            return slot;
+    }
+}
+
+static void extend_run(struct nidsd_index *index, struct nidsd_rule_run *run, size_t position,
+                       uint32_t rule)
+{
+    if (run->count++ == 0)
+        run->first = position;
+    index->rules[position] = rule;
+}
+
+static void release_drafts(struct nidsd_index *index)
+{
+    nidsd_map_release(&index->pattern_ids);
+    free(index->patterns.items);
+    free(index->scanned.items);
+    free(index->looked_up.items);
+    index->patterns.items = NULL;
+    index->scanned.items = NULL;
+    index->looked_up.items = NULL;
+}
+
+bool nidsd_index_build(struct nidsd_index *index, const struct nidsd_matcher_ops *ops,
+                       struct nidsd_error *err)
+{
+    size_t scanned = index->scanned.count;
+    size_t looked_up = index->looked_up.count;
+    size_t slot_count = 512;
+    while (slot_count < 2 * looked_up)
+        slot_count *= 2;
+    index->slot_mask = slot_count - 1;
+    index->pattern_count = index->patterns.count;
+    index->rules = calloc(scanned + looked_up + 1, sizeof(*index->rules));
+    index->runs = calloc(index->pattern_count + 1, sizeof(*index->runs));
+    index->slots = calloc(slot_count, sizeof(*index->slots));
+    index->filter = calloc(NIDSD_BITSET_WORDS(FILTER_BITS_PER_SLOT * slot_count), sizeof(uint64_t));
+    if (!index->rules || !index->runs || !index->slots || !index->filter)
+        return nidsd_error_memory(err);
+
+    nidsd_sort(index->scanned.items, scanned, sizeof(struct nidsd_index_entry), compare_entries);
+    nidsd_sort(index->looked_up.items, looked_up, sizeof(struct nidsd_index_entry),
+               compare_entries);
+    for (size_t i = 0; i < scanned; i++) {
+        const struct nidsd_index_entry *entry = &index->scanned.items[i];
+        extend_run(index, &index->runs[entry->key], i, entry->rule);
+    }
+    for (size_t i = 0; i < looked_up; i++) {
+        const struct nidsd_index_entry *entry = &index->looked_up.items[i];
+        struct nidsd_spot_slot *slot = slot_for(index, entry->key);
+        slot->tag = entry->key >> 32;
+        nidsd_bit_set(index->filter, filter_bit(index, entry->key));
+        extend_run(index, &slot->run, scanned + i, entry->rule);
+    }
+    if (index->pattern_count)
+        index->matcher = ops->build(index->patterns.items, index->pattern_count, err);
+    release_drafts(index);
+    return index->matcher || index->pattern_count == 0;
+}
+
+void nidsd_index_release(struct nidsd_index *index)
+{
+    release_drafts(index);
+    if (index->matcher)
+        index->matcher->ops->free(index->matcher);
+    for (size_t i = 0; i < index->spot_count; i++)
+        free(index->spots[i].headers);
+    free(index->scan_headers);
+    free(index->rules);
+    free(index->runs);
+    free(index->slots);
+    free(index->filter);
+}
+
+void nidsd_index_look_up(const struct nidsd_index *index, uint64_t spots, struct nidsd_slice bytes,
+                         uint64_t offset, nidsd_rule_visitor *visit, void *user)
+{
+    while (spots) {
+        size_t number = nidsd_bit_pop(&spots);
+        const struct nidsd_spot *spot = &index->spots[number];
+        int64_t at = spot->place + (spot->place < 0 ? (int64_t)bytes.length : -(int64_t)offset);
+        if (at < 0 || at + spot->width > (int64_t)bytes.length)
+            continue;
+        uint64_t key = spot_key(number, bytes.data + at, spot->width);
+        if (!nidsd_bit_test(index->filter, filter_bit(index, key)))
+            continue;
+        struct nidsd_rule_run run = slot_for(index, key)->run;
+        for (size_t i = 0; i < run.count; i++)
+            visit(user, index->rules[run.first + i]);
+    }
+}

@@ -1,0 +1,67 @@
+/* The prefilter of one buffer: from the literals found in it to the rules that need them. */
+#pragma once
+
+#include "detect/address_index.h"
+#include "detect/literal.h"
+#include "matchers/matcher.h"
+
+enum {
+    NIDSD_MAX_SPOTS = 64
+};
+
+/* A place in the buffer at which some literals must stand. */
+struct nidsd_spot {
+    int32_t place; /* from the end if negative */
+    uint32_t width;
+    uint64_t *headers; /* of its rules */
+};
+
+/* A run of index->rules. */
+struct nidsd_rule_run {
+    uint32_t first;
+    uint32_t count;
+};
+
+struct nidsd_spot_slot {
+    uint32_t tag; /* 0 in a free slot */
+    struct nidsd_rule_run run;
+};
+
+struct nidsd_index_entry {
+    uint64_t key; /* a pattern's number, or the hash of a spot and its bytes */
+    uint32_t rule;
+};
+
+struct nidsd_index {
+    size_t header_words;
+    uint32_t *rules;
+
+    struct nidsd_matcher *matcher; /* NULL if nothing is scanned for */
+    struct nidsd_rule_run *runs;   /* by pattern */
+    size_t pattern_count;
+    uint64_t *scan_headers;
+
+    struct nidsd_spot spots[NIDSD_MAX_SPOTS];
+    size_t spot_count;
+    struct nidsd_spot_slot *slots;
+    uint64_t *filter; /* eight bits for each slot, so that most misses stay in the cache */
+    size_t slot_mask;
+
+    /* Until it is built. */
+    struct nidsd_map pattern_ids;
+    NIDSD_VECTOR(struct nidsd_pattern) patterns;
+    NIDSD_VECTOR(struct nidsd_index_entry) scanned;
+    NIDSD_VECTOR(struct nidsd_index_entry) looked_up;
+};
+
+/* Start from all zeros, with header_words set. Whether a look-up would find a spot to use. */
+bool nidsd_index_has_room(const struct nidsd_index *index, const struct nidsd_literal *literal);
+bool nidsd_index_add(struct nidsd_index *index, const struct nidsd_literal *literal, uint32_t rule,
+                     const uint32_t headers[2], uint64_t groups);
+bool nidsd_index_build(struct nidsd_index *index, const struct nidsd_matcher_ops *ops,
+                       struct nidsd_error *err);
+void nidsd_index_release(struct nidsd_index *index);
+
+/* Visits the rules whose literal may stand at one of these spots. The bytes start at "offset". */
+void nidsd_index_look_up(const struct nidsd_index *index, uint64_t spots, struct nidsd_slice bytes,
+                         uint64_t offset, nidsd_rule_visitor *visit, void *user);

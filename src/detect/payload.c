@@ -1,0 +1,232 @@
+/*
+ * The prefilter on raw bytes. A segment that arrives in order is scanned once, in the stream's
+ * buffer; its hits serve the packet at once, and are kept for the chunk that its bytes end up in.
+ */
+#include "detect/phases.h"
+
+enum {
+    MAX_KEPT_HITS = 32,       /* beyond that, the chunk is scanned again when it is due */
+    MAX_MESSAGE_KEPT = 65536, /* for rules that mix the stream with a body */
+};
+
+static struct nidsd_hit *kept_hits(const struct nidsd_stream *stream, size_t *count)
+{
+    *count = stream->hits.length / sizeof(struct nidsd_hit);
+    return (struct nidsd_hit *)stream->hits.data;
+}
+
+static void consider(struct nidsd_detector *detector, uint32_t rule, unsigned flag)
+{
+    const struct nidsd_gate *gate = nidsd_gate_of(detector, rule);
+    if ((gate->flags & flag) == flag && nidsd_gate_fits(gate, detector->profile->headers))
+        nidsd_candidates_add(&detector->candidates, rule);
+}
+
+static void consider_for_packet(void *user, uint32_t rule)
+{
+    struct nidsd_detector *detector = user;
+    consider(detector, rule, detector->inspection->in_stream ? NIDSD_GATE_IN_PACKET : 0);
+}
+
+static void consider_for_chunk(void *user, uint32_t rule)
+{
+    consider(user, rule, NIDSD_GATE_IN_STREAM);
+}
+
+static void consider_for_history(void *user, uint32_t rule)
+{
+    consider(user, rule, NIDSD_GATE_IN_STREAM | NIDSD_GATE_LOOKS_BACK);
+}
+
+static inline void visit_rules(struct nidsd_detector *detector, uint32_t pattern,
+                               nidsd_rule_visitor *visit)
+{
+    const struct nidsd_index *index = &detector->plan->payload;
+    struct nidsd_rule_run run = index->runs[pattern];
+    for (size_t i = 0; i < run.count; i++)
+        visit(detector, index->rules[run.first + i]);
+}
+
+static bool matters_to_stream(const struct nidsd_detector *detector, uint32_t pattern)
+{
+    const struct nidsd_index *index = &detector->plan->payload;
+    const struct nidsd_profile *profile = detector->profile;
+    bool app_known = detector->match.flow->app_id >= NIDSD_APP_FIRST;
+    struct nidsd_rule_run run = index->runs[pattern];
+    for (size_t i = 0; i < run.count; i++) {
+        const struct nidsd_gate *gate = nidsd_gate_of(detector, index->rules[run.first + i]);
+        if ((gate->flags & NIDSD_GATE_IN_STREAM) &&
+            nidsd_gate_fits(gate, app_known ? profile->headers : profile->headers_of_any_app))
+            return true;
+    }
+    return false;
+}
+
+static bool keep_hit(struct nidsd_detector *detector, struct nidsd_hit hit)
+{
+    size_t count;
+    struct nidsd_hit *hits = kept_hits(detector->stream, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (hits[i].pattern == hit.pattern) {
+            hits[i].first = nidsd_min(hits[i].first, hit.first);
+            hits[i].last = nidsd_max(hits[i].last, hit.last);
+            return true;
+        }
+    }
+    return count < MAX_KEPT_HITS &&
+           nidsd_bytes_append(detector->stream_pool, &detector->stream->hits,
+                              nidsd_slice_of(&hit, sizeof(hit)));
+}
+
+/* Scans the stream up to "end", and leaves the hits in the detector with their stream offsets. */
+static void scan_stream(struct nidsd_detector *detector, uint64_t end)
+{
+    struct nidsd_stream *stream = detector->stream;
+    uint64_t start = nidsd_stream_start(stream);
+    uint64_t from = nidsd_max(stream->scanned, start);
+    nidsd_detect_scan(detector, &detector->plan->payload, detector->profile->payload_group,
+                      nidsd_stream_bytes(stream, start, end), from - start);
+    bool all_kept = true;
+    for (size_t i = 0; i < detector->hit_count; i++) {
+        struct nidsd_hit *hit = &detector->hits[i];
+        hit->first += start;
+        hit->last += start;
+        all_kept =
+            all_kept && (!matters_to_stream(detector, hit->pattern) || keep_hit(detector, *hit));
+    }
+    if (all_kept)
+        stream->scanned = end;
+}
+
+static void prefilter_packet(struct nidsd_detector *detector)
+{
+    const struct nidsd_profile *profile = detector->profile;
+    const struct nidsd_index *index = &detector->plan->payload;
+    const struct nidsd_stream *stream = detector->stream;
+    nidsd_index_look_up(index, profile->payload_spots, detector->payload, 0, consider_for_packet,
+                        detector);
+    if (!profile->scans_payload)
+        return;
+    if (stream && detector->inspection->appended &&
+        stream->scanned + detector->payload.length == stream->end)
+        scan_stream(detector, stream->end);
+    else
+        nidsd_detect_scan(detector, index, profile->payload_group, detector->payload, 0);
+    for (size_t i = 0; i < detector->hit_count; i++)
+        visit_rules(detector, detector->hits[i].pattern, consider_for_packet);
+}
+
+static void visit_hits(struct nidsd_detector *detector, const struct nidsd_hit *hits, size_t count,
+                       uint64_t from, uint64_t to)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (hits[i].first > to)
+            continue;
+        if (hits[i].last > from)
+            visit_rules(detector, hits[i].pattern, consider_for_chunk);
+        else
+            visit_rules(detector, hits[i].pattern, consider_for_history);
+    }
+}
+
+static void prefilter_chunk(struct nidsd_detector *detector, uint64_t from, uint64_t to)
+{
+    struct nidsd_stream *stream = detector->stream;
+    nidsd_index_look_up(&detector->plan->payload, detector->profile->payload_spots,
+                        nidsd_stream_bytes(stream, from, to), 0, consider_for_chunk, detector);
+    if (!detector->profile->scans_payload)
+        return;
+    if (stream->scanned < to) {
+        scan_stream(detector, stream->end);
+        if (stream->scanned < to)
+            visit_hits(detector, detector->hits, detector->hit_count, from, to);
+    }
+    size_t count;
+    const struct nidsd_hit *hits = kept_hits(stream, &count);
+    visit_hits(detector, hits, count, from, to);
+}
+
+static uint64_t before(uint64_t offset, uint64_t distance)
+{
+    return offset - nidsd_min(offset, distance);
+}
+
+/* Inline, a chunk is a window that ends with the packet, and overlaps the one before. */
+static void find_chunk(struct nidsd_detector *detector)
+{
+    const struct nidsd_inspection *inspection = detector->inspection;
+    const struct nidsd_stream *stream = detector->stream;
+    size_t size = detector->chunk_sizes[inspection->direction];
+    uint64_t from = stream->inspected;
+    uint64_t to = nidsd_stream_ready(stream);
+    if (to <= from)
+        return;
+    if (detector->inline_mode)
+        from = nidsd_min(from, before(to, nidsd_max(size, detector->payload.length + size / 3)));
+    else if (to - from < size && !stream->released && !stream->closed && !inspection->flush)
+        return;
+    uint64_t start = nidsd_min(from, before(stream->inspected, detector->look_back));
+    start = nidsd_max(start, nidsd_stream_start(stream));
+    from = nidsd_max(from, start);
+    detector->chunk = (struct nidsd_chunk){ nidsd_stream_bytes(stream, start, to), from - start,
+                                            nidsd_max(stream->inspected, start) - start };
+    if (detector->profile->reads_stream)
+        prefilter_chunk(detector, from, to);
+}
+
+void nidsd_detect_prefilter_payload(struct nidsd_detector *detector)
+{
+    if (detector->payload.length)
+        prefilter_packet(detector);
+    if (detector->stream)
+        find_chunk(detector);
+}
+
+static uint64_t history_of(const struct nidsd_detector *detector, enum nidsd_direction direction)
+{
+    return detector->inline_mode ? nidsd_max(detector->look_back, detector->chunk_sizes[direction])
+                                 : detector->look_back;
+}
+
+void nidsd_detect_finish_chunk(struct nidsd_detector *detector)
+{
+    struct nidsd_stream *stream = detector->stream;
+    struct nidsd_app *app = detector->match.flow->app;
+    stream->inspected = nidsd_stream_ready(stream);
+    if (app && stream->released)
+        app->message_start[detector->match.direction] = stream->parsed;
+    stream->released = false;
+
+    uint64_t reach = before(stream->inspected, history_of(detector, detector->match.direction));
+    stream->scanned = nidsd_max(stream->scanned, reach);
+    size_t count;
+    struct nidsd_hit *hits = kept_hits(stream, &count);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (hits[i].last > reach)
+            hits[kept++] = hits[i];
+    }
+    stream->hits.length = kept * sizeof(*hits);
+}
+
+uint64_t nidsd_detect_keep_from(const struct nidsd_detector *detector,
+                                const struct nidsd_flow *flow, enum nidsd_direction direction)
+{
+    const struct nidsd_stream *stream = &flow->tcp->streams[direction];
+    uint64_t from = stream->end;
+    if (!(flow->flags & (NIDSD_FLOW_ENCRYPTED | NIDSD_FLOW_PASSED)))
+        from = before(stream->inspected,
+                      nidsd_max(history_of(detector, direction), NIDSD_MAX_LITERAL));
+    if (!flow->app || (flow->flags & NIDSD_FLOW_PASSED))
+        return from;
+    uint64_t message = flow->app->message_start[direction];
+    if ((flow->app->keeps_message >> direction & 1) &&
+        stream->inspected < message + MAX_MESSAGE_KEPT)
+        from = nidsd_min(from, message);
+    size_t count;
+    const struct nidsd_app_frame *frames = nidsd_frames_of(&flow->app->frames[direction], &count);
+    for (size_t i = 0; i < count; i++)
+        from = nidsd_min(
+            from, nidsd_max(frames[i].start, before(frames[i].inspected, detector->look_back)));
+    return from;
+}

@@ -1,0 +1,38 @@
+/* Shared by the detector's phases. */
+#pragma once
+
+#include "detect/detect.h"
+
+static inline const struct nidsd_gate *nidsd_gate_of(const struct nidsd_detector *detector,
+                                                     uint32_t rule)
+{
+    return &detector->plan->gates[rule];
+}
+
+/* Whether the packet has what the gate asks for, leaving out the needs in "excused". */
+static inline bool nidsd_gate_opens(const struct nidsd_detector *detector,
+                                    const struct nidsd_gate *gate, unsigned excused)
+{
+    size_t size = nidsd_min(detector->match.packet->payload.length, UINT16_MAX);
+    return !(gate->needs & ~(detector->has | excused)) && size >= gate->payload_sizes[0] &&
+           size <= gate->payload_sizes[1] &&
+           (detector->tcp_flags & gate->tcp_flags_mask) == gate->tcp_flags_value;
+}
+
+/* Fills detector->hits, one for each literal found. Those that end within "seen" are left out. */
+void nidsd_detect_scan(struct nidsd_detector *detector, const struct nidsd_index *index,
+                       unsigned group, struct nidsd_slice bytes, size_t seen);
+
+/* Tests the exact header, the checks and the packet's own buffers, and readies the rest. */
+bool nidsd_detect_begin_rule(struct nidsd_detector *detector, const struct nidsd_rule *rule);
+/* A match in the chunk, or one that the earlier bytes alone did not complete. */
+bool nidsd_detect_in_chunk(struct nidsd_detector *detector, const struct nidsd_rule *rule,
+                           const struct nidsd_section *section, const struct nidsd_chunk *chunk);
+/* Applies a matching rule's effects, and queues its alert. */
+void nidsd_detect_matched(struct nidsd_detector *detector, struct nidsd_alert alert);
+
+/* Sets detector->chunk, and adds the candidates that the payload and the chunk call for. */
+void nidsd_detect_prefilter_payload(struct nidsd_detector *detector);
+void nidsd_detect_finish_chunk(struct nidsd_detector *detector);
+void nidsd_detect_frames(struct nidsd_detector *detector);
+void nidsd_detect_transactions(struct nidsd_detector *detector);

@@ -1,0 +1,292 @@
+#include "detect/plan.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+
+static uint64_t payload_groups(const struct nidsd_header *header)
+{
+    const unsigned tcp = 1 << NIDSD_KIND_TCP;
+    const unsigned udp = 1 << NIDSD_KIND_UDP;
+    uint64_t groups = header->kinds & ~(tcp | udp) ? 1 << NIDSD_GROUP_OTHER : 0;
+    groups |= header->kinds & tcp ? header->directions << NIDSD_GROUP_TCP : 0;
+    groups |= header->kinds & udp ? header->directions << NIDSD_GROUP_UDP : 0;
+    return groups;
+}
+
+static void note_headers(uint64_t *row, const struct nidsd_gate *gate)
+{
+    nidsd_bit_set(row, gate->headers[0]);
+    nidsd_bit_set(row, gate->headers[1]);
+}
+
+static bool is_body(const struct nidsd_buffer *buffer)
+{
+    for (size_t app = 0; app < NIDSD_APP_COUNT; app++) {
+        if (buffer->fields[app] && buffer->fields[app]->body)
+            return true;
+    }
+    return false;
+}
+
+static struct nidsd_gate gate_of(const struct nidsd_plan *plan, const struct nidsd_rule *rule)
+{
+    const struct nidsd_rule_headers *headers = &plan->classifier.of_rule[rule->info.index];
+    const struct nidsd_section *payload = nidsd_rule_section(rule, NIDSD_BUFFER_PAYLOAD);
+    unsigned flags = headers->inexact ? NIDSD_GATE_INEXACT : 0;
+    flags |= rule->flags & NIDSD_RULE_IN_PACKET ? NIDSD_GATE_IN_PACKET : 0;
+    flags |= rule->flags & NIDSD_RULE_IN_STREAM ? NIDSD_GATE_IN_STREAM : 0;
+    for (size_t i = 0; i < rule->section_count; i++)
+        flags |= is_body(rule->sections[i].buffer) ? NIDSD_GATE_HAS_BODY : 0;
+    if (payload && (rule->flags & NIDSD_RULE_FLOATING)) {
+        const struct nidsd_step *first = &payload->steps[0];
+        const struct nidsd_content *content =
+            first->flags & NIDSD_STEP_CONTENT ? first->data : NULL;
+        if (payload->step_count > 1 || !content || content->needle.length > NIDSD_MAX_LITERAL)
+            flags |= NIDSD_GATE_LOOKS_BACK;
+    }
+    return (struct nidsd_gate){
+        .headers = { headers->ids[0], headers->ids[1] },
+        .payload_sizes = { rule->payload_sizes[0], rule->payload_sizes[1] },
+        .needs = rule->flags & NIDSD_RULE_NEEDS,
+        .tcp_flags_mask = rule->tcp_flags_mask,
+        .tcp_flags_value = rule->tcp_flags_value,
+        .phase = rule->phase,
+        .flags = flags,
+    };
+}
+
+static bool is_same_buffer(const struct nidsd_field_index *index, const struct nidsd_field *field,
+                           const struct nidsd_buffer *buffer, size_t direction)
+{
+    return index->field->bytes == field->bytes && index->field->body == field->body &&
+           index->field->argument == field->argument && index->field->multiple == field->multiple &&
+           index->field->stage[direction] == field->stage[direction] &&
+           strcmp(index->buffer->transforms_text, buffer->transforms_text) == 0;
+}
+
+static struct nidsd_index *field_index(struct nidsd_plan *plan, size_t app, size_t direction,
+                                       const struct nidsd_buffer *buffer)
+{
+    struct nidsd_app_plan *app_plan = &plan->apps[app][direction];
+    for (size_t i = 0; i < app_plan->indexes.count; i++) {
+        if (is_same_buffer(app_plan->indexes.items[i], buffer->fields[app], buffer, direction))
+            return &app_plan->indexes.items[i]->index;
+    }
+    struct nidsd_field_index *fresh = calloc(1, sizeof(*fresh));
+    if (!fresh || !NIDSD_VECTOR_PUSH(&app_plan->indexes, &fresh)) {
+        free(fresh);
+        return NULL;
+    }
+    fresh->field = buffer->fields[app];
+    fresh->buffer = buffer;
+    fresh->index.header_words = plan->classifier.words;
+    return &fresh->index;
+}
+
+static bool applies(const struct nidsd_rule *rule, size_t app, size_t direction)
+{
+    return (rule->header.apps >> app & 1) && (rule->header.directions >> direction & 1) &&
+           nidsd_protocols[app]->parse && rule->stages[app][direction] != NIDSD_NEVER;
+}
+
+static void note_fields(struct nidsd_plan *plan, const struct nidsd_rule *rule, size_t app,
+                        size_t direction)
+{
+    const struct nidsd_gate *gate = &plan->gates[rule->info.index];
+    struct nidsd_app_plan *app_plan = &plan->apps[app][direction];
+    for (size_t i = 0; i < rule->section_count; i++) {
+        const struct nidsd_section *section = &rule->sections[i];
+        const struct nidsd_field *field = section->buffer->fields[app];
+        if (section->buffer->kind == NIDSD_BUFFER_PAYLOAD && (gate->flags & NIDSD_GATE_HAS_BODY))
+            note_headers(app_plan->mixing_headers, gate);
+        if (!field)
+            continue;
+        size_t number = field - nidsd_protocols[app]->fields;
+        size_t read_in = section->direction == NIDSD_ANY_DIRECTION ? direction : section->direction;
+        plan->wanted[app].fields[read_in] |= 1ULL << number;
+        if (field->body)
+            plan->apps[app][read_in].body_fields |= 1ULL << number;
+        /* Its headers are those of the other direction, so every flow keeps the field. */
+        if (read_in != direction)
+            memset(plan->apps[app][read_in].field_headers + number * plan->classifier.words, 0xff,
+                   plan->classifier.words * sizeof(uint64_t));
+        else
+            note_headers(app_plan->field_headers + number * plan->classifier.words, gate);
+    }
+}
+
+/* The indexes that a literal goes into: the payload's, or one for each protocol and direction. */
+static bool find_indexes(struct nidsd_plan *plan, const struct nidsd_rule *rule,
+                         const struct nidsd_literal *literal, struct nidsd_index **indexes,
+                         size_t *count)
+{
+    *count = 0;
+    if (literal->use == NIDSD_LITERAL_NONE)
+        return true;
+    if (literal->section->buffer->kind == NIDSD_BUFFER_PAYLOAD) {
+        indexes[(*count)++] = &plan->payload;
+        return true;
+    }
+    for (size_t i = 0; i < 2 * NIDSD_APP_COUNT; i++) {
+        if (!applies(rule, i / 2, i % 2))
+            continue;
+        indexes[*count] = field_index(plan, i / 2, i % 2, literal->section->buffer);
+        if (!indexes[(*count)++])
+            return false;
+    }
+    return true;
+}
+
+/* Sets *indexed if the rule has a literal. */
+static bool index_rule(struct nidsd_plan *plan, const struct nidsd_literal_chooser *chooser,
+                       const struct nidsd_rule *rule, bool *indexed)
+{
+    struct nidsd_index *indexes[2 * NIDSD_APP_COUNT];
+    size_t count;
+    struct nidsd_literal literal = nidsd_literal_choose(chooser, rule, true);
+    if (!find_indexes(plan, rule, &literal, indexes, &count))
+        return false;
+    bool has_room = true;
+    for (size_t i = 0; i < count && literal.use == NIDSD_LITERAL_LOOKUP; i++)
+        has_room &= nidsd_index_has_room(indexes[i], &literal);
+    if (!has_room) {
+        literal = nidsd_literal_choose(chooser, rule, false);
+        if (!find_indexes(plan, rule, &literal, indexes, &count))
+            return false;
+    }
+    struct nidsd_gate *gate = &plan->gates[rule->info.index];
+    *indexed = count != 0;
+    if (count && is_body(literal.section->buffer))
+        gate->flags |= NIDSD_GATE_LITERAL_IN_BODY;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t groups = indexes[i] == &plan->payload ? payload_groups(&rule->header) : 1;
+        if (!nidsd_index_add(indexes[i], &literal, rule->info.index, gate->headers, groups))
+            return false;
+    }
+    return true;
+}
+
+static bool list_packet_rule(struct nidsd_plan *plan, const struct nidsd_rule *rule)
+{
+    for (size_t side = 0; side < 2; side++) {
+        const struct nidsd_set *addresses = rule->header.addresses[side];
+        if ((plan->gates[rule->info.index].flags & NIDSD_GATE_INEXACT) &&
+            nidsd_set_is_narrow(addresses))
+            return nidsd_address_index_add(&plan->listed, addresses, rule->info.index);
+    }
+    return NIDSD_VECTOR_PUSH(&plan->direct, &rule->info.index);
+}
+
+static bool place_rule(struct nidsd_plan *plan, const struct nidsd_literal_chooser *chooser,
+                       const struct nidsd_rule *rule)
+{
+    plan->gates[rule->info.index] = gate_of(plan, rule);
+    if ((rule->flags & NIDSD_RULE_IN_STREAM) && nidsd_rule_section(rule, NIDSD_BUFFER_PAYLOAD))
+        note_headers(plan->stream_headers, &plan->gates[rule->info.index]);
+    bool on_event = rule->flags & NIDSD_RULE_TX_EVENT;
+    bool indexed = false;
+    if (!on_event && !index_rule(plan, chooser, rule, &indexed))
+        return false;
+    if (rule->phase <= NIDSD_PHASE_PACKET)
+        return indexed || list_packet_rule(plan, rule);
+
+    for (size_t i = 0; i < 2 * NIDSD_APP_COUNT; i++) {
+        if (!applies(rule, i / 2, i % 2))
+            continue;
+        struct nidsd_app_plan *app_plan = &plan->apps[i / 2][i % 2];
+        struct nidsd_rule_list *list = on_event ? &app_plan->on_event : &app_plan->direct;
+        if (rule->phase == NIDSD_PHASE_FRAME)
+            list = &app_plan->on_frame;
+        note_fields(plan, rule, i / 2, i % 2);
+        if (!indexed && !NIDSD_VECTOR_PUSH(list, &rule->info.index))
+            return false;
+    }
+    return true;
+}
+
+static bool allocate_rows(struct nidsd_plan *plan)
+{
+    size_t row_size = plan->classifier.words * sizeof(uint64_t);
+    plan->payload.header_words = plan->classifier.words;
+    plan->gates = calloc(nidsd_rules_count(plan->rules) + 1, sizeof(*plan->gates));
+    plan->stream_headers = calloc(1, row_size);
+    bool ok = plan->gates && plan->stream_headers;
+    for (size_t i = 0; ok && i < 2 * NIDSD_APP_COUNT; i++) {
+        struct nidsd_app_plan *app_plan = &plan->apps[i / 2][i % 2];
+        app_plan->field_headers = calloc(NIDSD_MAX_FIELDS, row_size);
+        app_plan->mixing_headers = calloc(1, row_size);
+        ok = app_plan->field_headers && app_plan->mixing_headers;
+    }
+    return ok;
+}
+
+static bool place_rules(struct nidsd_plan *plan)
+{
+    struct nidsd_literal_chooser *chooser = nidsd_literal_chooser_new(plan->rules);
+    bool ok =
+        chooser && nidsd_classifier_build(&plan->classifier, plan->rules) && allocate_rows(plan);
+    for (size_t i = 0; ok && i < nidsd_rules_count(plan->rules); i++)
+        ok = place_rule(plan, chooser, nidsd_rules_at(plan->rules, i));
+    free(chooser);
+    nidsd_address_index_finish(&plan->listed);
+    return ok;
+}
+
+static bool build_indexes(struct nidsd_plan *plan, struct nidsd_error *err)
+{
+    for (size_t i = 0; i < 2 * NIDSD_APP_COUNT; i++) {
+        const struct nidsd_app_plan *app_plan = &plan->apps[i / 2][i % 2];
+        for (size_t j = 0; j < app_plan->indexes.count; j++) {
+            if (!nidsd_index_build(&app_plan->indexes.items[j]->index, plan->matcher, err))
+                return false;
+        }
+    }
+    return nidsd_index_build(&plan->payload, plan->matcher, err);
+}
+
+struct nidsd_plan *nidsd_plan_new(const struct nidsd_rules *rules, struct nidsd_error *err)
+{
+    const struct nidsd_matcher_ops *matcher =
+        nidsd_matcher_find(nidsd_setting_text(rules->settings, NIDSD_SETTING_MATCHER), err);
+    if (!matcher)
+        return NULL;
+    struct nidsd_plan *plan = calloc(1, sizeof(*plan));
+    if (!plan) {
+        nidsd_error_memory(err);
+        return NULL;
+    }
+    plan->rules = rules;
+    plan->matcher = matcher;
+    memcpy(plan->wanted, rules->wanted, sizeof(plan->wanted));
+    if ((place_rules(plan) || nidsd_error_memory(err)) && build_indexes(plan, err))
+        return plan;
+    nidsd_plan_free(plan);
+    return NULL;
+}
+
+void nidsd_plan_free(struct nidsd_plan *plan)
+{
+    if (!plan)
+        return;
+    for (size_t i = 0; i < 2 * NIDSD_APP_COUNT; i++) {
+        struct nidsd_app_plan *app_plan = &plan->apps[i / 2][i % 2];
+        for (size_t j = 0; j < app_plan->indexes.count; j++) {
+            nidsd_index_release(&app_plan->indexes.items[j]->index);
+            free(app_plan->indexes.items[j]);
+        }
+        free(app_plan->indexes.items);
+        free(app_plan->direct.items);
+        free(app_plan->on_event.items);
+        free(app_plan->on_frame.items);
+        free(app_plan->field_headers);
+        free(app_plan->mixing_headers);
+    }
+    nidsd_index_release(&plan->payload);
+    nidsd_classifier_release(&plan->classifier);
+    free(plan->listed.ranges.items);
+    free(plan->direct.items);
+    free(plan->stream_headers);
+    free(plan->gates);
+    free(plan);
+}

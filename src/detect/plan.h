@@ -1,0 +1,74 @@
+/* The compiled rule set: how each rule comes to be evaluated. Immutable, and shared. */
+#pragma once
+
+#include "detect/classifier.h"
+#include "detect/index.h"
+
+/* The groups of the payload's patterns. TCP's and UDP's are followed by those to the client. */
+enum {
+    NIDSD_GROUP_TCP = 0,
+    NIDSD_GROUP_UDP = 2,
+    NIDSD_GROUP_OTHER = 4
+};
+
+enum nidsd_gate_flag {
+    NIDSD_GATE_IN_PACKET = 0x01,
+    NIDSD_GATE_IN_STREAM = 0x02,
+    NIDSD_GATE_LOOKS_BACK = 0x04, /* it could complete a match that began in an earlier chunk */
+    NIDSD_GATE_INEXACT = 0x08,    /* its header must still be tested exactly */
+    NIDSD_GATE_HAS_BODY = 0x10,
+    NIDSD_GATE_LITERAL_IN_BODY = 0x20,
+};
+
+/* All that is read of a rule until it is known to be worth evaluating. */
+struct nidsd_gate {
+    uint32_t headers[2];
+    uint16_t payload_sizes[2];
+    uint8_t needs; /* NIDSD_RULE_NEEDS */
+    uint8_t tcp_flags_mask;
+    uint8_t tcp_flags_value;
+    uint8_t phase : 2;
+    uint8_t flags : 6; /* enum nidsd_gate_flag */
+};
+
+struct nidsd_rule_list {
+    uint32_t *items;
+    size_t count;
+    size_t capacity;
+};
+
+/* The prefilter of one of a protocol's fields, with one row of transforms. */
+struct nidsd_field_index {
+    const struct nidsd_field *field;
+    const struct nidsd_buffer *buffer;
+    struct nidsd_index index;
+};
+
+/* The rules on one direction of one protocol. */
+struct nidsd_app_plan {
+    NIDSD_VECTOR(struct nidsd_field_index *) indexes;
+    struct nidsd_rule_list direct; /* they have no literal */
+    struct nidsd_rule_list on_event;
+    struct nidsd_rule_list on_frame;
+    uint64_t *field_headers;  /* a row for each field: the headers of the rules that read it */
+    uint64_t *mixing_headers; /* of the rules that test the stream along with a body */
+    uint64_t body_fields;
+};
+
+struct nidsd_plan {
+    const struct nidsd_rules *rules;
+    const struct nidsd_matcher_ops *matcher;
+    struct nidsd_gate *gates;
+    struct nidsd_classifier classifier;
+
+    struct nidsd_index payload;
+    uint64_t *stream_headers;          /* of the rules that look at a stream */
+    struct nidsd_rule_list direct;     /* IP-only and packet rules that have no literal */
+    struct nidsd_address_index listed; /* those of them that list their addresses */
+    struct nidsd_app_plan apps[NIDSD_APP_COUNT][2];
+    struct nidsd_wanted wanted[NIDSD_APP_COUNT]; /* by any rule */
+};
+
+/* The rules must be finished, and outlive it. */
+struct nidsd_plan *nidsd_plan_new(const struct nidsd_rules *rules, struct nidsd_error *err);
+void nidsd_plan_free(struct nidsd_plan *plan);

@@ -1,0 +1,191 @@
+#include "detect/profile.h"
+
+#include <stdlib.h>
+
+#include "base/hash.h"
+
+/* A key has two address classes and two port classes, and above them these. */
+enum {
+    KIND_SHIFT = 4 * NIDSD_CLASS_BITS,
+    IPV6_SHIFT = KIND_SHIFT + 3,
+    DIRECTION_SHIFT = IPV6_SHIFT + 1,
+    APP_SHIFT = DIRECTION_SHIFT + 1,
+    APP_MASK = 63,
+};
+
+static enum nidsd_transport_kind kind_of(const struct nidsd_tuple *tuple)
+{
+    if (!tuple->ip_version)
+        return NIDSD_KIND_NOT_IP;
+    switch (tuple->protocol) {
+    case IPPROTO_TCP:
+        return NIDSD_KIND_TCP;
+    case IPPROTO_UDP:
+        return NIDSD_KIND_UDP;
+    case IPPROTO_ICMP:
+        return NIDSD_KIND_ICMPV4;
+    case IPPROTO_ICMPV6:
+        return NIDSD_KIND_ICMPV6;
+    case IPPROTO_SCTP:
+        return NIDSD_KIND_SCTP;
+    default:
+        return NIDSD_KIND_OTHER;
+    }
+}
+
+uint64_t nidsd_tuple_class(const struct nidsd_plan *plan, const struct nidsd_tuple *tuple,
+                           bool has_ports)
+{
+    uint64_t class = 1ULL << 63 | (uint64_t)kind_of(tuple) << KIND_SHIFT |
+                     (uint64_t)(tuple->ip_version == 6) << IPV6_SHIFT;
+    for (size_t side = 0; tuple->ip_version && side < 2; side++) {
+        uint64_t address = nidsd_address_class(&plan->classifier, &tuple->addresses[side]);
+        uint64_t port = has_ports ? plan->classifier.ports.class_of_port[tuple->ports[side]]
+                                  : NIDSD_NO_PORT_CLASS;
+        class |= address << (side * NIDSD_CLASS_BITS) | port << ((2 + side) * NIDSD_CLASS_BITS);
+        if (nidsd_address_index_find(&plan->listed, &tuple->addresses[side], NULL, NULL))
+            class |= NIDSD_CLASS_LISTED;
+    }
+    return class;
+}
+
+static struct nidsd_packet_class unpack(uint64_t key)
+{
+    const uint64_t mask = (1 << NIDSD_CLASS_BITS) - 1;
+    struct nidsd_packet_class class = {
+        .kind = key >> KIND_SHIFT & 7,
+        .ipv6 = key >> IPV6_SHIFT & 1,
+        .direction = key >> DIRECTION_SHIFT & 1,
+        .app = key >> APP_SHIFT & APP_MASK,
+    };
+    for (size_t side = 0; side < 2; side++) {
+        class.addresses[side ^ class.direction] = key >> (side * NIDSD_CLASS_BITS) & mask;
+        class.ports[side ^ class.direction] = key >> ((2 + side) * NIDSD_CLASS_BITS) & mask;
+    }
+    return class;
+}
+
+/* The row may be NULL. */
+static bool rows_meet(const struct nidsd_plan *plan, const uint64_t *row, const uint64_t *headers)
+{
+    for (size_t i = 0; row && i < plan->classifier.words; i++) {
+        if (row[i] & headers[i])
+            return true;
+    }
+    return false;
+}
+
+static uint64_t live_spots(const struct nidsd_plan *plan, const struct nidsd_index *index,
+                           const uint64_t *headers)
+{
+    uint64_t spots = 0;
+    for (size_t i = 0; i < index->spot_count; i++)
+        spots |= (uint64_t)rows_meet(plan, index->spots[i].headers, headers) << i;
+    return spots;
+}
+
+static enum nidsd_direct_list list_for(const struct nidsd_gate *gate)
+{
+    if (gate->phase == NIDSD_PHASE_IP_ONLY)
+        return NIDSD_DIRECT_FIRST_PACKET;
+    if (gate->phase == NIDSD_PHASE_TX)
+        return NIDSD_DIRECT_TX;
+    if (gate->needs & NIDSD_RULE_PACKET_EVENT)
+        return NIDSD_DIRECT_WITH_EVENT;
+    if (gate->needs & NIDSD_RULE_FLOW_VARIABLE)
+        return NIDSD_DIRECT_WITH_VARIABLE;
+    return gate->needs & NIDSD_RULE_PAYLOAD ? NIDSD_DIRECT_WITH_PAYLOAD : NIDSD_DIRECT_ALWAYS;
+}
+
+static bool take_direct(struct nidsd_profile *profile, const struct nidsd_plan *plan,
+                        const struct nidsd_rule_list *rules)
+{
+    for (size_t i = 0; i < rules->count; i++) {
+        const struct nidsd_gate *gate = &plan->gates[rules->items[i]];
+        if (nidsd_gate_fits(gate, profile->headers) &&
+            !NIDSD_VECTOR_PUSH(&profile->direct[list_for(gate)], &rules->items[i]))
+            return false;
+    }
+    return true;
+}
+
+static bool take_app(struct nidsd_profile *profile, const struct nidsd_plan *plan, unsigned app,
+                     unsigned direction)
+{
+    const struct nidsd_app_plan *app_plan = &plan->apps[app][direction];
+    profile->mixes_stream_and_body = rows_meet(plan, app_plan->mixing_headers, profile->headers);
+    profile->wanted_fields = plan->rules->wanted[app].fields[direction];
+    for (size_t i = 0; i < nidsd_protocols[app]->field_count; i++) {
+        const uint64_t *readers = app_plan->field_headers + i * plan->classifier.words;
+        profile->wanted_fields |= (uint64_t)rows_meet(plan, readers, profile->headers) << i;
+    }
+    for (size_t i = 0; i < app_plan->indexes.count; i++) {
+        const struct nidsd_index *index = &app_plan->indexes.items[i]->index;
+        struct nidsd_live_index live = { app_plan->indexes.items[i],
+                                         live_spots(plan, index, profile->headers),
+                                         rows_meet(plan, index->scan_headers, profile->headers) };
+        if ((live.spots || live.scans) && !NIDSD_VECTOR_PUSH(&profile->indexes, &live))
+            return false;
+    }
+    return take_direct(profile, plan, &app_plan->direct);
+}
+
+static bool fill(struct nidsd_profile *profile, const struct nidsd_plan *plan, uint64_t key)
+{
+    struct nidsd_packet_class class = unpack(key);
+    size_t words = plan->classifier.words;
+    profile->key = 0;
+    if (!profile->headers)
+        profile->headers = calloc(2 * words, sizeof(uint64_t));
+    if (!profile->headers)
+        return false;
+    profile->headers_of_any_app = profile->headers + words;
+    nidsd_classifier_headers(&plan->classifier, &class, profile->headers,
+                             profile->headers_of_any_app);
+
+    profile->payload_group = NIDSD_GROUP_OTHER;
+    if (class.kind == NIDSD_KIND_TCP || class.kind == NIDSD_KIND_UDP)
+        profile->payload_group =
+            (class.kind == NIDSD_KIND_TCP ? NIDSD_GROUP_TCP : NIDSD_GROUP_UDP) + class.direction;
+    const uint64_t *possible =
+        class.app == NIDSD_APP_UNKNOWN ? profile->headers_of_any_app : profile->headers;
+    profile->scans_payload = rows_meet(plan, plan->payload.scan_headers, possible);
+    profile->reads_stream = rows_meet(plan, plan->stream_headers, possible);
+    profile->payload_spots = live_spots(plan, &plan->payload, profile->headers);
+    profile->indexes.count = 0;
+    for (size_t i = 0; i < NIDSD_DIRECT_LISTS; i++)
+        profile->direct[i].count = 0;
+    if (!take_direct(profile, plan, &plan->direct) ||
+        !take_app(profile, plan, class.app, class.direction))
+        return false;
+    profile->key = key;
+    return true;
+}
+
+const struct nidsd_profile *nidsd_profile_get(struct nidsd_profiles *profiles, uint64_t tuple_class,
+                                              enum nidsd_direction direction, unsigned app)
+{
+    uint64_t key = (tuple_class & ~NIDSD_CLASS_LISTED) | (uint64_t)direction << DIRECTION_SHIFT |
+                   (uint64_t)app << APP_SHIFT;
+    size_t set = nidsd_hash_word(0, key) % NIDSD_PROFILE_SETS;
+    struct nidsd_profile *pair = profiles->sets[set];
+    size_t way = pair[1].key == key;
+    if (pair[way].key != key) {
+        way = pair[0].key ? !profiles->last_used[set] : 0;
+        if (!fill(&pair[way], profiles->plan, key))
+            return NULL;
+    }
+    profiles->last_used[set] = way;
+    return &pair[way];
+}
+
+void nidsd_profiles_release(struct nidsd_profiles *profiles)
+{
+    for (size_t i = 0; i < 2 * NIDSD_PROFILE_SETS; i++) {
+        struct nidsd_profile *profile = &profiles->sets[i / 2][i % 2];
+        free(profile->headers);
+        free(profile->indexes.items);
+        for (size_t list = 0; list < NIDSD_DIRECT_LISTS; list++)
+            free(profile->direct[list].items);
+    }
+}

@@ -1,0 +1,322 @@
+/*
+ * The transaction phase. A field is prefiltered once, when its stage is reached, and a body at each
+ * pass. A candidate waits in the transaction until all its buffers are there, and is then evaluated
+ * as a whole.
+ */
+#include "detect/phases.h"
+#include "proto/body.h"
+
+/* An entry of tx->rules, which is in running order. */
+struct noted_rule {
+    uint32_t rule;
+    bool fired;
+    uint64_t until; /* the size of the body at which its literal has left the window */
+};
+
+enum outcome {
+    MATCHED,
+    NOT_YET,
+    NEVER
+};
+
+/* One pass over one direction of a transaction. */
+struct pass {
+    struct nidsd_detector *detector;
+    struct nidsd_tx *tx;
+    enum nidsd_direction direction;
+    unsigned app;
+    unsigned first_stage; /* the stages from here to the transaction's own are new */
+    bool done;            /* this is the last pass */
+    bool body_grew;
+    uint64_t body_size;
+    uint64_t body_window;
+};
+
+static bool read_body(const struct pass *pass, const struct nidsd_field *field,
+                      const struct nidsd_field_query *query, struct nidsd_body_view *view,
+                      bool *due)
+{
+    const struct nidsd_body *body = field->body(pass->detector->match.parser, query);
+    if (!body)
+        return false;
+    *due = nidsd_body_view(body, pass->done || query->direction != pass->direction, view);
+    if (!*due) {
+        /* What the last pass left, for a rule that became ready since. */
+        uint64_t start = body->size - body->bytes.length;
+        *view = (struct nidsd_body_view){
+            .bytes = nidsd_slice_first(nidsd_bytes_slice(&body->bytes), body->inspected - start),
+            .offset = start,
+            .last = body->finished,
+        };
+    }
+    return true;
+}
+
+/* A body that is there but has had no pass yet reads as partial and empty. */
+static bool read_value(const struct pass *pass, const struct nidsd_buffer *buffer,
+                       enum nidsd_direction direction, uint32_t index, struct nidsd_view *view)
+{
+    struct nidsd_detector *detector = pass->detector;
+    const struct nidsd_field *field = buffer->fields[pass->app];
+    struct nidsd_cached_value *cached = &detector->values[2 * buffer->id + direction];
+    if (index && !field->multiple)
+        return false;
+    if (index == 0 && cached->pass == detector->tx_pass) {
+        *view = cached->view;
+        return cached->present;
+    }
+    struct nidsd_field_query query = { pass->tx, direction, index, field->argument };
+    struct nidsd_body_view window = { .last = true };
+    bool due;
+    bool present = field->body ? read_body(pass, field, &query, &window, &due)
+                               : field->bytes(detector->match.parser, &query, &window.bytes);
+    *view = (struct nidsd_view){ window.bytes, window.offset, !window.last };
+    if (present && !nidsd_buffer_transform(buffer, &detector->match, &view->bytes))
+        view->bytes.length = 0;
+    if (index == 0)
+        *cached = (struct nidsd_cached_value){ detector->tx_pass, present, *view };
+    return present;
+}
+
+static void consider(void *user, uint32_t rule)
+{
+    struct nidsd_detector *detector = user;
+    if (nidsd_gate_fits(nidsd_gate_of(detector, rule), detector->profile->headers))
+        nidsd_candidates_add(&detector->candidates, rule);
+}
+
+static void prefilter_view(const struct pass *pass, const struct nidsd_live_index *live,
+                           const struct nidsd_view *view, size_t seen)
+{
+    struct nidsd_detector *detector = pass->detector;
+    const struct nidsd_index *index = &live->field->index;
+    nidsd_index_look_up(index, live->spots, view->bytes, view->offset, consider, detector);
+    if (!live->scans || view->bytes.length <= seen)
+        return;
+    nidsd_detect_scan(detector, index, 0, view->bytes, seen);
+    for (size_t i = 0; i < detector->hit_count; i++) {
+        struct nidsd_rule_run run = index->runs[detector->hits[i].pattern];
+        for (size_t j = 0; j < run.count; j++)
+            consider(detector, index->rules[run.first + j]);
+    }
+}
+
+static void prefilter_field(const struct pass *pass, const struct nidsd_live_index *live)
+{
+    const struct nidsd_field *field = live->field->field;
+    const struct nidsd_buffer *buffer = live->field->buffer;
+    struct nidsd_view view;
+    for (uint32_t index = 0; read_value(pass, buffer, pass->direction, index, &view); index++) {
+        struct nidsd_field_query query = { pass->tx, pass->direction, index, field->argument };
+        struct nidsd_body_view window = { 0 };
+        bool due = true;
+        if (field->body)
+            read_body(pass, field, &query, &window, &due);
+        if (due)
+            prefilter_view(pass, live, &view, buffer->transform_count ? 0 : window.seen);
+    }
+}
+
+/* Looks for bodies that are due for a pass and, once it is over, marks them as inspected. */
+static void visit_bodies(struct pass *pass, bool mark)
+{
+    struct nidsd_parser *parser = pass->detector->match.parser;
+    uint64_t fields = pass->detector->plan->apps[pass->app][pass->direction].body_fields;
+    while (fields) {
+        const struct nidsd_field *field = &parser->protocol->fields[nidsd_bit_pop(&fields)];
+        struct nidsd_field_query query = { pass->tx, pass->direction, 0, field->argument };
+        if (field->stage[pass->direction] > pass->tx->stage[pass->direction])
+            continue;
+        struct nidsd_body *body;
+        for (; (field->multiple || !query.index) && (body = field->body(parser, &query));
+             query.index++) {
+            struct nidsd_body_view view;
+            if (!nidsd_body_view(body, pass->done, &view))
+                continue;
+            pass->body_grew = true;
+            pass->body_size = nidsd_max(pass->body_size, body->size);
+            pass->body_window = nidsd_max(pass->body_window, body->window);
+            if (mark)
+                nidsd_body_mark_inspected(body, &view);
+        }
+    }
+}
+
+static void gather_candidates(const struct pass *pass)
+{
+    struct nidsd_detector *detector = pass->detector;
+    const struct nidsd_profile *profile = detector->profile;
+    unsigned stage = pass->tx->stage[pass->direction];
+    for (size_t i = 0; i < profile->indexes.count; i++) {
+        const struct nidsd_field *field = profile->indexes.items[i].field->field;
+        unsigned ready = field->stage[pass->direction];
+        if (ready <= stage && (field->body ? pass->body_grew : ready >= pass->first_stage))
+            prefilter_field(pass, &profile->indexes.items[i]);
+    }
+    const struct nidsd_rule_list *direct = &profile->direct[NIDSD_DIRECT_TX];
+    for (size_t i = 0; i < direct->count; i++) {
+        const struct nidsd_rule *rule = nidsd_rules_at(detector->plan->rules, direct->items[i]);
+        unsigned ready = rule->stages[pass->app][pass->direction];
+        if (ready <= stage && ready >= pass->first_stage)
+            nidsd_candidates_add(&detector->candidates, direct->items[i]);
+    }
+    const struct nidsd_rule_list *on_event =
+        &detector->plan->apps[pass->app][pass->direction].on_event;
+    for (size_t i = 0; (pass->tx->events[0] | pass->tx->events[1]) && i < on_event->count; i++)
+        consider(detector, on_event->items[i]);
+    const uint32_t *carried = (const uint32_t *)detector->carried.data;
+    for (size_t i = 0; i < detector->carried.length / sizeof(*carried); i++)
+        nidsd_candidates_add(&detector->candidates, carried[i]);
+}
+
+static enum outcome match_field(const struct pass *pass, const struct nidsd_section *section)
+{
+    enum nidsd_direction direction =
+        section->direction == NIDSD_ANY_DIRECTION ? pass->direction : section->direction;
+    bool may_grow = section->buffer->fields[pass->app]->body && !pass->done;
+    struct nidsd_view view;
+    uint32_t index = 0;
+    for (; read_value(pass, section->buffer, direction, index, &view); index++) {
+        if (section->absence == NIDSD_ABSENCE_REQUIRED)
+            return NEVER;
+        if ((view.bytes.length || !view.partial) &&
+            nidsd_section_match(section, &pass->detector->match, &view))
+            return MATCHED;
+    }
+    if (may_grow)
+        return NOT_YET;
+    return index == 0 && section->absence != NIDSD_ABSENCE_FAILS ? MATCHED : NEVER;
+}
+
+static bool payload_matches(const struct pass *pass, const struct nidsd_rule *rule,
+                            const struct nidsd_section *section)
+{
+    struct nidsd_detector *detector = pass->detector;
+    const struct nidsd_stream *stream = detector->stream;
+    struct nidsd_view view = { detector->payload };
+    if (stream && (rule->flags & NIDSD_RULE_IN_STREAM)) {
+        if (!(nidsd_gate_of(detector, rule->info.index)->flags & NIDSD_GATE_HAS_BODY))
+            return detector->chunk.bytes.length &&
+                   nidsd_detect_in_chunk(detector, rule, section, &detector->chunk);
+        uint64_t start = detector->match.flow->app->message_start[pass->direction];
+        view.bytes = nidsd_stream_bytes(stream, start, nidsd_stream_ready(stream));
+    }
+    return view.bytes.length && nidsd_section_match(section, &detector->match, &view);
+}
+
+static enum outcome evaluate(const struct pass *pass, uint32_t index)
+{
+    struct nidsd_detector *detector = pass->detector;
+    const struct nidsd_gate *gate = nidsd_gate_of(detector, index);
+    const struct nidsd_rule *rule = nidsd_rules_at(detector->plan->rules, index);
+    const uint8_t *stages = rule->stages[pass->app];
+    if (stages[pass->direction] > pass->tx->stage[pass->direction] ||
+        ((rule->flags & NIDSD_RULE_BOTH_DIRECTIONS) &&
+         stages[NIDSD_TO_SERVER] > pass->tx->stage[NIDSD_TO_SERVER]))
+        return NOT_YET;
+    if (!nidsd_gate_opens(detector, gate, 0) || !nidsd_detect_begin_rule(detector, rule))
+        return (rule->flags & NIDSD_RULE_RETRIED) || (gate->flags & NIDSD_GATE_HAS_BODY) ? NOT_YET
+                                                                                         : NEVER;
+    /* The short buffers first, as a failure there is for good. */
+    for (int bodies = 0; bodies <= !!(gate->flags & NIDSD_GATE_HAS_BODY); bodies++) {
+        for (size_t i = 0; i < rule->section_count; i++) {
+            const struct nidsd_field *field = rule->sections[i].buffer->fields[pass->app];
+            enum outcome outcome = field && (field->body != NULL) == bodies
+                                       ? match_field(pass, &rule->sections[i])
+                                       : MATCHED;
+            if (outcome != MATCHED)
+                return outcome;
+        }
+    }
+    const struct nidsd_section *payload = nidsd_rule_section(rule, NIDSD_BUFFER_PAYLOAD);
+    if (payload && !payload_matches(pass, rule, payload))
+        return NOT_YET;
+    nidsd_detect_matched(detector, (struct nidsd_alert){ .rule = rule,
+                                                         .tx = pass->tx,
+                                                         .in_stream = detector->stream != NULL });
+    return MATCHED;
+}
+
+/* Evaluates the rule unless it has fired, and notes it for the next pass if that needs it. */
+static void advance(const struct pass *pass, struct noted_rule noted)
+{
+    struct nidsd_detector *detector = pass->detector;
+    if (!noted.fired) {
+        enum outcome outcome = evaluate(pass, noted.rule);
+        if (outcome == NEVER || (outcome == NOT_YET && pass->body_size > noted.until))
+            return;
+        noted.fired = outcome == MATCHED;
+    }
+    if (!pass->done && !nidsd_bytes_append(&detector->pool, &detector->next_rules,
+                                           nidsd_slice_of(&noted, sizeof(noted))))
+        nidsd_match_gave_up(&detector->match, NIDSD_COUNTER_STATE_MEMCAP);
+}
+
+/* Goes through the fresh candidates and the noted rules together, in running order. */
+static void run_rules(const struct pass *pass)
+{
+    struct nidsd_detector *detector = pass->detector;
+    struct nidsd_bytes *list = &pass->tx->rules[pass->direction];
+    const struct noted_rule *noted = (const struct noted_rule *)list->data;
+    size_t count = list->length / sizeof(*noted);
+    size_t next = 0;
+    detector->next_rules.length = 0;
+    while (detector->candidates.count) {
+        struct noted_rule fresh = { nidsd_candidates_pop(&detector->candidates), false,
+                                    UINT64_MAX };
+        for (; next < count && noted[next].rule < fresh.rule; next++)
+            advance(pass, noted[next]);
+        if (next < count && noted[next].rule == fresh.rule)
+            fresh.fired = noted[next++].fired;
+        if (nidsd_gate_of(detector, fresh.rule)->flags & NIDSD_GATE_LITERAL_IN_BODY)
+            fresh.until = pass->body_size + pass->body_window;
+        advance(pass, fresh);
+    }
+    for (; next < count; next++)
+        advance(pass, noted[next]);
+    list->length = 0;
+    if (!nidsd_bytes_append(detector->match.parser->pool, list,
+                            nidsd_bytes_slice(&detector->next_rules)))
+        nidsd_match_gave_up(&detector->match, NIDSD_COUNTER_STATE_MEMCAP);
+}
+
+static void inspect(struct nidsd_detector *detector, struct nidsd_tx *tx)
+{
+    enum nidsd_direction direction = detector->match.direction;
+    unsigned stage = tx->stage[direction];
+    unsigned done_stage = detector->match.parser->protocol->done_stage[direction];
+    bool revised = tx->revised >> direction & 1;
+    if ((tx->absent >> direction & 1) || tx->next_stage[direction] > done_stage)
+        return;
+    struct pass pass = {
+        .detector = detector,
+        .tx = tx,
+        .direction = direction,
+        .app = detector->match.flow->app_id,
+        .first_stage = revised ? 0 : tx->next_stage[direction],
+        .done = stage >= done_stage || detector->inspection->ended,
+    };
+    visit_bodies(&pass, false);
+    bool waits_for_stream = detector->chunk.bytes.length && tx->rules[direction].length &&
+                            detector->profile->reads_stream;
+    if (pass.first_stage > stage && !pass.body_grew && !pass.done && !detector->carried.length &&
+        !waits_for_stream)
+        return;
+    detector->tx_pass++;
+    detector->match.tx = tx;
+    gather_candidates(&pass);
+    run_rules(&pass);
+    detector->match.tx = NULL;
+    if (pass.body_grew)
+        visit_bodies(&pass, true);
+    tx->revised &= ~(1 << direction);
+    tx->next_stage[direction] = (pass.done ? done_stage : stage) + 1;
+}
+
+void nidsd_detect_transactions(struct nidsd_detector *detector)
+{
+    struct nidsd_app *app = detector->match.flow->app;
+    app->changed &= ~(1 << detector->match.direction);
+    for (struct nidsd_tx *tx = app->state.first; tx; tx = tx->next)
+        inspect(detector, tx);
+}

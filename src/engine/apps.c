@@ -1,0 +1,329 @@
+/* Recognises a flow's protocol, and feeds its parser with datagrams or with the ready stream. */
+#include "engine/worker.h"
+
+/* Bytes that one direction may send, unrecognised, while the other has not shown what it is. */
+enum {
+    MAX_UNRECOGNISED = 32 << 10
+};
+
+struct nidsd_parser *nidsd_worker_parser(struct nidsd_worker *worker, struct nidsd_flow *flow)
+{
+    if (!flow->app)
+        return NULL;
+    struct nidsd_parser *parser = &worker->parser;
+    parser->protocol = nidsd_protocols[flow->app_id];
+    parser->local = worker->locals[flow->app_id];
+    parser->flow = flow;
+    parser->app = &flow->app->state;
+    parser->wanted = worker->ruleset->plan->wanted[flow->app_id];
+    parser->wanted.log = worker->logs_app[flow->app_id];
+    if (worker->logs_anomalies)
+        parser->wanted.events[0] = parser->wanted.events[1] = UINT64_MAX;
+    return parser;
+}
+
+void nidsd_worker_free_app(struct nidsd_worker *worker, struct nidsd_flow *flow)
+{
+    if (!flow->app)
+        return;
+    nidsd_app_free(nidsd_worker_parser(worker, flow), flow->app);
+    flow->app = NULL;
+}
+
+/* While it parses, a protocol sees only the fields that this flow's rules want. */
+static struct nidsd_parser *begin_call(struct nidsd_worker *worker, struct nidsd_flow *flow,
+                                       enum nidsd_direction direction, uint64_t offset)
+{
+    struct nidsd_parser *parser = nidsd_worker_parser(worker, flow);
+    bool passed = flow->flags & NIDSD_FLOW_PASSED;
+    for (size_t side = 0; side < 2; side++)
+        parser->wanted.fields[side] = passed ? 0 : flow->app->wanted_fields[side];
+    parser->wanted.frames = passed ? 0 : parser->wanted.frames;
+    parser->direction = direction;
+    parser->offset = offset;
+    parser->requests = 0;
+    parser->frames = &flow->app->frames[direction];
+    flow->app->changed = 3;
+    return parser;
+}
+
+static void end_call(struct nidsd_worker *worker, struct nidsd_inspection *inspection)
+{
+    const struct nidsd_parser *parser = &worker->parser;
+    struct nidsd_flow *flow = inspection->flow;
+    unsigned requests = parser->requests;
+    uint64_t fresh = flow->app->state.next_id - flow->app->counted_txs;
+    flow->app->counted_txs += fresh;
+    flow->tx_count += fresh;
+    nidsd_count_app(worker, flow, NIDSD_APP_TRANSACTIONS, fresh);
+    if (!requests)
+        return;
+    if (flow->tcp) {
+        flow->tcp->streams[parser->direction].released |= !!(requests & NIDSD_PARSER_MESSAGE_END);
+        flow->tcp->streams[!parser->direction].released |=
+            !!(requests & NIDSD_PARSER_PEER_MESSAGE_END);
+    }
+    flow->flags |= requests & NIDSD_PARSER_ENCRYPTED ? NIDSD_FLOW_TO_ENCRYPTED : 0;
+    flow->flags |= requests & NIDSD_PARSER_BYPASS ? NIDSD_FLOW_TO_BYPASS : 0;
+    flow->flags |= requests & (NIDSD_PARSER_DONE | NIDSD_PARSER_FAILED) ? NIDSD_FLOW_APP_DONE : 0;
+    nidsd_count_app(worker, flow, NIDSD_APP_PARSER_ERRORS, !!(requests & NIDSD_PARSER_FAILED));
+    if (requests & NIDSD_PARSER_NO_MEMORY) {
+        nidsd_count_app(worker, flow, NIDSD_APP_MEMORY_ERRORS, 1);
+        nidsd_packet_skip(inspection->packet, NIDSD_SKIP_APP_MEMCAP);
+    }
+}
+
+static void mark_stream_frames(struct nidsd_worker *worker, struct nidsd_flow *flow)
+{
+    for (size_t side = 0; side < 2; side++) {
+        uint64_t start = flow->tcp->streams[side].parsed;
+        struct nidsd_parser *parser = begin_call(worker, flow, side, start);
+        nidsd_frame_mark(parser, parser->protocol->frame_count, start, NIDSD_FRAME_OPEN, NULL);
+    }
+}
+
+static void adopt(struct nidsd_worker *worker, struct nidsd_inspection *inspection,
+                  enum nidsd_app_id id)
+{
+    struct nidsd_flow *flow = inspection->flow;
+    flow->app_id = id;
+    nidsd_count_app(worker, flow, NIDSD_APP_FLOWS, 1);
+    if (worker->ruleset->apps.modes[id][!flow->tcp] == NIDSD_APP_PARSED) {
+        flow->app = nidsd_app_new(&worker->app_pool, nidsd_protocols[id]);
+        nidsd_count_app(worker, flow, NIDSD_APP_MEMORY_ERRORS, !flow->app);
+        if (!flow->app)
+            nidsd_packet_skip(inspection->packet, NIDSD_SKIP_APP_MEMCAP);
+    }
+    if (!flow->app) {
+        flow->flags |= NIDSD_FLOW_APP_DONE;
+        return;
+    }
+    for (size_t side = 0; side < 2; side++) {
+        const struct nidsd_profile *profile = nidsd_detect_profile(worker->detector, flow, side);
+        flow->app->wanted_fields[side] = profile ? profile->wanted_fields : UINT64_MAX;
+        flow->app->keeps_message |= (profile && profile->mixes_stream_and_body) << side;
+        flow->app->message_start[side] = flow->tcp ? flow->tcp->streams[side].parsed : 0;
+    }
+    if (flow->tcp && worker->ruleset->plan->wanted[id].frames)
+        mark_stream_frames(worker, flow);
+}
+
+static void turn_round(struct nidsd_inspection *inspection)
+{
+    struct nidsd_flow *flow = inspection->flow;
+    nidsd_flow_reverse(flow);
+    inspection->direction = !inspection->direction;
+    if (!flow->tcp)
+        return;
+    nidsd_tcp_reverse(flow->tcp);
+    for (size_t side = 0; side < 2; side++)
+        flow->tcp->streams[side].scanned = 0; /* it was for the other direction's rules */
+}
+
+static void note_second_opinion(struct nidsd_inspection *inspection, enum nidsd_app_id id)
+{
+    if (id != inspection->flow->app_id)
+        inspection->detection_events |= 1 << (id == NIDSD_APP_FAILED ? NIDSD_DETECTION_ONE_DIRECTION
+                                                                     : NIDSD_DETECTION_MISMATCH);
+}
+
+/* Looks at a direction's first bytes. Returns that direction, which turning the flow changes. */
+static enum nidsd_direction recognise(struct nidsd_worker *worker,
+                                      struct nidsd_inspection *inspection,
+                                      enum nidsd_direction direction, struct nidsd_slice data)
+{
+    struct nidsd_flow *flow = inspection->flow;
+    bool backwards = false;
+    enum nidsd_app_id id =
+        nidsd_app_identify(&worker->ruleset->apps, flow, direction, data, &backwards);
+    flow->side_app_id[direction] = id;
+    if (id == NIDSD_APP_UNKNOWN)
+        return direction;
+    flow->app_decided |= 1 << direction;
+    if (flow->app_id >= NIDSD_APP_FIRST) {
+        if (flow->app && flow->tcp)
+            note_second_opinion(inspection, id);
+        flow->side_app_id[direction] = id == NIDSD_APP_FAILED ? flow->app_id : id;
+        return direction;
+    }
+    if (id == NIDSD_APP_FAILED) {
+        if (flow->side_app_id[!direction] == NIDSD_APP_FAILED)
+            adopt(worker, inspection, NIDSD_APP_FAILED);
+        return direction;
+    }
+    if (flow->side_app_id[!direction] == NIDSD_APP_FAILED) {
+        flow->side_app_id[!direction] = id;
+        if (nidsd_protocols[id]->parse)
+            inspection->detection_events |= 1 << NIDSD_DETECTION_ONE_DIRECTION;
+    }
+    bool roles_known = flow->tcp && !flow->tcp->midstream;
+    if (backwards && roles_known) {
+        inspection->detection_events |= 1 << NIDSD_DETECTION_WRONG_DIRECTION;
+    } else if (backwards) {
+        turn_round(inspection);
+        direction = !direction;
+    }
+    adopt(worker, inspection, id);
+    return direction;
+}
+
+void nidsd_worker_parse_datagram(struct nidsd_worker *worker, struct nidsd_inspection *inspection)
+{
+    struct nidsd_flow *flow = inspection->flow;
+    struct nidsd_slice payload = inspection->packet->payload;
+    if (payload.length == 0)
+        return;
+    if (flow->side_app_id[inspection->direction] == NIDSD_APP_UNKNOWN)
+        recognise(worker, inspection, inspection->direction, payload);
+    if (!flow->app)
+        return;
+    struct nidsd_parser *parser = begin_call(worker, flow, inspection->direction, 0);
+    parser->protocol->parse(parser, payload);
+    end_call(worker, inspection);
+}
+
+/* The flow goes on in another protocol, as after CONNECT. */
+static void hand_over(struct nidsd_worker *worker, struct nidsd_inspection *inspection)
+{
+    struct nidsd_flow *flow = inspection->flow;
+    for (size_t side = 0; side < 2; side++) {
+        /* The bytes of the next protocol are left for a chunk of their own. */
+        struct nidsd_stream *stream = &flow->tcp->streams[side];
+        uint64_t acked = stream->acked;
+        stream->acked = stream->parsed;
+        nidsd_worker_flush_direction(worker, flow, side, true);
+        stream->acked = acked;
+        stream->offered = stream->parsed;
+        stream->scanned = nidsd_min(stream->scanned, stream->parsed);
+        flow->side_app_id[side] = NIDSD_APP_UNKNOWN;
+    }
+    inspection->parser = nidsd_worker_parser(worker, flow);
+    nidsd_report_transactions(worker, inspection, true);
+    nidsd_worker_free_app(worker, flow);
+    flow->earlier_app_id = flow->app_id;
+    flow->app_id = NIDSD_APP_UNKNOWN;
+}
+
+/* Returns whether the parser handed the flow over. */
+static bool feed(struct nidsd_worker *worker, struct nidsd_inspection *inspection,
+                 enum nidsd_direction direction)
+{
+    struct nidsd_flow *flow = inspection->flow;
+    struct nidsd_stream *stream = &flow->tcp->streams[direction];
+    uint64_t ready = nidsd_stream_ready(stream);
+    if (!flow->app || (flow->flags & NIDSD_FLOW_APP_DONE) || stream->finished ||
+        ready == stream->parsed)
+        return false;
+    struct nidsd_parser *parser = begin_call(worker, flow, direction, stream->parsed);
+    stream->offered = ready;
+    stream->parsed +=
+        parser->protocol->parse(parser, nidsd_stream_bytes(stream, stream->parsed, ready));
+    end_call(worker, inspection);
+    if (!(parser->requests & NIDSD_PARSER_HAND_OVER))
+        return false;
+    hand_over(worker, inspection);
+    return true;
+}
+
+static enum nidsd_direction recognise_stream(struct nidsd_worker *worker,
+                                             struct nidsd_inspection *inspection,
+                                             enum nidsd_direction direction)
+{
+    struct nidsd_flow *flow = inspection->flow;
+    const struct nidsd_stream *stream = &flow->tcp->streams[direction];
+    struct nidsd_slice data = nidsd_stream_bytes(stream, stream->parsed, stream->offered);
+    bool was_unknown = flow->app_id == NIDSD_APP_UNKNOWN;
+    if (flow->side_app_id[direction] == NIDSD_APP_UNKNOWN && data.length)
+        direction = recognise(worker, inspection, direction, data);
+    if (flow->app_id == NIDSD_APP_UNKNOWN && data.length > MAX_UNRECOGNISED) {
+        inspection->detection_events |= 1 << NIDSD_DETECTION_SKIPPED;
+        adopt(worker, inspection, NIDSD_APP_FAILED);
+    }
+    /* What the peer sent before anything was recognised comes first. */
+    if (was_unknown && flow->tcp->streams[!direction].offered)
+        feed(worker, inspection, !direction);
+    return direction;
+}
+
+static enum nidsd_direction deliver(struct nidsd_worker *worker,
+                                    struct nidsd_inspection *inspection,
+                                    enum nidsd_direction direction)
+{
+    struct nidsd_flow *flow = inspection->flow;
+    struct nidsd_stream *streams = flow->tcp->streams;
+    while (streams[direction].offered < nidsd_stream_ready(&streams[direction])) {
+        streams[direction].offered = nidsd_stream_ready(&streams[direction]);
+        if (flow->app_id != NIDSD_APP_FAILED &&
+            (flow->app_id == NIDSD_APP_UNKNOWN || !flow->side_app_id[direction]))
+            direction = recognise_stream(worker, inspection, direction);
+        /* With no parser to say where a message ends, each delivery is taken for one. */
+        if (!flow->app && flow->app_id >= NIDSD_APP_FIRST)
+            streams[direction].released = true;
+        if (feed(worker, inspection, direction) &&
+            streams[direction].parsed == streams[direction].end)
+            break;
+    }
+    return direction;
+}
+
+static void cross_gap(struct nidsd_worker *worker, struct nidsd_inspection *inspection,
+                      enum nidsd_direction direction, uint64_t length)
+{
+    struct nidsd_flow *flow = inspection->flow;
+    struct nidsd_stream *stream = &flow->tcp->streams[direction];
+    worker->counters[NIDSD_COUNTER_TCP_GAPS]++;
+    flow->tcp->sides[direction].flags |= NIDSD_SIDE_GAP;
+    inspection->stream_events |= 1ULL << NIDSD_STREAM_REASSEMBLY_SEQ_GAP;
+    if (flow->app && !(flow->flags & NIDSD_FLOW_APP_DONE) && !stream->finished) {
+        struct nidsd_parser *parser = begin_call(worker, flow, direction, stream->parsed);
+        if (parser->protocol->gap)
+            parser->protocol->gap(parser, nidsd_stream_bytes(stream, stream->parsed, stream->end),
+                                  length);
+        else
+            parser->requests = NIDSD_PARSER_DONE;
+        nidsd_count_app(worker, flow, NIDSD_APP_GAP_ERRORS, !parser->protocol->gap);
+        end_call(worker, inspection);
+    }
+    nidsd_worker_flush_direction(worker, flow, direction, false);
+    nidsd_stream_skip_gap(&worker->tracker.data, stream);
+    if (direction == inspection->direction)
+        inspection->appended = false;
+    if (flow->app_id == NIDSD_APP_UNKNOWN)
+        flow->side_app_id[direction] = NIDSD_APP_UNKNOWN;
+}
+
+void nidsd_worker_parse_stream(struct nidsd_worker *worker, struct nidsd_inspection *inspection,
+                               enum nidsd_direction direction)
+{
+    const struct nidsd_tcp *tcp = inspection->flow->tcp;
+    for (;;) {
+        direction = deliver(worker, inspection, direction);
+        uint64_t gap =
+            tcp->streams[direction].islands.length ? nidsd_stream_gap(&tcp->streams[direction]) : 0;
+        if (!gap)
+            break;
+        cross_gap(worker, inspection, direction, gap);
+    }
+    const struct nidsd_stream *stream = &tcp->streams[direction];
+    const struct nidsd_tcp_side *side = &tcp->sides[direction];
+    bool whole = (side->flags & NIDSD_SIDE_FIN) && stream->end_seq + 1 == side->next_seq;
+    if ((whole || stream->closed) && !stream->finished && stream->offered == stream->end)
+        nidsd_worker_finish_stream(worker, inspection, direction);
+}
+
+void nidsd_worker_finish_stream(struct nidsd_worker *worker, struct nidsd_inspection *inspection,
+                                enum nidsd_direction direction)
+{
+    struct nidsd_flow *flow = inspection->flow;
+    struct nidsd_stream *stream = &flow->tcp->streams[direction];
+    if (stream->finished || (flow->app_id == NIDSD_APP_UNKNOWN && stream->parsed < stream->end))
+        return;
+    stream->finished = true;
+    if (!flow->app || (flow->flags & NIDSD_FLOW_APP_DONE))
+        return;
+    struct nidsd_parser *parser = begin_call(worker, flow, direction, stream->parsed);
+    if (parser->protocol->finish)
+        parser->protocol->finish(parser, nidsd_stream_bytes(stream, stream->parsed, stream->end));
+    stream->parsed = stream->end;
+    end_call(worker, inspection);
+}

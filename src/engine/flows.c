@@ -1,0 +1,300 @@
+/* A packet's way through its flow: look-up, TCP, parsers, rules, events. And the end of a flow. */
+#include "engine/worker.h"
+
+/* With more open, the direction that sends no packets is inspected without waiting for one. */
+enum {
+    MANY_TRANSACTIONS = 32
+};
+
+static void update_keep_from(struct nidsd_worker *worker, struct nidsd_flow *flow,
+                             enum nidsd_direction direction)
+{
+    struct nidsd_stream *stream = &flow->tcp->streams[direction];
+    stream->keep_from = nidsd_detect_keep_from(worker->detector, flow, direction);
+    if (!(flow->flags & NIDSD_FLOW_APP_DONE))
+        stream->keep_from = nidsd_min(stream->keep_from, stream->parsed);
+}
+
+static void inspect(struct nidsd_worker *worker, struct nidsd_inspection *inspection)
+{
+    struct nidsd_flow *flow = inspection->flow;
+    bool is_own = flow && !(inspection->packet->flags & NIDSD_PACKET_ICMP_ERROR);
+    inspection->parser = is_own ? nidsd_worker_parser(worker, flow) : NULL;
+    if (is_own && (flow->app_decided >> inspection->direction & 1)) {
+        flow->app_decided &= ~(1 << inspection->direction);
+        inspection->app_decided = true;
+    }
+    if (flow && (flow->flags & NIDSD_FLOW_PASSED)) {
+        nidsd_packet_skip(inspection->packet, NIDSD_SKIP_FLOW_PASSED);
+    } else {
+        nidsd_detect(worker->detector, inspection);
+        if (worker->detector->alerts.length)
+            nidsd_report_alerts(worker, inspection);
+        if (flow && worker->detector->match.bypass)
+            flow->flags |= NIDSD_FLOW_TO_BYPASS;
+    }
+    if (worker->logs_anomalies)
+        nidsd_report_anomalies(worker, inspection);
+    if (inspection->parser && flow->app->state.first)
+        nidsd_report_transactions(worker, inspection, false);
+}
+
+static void make_pseudo_packet(struct nidsd_flow *flow, enum nidsd_direction direction,
+                               struct nidsd_packet *packet, struct nidsd_inspection *inspection)
+{
+    *packet = (struct nidsd_packet){
+        .tuple = flow->tuple,
+        .time_ns = flow->last_ns,
+        .flags = NIDSD_PACKET_PSEUDO | NIDSD_PACKET_TRANSPORT | NIDSD_PACKET_PORTS,
+        .depth = flow->depth,
+    };
+    for (size_t side = 0; side < 2; side++) {
+        packet->tuple.addresses[side] = flow->tuple.addresses[side ^ direction];
+        packet->tuple.ports[side] = flow->tuple.ports[side ^ direction];
+    }
+    memcpy(packet->vlans, flow->vlans, sizeof(packet->vlans));
+    while (packet->vlan_count < NIDSD_MAX_VLANS && packet->vlans[packet->vlan_count])
+        packet->vlan_count++;
+    *inspection = (struct nidsd_inspection){
+        .packet = packet,
+        .flow = flow,
+        .direction = direction,
+        .established = flow->state != NIDSD_FLOW_NEW,
+        .flush = true,
+    };
+}
+
+static bool has_work(const struct nidsd_flow *flow, enum nidsd_direction direction)
+{
+    const struct nidsd_stream *stream = flow->tcp ? &flow->tcp->streams[direction] : NULL;
+    if (stream && !(flow->flags & NIDSD_FLOW_ENCRYPTED) &&
+        nidsd_stream_ready(stream) > stream->inspected)
+        return true;
+    return flow->app && (flow->app->frames[direction].length ||
+                         (flow->app->state.first && (flow->app->changed >> direction & 1)));
+}
+
+void nidsd_worker_flush_direction(struct nidsd_worker *worker, struct nidsd_flow *flow,
+                                  enum nidsd_direction direction, bool ended)
+{
+    if (ended && flow->app)
+        flow->app->changed |= 1 << direction;
+    if (!has_work(flow, direction))
+        return;
+    struct nidsd_packet packet;
+    struct nidsd_inspection inspection;
+    make_pseudo_packet(flow, direction, &packet, &inspection);
+    inspection.ended = ended;
+    inspect(worker, &inspection);
+}
+
+/* Hands all that the streams hold to the parser and the rules, acknowledged or not. */
+static void drain(struct nidsd_worker *worker, struct nidsd_flow *flow, bool for_good)
+{
+    struct nidsd_packet packet;
+    struct nidsd_inspection inspection;
+    make_pseudo_packet(flow, NIDSD_TO_SERVER, &packet, &inspection);
+    for (size_t side = 0; flow->tcp && side < 2; side++) {
+        struct nidsd_stream *stream = &flow->tcp->streams[side];
+        stream->acked = for_good ? UINT64_MAX / 2 : nidsd_max(stream->acked, stream->end);
+    }
+    /* Recognising the protocol may turn the flow round, so the first is looked at again. */
+    for (size_t turn = 0; flow->tcp && turn < 3; turn++)
+        nidsd_worker_parse_stream(worker, &inspection, turn % 2);
+    for (size_t side = 0; flow->tcp && for_good && side < 2; side++)
+        nidsd_worker_finish_stream(worker, &inspection, side);
+    for (size_t side = 0; side < 2; side++)
+        nidsd_worker_flush_direction(worker, flow, side, for_good);
+    if (!for_good)
+        return;
+    make_pseudo_packet(flow, NIDSD_TO_SERVER, &packet, &inspection);
+    inspection.parser = nidsd_worker_parser(worker, flow);
+    if (inspection.parser)
+        nidsd_report_transactions(worker, &inspection, true);
+    nidsd_worker_free_app(worker, flow);
+    flow->flags |= NIDSD_FLOW_APP_DONE;
+    for (size_t side = 0; flow->tcp && side < 2; side++)
+        nidsd_stream_release(&worker->tracker.data, &flow->tcp->streams[side]);
+}
+
+static bool holds_anything(const struct nidsd_flow *flow)
+{
+    const struct nidsd_stream *streams = flow->tcp ? flow->tcp->streams : NULL;
+    return flow->app || (streams && (streams[0].data.data || streams[0].islands.data ||
+                                     streams[1].data.data || streams[1].islands.data));
+}
+
+void nidsd_worker_end_flow(struct nidsd_worker *worker, struct nidsd_flow *flow,
+                           enum nidsd_flow_end reason)
+{
+    if (holds_anything(flow))
+        drain(worker, flow, true);
+    if (worker->logs_flows)
+        nidsd_report_flow(worker, flow, reason);
+    nidsd_tcp_free(&worker->tracker, flow);
+    nidsd_flow_remove(&worker->flows, flow);
+}
+
+static void count_new_flow(uint64_t *counters, uint8_t protocol)
+{
+    counters[NIDSD_COUNTER_FLOWS]++;
+    counters[NIDSD_COUNTER_FLOWS_TCP] += protocol == IPPROTO_TCP;
+    counters[NIDSD_COUNTER_FLOWS_UDP] += protocol == IPPROTO_UDP;
+    counters[NIDSD_COUNTER_FLOWS_ICMPV4] += protocol == IPPROTO_ICMP;
+    counters[NIDSD_COUNTER_FLOWS_ICMPV6] += protocol == IPPROTO_ICMPV6;
+}
+
+static bool evict_one(struct nidsd_worker *worker)
+{
+    struct nidsd_flow *victim = nidsd_flow_least_valuable(&worker->flows);
+    if (!victim)
+        return false;
+    worker->counters[NIDSD_COUNTER_FLOW_EVICTED]++;
+    nidsd_worker_end_flow(worker, victim, NIDSD_FLOW_END_FORCED);
+    return true;
+}
+
+static struct nidsd_flow *start_flow(struct nidsd_worker *worker, struct nidsd_packet *packet,
+                                     const struct nidsd_flow_key *key)
+{
+    const struct nidsd_pool *sessions = &worker->tracker.sessions;
+    if (packet->tuple.protocol == IPPROTO_TCP && sessions->limit &&
+        sessions->used + 2 * sizeof(struct nidsd_tcp) > sessions->limit)
+        evict_one(worker);
+    struct nidsd_flow *flow = nidsd_flow_add(&worker->flows, key, packet);
+    if (!flow && evict_one(worker))
+        flow = nidsd_flow_add(&worker->flows, key, packet);
+    if (flow) {
+        count_new_flow(worker->counters, flow->tuple.protocol);
+    } else {
+        worker->counters[NIDSD_COUNTER_FLOW_MEMCAP]++;
+        nidsd_packet_skip(packet, NIDSD_SKIP_FLOW_MEMCAP);
+    }
+    return flow;
+}
+
+static struct nidsd_flow *find_flow(struct nidsd_worker *worker, struct nidsd_packet *packet,
+                                    const struct nidsd_flow_key *key,
+                                    enum nidsd_direction *direction)
+{
+    struct nidsd_flow *flow = nidsd_flow_find(&worker->flows, key, packet, direction);
+    if (flow && nidsd_flow_has_expired(&worker->flows, flow, packet->time_ns)) {
+        nidsd_worker_end_flow(worker, flow, NIDSD_FLOW_END_TIMEOUT);
+    } else if (flow && nidsd_packet_is(packet, IPPROTO_TCP) &&
+               (packet->tcp.flags & NIDSD_TCP_SYN) &&
+               nidsd_tcp_is_reuse(flow, packet, *direction)) {
+        worker->counters[NIDSD_COUNTER_FLOW_TCP_REUSE]++;
+        nidsd_worker_end_flow(worker, flow, NIDSD_FLOW_END_REUSED);
+    } else if (flow) {
+        return flow;
+    }
+    *direction = NIDSD_TO_SERVER;
+    return key->only_joins ? NULL : start_flow(worker, packet, key);
+}
+
+static void count_packet(struct nidsd_flow *flow, const struct nidsd_packet *packet,
+                         enum nidsd_direction direction)
+{
+    if (flow->packets[direction]++ == 0 && nidsd_packet_is_icmp(packet)) {
+        flow->icmp_type[direction] = packet->icmp.type;
+        flow->icmp_code[direction] = packet->icmp.code;
+    }
+    flow->bytes[direction] += packet->bytes.length;
+    flow->last_ns = nidsd_max(flow->last_ns, packet->time_ns);
+}
+
+/* Streams that neither a parser nor a rule will read again are no longer reassembled. */
+static void retire_streams(struct nidsd_worker *worker, struct nidsd_flow *flow)
+{
+    struct nidsd_tcp *tcp = flow->tcp;
+    bool unread = (flow->flags & (NIDSD_FLOW_ENCRYPTED | NIDSD_FLOW_PASSED)) &&
+                  (flow->flags & NIDSD_FLOW_APP_DONE);
+    for (size_t side = 0; side < 2; side++) {
+        struct nidsd_stream *stream = &tcp->streams[side];
+        bool spent = stream->closed && stream->inspected == stream->end && stream->finished;
+        bool framed = flow->app && flow->app->frames[side].length;
+        if ((unread || spent) && !framed && (stream->data.data || !stream->closed))
+            nidsd_stream_release(&worker->tracker.data, stream);
+        else if (!stream->closed)
+            update_keep_from(worker, flow, side);
+    }
+    if (worker->bypass_past_depth &&
+        (tcp->sides[0].flags & tcp->sides[1].flags & NIDSD_SIDE_PAST_DEPTH))
+        flow->flags |= NIDSD_FLOW_TO_BYPASS;
+}
+
+static void take_segment(struct nidsd_worker *worker, struct nidsd_inspection *inspection)
+{
+    struct nidsd_flow *flow = inspection->flow;
+    struct nidsd_tcp_step step = { &worker->tracker, flow, inspection->packet,
+                                   inspection->direction };
+    inspection->established = flow->state != NIDSD_FLOW_NEW;
+    nidsd_tcp_track(&step);
+    inspection->direction = step.direction;
+    inspection->stream_events = step.events;
+    if (!flow->tcp) {
+        inspect(worker, inspection);
+        return;
+    }
+    enum nidsd_flow_state state = nidsd_tcp_flow_state(flow->tcp);
+    if (state != flow->state)
+        nidsd_flow_set_state(&worker->flows, flow, state);
+    if (state == NIDSD_FLOW_ESTABLISHED && inspection->packet->payload.length)
+        inspection->established = true;
+    inspection->in_stream = step.in_stream;
+    inspection->appended = step.appended;
+    inspection->flush = flow->tcp->state > NIDSD_TCP_TIME_WAIT;
+
+    /* An ACK releases the peer's data, which was sent before this packet's own. */
+    nidsd_worker_parse_stream(worker, inspection, !inspection->direction);
+    nidsd_worker_parse_stream(worker, inspection, inspection->direction);
+    inspect(worker, inspection);
+    if (flow->flags & NIDSD_FLOW_TO_ENCRYPTED)
+        flow->flags |= NIDSD_FLOW_ENCRYPTED;
+    if (step.ended)
+        drain(worker, flow, !flow->tcp->was_reset);
+    else if (flow->app && flow->app->state.open > MANY_TRANSACTIONS)
+        nidsd_worker_flush_direction(worker, flow, !inspection->direction, false);
+    retire_streams(worker, flow);
+}
+
+static void take_datagram(struct nidsd_worker *worker, struct nidsd_inspection *inspection)
+{
+    struct nidsd_flow *flow = inspection->flow;
+    if (flow->state == NIDSD_FLOW_NEW && flow->packets[0] && flow->packets[1] &&
+        flow->tuple.protocol != IPPROTO_TCP &&
+        !(inspection->packet->flags & NIDSD_PACKET_ICMP_ERROR))
+        nidsd_flow_set_state(&worker->flows, flow, NIDSD_FLOW_ESTABLISHED);
+    inspection->established = flow->state != NIDSD_FLOW_NEW;
+    if (nidsd_packet_is(inspection->packet, IPPROTO_UDP) && !(flow->flags & NIDSD_FLOW_APP_DONE))
+        nidsd_worker_parse_datagram(worker, inspection);
+    inspect(worker, inspection);
+}
+
+void nidsd_worker_take_packet(struct nidsd_worker *worker, struct nidsd_packet *packet,
+                              const struct nidsd_flow_key *key)
+{
+    struct nidsd_inspection inspection = { packet };
+    struct nidsd_flow *flow =
+        key->exists ? find_flow(worker, packet, key, &inspection.direction) : NULL;
+    if (!flow) {
+        inspect(worker, &inspection);
+        return;
+    }
+    inspection.flow = flow;
+    count_packet(flow, packet, inspection.direction);
+    if (flow->state == NIDSD_FLOW_BYPASSED) {
+        nidsd_packet_skip(packet, NIDSD_SKIP_FLOW_BYPASSED);
+        return;
+    }
+    if ((flow->flags & NIDSD_FLOW_ENCRYPTED) && packet->payload.length)
+        nidsd_packet_skip(packet, NIDSD_SKIP_ENCRYPTED);
+    if (nidsd_packet_is(packet, IPPROTO_TCP))
+        take_segment(worker, &inspection);
+    else
+        take_datagram(worker, &inspection);
+    if (flow->flags & NIDSD_FLOW_TO_BYPASS) {
+        drain(worker, flow, true);
+        nidsd_flow_set_state(&worker->flows, flow, NIDSD_FLOW_BYPASSED);
+    }
+}

@@ -1,0 +1,172 @@
+/* Turns what the stages found into events for the caller. */
+#include "engine/worker.h"
+
+enum nidsd_event_type nidsd_event_type(const struct nidsd_event *event)
+{
+    return event->type;
+}
+
+uint64_t nidsd_event_time_ns(const struct nidsd_event *event)
+{
+    return event->time_ns;
+}
+
+uint32_t nidsd_event_sid(const struct nidsd_event *event)
+{
+    return event->type == NIDSD_EVENT_ALERT ? event->alert.rule->sid : 0;
+}
+
+const char *nidsd_event_message(const struct nidsd_event *event)
+{
+    return event->type == NIDSD_EVENT_ALERT ? event->alert.rule->message : NULL;
+}
+
+const char *nidsd_event_variable_name(const struct nidsd_event *event,
+                                      const struct nidsd_variable *variable)
+{
+    return event->ruleset->rules.variables.things.items[variable->id];
+}
+
+static void emit(const struct nidsd_worker *worker, const struct nidsd_event *event)
+{
+    if (worker->callback)
+        worker->callback(worker->user, event);
+}
+
+static struct nidsd_event event_about(const struct nidsd_worker *worker, enum nidsd_event_type type,
+                                      const struct nidsd_inspection *inspection,
+                                      struct nidsd_tx *tx)
+{
+    return (struct nidsd_event){
+        .type = type,
+        .time_ns = inspection->packet->time_ns,
+        .ruleset = worker->ruleset,
+        .packet = inspection->packet,
+        .flow = inspection->flow,
+        .direction = inspection->direction,
+        .packet_variables = worker->detector->match.packet_variables,
+        .parser = tx ? inspection->parser : NULL,
+        .tx = inspection->parser ? tx : NULL,
+    };
+}
+
+static struct nidsd_slice stream_bytes(const struct nidsd_detector *detector)
+{
+    const struct nidsd_stream *stream = detector->stream;
+    if (detector->chunk.bytes.length)
+        return nidsd_slice_after(detector->chunk.bytes, detector->chunk.history);
+    return nidsd_stream_bytes(stream, stream->inspected, nidsd_stream_ready(stream));
+}
+
+void nidsd_report_alerts(struct nidsd_worker *worker, const struct nidsd_inspection *inspection)
+{
+    size_t count;
+    const struct nidsd_alert *alerts = nidsd_detect_settle(worker->detector, &count);
+    if (count && inspection->flow)
+        inspection->flow->flags |= NIDSD_FLOW_ALERTED;
+    for (const struct nidsd_alert *alert = alerts; count--; alert++) {
+        struct nidsd_event event = event_about(worker, NIDSD_EVENT_ALERT, inspection, alert->tx);
+        event.alert.rule = &alert->rule->info;
+        event.alert.tx_guessed = alert->tx_guessed;
+        event.alert.in_stream = alert->in_stream;
+        event.alert.payload =
+            alert->in_stream ? stream_bytes(worker->detector) : inspection->packet->payload;
+        if (alert->has_frame) {
+            const struct nidsd_protocol *protocol = inspection->parser->protocol;
+            event.alert.frame = &alert->frame;
+            event.alert.frame_name = alert->frame.type < protocol->frame_count
+                                         ? protocol->frames[alert->frame.type]
+                                         : "stream";
+            event.alert.frame_bytes = alert->frame_bytes;
+        }
+        emit(worker, &event);
+    }
+}
+
+static void report_anomaly(struct nidsd_worker *worker, const struct nidsd_inspection *inspection,
+                           enum nidsd_anomaly_layer layer, const char *name, struct nidsd_tx *tx)
+{
+    struct nidsd_event event = event_about(worker, NIDSD_EVENT_ANOMALY, inspection, tx);
+    event.anomaly.layer = layer;
+    event.anomaly.name = name;
+    emit(worker, &event);
+}
+
+void nidsd_report_anomalies(struct nidsd_worker *worker, const struct nidsd_inspection *inspection)
+{
+    const struct nidsd_packet *packet = inspection->packet;
+    for (size_t i = 0; i < packet->event_count; i++)
+        report_anomaly(worker, inspection, NIDSD_ANOMALY_DECODE,
+                       nidsd_decode_event_name(packet->events[i]), NULL);
+    for (uint64_t events = inspection->stream_events; events;)
+        report_anomaly(worker, inspection, NIDSD_ANOMALY_STREAM,
+                       nidsd_stream_event_name(nidsd_bit_pop(&events)), NULL);
+    for (uint64_t events = inspection->detection_events; events;)
+        report_anomaly(worker, inspection, NIDSD_ANOMALY_DETECTION,
+                       nidsd_detection_event_names[nidsd_bit_pop(&events)], NULL);
+}
+
+static void report_tx_anomalies(struct nidsd_worker *worker,
+                                const struct nidsd_inspection *inspection, struct nidsd_tx *tx)
+{
+    const char *const *names = inspection->parser->protocol->events;
+    for (size_t word = 0; word < NIDSD_COUNT_OF(tx->events); word++) {
+        uint64_t fresh = tx->events[word] & ~tx->events_logged[word];
+        tx->events_logged[word] |= fresh;
+        while (fresh)
+            report_anomaly(worker, inspection, NIDSD_ANOMALY_PARSER,
+                           names[64 * word + nidsd_bit_pop(&fresh)], tx);
+    }
+}
+
+/* Whether each direction has been parsed, or also inspected, up to these stages. */
+static bool has_reached(const struct nidsd_tx *tx, const uint8_t stages[2], bool inspected)
+{
+    for (size_t side = 0; side < 2; side++) {
+        bool reached =
+            inspected ? tx->next_stage[side] > stages[side] : tx->stage[side] >= stages[side];
+        if (!reached && !(tx->absent >> side & 1))
+            return false;
+    }
+    return true;
+}
+
+void nidsd_report_transactions(struct nidsd_worker *worker,
+                               const struct nidsd_inspection *inspection, bool all)
+{
+    const struct nidsd_flow *flow = inspection->flow;
+    struct nidsd_parser *parser = inspection->parser;
+    bool inspects = !(flow->flags & NIDSD_FLOW_PASSED);
+    bool rules_first = inspects && worker->ruleset->rules.hides_transactions;
+    bool no_more =
+        all || ((flow->flags & NIDSD_FLOW_APP_DONE) && !(inspects && flow->app->changed));
+    struct nidsd_tx *before = NULL;
+    for (struct nidsd_tx *tx = parser->app->first, *next; tx; tx = next) {
+        next = tx->next;
+        if (worker->logs_anomalies)
+            report_tx_anomalies(worker, inspection, tx);
+        bool done = no_more || has_reached(tx, parser->protocol->done_stage, inspects);
+        if (parser->wanted.log && !tx->logged &&
+            (done || has_reached(tx, parser->protocol->log_stage, rules_first))) {
+            struct nidsd_event event = event_about(worker, NIDSD_EVENT_TRANSACTION, inspection, tx);
+            tx->logged = true;
+            emit(worker, &event);
+        }
+        if (done)
+            nidsd_app_free_tx(parser, before);
+        else
+            before = tx;
+    }
+}
+
+void nidsd_report_flow(struct nidsd_worker *worker, const struct nidsd_flow *flow,
+                       enum nidsd_flow_end reason)
+{
+    emit(worker, &(struct nidsd_event){
+                     .type = NIDSD_EVENT_FLOW,
+                     .time_ns = nidsd_max(worker->time_ns, flow->last_ns),
+                     .ruleset = worker->ruleset,
+                     .flow = flow,
+                     .flow_end = reason,
+                 });
+}

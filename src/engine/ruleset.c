@@ -1,0 +1,100 @@
+#include "engine/ruleset.h"
+
+#include <stdlib.h>
+#include <sys/random.h>
+
+#include "base/error.h"
+
+const char *nidsd_version(void)
+{
+    return NIDSD_VERSION;
+}
+
+static bool set_up(struct nidsd_ruleset *ruleset, nidsd_load_callback *callback, void *user,
+                   struct nidsd_error *err)
+{
+    const struct nidsd_settings *settings = ruleset->settings;
+    if (getrandom(&ruleset->hash_seed, sizeof(ruleset->hash_seed), 0) < 0)
+        return nidsd_error_set(err, NIDSD_ERR_SYSTEM, "the kernel gave no random bytes");
+    ruleset->thresholds = nidsd_host_table_new(
+        nidsd_setting(settings, NIDSD_SETTING_THRESHOLD_MEMCAP), ruleset->hash_seed);
+    ruleset->host_bits = nidsd_host_table_new(nidsd_setting(settings, NIDSD_SETTING_HOST_MEMCAP),
+                                              ruleset->hash_seed);
+    if (!ruleset->thresholds || !ruleset->host_bits)
+        return nidsd_error_memory(err);
+    return nidsd_matcher_find(nidsd_setting_text(settings, NIDSD_SETTING_MATCHER), err) &&
+           nidsd_decoder_init(&ruleset->decoder, settings, err) &&
+           nidsd_os_policies_init(&ruleset->policies, settings, err) &&
+           nidsd_app_config_init(&ruleset->apps, settings, err) &&
+           nidsd_rules_init(&ruleset->rules, settings, callback, user, err);
+}
+
+struct nidsd_ruleset *nidsd_ruleset_new(const struct nidsd_settings *settings,
+                                        nidsd_load_callback *callback, void *user,
+                                        struct nidsd_error *err)
+{
+    struct nidsd_ruleset *ruleset = calloc(1, sizeof(*ruleset));
+    if (ruleset)
+        ruleset->settings = nidsd_settings_copy(settings);
+    if (!ruleset || !ruleset->settings)
+        nidsd_error_memory(err);
+    else if (set_up(ruleset, callback, user, err))
+        return ruleset;
+    nidsd_ruleset_free(ruleset);
+    return NULL;
+}
+
+static bool is_open(const struct nidsd_ruleset *ruleset, struct nidsd_error *err)
+{
+    return !ruleset->rules.finished ||
+           nidsd_error_set(err, NIDSD_ERR_INVALID, "the rule set has been compiled");
+}
+
+bool nidsd_ruleset_add(struct nidsd_ruleset *ruleset, enum nidsd_text_kind kind, const char *name,
+                       const char *text, size_t length, struct nidsd_error *err)
+{
+    return is_open(ruleset, err) &&
+           nidsd_rules_add(&ruleset->rules, kind, name, nidsd_slice_of(text, length), err);
+}
+
+bool nidsd_ruleset_compile(struct nidsd_ruleset *ruleset, struct nidsd_error *err)
+{
+    if (!is_open(ruleset, err) || !nidsd_rules_finish(&ruleset->rules, err))
+        return false;
+    ruleset->plan = nidsd_plan_new(&ruleset->rules, err);
+    return ruleset->plan != NULL;
+}
+
+size_t nidsd_ruleset_count(const struct nidsd_ruleset *ruleset, enum nidsd_load_outcome outcome)
+{
+    switch (outcome) {
+    case NIDSD_LOAD_OK:
+        return nidsd_rules_count(&ruleset->rules);
+    case NIDSD_LOAD_WARNING:
+        return ruleset->rules.remarks.count;
+    case NIDSD_LOAD_UNSUPPORTED:
+        return ruleset->rules.unsupported;
+    case NIDSD_LOAD_MALFORMED:
+        return ruleset->rules.malformed;
+    }
+    return 0;
+}
+
+void nidsd_ruleset_free(struct nidsd_ruleset *ruleset)
+{
+    if (!ruleset)
+        return;
+    nidsd_plan_free(ruleset->plan);
+    nidsd_rules_destroy(&ruleset->rules);
+    nidsd_os_policies_release(&ruleset->policies);
+    nidsd_app_config_release(&ruleset->apps);
+    nidsd_host_table_free(ruleset->thresholds);
+    nidsd_host_table_free(ruleset->host_bits);
+    nidsd_settings_free(ruleset->settings);
+    free(ruleset);
+}
+
+uint32_t nidsd_frame_hash(const struct nidsd_ruleset *ruleset, const struct nidsd_frame *frame)
+{
+    return nidsd_decode_dispatch_hash(&ruleset->decoder, frame);
+}

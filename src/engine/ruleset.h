@@ -1,0 +1,22 @@
+/* The public rule set: the rules, their plan, and all else that the workers share. */
+#pragma once
+
+#include "decode/decode.h"
+#include "detect/plan.h"
+#include "flow/host_table.h"
+#include "flow/os_policy.h"
+#include "proto/app.h"
+
+struct nidsd_ruleset {
+    struct nidsd_settings *settings;
+    struct nidsd_rules rules;
+    struct nidsd_plan *plan; /* NULL until it is compiled */
+    struct nidsd_decoder decoder;
+    struct nidsd_os_policies policies;
+    struct nidsd_app_config apps;
+    uint64_t hash_seed;
+
+    /* The only parts that workers write, under the tables' own locks. */
+    struct nidsd_host_table *thresholds;
+    struct nidsd_host_table *host_bits;
+};

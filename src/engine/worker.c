@@ -1,0 +1,215 @@
+/* The worker's public face: its life, and bursts of frames. */
+#include "engine/worker.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+
+enum {
+    BURST = 16,
+    CACHE_LINE = 64
+};
+
+static bool set_up_stages(struct nidsd_worker *worker, unsigned workers)
+{
+    const struct nidsd_ruleset *ruleset = worker->ruleset;
+    const struct nidsd_settings *settings = ruleset->settings;
+    nidsd_tcp_tracker_init(&worker->tracker, settings, workers);
+    worker->tracker.policies = &ruleset->policies;
+    worker->tracker.counters = worker->counters;
+    worker->app_pool.limit = nidsd_setting(settings, NIDSD_SETTING_APP_MEMCAP) / workers;
+    worker->bypass_past_depth = nidsd_setting(settings, NIDSD_SETTING_STREAM_BYPASS);
+    worker->parser = (struct nidsd_parser){
+        .settings = settings,
+        .pool = &worker->app_pool,
+        .scratch = &worker->scratch,
+        .counters = worker->counters,
+        .inline_mode = worker->tracker.inline_mode,
+    };
+    worker->defrag = nidsd_defrag_new(&(struct nidsd_defrag_config){
+        .memcap = nidsd_setting(settings, NIDSD_SETTING_DEFRAG_MEMCAP) / workers,
+        .timeout_ns = nidsd_setting(settings, NIDSD_SETTING_DEFRAG_TIMEOUT) * NIDSD_NS_PER_SECOND,
+        .hash_seed = ruleset->hash_seed,
+        .track_vlan = nidsd_setting(settings, NIDSD_SETTING_TRACK_VLAN) != NIDSD_NO,
+        .join_tunnel_levels = !nidsd_setting(settings, NIDSD_SETTING_TRACK_TUNNEL_LEVEL),
+        .policies = &ruleset->policies,
+        .counters = worker->counters,
+    });
+    worker->detector = nidsd_detector_new(&(struct nidsd_detector_config){
+        .plan = ruleset->plan,
+        .thresholds = ruleset->thresholds,
+        .host_bits = ruleset->host_bits,
+        .scratch = &worker->scratch,
+        .flow_pool = &worker->flows.pool,
+        .tracker = &worker->tracker,
+        .counters = worker->counters,
+    });
+    size_t flow_memcap = nidsd_setting(settings, NIDSD_SETTING_FLOW_MEMCAP) / workers;
+    bool ok = nidsd_flow_table_init(&worker->flows, settings, flow_memcap, ruleset->hash_seed);
+    for (size_t app = 0; app < NIDSD_APP_COUNT; app++) {
+        if (nidsd_protocols[app]->local_new) {
+            worker->locals[app] = nidsd_protocols[app]->local_new();
+            ok = ok && worker->locals[app];
+        }
+    }
+    return ok && worker->defrag && worker->detector;
+}
+
+struct nidsd_worker *nidsd_worker_new(const struct nidsd_ruleset *ruleset, unsigned workers,
+                                      nidsd_event_callback *callback, void *user,
+                                      struct nidsd_error *err)
+{
+    if (!ruleset->plan) {
+        nidsd_error_set(err, NIDSD_ERR_INVALID, "the rule set has not been compiled");
+        return NULL;
+    }
+    struct nidsd_worker *worker = calloc(1, sizeof(*worker));
+    if (worker) {
+        worker->ruleset = ruleset;
+        worker->callback = callback;
+        worker->user = user;
+        if (set_up_stages(worker, workers ? workers : 1))
+            return worker;
+    }
+    nidsd_worker_free(worker);
+    nidsd_error_memory(err);
+    return NULL;
+}
+
+bool nidsd_worker_subscribe(struct nidsd_worker *worker, enum nidsd_event_type type,
+                            const char *protocol)
+{
+    int only = protocol ? nidsd_protocol_find(nidsd_slice_text(protocol)) : 0;
+    if (only < 0 || type > NIDSD_EVENT_ANOMALY)
+        return false;
+    worker->logs_flows |= type == NIDSD_EVENT_FLOW;
+    worker->logs_anomalies |= type == NIDSD_EVENT_ANOMALY;
+    for (int app = 0; type == NIDSD_EVENT_TRANSACTION && app < NIDSD_APP_COUNT; app++)
+        worker->logs_app[app] |= !protocol || app == only;
+    return true;
+}
+
+void nidsd_worker_tick(struct nidsd_worker *worker, uint64_t time_ns)
+{
+    worker->time_ns = time_ns;
+    if (time_ns / NIDSD_NS_PER_SECOND == worker->expired_second)
+        return;
+    worker->expired_second = time_ns / NIDSD_NS_PER_SECOND;
+    nidsd_defrag_expire(worker->defrag, time_ns);
+    struct nidsd_flow *flow;
+    while ((flow = nidsd_flow_next_expired(&worker->flows, time_ns))) {
+        nidsd_worker_end_flow(worker, flow, NIDSD_FLOW_END_TIMEOUT);
+        nidsd_arena_reset(&worker->scratch);
+    }
+}
+
+static void take_levels(struct nidsd_worker *worker, struct nidsd_packet *packet,
+                        const struct nidsd_flow_key *key);
+
+static void take_carried(struct nidsd_worker *worker, struct nidsd_packet *carrier,
+                         struct nidsd_packet *carried)
+{
+    struct nidsd_flow_key key;
+    nidsd_flow_key_of(&worker->flows, carried, &key);
+    take_levels(worker, carried, &key);
+    nidsd_packet_skip(carrier, carried->skipped);
+}
+
+/* What a packet carries is inspected before it. The decoder's limit on layers bounds the depth. */
+static void take_levels(struct nidsd_worker *worker, struct nidsd_packet *packet,
+                        const struct nidsd_flow_key *key)
+{
+    const struct nidsd_decoder *decoder = &worker->ruleset->decoder;
+    struct nidsd_packet carried;
+    struct nidsd_slice datagram;
+    if (packet->flags & NIDSD_PACKET_FRAGMENT) {
+        if (nidsd_defrag_add(worker->defrag, packet, &datagram)) {
+            nidsd_decode_datagram(decoder, packet, datagram, &carried, worker->counters);
+            take_carried(worker, packet, &carried);
+            nidsd_defrag_give_back(worker->defrag, datagram);
+        }
+    } else if (packet->tunnel != NIDSD_TUNNEL_NONE &&
+               nidsd_decode_tunnel(decoder, packet, &carried, worker->counters)) {
+        take_carried(worker, packet, &carried);
+    }
+    nidsd_worker_take_packet(worker, packet, key);
+}
+
+static void prefetch(const void *object, size_t size)
+{
+    for (size_t offset = 0; object && offset < size; offset += CACHE_LINE)
+        __builtin_prefetch((const char *)object + offset);
+}
+
+/* Each loop asks for the memory that the next one reads, so that the misses overlap. */
+static void inspect_burst(struct nidsd_worker *worker, struct nidsd_frame *frames, size_t count)
+{
+    struct nidsd_packet packets[BURST];
+    struct nidsd_flow_key keys[BURST];
+    for (size_t i = 0; i < count; i++) {
+        nidsd_decode_frame(&worker->ruleset->decoder, &frames[i], &packets[i], worker->counters);
+        nidsd_flow_key_of(&worker->flows, &packets[i], &keys[i]);
+        nidsd_flow_prefetch_slot(&worker->flows, &keys[i]);
+    }
+    for (size_t i = 0; i < count; i++)
+        prefetch(nidsd_flow_guess(&worker->flows, &keys[i]), sizeof(struct nidsd_flow));
+    for (size_t i = 0; i < count; i++) {
+        const struct nidsd_flow *flow = nidsd_flow_guess(&worker->flows, &keys[i]);
+        if (flow) {
+            prefetch(flow->tcp, sizeof(*flow->tcp));
+            prefetch(flow->app, sizeof(*flow->app));
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        nidsd_worker_tick(worker, frames[i].time_ns);
+        take_levels(worker, &packets[i], &keys[i]);
+        if (worker->scratch.blocks)
+            nidsd_arena_reset(&worker->scratch);
+        frames[i].verdict = NIDSD_VERDICT_PASS;
+        worker->counters[NIDSD_COUNTER_BYTES] += frames[i].captured;
+        worker->skipped[packets[i].skipped]++;
+    }
+    worker->counters[NIDSD_COUNTER_PACKETS] += count;
+    worker->counters[NIDSD_COUNTER_INSPECTED] = worker->skipped[NIDSD_SKIP_NONE];
+}
+
+void nidsd_worker_inspect(struct nidsd_worker *worker, struct nidsd_frame *frames, size_t count)
+{
+    for (size_t done = 0; done < count; done += BURST)
+        inspect_burst(worker, frames + done, nidsd_min(count - done, BURST));
+}
+
+void nidsd_worker_flush(struct nidsd_worker *worker)
+{
+    if (worker->defrag)
+        nidsd_defrag_expire(worker->defrag, UINT64_MAX);
+    for (size_t ahead = 0; ahead < NIDSD_WHEEL_SECONDS; ahead++) {
+        struct nidsd_flow **waiting =
+            &worker->flows.wheel[(worker->flows.second + ahead) % NIDSD_WHEEL_SECONDS];
+        while (*waiting) {
+            prefetch((*waiting)->timer_next, sizeof(struct nidsd_flow));
+            nidsd_worker_end_flow(worker, *waiting, NIDSD_FLOW_END_SHUTDOWN);
+            nidsd_arena_reset(&worker->scratch);
+        }
+    }
+}
+
+void nidsd_worker_free(struct nidsd_worker *worker)
+{
+    if (!worker)
+        return;
+    worker->callback = NULL;
+    nidsd_worker_flush(worker);
+    nidsd_detector_free(worker->detector);
+    if (worker->defrag)
+        nidsd_defrag_free(worker->defrag);
+    nidsd_flow_table_release(&worker->flows);
+    nidsd_tcp_tracker_release(&worker->tracker);
+    nidsd_pool_drain(&worker->app_pool);
+    nidsd_arena_release(&worker->scratch);
+    for (size_t app = 0; app < NIDSD_APP_COUNT; app++) {
+        if (worker->locals[app])
+            nidsd_protocols[app]->local_free(worker->locals[app]);
+    }
+    free(worker);
+}

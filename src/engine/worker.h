@@ -1,0 +1,80 @@
+/* The worker, and the stages that it runs. Everything here belongs to one thread. */
+#pragma once
+
+#include "detect/detect.h"
+#include "engine/event.h"
+#include "engine/ruleset.h"
+#include "flow/defrag/defrag.h"
+#include "flow/table.h"
+
+enum nidsd_app_counter {
+    NIDSD_APP_FLOWS,
+    NIDSD_APP_TRANSACTIONS,
+    NIDSD_APP_GAP_ERRORS,
+    NIDSD_APP_PARSER_ERRORS,
+    NIDSD_APP_MEMORY_ERRORS,
+    NIDSD_APP_COUNTER_COUNT,
+};
+
+struct nidsd_worker {
+    const struct nidsd_ruleset *ruleset;
+    nidsd_event_callback *callback;
+    void *user;
+    bool logs_flows;
+    bool logs_anomalies;
+    bool logs_app[NIDSD_APP_COUNT];
+    bool bypass_past_depth;
+
+    uint64_t time_ns; /* the latest that a packet or a tick has told */
+    uint64_t expired_second;
+    struct nidsd_arena scratch;
+    struct nidsd_defrag *defrag;
+    struct nidsd_tcp_tracker tracker;
+    struct nidsd_pool app_pool;
+    struct nidsd_parser parser;
+    void *locals[NIDSD_APP_COUNT];
+    struct nidsd_detector *detector;
+
+    uint64_t counters[NIDSD_COUNTER_COUNT];
+    uint64_t skipped[NIDSD_SKIP_COUNT];
+    uint64_t app_counters[NIDSD_APP_COUNTER_COUNT][NIDSD_APP_COUNT][2]; /* over TCP, over UDP */
+    struct nidsd_flow_table flows;
+};
+
+static inline void nidsd_count_app(struct nidsd_worker *worker, const struct nidsd_flow *flow,
+                                   enum nidsd_app_counter counter, uint64_t amount)
+{
+    worker->app_counters[counter][flow->app_id][flow->tuple.protocol == IPPROTO_UDP] += amount;
+}
+
+/* flows.c: a packet's way through its flow, and the end of one. */
+
+void nidsd_worker_take_packet(struct nidsd_worker *worker, struct nidsd_packet *packet,
+                              const struct nidsd_flow_key *key);
+void nidsd_worker_end_flow(struct nidsd_worker *worker, struct nidsd_flow *flow,
+                           enum nidsd_flow_end reason);
+/* Runs the rules on what one direction has ready, with a pseudo-packet. */
+void nidsd_worker_flush_direction(struct nidsd_worker *worker, struct nidsd_flow *flow,
+                                  enum nidsd_direction direction, bool ended);
+
+/* apps.c: feeding the protocol parsers. Each may turn the flow round, and update the inspection. */
+
+void nidsd_worker_parse_datagram(struct nidsd_worker *worker, struct nidsd_inspection *inspection);
+/* Delivers what has become ready in one direction, which need not be the packet's. */
+void nidsd_worker_parse_stream(struct nidsd_worker *worker, struct nidsd_inspection *inspection,
+                               enum nidsd_direction direction);
+void nidsd_worker_finish_stream(struct nidsd_worker *worker, struct nidsd_inspection *inspection,
+                                enum nidsd_direction direction);
+/* The worker's parser, set up for the flow; NULL if nothing parses it. */
+struct nidsd_parser *nidsd_worker_parser(struct nidsd_worker *worker, struct nidsd_flow *flow);
+void nidsd_worker_free_app(struct nidsd_worker *worker, struct nidsd_flow *flow);
+
+/* report.c: events. */
+
+void nidsd_report_alerts(struct nidsd_worker *worker, const struct nidsd_inspection *inspection);
+void nidsd_report_anomalies(struct nidsd_worker *worker, const struct nidsd_inspection *inspection);
+/* Logs the transactions that are ready, or all of them, and frees those that are done with. */
+void nidsd_report_transactions(struct nidsd_worker *worker,
+                               const struct nidsd_inspection *inspection, bool all);
+void nidsd_report_flow(struct nidsd_worker *worker, const struct nidsd_flow *flow,
+                       enum nidsd_flow_end reason);

@@ -1,0 +1,104 @@
+#include "flow/host_table.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "base/hash.h"
+
+enum {
+    BUCKET_ENTRIES = 8,
+    LOCKS = 64
+};
+
+struct bucket {
+    struct nidsd_host_entry entries[BUCKET_ENTRIES];
+};
+
+struct nidsd_host_table {
+    uint64_t hash_seed;
+    size_t bucket_count;
+    pthread_mutex_t locks[LOCKS]; /* bucket N is under lock N % LOCKS */
+    struct bucket buckets[];
+};
+
+struct nidsd_host_table *nidsd_host_table_new(size_t memcap, uint64_t hash_seed)
+{
+    size_t count = nidsd_max(memcap / sizeof(struct bucket), 1);
+    struct nidsd_host_table *table = calloc(1, sizeof(*table) + count * sizeof(struct bucket));
+    if (!table)
+        return NULL;
+    table->hash_seed = hash_seed;
+    table->bucket_count = count;
+    for (size_t i = 0; i < LOCKS; i++)
+        pthread_mutex_init(&table->locks[i], NULL);
+    return table;
+}
+
+void nidsd_host_table_free(struct nidsd_host_table *table)
+{
+    for (size_t i = 0; table && i < LOCKS; i++)
+        pthread_mutex_destroy(&table->locks[i]);
+    free(table);
+}
+
+static struct bucket *lock_bucket(struct nidsd_host_table *table, const struct nidsd_host_key *key)
+{
+    uint64_t hash = nidsd_hash_bytes(table->hash_seed, nidsd_slice_of(key, sizeof(*key)));
+    size_t index = hash % table->bucket_count;
+    pthread_mutex_lock(&table->locks[index % LOCKS]);
+    return &table->buckets[index];
+}
+
+static bool is_live(const struct nidsd_host_entry *entry, uint64_t time_ns)
+{
+    return entry->expires_ns && time_ns <= entry->expires_ns;
+}
+
+static struct nidsd_host_entry *find(struct bucket *bucket, const struct nidsd_host_key *key)
+{
+    for (size_t i = 0; i < BUCKET_ENTRIES; i++) {
+        const struct nidsd_host_key *held = &bucket->entries[i].key;
+        if (held->owner == key->owner &&
+            nidsd_address_equal(&held->addresses[0], &key->addresses[0]) &&
+            nidsd_address_equal(&held->addresses[1], &key->addresses[1]))
+            return &bucket->entries[i];
+    }
+    return NULL;
+}
+
+struct nidsd_host_entry *nidsd_host_table_lock(struct nidsd_host_table *table,
+                                               const struct nidsd_host_key *key, uint64_t time_ns,
+                                               bool *evicted)
+{
+    struct bucket *bucket = lock_bucket(table, key);
+    struct nidsd_host_entry *entry = find(bucket, key);
+    *evicted = false;
+    if (entry && is_live(entry, time_ns))
+        return entry;
+    if (!entry) {
+        entry = &bucket->entries[0];
+        for (size_t i = 1; i < BUCKET_ENTRIES; i++) {
+            if (bucket->entries[i].expires_ns < entry->expires_ns)
+                entry = &bucket->entries[i];
+        }
+        *evicted = is_live(entry, time_ns);
+    }
+    *entry = (struct nidsd_host_entry){ .key = *key };
+    return entry;
+}
+
+void nidsd_host_table_unlock(struct nidsd_host_table *table, struct nidsd_host_entry *entry)
+{
+    size_t index = (size_t)((char *)entry - (char *)table->buckets) / sizeof(struct bucket);
+    pthread_mutex_unlock(&table->locks[index % LOCKS]);
+}
+
+bool nidsd_host_table_has(struct nidsd_host_table *table, const struct nidsd_host_key *key,
+                          uint64_t time_ns)
+{
+    struct bucket *bucket = lock_bucket(table, key);
+    const struct nidsd_host_entry *entry = find(bucket, key);
+    bool has = entry && is_live(entry, time_ns);
+    nidsd_host_table_unlock(table, bucket->entries);
+    return has;
+}

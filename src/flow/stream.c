@@ -1,0 +1,276 @@
+#include "flow/stream.h"
+
+enum {
+    MAX_ISLANDS = 4096
+};
+
+struct island {
+    uint64_t start;
+    uint32_t length;
+    uint8_t *data;
+};
+
+struct extent {
+    uint64_t start;
+    uint64_t end;
+};
+
+static struct island *islands_of(const struct nidsd_stream *stream, size_t *count)
+{
+    *count = stream->islands.length / sizeof(struct island);
+    return (struct island *)stream->islands.data;
+}
+
+static size_t droppable(const struct nidsd_stream *stream)
+{
+    uint64_t start = nidsd_stream_start(stream);
+    return nidsd_min(nidsd_max(stream->keep_from, start), stream->end) - start;
+}
+
+/* Moves the bytes that are still needed to a block with room for "extra" more. */
+static bool relocate(struct nidsd_pool *pool, struct nidsd_stream *stream, size_t extra)
+{
+    struct nidsd_slice kept =
+        nidsd_slice_after(nidsd_bytes_slice(&stream->data), droppable(stream));
+    struct nidsd_bytes moved = { 0 };
+    if (!nidsd_bytes_reserve(pool, &moved, kept.length + extra))
+        return false;
+    nidsd_bytes_append(pool, &moved, kept);
+    nidsd_bytes_release(pool, &stream->data);
+    stream->data = moved;
+    return true;
+}
+
+static bool make_room(struct nidsd_pool *pool, struct nidsd_stream *stream, size_t extra)
+{
+    /* Room for as much again as is kept, so that each byte is moved about once. */
+    size_t kept = stream->data.length - droppable(stream);
+    if (2 * kept + extra <= stream->data.capacity) {
+        nidsd_bytes_drop_front(&stream->data, droppable(stream));
+        return true;
+    }
+    return relocate(pool, stream, kept + 2 * extra);
+}
+
+static bool append(struct nidsd_pool *pool, struct nidsd_stream *stream, struct nidsd_slice bytes)
+{
+    if (bytes.length > stream->data.capacity - stream->data.length &&
+        !make_room(pool, stream, bytes.length))
+        return false;
+    nidsd_bytes_append(pool, &stream->data, bytes);
+    stream->cuts[stream->next_cut++ % NIDSD_STREAM_CUTS] = (uint32_t)stream->end;
+    stream->end += bytes.length;
+    stream->end_seq += bytes.length;
+    return true;
+}
+
+/* Which of two overlapping segments a system keeps, after Novak and Sturges's measurements. */
+static bool newer_wins(enum nidsd_os_policy policy, struct extent newer, struct extent older)
+{
+    switch (policy) {
+    case NIDSD_OS_LAST:
+        return true;
+    case NIDSD_OS_FIRST:
+    case NIDSD_OS_VISTA:
+        return false;
+    case NIDSD_OS_LINUX:
+        return newer.start < older.start || (newer.start == older.start && newer.end > older.end);
+    case NIDSD_OS_OLD_LINUX:
+        return newer.start < older.start || (newer.start == older.start && newer.end >= older.end);
+    case NIDSD_OS_SOLARIS:
+    case NIDSD_OS_OLD_SOLARIS:
+    case NIDSD_OS_HPUX11:
+        return newer.end > older.end || (newer.start == older.start && newer.end == older.end);
+    default:
+        return newer.start < older.start;
+    }
+}
+
+/* Compares the segment with "held", the bytes of "part", which came in the segment "older". */
+static void resolve(struct nidsd_stream *stream, struct nidsd_segment *segment, struct extent newer,
+                    struct extent older, struct extent part, uint8_t *held)
+{
+    const uint8_t *offered = segment->bytes.data + (part.start - newer.start);
+    size_t length = part.end - part.start;
+    segment->overlapped = true;
+    if (memcmp(held, offered, length) == 0)
+        return;
+    segment->differed = true;
+    uint64_t fixed_end = nidsd_max(nidsd_stream_ready(stream), stream->settled);
+    size_t fixed = nidsd_min(nidsd_max(fixed_end, part.start) - part.start, length);
+    if (fixed == length || !segment->policies ||
+        !newer_wins(nidsd_os_policy_of(segment->policies, segment->receiver), newer, older))
+        return;
+    memcpy(held + fixed, offered + fixed, length - fixed);
+    stream->scanned = nidsd_min(stream->scanned, part.start + fixed);
+}
+
+/* The segment that brought a byte of the buffer, as far as the latest cuts tell. */
+static struct extent segment_around(const struct nidsd_stream *stream, uint64_t offset)
+{
+    struct extent extent = { 0, stream->end };
+    for (size_t i = 0; i < NIDSD_STREAM_CUTS; i++) {
+        uint64_t cut = stream->end - (uint32_t)((uint32_t)stream->end - stream->cuts[i]);
+        if (cut <= offset)
+            extent.start = nidsd_max(extent.start, cut);
+        else
+            extent.end = nidsd_min(extent.end, cut);
+    }
+    return extent;
+}
+
+static void overlap_buffer(struct nidsd_stream *stream, struct nidsd_segment *segment,
+                           struct extent newer)
+{
+    uint64_t start = nidsd_stream_start(stream);
+    uint64_t end = nidsd_min(newer.end, stream->end);
+    for (uint64_t at = nidsd_max(newer.start, start); at < end;) {
+        struct extent older = segment_around(stream, at);
+        struct extent part = { at, nidsd_min(older.end, end) };
+        resolve(stream, segment, newer, older, part, stream->data.data + (at - start));
+        at = part.end;
+    }
+}
+
+static bool insert_island(struct nidsd_pool *pool, struct nidsd_stream *stream, size_t index,
+                          uint64_t start, struct nidsd_slice bytes)
+{
+    if (stream->islands.length >= 2 * MAX_ISLANDS * sizeof(struct island) ||
+        !nidsd_bytes_reserve(pool, &stream->islands, sizeof(struct island)))
+        return false;
+    uint8_t *copy = nidsd_pool_take(pool, bytes.length);
+    if (!copy)
+        return false;
+    size_t count;
+    struct island *islands = islands_of(stream, &count);
+    memmove(&islands[index + 1], &islands[index], (count - index) * sizeof(*islands));
+    islands[index] = (struct island){ start, bytes.length, memcpy(copy, bytes.data, bytes.length) };
+    stream->islands.length += sizeof(*islands);
+    return true;
+}
+
+static size_t first_island_past(const struct nidsd_stream *stream, uint64_t offset)
+{
+    size_t high;
+    const struct island *islands = islands_of(stream, &high);
+    size_t low = 0;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (islands[middle].start + islands[middle].length <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static bool add_to_islands(struct nidsd_pool *pool, struct nidsd_stream *stream,
+                           struct nidsd_segment *segment, struct extent newer)
+{
+    uint64_t at = nidsd_max(newer.start, stream->end);
+    for (size_t index = first_island_past(stream, at); at < newer.end; index++) {
+        size_t count;
+        const struct island *islands = islands_of(stream, &count);
+        struct extent older = { UINT64_MAX, UINT64_MAX };
+        if (index < count)
+            older = (struct extent){ islands[index].start,
+                                     islands[index].start + islands[index].length };
+        struct extent part = { at,
+                               nidsd_min(at < older.start ? older.start : older.end, newer.end) };
+        if (at >= older.start)
+            resolve(stream, segment, newer, older, part, islands[index].data + (at - older.start));
+        else if (!insert_island(
+                     pool, stream, index, at,
+                     nidsd_slice_of(segment->bytes.data + (at - newer.start), part.end - at)))
+            return false;
+        at = part.end;
+    }
+    return true;
+}
+
+static bool join_islands(struct nidsd_pool *pool, struct nidsd_stream *stream)
+{
+    size_t count;
+    const struct island *islands = islands_of(stream, &count);
+    size_t joined = 0;
+    bool kept = true;
+    for (; joined < count && islands[joined].start <= stream->end; joined++) {
+        const struct island *island = &islands[joined];
+        struct nidsd_slice bytes = nidsd_slice_of(island->data, island->length);
+        kept &= append(pool, stream, nidsd_slice_after(bytes, stream->end - island->start));
+        nidsd_pool_give(pool, island->data, island->length);
+    }
+    /* With too many waiting, the first hole is given up so that inspection goes on. */
+    if (count - joined > MAX_ISLANDS)
+        stream->acked = nidsd_max(stream->acked, islands[joined].start);
+    nidsd_bytes_drop_front(&stream->islands, joined * sizeof(*islands));
+    if (stream->islands.length == 0)
+        nidsd_bytes_release(pool, &stream->islands);
+    return kept;
+}
+
+bool nidsd_stream_add(struct nidsd_pool *pool, struct nidsd_stream *stream,
+                      struct nidsd_segment *segment)
+{
+    if (segment->seq == stream->end_seq && stream->islands.length == 0) {
+        segment->appended = append(pool, stream, segment->bytes);
+        return segment->appended;
+    }
+    int64_t offset = nidsd_stream_offset_of(stream, segment->seq);
+    if (offset < 0) {
+        segment->bytes = nidsd_slice_after(segment->bytes, -offset);
+        offset = 0;
+    }
+    struct extent newer = { offset, offset + segment->bytes.length };
+    overlap_buffer(stream, segment, newer);
+    bool kept = add_to_islands(pool, stream, segment, newer);
+    return join_islands(pool, stream) && kept;
+}
+
+void nidsd_stream_skip_seq(struct nidsd_stream *stream)
+{
+    size_t count;
+    struct island *islands = islands_of(stream, &count);
+    for (size_t i = 0; i < count; i++)
+        islands[i].start--;
+    stream->end_seq++;
+    stream->settled = stream->end; /* a retransmission of earlier bytes is now off by one */
+}
+
+uint64_t nidsd_stream_gap(const struct nidsd_stream *stream)
+{
+    size_t count;
+    const struct island *islands = islands_of(stream, &count);
+    return count && islands[0].start <= stream->acked ? islands[0].start - stream->end : 0;
+}
+
+void nidsd_stream_skip_gap(struct nidsd_pool *pool, struct nidsd_stream *stream)
+{
+    uint64_t gap = nidsd_stream_gap(stream);
+    stream->data.length = 0;
+    stream->hits.length = 0;
+    stream->end += gap;
+    stream->end_seq += gap;
+    stream->parsed = stream->offered = stream->end;
+    stream->inspected = stream->scanned = stream->keep_from = stream->end;
+    join_islands(pool, stream);
+}
+
+void nidsd_stream_shrink(struct nidsd_pool *pool, struct nidsd_stream *stream)
+{
+    if (stream->data.capacity > 2 * (stream->data.length - droppable(stream)))
+        relocate(pool, stream, 0);
+}
+
+void nidsd_stream_release(struct nidsd_pool *pool, struct nidsd_stream *stream)
+{
+    size_t count;
+    const struct island *islands = islands_of(stream, &count);
+    for (size_t i = 0; i < count; i++)
+        nidsd_pool_give(pool, islands[i].data, islands[i].length);
+    nidsd_bytes_release(pool, &stream->islands);
+    nidsd_bytes_release(pool, &stream->data);
+    nidsd_bytes_release(pool, &stream->hits);
+    stream->closed = true;
+    stream->parsed = stream->offered = stream->inspected = stream->scanned = stream->end;
+}

@@ -1,0 +1,99 @@
+/*
+ * One direction of a TCP connection, reassembled. Positions are offsets from its first byte.
+ *
+ * Data that is in order is appended to one buffer, which holds only what a reader can still use.
+ * Data beyond a hole waits in islands until the hole is filled or given up.
+ */
+#pragma once
+
+#include "base/pool.h"
+#include "flow/os_policy.h"
+
+enum {
+    NIDSD_STREAM_CUTS = 4
+};
+
+struct nidsd_stream {
+    struct nidsd_bytes data; /* the last bytes before "end" */
+    uint64_t end;
+    uint64_t acked;     /* may lie beyond the end */
+    uint64_t keep_from; /* set by the readers: earlier bytes may be dropped */
+    uint32_t end_seq;
+    bool closed;   /* it takes no more data */
+    bool released; /* the pending bytes go to stream rules without waiting for a full chunk */
+    bool finished; /* the parser has been told that it ended */
+    uint8_t next_cut;
+
+    /* The parser's progress. */
+    uint64_t parsed;
+    uint64_t offered;
+    /* The detector's. */
+    uint64_t inspected;
+    uint64_t scanned;
+    struct nidsd_bytes hits;
+
+    struct nidsd_bytes islands;
+    uint64_t settled;                 /* earlier bytes are never overwritten */
+    uint32_t cuts[NIDSD_STREAM_CUTS]; /* low bits of where the latest segments start */
+};
+
+/* A segment on its way in, and what came of it. */
+struct nidsd_segment {
+    uint32_t seq;
+    struct nidsd_slice bytes;
+    const struct nidsd_os_policies *policies; /* NULL: the first copy of a byte always stays */
+    const struct nidsd_address *receiver;
+
+    bool appended; /* it now is exactly the last bytes of the stream */
+    bool overlapped;
+    bool differed;
+};
+
+static inline int64_t nidsd_stream_offset_of(const struct nidsd_stream *stream, uint32_t seq)
+{
+    return (int64_t)stream->end + (int32_t)(seq - stream->end_seq);
+}
+
+static inline uint64_t nidsd_stream_start(const struct nidsd_stream *stream)
+{
+    return stream->end - stream->data.length;
+}
+
+/* How far readers may go. */
+static inline uint64_t nidsd_stream_ready(const struct nidsd_stream *stream)
+{
+    return nidsd_min(stream->acked, stream->end);
+}
+
+/* As much of that range as is held. */
+static inline struct nidsd_slice nidsd_stream_bytes(const struct nidsd_stream *stream,
+                                                    uint64_t from, uint64_t to)
+{
+    uint64_t start = nidsd_stream_start(stream);
+    struct nidsd_slice held =
+        nidsd_slice_first(nidsd_bytes_slice(&stream->data), nidsd_max(to, start) - start);
+    return nidsd_slice_after(held, nidsd_max(from, start) - start);
+}
+
+static inline void nidsd_stream_acknowledge(struct nidsd_stream *stream, uint32_t ack)
+{
+    int64_t offset = nidsd_stream_offset_of(stream, ack);
+    if (offset > (int64_t)stream->acked)
+        stream->acked = offset;
+}
+
+/* False if some of it was not kept, for want of memory. */
+bool nidsd_stream_add(struct nidsd_pool *pool, struct nidsd_stream *stream,
+                      struct nidsd_segment *segment);
+/* The next sequence number carries no byte of the stream: it was urgent data. */
+void nidsd_stream_skip_seq(struct nidsd_stream *stream);
+
+/* The length of the hole after the end, once the receiver has acknowledged all of it; else 0. */
+uint64_t nidsd_stream_gap(const struct nidsd_stream *stream);
+/* Drops what is held, and goes on after the hole. Readers start afresh there. */
+void nidsd_stream_skip_gap(struct nidsd_pool *pool, struct nidsd_stream *stream);
+
+/* Gives the memory of bytes before keep_from back, if that is most of it. */
+void nidsd_stream_shrink(struct nidsd_pool *pool, struct nidsd_stream *stream);
+/* Closes it, and frees all that it holds. */
+void nidsd_stream_release(struct nidsd_pool *pool, struct nidsd_stream *stream);

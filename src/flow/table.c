@@ -1,0 +1,358 @@
+#include "flow/table.h"
+
+#include "flow/variables.h"
+
+enum {
+    FIRST_SLOTS = 1024,
+    MAX_PROBES = 256, /* reached only by one tuple on many VLANs, which share a hash */
+    MAX_SECONDS_BACK = 60,
+    EVICTION_CHOICES = 8,
+};
+
+bool nidsd_flow_table_init(struct nidsd_flow_table *table, const struct nidsd_settings *settings,
+                           size_t memcap, uint64_t seed)
+{
+    *table = (struct nidsd_flow_table){
+        .mask = FIRST_SLOTS - 1,
+        .track_vlan = nidsd_setting(settings, NIDSD_SETTING_TRACK_VLAN),
+        .track_depth = nidsd_setting(settings, NIDSD_SETTING_TRACK_TUNNEL_LEVEL),
+        .settings = settings,
+    };
+    for (size_t i = 0; i < NIDSD_COUNT_OF(table->seeds); i++)
+        table->seeds[i] = nidsd_hash_word(seed, i + 1) | 1;
+    table->slots = nidsd_pool_take_zeroed(&table->pool, FIRST_SLOTS * sizeof(*table->slots));
+    table->pool.limit = memcap ? table->pool.used + memcap : 0;
+    return table->slots != NULL;
+}
+
+void nidsd_flow_table_release(struct nidsd_flow_table *table)
+{
+    nidsd_pool_give(&table->pool, table->slots, (table->mask + 1) * sizeof(*table->slots));
+    nidsd_pool_drain(&table->pool);
+}
+
+/* The type that answers an ICMP request, or that an answer belongs to; else the type itself. */
+static uint8_t icmp_counterpart(uint8_t protocol, uint8_t type)
+{
+    static const uint8_t v4[][2] = { { 8, 0 }, { 10, 9 }, { 13, 14 }, { 15, 16 }, { 17, 18 } };
+    static const uint8_t v6[][2] = {
+        { 128, 129 }, { 130, 131 }, { 133, 134 }, { 135, 136 }, { 139, 140 },
+    };
+    const uint8_t(*pairs)[2] = protocol == IPPROTO_ICMP ? v4 : v6;
+    for (size_t i = 0; i < NIDSD_COUNT_OF(v4); i++) {
+        if (pairs[i][0] == type || pairs[i][1] == type)
+            return pairs[i][pairs[i][0] == type];
+    }
+    return type;
+}
+
+static uint64_t hash_end(const uint64_t seeds[3], const struct nidsd_tuple *tuple, size_t side)
+{
+    const uint64_t *words = tuple->addresses[side].words;
+    uint64_t address = nidsd_hash_mix(words[0] ^ seeds[0], words[1] ^ seeds[1]);
+    return nidsd_hash_mix(address ^ tuple->ports[side], seeds[2]);
+}
+
+static void complete_portless_key(const struct nidsd_packet *packet, struct nidsd_flow_key *key)
+{
+    uint16_t *ports = key->tuple.ports;
+    if (packet->flags & NIDSD_PACKET_ICMP_ERROR) {
+        key->tuple = packet->quoted;
+        key->only_joins = true;
+    } else if (nidsd_packet_is_icmp(packet)) {
+        ports[0] = packet->icmp.type;
+        ports[1] = icmp_counterpart(packet->tuple.protocol, packet->icmp.type);
+    } else if (nidsd_packet_is(packet, IPPROTO_ESP)) {
+        ports[0] = packet->esp_spi >> 16;
+        ports[1] = packet->esp_spi;
+    } else {
+        key->exists = packet->tuple.protocol == IPPROTO_GRE || packet->tunnel != NIDSD_TUNNEL_NONE;
+        key->exists &= !(packet->flags & (NIDSD_PACKET_FRAGMENT | NIDSD_PACKET_INVALID));
+    }
+}
+
+void nidsd_flow_key_of(const struct nidsd_flow_table *table, const struct nidsd_packet *packet,
+                       struct nidsd_flow_key *key)
+{
+    key->tuple = packet->tuple;
+    key->exists = true;
+    key->only_joins = false;
+    if (!(packet->flags & NIDSD_PACKET_PORTS))
+        complete_portless_key(packet, key);
+    uint64_t hash = hash_end(table->seeds, &key->tuple, 0) + hash_end(table->seeds, &key->tuple, 1);
+    hash += key->tuple.protocol;
+    if (table->track_vlan == NIDSD_YES && packet->vlan_count)
+        hash = nidsd_hash_bytes(hash, nidsd_slice_of(packet->vlans, sizeof(packet->vlans)));
+    key->hash = (uint32_t)hash;
+}
+
+static bool sent_by(const struct nidsd_tuple *flow, const struct nidsd_tuple *packet, size_t side)
+{
+    return flow->ports[side] == packet->ports[0] && flow->ports[!side] == packet->ports[1] &&
+           nidsd_address_equal(&flow->addresses[side], &packet->addresses[0]) &&
+           nidsd_address_equal(&flow->addresses[!side], &packet->addresses[1]);
+}
+
+/* A direction may go without the other's tags, if it does so from its first packet on. */
+static bool joins_across_vlans(struct nidsd_flow *flow, const struct nidsd_packet *packet,
+                               size_t side)
+{
+    if (flow->packets[side])
+        return (flow->untagged >> side & 1) && !packet->vlans[0];
+    if (flow->vlans[0] && packet->vlans[0])
+        return false;
+    flow->untagged = 1 << (packet->vlans[0] ? !side : side);
+    if (packet->vlans[0])
+        memcpy(flow->vlans, packet->vlans, sizeof(flow->vlans));
+    return true;
+}
+
+static bool belongs(const struct nidsd_flow_table *table, struct nidsd_flow *flow,
+                    const struct nidsd_tuple *tuple, const struct nidsd_packet *packet,
+                    enum nidsd_direction *direction)
+{
+    size_t side = !sent_by(&flow->tuple, tuple, 0);
+    if ((side && !sent_by(&flow->tuple, tuple, 1)) || flow->tuple.protocol != tuple->protocol ||
+        flow->tuple.ip_version != tuple->ip_version ||
+        (table->track_depth && flow->depth != packet->depth))
+        return false;
+    *direction = side;
+    return memcmp(flow->vlans, packet->vlans, sizeof(flow->vlans)) == 0 ||
+           table->track_vlan == NIDSD_NO ||
+           (table->track_vlan == NIDSD_AUTO && joins_across_vlans(flow, packet, side));
+}
+
+struct nidsd_flow *nidsd_flow_find(struct nidsd_flow_table *table, const struct nidsd_flow_key *key,
+                                   const struct nidsd_packet *packet,
+                                   enum nidsd_direction *direction)
+{
+    for (size_t at = key->hash;; at++) {
+        const struct nidsd_flow_slot *slot = &table->slots[at & table->mask];
+        if (!slot->flow)
+            return NULL;
+        if (slot->hash == key->hash && belongs(table, slot->flow, &key->tuple, packet, direction)) {
+            *direction ^= key->only_joins; /* an error travels against the packet that it quotes */
+            return slot->flow;
+        }
+    }
+}
+
+static uint64_t timeout_seconds(const struct nidsd_flow_table *table, const struct nidsd_flow *flow)
+{
+    /* By enum nidsd_flow_state; only TCP flows are ever closed. */
+    static const enum nidsd_setting tcp[] = {
+        NIDSD_SETTING_TIMEOUT_TCP_NEW,
+        NIDSD_SETTING_TIMEOUT_TCP_ESTABLISHED,
+        NIDSD_SETTING_TIMEOUT_TCP_CLOSED,
+        NIDSD_SETTING_TIMEOUT_TCP_BYPASSED,
+    };
+    static const enum nidsd_setting udp[] = {
+        NIDSD_SETTING_TIMEOUT_UDP_NEW,
+        NIDSD_SETTING_TIMEOUT_UDP_ESTABLISHED,
+        [NIDSD_FLOW_BYPASSED] = NIDSD_SETTING_TIMEOUT_UDP_BYPASSED,
+    };
+    static const enum nidsd_setting icmp[] = {
+        NIDSD_SETTING_TIMEOUT_ICMP_NEW,
+        NIDSD_SETTING_TIMEOUT_ICMP_ESTABLISHED,
+        [NIDSD_FLOW_BYPASSED] = NIDSD_SETTING_TIMEOUT_ICMP_BYPASSED,
+    };
+    static const enum nidsd_setting other[] = {
+        NIDSD_SETTING_TIMEOUT_OTHER_NEW,
+        NIDSD_SETTING_TIMEOUT_OTHER_ESTABLISHED,
+        [NIDSD_FLOW_BYPASSED] = NIDSD_SETTING_TIMEOUT_OTHER_BYPASSED,
+    };
+    switch (flow->tuple.protocol) {
+    case IPPROTO_TCP:
+        return nidsd_setting(table->settings, tcp[flow->state]);
+    case IPPROTO_UDP:
+        return nidsd_setting(table->settings, udp[flow->state]);
+    case IPPROTO_ICMP:
+    case IPPROTO_ICMPV6:
+        return nidsd_setting(table->settings, icmp[flow->state]);
+    default:
+        return nidsd_setting(table->settings, other[flow->state]);
+    }
+}
+
+bool nidsd_flow_has_expired(const struct nidsd_flow_table *table, const struct nidsd_flow *flow,
+                            uint64_t time_ns)
+{
+    return time_ns > flow->last_ns &&
+           time_ns - flow->last_ns > timeout_seconds(table, flow) * NIDSD_NS_PER_SECOND;
+}
+
+static void unschedule(struct nidsd_flow *flow)
+{
+    *flow->timer_link = flow->timer_next;
+    if (flow->timer_next)
+        flow->timer_next->timer_link = flow->timer_link;
+}
+
+static void schedule(struct nidsd_flow_table *table, struct nidsd_flow *flow)
+{
+    uint64_t second = flow->last_ns / NIDSD_NS_PER_SECOND + timeout_seconds(table, flow) + 1;
+    second = nidsd_max(second, table->second + 1);
+    second = nidsd_min(second, table->second + NIDSD_WHEEL_SECONDS - 1);
+    flow->timer_link = &table->wheel[second % NIDSD_WHEEL_SECONDS];
+    flow->timer_next = *flow->timer_link;
+    if (flow->timer_next)
+        flow->timer_next->timer_link = &flow->timer_next;
+    *flow->timer_link = flow;
+}
+
+void nidsd_flow_set_state(struct nidsd_flow_table *table, struct nidsd_flow *flow,
+                          enum nidsd_flow_state state)
+{
+    uint64_t earlier_timeout = timeout_seconds(table, flow);
+    flow->state = state;
+    if (timeout_seconds(table, flow) < earlier_timeout) {
+        unschedule(flow);
+        schedule(table, flow);
+    }
+}
+
+struct nidsd_flow *nidsd_flow_next_expired(struct nidsd_flow_table *table, uint64_t time_ns)
+{
+    uint64_t now = time_ns / NIDSD_NS_PER_SECOND;
+    if (now + MAX_SECONDS_BACK < table->second)
+        table->second = now;
+    if (now > table->second + NIDSD_WHEEL_SECONDS)
+        table->second = now - NIDSD_WHEEL_SECONDS;
+    for (;; table->second++) {
+        struct nidsd_flow **waiting = &table->wheel[table->second % NIDSD_WHEEL_SECONDS];
+        while (*waiting) {
+            struct nidsd_flow *flow = *waiting;
+            if (nidsd_flow_has_expired(table, flow, time_ns))
+                return flow;
+            unschedule(flow);
+            schedule(table, flow);
+        }
+        if (table->second >= now)
+            return NULL;
+    }
+}
+
+struct nidsd_flow *nidsd_flow_least_valuable(struct nidsd_flow_table *table)
+{
+    struct nidsd_flow *oldest = NULL;
+    size_t looked_at = 0;
+    for (size_t ahead = 0; ahead < NIDSD_WHEEL_SECONDS && looked_at < EVICTION_CHOICES; ahead++) {
+        struct nidsd_flow *flow = table->wheel[(table->second + ahead) % NIDSD_WHEEL_SECONDS];
+        while (flow && looked_at++ < EVICTION_CHOICES) {
+            if (flow->state != NIDSD_FLOW_ESTABLISHED)
+                return flow;
+            if (!oldest || flow->last_ns < oldest->last_ns)
+                oldest = flow;
+            /* It still waits where it did when it was new; move it out of the way. */
+            struct nidsd_flow *next = flow->timer_next;
+            unschedule(flow);
+            schedule(table, flow);
+            flow = next;
+        }
+    }
+    return oldest;
+}
+
+static struct nidsd_flow_slot *free_slot(struct nidsd_flow_slot *slots, size_t mask, uint32_t hash,
+                                         size_t max_probes)
+{
+    for (size_t probe = 0; probe < max_probes; probe++) {
+        if (!slots[(hash + probe) & mask].flow)
+            return &slots[(hash + probe) & mask];
+    }
+    return NULL;
+}
+
+static bool grow(struct nidsd_flow_table *table)
+{
+    size_t mask = 2 * table->mask + 1;
+    struct nidsd_flow_slot *slots =
+        nidsd_pool_take_zeroed(&table->pool, (mask + 1) * sizeof(*slots));
+    if (!slots)
+        return false;
+    for (size_t i = 0; i <= table->mask; i++) {
+        if (table->slots[i].flow)
+            *free_slot(slots, mask, table->slots[i].hash, SIZE_MAX) = table->slots[i];
+    }
+    nidsd_pool_give(&table->pool, table->slots, (table->mask + 1) * sizeof(*slots));
+    nidsd_pool_drain(&table->pool);
+    table->slots = slots;
+    table->mask = mask;
+    return true;
+}
+
+static uint64_t id_of(const struct nidsd_flow *flow)
+{
+    uint64_t id = nidsd_hash_word(flow->first_ns, flow->depth << 8 | flow->tuple.protocol);
+    for (size_t side = 0; side < 2; side++) {
+        id = nidsd_hash_word(id, flow->tuple.addresses[side].words[0]);
+        id = nidsd_hash_word(id, flow->tuple.addresses[side].words[1]);
+        id = nidsd_hash_word(id, (uint64_t)flow->vlans[side] << 16 | flow->tuple.ports[side]);
+    }
+    return id >> 13;
+}
+
+struct nidsd_flow *nidsd_flow_add(struct nidsd_flow_table *table, const struct nidsd_flow_key *key,
+                                  const struct nidsd_packet *packet)
+{
+    if (2 * table->count > table->mask && !grow(table) && 4 * table->count > 3 * table->mask)
+        return NULL;
+    struct nidsd_flow_slot *slot = free_slot(table->slots, table->mask, key->hash, MAX_PROBES);
+    struct nidsd_flow *flow = slot ? nidsd_pool_take(&table->pool, sizeof(*flow)) : NULL;
+    if (!flow)
+        return NULL;
+    *flow = (struct nidsd_flow){
+        .tuple = key->tuple,
+        .depth = packet->depth,
+        .hash = key->hash,
+        .first_ns = packet->time_ns,
+        .last_ns = packet->time_ns,
+    };
+    memcpy(flow->vlans, packet->vlans, sizeof(flow->vlans));
+    flow->id = id_of(flow);
+    *slot = (struct nidsd_flow_slot){ flow, key->hash };
+    table->count++;
+    schedule(table, flow);
+    return flow;
+}
+
+void nidsd_flow_remove(struct nidsd_flow_table *table, struct nidsd_flow *flow)
+{
+    size_t hole = flow->hash & table->mask;
+    while (table->slots[hole].flow != flow)
+        hole = (hole + 1) & table->mask;
+    /* Later slots move up, unless that would put them before their home. */
+    for (size_t at = (hole + 1) & table->mask; table->slots[at].flow; at = (at + 1) & table->mask) {
+        if (((at - table->slots[at].hash) & table->mask) >= ((at - hole) & table->mask)) {
+            table->slots[hole] = table->slots[at];
+            hole = at;
+        }
+    }
+    table->slots[hole].flow = NULL;
+    table->count--;
+    unschedule(flow);
+    nidsd_variables_release(&table->pool, &flow->variables);
+    nidsd_pool_give(&table->pool, flow, sizeof(*flow));
+}
+
+static uint8_t swap_bits(uint8_t pair)
+{
+    return (pair >> 1 & 1) | (pair & 1) << 1;
+}
+
+void nidsd_flow_reverse(struct nidsd_flow *flow)
+{
+    const struct nidsd_flow old = *flow;
+    for (size_t side = 0; side < 2; side++) {
+        flow->tuple.addresses[side] = old.tuple.addresses[!side];
+        flow->tuple.ports[side] = old.tuple.ports[!side];
+        flow->packets[side] = old.packets[!side];
+        flow->bytes[side] = old.bytes[!side];
+        flow->tcp_flags[side] = old.tcp_flags[!side];
+        flow->side_app_id[side] = old.side_app_id[!side];
+    }
+    flow->untagged = swap_bits(old.untagged);
+    flow->ip_rules_done = swap_bits(old.ip_rules_done);
+    flow->app_decided = swap_bits(old.app_decided);
+    flow->rule_class = 0;
+}

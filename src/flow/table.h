@@ -1,0 +1,84 @@
+/* One worker's flows: an open-addressed table, and a wheel of seconds that finds the idle ones. */
+#pragma once
+
+#include "base/hash.h"
+#include "base/settings.h"
+#include "flow/flow.h"
+
+enum {
+    NIDSD_WHEEL_SECONDS = 1024
+};
+
+/* What a packet is looked up by. */
+struct nidsd_flow_key {
+    struct nidsd_tuple tuple;
+    uint32_t hash;
+    bool exists;     /* the packet is of a kind that has flows */
+    bool only_joins; /* an ICMP error belongs to the flow that it quotes, and starts none */
+};
+
+struct nidsd_flow_slot {
+    struct nidsd_flow *flow;
+    uint32_t hash;
+};
+
+struct nidsd_flow_table {
+    struct nidsd_flow_slot *slots;
+    size_t mask;
+    size_t count;
+    uint64_t seeds[3];
+    enum nidsd_switch track_vlan;
+    bool track_depth;
+    struct nidsd_pool pool; /* of flows, their variables, and the slots */
+    const struct nidsd_settings *settings;
+
+    /* A flow waits at or before the second in which it expires, and is looked at again then. */
+    uint64_t second;
+    struct nidsd_flow *wheel[NIDSD_WHEEL_SECONDS];
+};
+
+bool nidsd_flow_table_init(struct nidsd_flow_table *table, const struct nidsd_settings *settings,
+                           size_t memcap, uint64_t seed);
+/* Remove its flows first. */
+void nidsd_flow_table_release(struct nidsd_flow_table *table);
+
+void nidsd_flow_key_of(const struct nidsd_flow_table *table, const struct nidsd_packet *packet,
+                       struct nidsd_flow_key *key);
+
+/* Two steps, some time apart, bring a packet's flow into the cache. */
+static inline void nidsd_flow_prefetch_slot(const struct nidsd_flow_table *table,
+                                            const struct nidsd_flow_key *key)
+{
+    __builtin_prefetch(&table->slots[key->hash & table->mask]);
+}
+
+/* Most likely the key's flow; for prefetching only. */
+static inline const struct nidsd_flow *nidsd_flow_guess(const struct nidsd_flow_table *table,
+                                                        const struct nidsd_flow_key *key)
+{
+    const struct nidsd_flow_slot *slot = &table->slots[key->hash & table->mask];
+    if (slot->flow && slot->hash != key->hash)
+        slot = &table->slots[(key->hash + 1) & table->mask];
+    return slot->flow;
+}
+
+struct nidsd_flow *nidsd_flow_find(struct nidsd_flow_table *table, const struct nidsd_flow_key *key,
+                                   const struct nidsd_packet *packet,
+                                   enum nidsd_direction *direction);
+/* The packet's sender becomes the client. NULL at the memory cap. */
+struct nidsd_flow *nidsd_flow_add(struct nidsd_flow_table *table, const struct nidsd_flow_key *key,
+                                  const struct nidsd_packet *packet);
+/* Frees it. Its TCP and application state must be gone. */
+void nidsd_flow_remove(struct nidsd_flow_table *table, struct nidsd_flow *flow);
+
+void nidsd_flow_set_state(struct nidsd_flow_table *table, struct nidsd_flow *flow,
+                          enum nidsd_flow_state state);
+/* Makes the client the server. */
+void nidsd_flow_reverse(struct nidsd_flow *flow);
+
+bool nidsd_flow_has_expired(const struct nidsd_flow_table *table, const struct nidsd_flow *flow,
+                            uint64_t time_ns);
+/* A flow that has been idle too long, which the caller must remove; NULL when there is no more. */
+struct nidsd_flow *nidsd_flow_next_expired(struct nidsd_flow_table *table, uint64_t time_ns);
+/* Of the flows that expire soon, the one that costs least to lose; NULL if there is none. */
+struct nidsd_flow *nidsd_flow_least_valuable(struct nidsd_flow_table *table);

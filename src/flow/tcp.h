@@ -1,0 +1,126 @@
+/* Follows a TCP connection as its two ends would, and passes the data that fits to its streams. */
+#pragma once
+
+#include "flow/flow.h"
+#include "flow/stream.h"
+#include "flow/stream_events.h"
+
+/* As Suricata names them: the client's FIN leads to CLOSE_WAIT, and the server's to FIN_WAIT1. */
+enum nidsd_tcp_state {
+    NIDSD_TCP_SYN_SENT,
+    NIDSD_TCP_SYN_RECEIVED,
+    NIDSD_TCP_ESTABLISHED,
+    NIDSD_TCP_FIN_WAIT1,
+    NIDSD_TCP_FIN_WAIT2,
+    NIDSD_TCP_TIME_WAIT,
+    NIDSD_TCP_LAST_ACK,
+    NIDSD_TCP_CLOSE_WAIT,
+    NIDSD_TCP_CLOSING,
+    NIDSD_TCP_CLOSED,
+};
+
+enum nidsd_tcp_side_flag {
+    NIDSD_SIDE_KNOWN = 0x01,     /* its sequence numbers are */
+    NIDSD_SIDE_CONFIRMED = 0x02, /* the peer has acknowledged its SYN */
+    NIDSD_SIDE_SCALES = 0x04,
+    NIDSD_SIDE_TIMESTAMPS = 0x08,
+    NIDSD_SIDE_FIN = 0x10,
+    NIDSD_SIDE_RESET = 0x20,
+    NIDSD_SIDE_CHECKSUMS = 0x40, /* it has sent a right checksum, so it does not offload them */
+    NIDSD_SIDE_GAP = 0x80,
+    NIDSD_SIDE_PAST_DEPTH = 0x100,
+    NIDSD_SIDE_SPOKE = 0x200,  /* a packet of its own was accepted */
+    NIDSD_SIDE_SIGNED = 0x400, /* its SYN had an MD5 or TCP-AO option */
+};
+
+/* What is known of the data that one end sends. */
+struct nidsd_tcp_side {
+    uint32_t isn;
+    uint32_t next_seq;
+    uint32_t acked;
+    uint32_t window_end;   /* as far as the peer has allowed */
+    uint32_t rejected_end; /* of the last segment beyond the window */
+    uint32_t timestamp;
+    uint16_t flags; /* enum nidsd_tcp_side_flag */
+    uint8_t wscale; /* of the windows that it announces */
+};
+
+enum {
+    NIDSD_TCP_EARLIER_SYNS = 4
+};
+
+struct nidsd_tcp {
+    struct nidsd_tcp_side sides[2];
+    uint8_t state;     /* enum nidsd_tcp_state */
+    bool midstream;    /* the handshake was not seen in full, so the windows are unknown */
+    bool one_sided;    /* no ACKs are seen, so data is taken as it comes */
+    bool simultaneous; /* the server sent a SYN of its own */
+    bool was_reset;
+    uint8_t earlier_syn_count;
+    struct nidsd_stream streams[2];
+    uint32_t earlier_syns[NIDSD_TCP_EARLIER_SYNS]; /* the ACK will tell which one counted */
+};
+
+enum nidsd_urgent_policy {
+    NIDSD_URGENT_OUT_OF_BAND,
+    NIDSD_URGENT_INLINE,
+    NIDSD_URGENT_GAP,
+    NIDSD_URGENT_DROP,
+};
+
+/* One worker's. */
+struct nidsd_tcp_tracker {
+    struct nidsd_pool sessions;
+    struct nidsd_pool data;
+    const struct nidsd_os_policies *policies;
+    uint64_t *counters;
+    uint64_t depth; /* UINT64_MAX for none */
+    enum nidsd_switch checksums;
+    enum nidsd_urgent_policy urgent;
+    bool midstream;
+    bool guess_server; /* in mid-stream, by the ports */
+    bool one_sided;
+    bool inline_mode;
+};
+
+/* A packet on its way through the tracker, and what came of it. */
+struct nidsd_tcp_step {
+    struct nidsd_tcp_tracker *tracker;
+    struct nidsd_flow *flow;
+    struct nidsd_packet *packet;
+    enum nidsd_direction direction; /* changes if the flow is turned round */
+
+    uint64_t events; /* a bit for each enum nidsd_stream_event */
+    bool in_stream;  /* the payload will reach stream rules that way */
+    bool appended;   /* and is exactly the stream's last bytes */
+    bool ended;      /* this packet closed or reset the connection */
+};
+
+void nidsd_tcp_tracker_init(struct nidsd_tcp_tracker *tracker,
+                            const struct nidsd_settings *settings, unsigned workers);
+void nidsd_tcp_tracker_release(struct nidsd_tcp_tracker *tracker);
+
+/* Makes flow->tcp if the packet starts a connection. */
+void nidsd_tcp_track(struct nidsd_tcp_step *step);
+void nidsd_tcp_free(struct nidsd_tcp_tracker *tracker, struct nidsd_flow *flow);
+
+/* Whether the packet opens a new connection on the ports of a finished one. */
+bool nidsd_tcp_is_reuse(const struct nidsd_flow *flow, const struct nidsd_packet *packet,
+                        enum nidsd_direction direction);
+/* Goes with nidsd_flow_reverse(). */
+void nidsd_tcp_reverse(struct nidsd_tcp *tcp);
+
+static inline enum nidsd_flow_state nidsd_tcp_flow_state(const struct nidsd_tcp *tcp)
+{
+    if (tcp->state < NIDSD_TCP_ESTABLISHED)
+        return NIDSD_FLOW_NEW;
+    bool closed = tcp->state == NIDSD_TCP_TIME_WAIT || tcp->state == NIDSD_TCP_LAST_ACK ||
+                  tcp->state == NIDSD_TCP_CLOSED;
+    return closed ? NIDSD_FLOW_CLOSED : NIDSD_FLOW_ESTABLISHED;
+}
+
+/* With the SYN and the FIN, as stream_size counts. */
+static inline uint32_t nidsd_tcp_sequence_used(const struct nidsd_tcp *tcp, int side)
+{
+    return tcp->sides[side].next_seq - tcp->sides[side].isn;
+}

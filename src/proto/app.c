@@ -1,0 +1,130 @@
+#include "proto/app.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/ranges.h"
+
+/* A probe that is still unsure after this many bytes has said no. */
+enum {
+    MAX_PROBED = 1024
+};
+
+const char *const nidsd_detection_event_names[] = {
+    "APPLAYER_MISMATCH_PROTOCOL_BOTH_DIRECTIONS",
+    "APPLAYER_WRONG_DIRECTION_FIRST_DATA",
+    "APPLAYER_DETECT_PROTOCOL_ONLY_ONE_DIRECTION",
+    "APPLAYER_PROTO_DETECTION_SKIPPED",
+};
+
+/* A key may be given for one transport, or for the protocol as a whole. */
+static const char *lookup(const struct nidsd_settings *settings, size_t app, size_t transport,
+                          const char *name)
+{
+    char key[128];
+    snprintf(key, sizeof(key), NIDSD_APP_KEY("%s.%s.%s"), nidsd_protocols[app]->name,
+             transport ? "udp" : "tcp", name);
+    const char *value = nidsd_settings_lookup(settings, key);
+    snprintf(key, sizeof(key), NIDSD_APP_KEY("%s.%s"), nidsd_protocols[app]->name, name);
+    return value ? value : nidsd_settings_lookup(settings, key);
+}
+
+static bool configure(struct nidsd_app_config *config, const struct nidsd_settings *settings,
+                      size_t app, size_t transport, struct nidsd_error *err)
+{
+    const struct nidsd_protocol *protocol = nidsd_protocols[app];
+    const char *enabled = lookup(settings, app, transport, "enabled");
+    uint64_t mode = NIDSD_APP_PARSED;
+    if (enabled &&
+        !nidsd_setting_parse(&nidsd_setting_info[NIDSD_SETTING_APP_ENABLED], enabled, &mode, err))
+        return false;
+    if (mode == NIDSD_APP_PARSED && !protocol->parse)
+        mode = NIDSD_APP_ONLY_RECOGNISED;
+    config->modes[app][transport] = protocol->transports >> transport & 1 ? mode : NIDSD_APP_OFF;
+
+    const char *ports = lookup(settings, app, transport, "detection-ports.dp");
+    if (!ports || !protocol->probe_needs_port)
+        return true;
+    config->ports[app][transport] = calloc(1, sizeof(struct nidsd_port_map));
+    if (!config->ports[app][transport])
+        return nidsd_error_memory(err);
+    return nidsd_port_map_parse(config->ports[app][transport], ports, settings, err);
+}
+
+bool nidsd_app_config_init(struct nidsd_app_config *config, const struct nidsd_settings *settings,
+                           struct nidsd_error *err)
+{
+    *config = (struct nidsd_app_config){ 0 };
+    for (size_t app = NIDSD_APP_FIRST; app < NIDSD_APP_COUNT; app++) {
+        if (!configure(config, settings, app, 0, err) || !configure(config, settings, app, 1, err))
+            return nidsd_error_prefix(err, NIDSD_APP_KEY("%s"), nidsd_protocols[app]->name);
+    }
+    return true;
+}
+
+void nidsd_app_config_release(struct nidsd_app_config *config)
+{
+    for (size_t app = 0; app < NIDSD_APP_COUNT; app++) {
+        free(config->ports[app][0]);
+        free(config->ports[app][1]);
+    }
+}
+
+enum nidsd_app_id nidsd_app_identify(const struct nidsd_app_config *config,
+                                     const struct nidsd_flow *flow, enum nidsd_direction direction,
+                                     struct nidsd_slice data, bool *backwards)
+{
+    size_t transport = flow->tuple.protocol == IPPROTO_UDP;
+    bool unsure = false;
+    for (size_t app = NIDSD_APP_FIRST; app < NIDSD_APP_COUNT; app++) {
+        const struct nidsd_port_map *ports = config->ports[app][transport];
+        if (config->modes[app][transport] == NIDSD_APP_OFF ||
+            (ports && !nidsd_bit_test(ports->words, flow->tuple.ports[0]) &&
+             !nidsd_bit_test(ports->words, flow->tuple.ports[1])))
+            continue;
+        struct nidsd_probe probe = { data, &flow->tuple, direction, ports != NULL };
+        enum nidsd_probe_result result = nidsd_protocols[app]->probe(&probe);
+        unsure |= result == NIDSD_PROBE_MAYBE;
+        if (result <= NIDSD_PROBE_MAYBE)
+            continue;
+        *backwards = result == (direction ? NIDSD_PROBE_CLIENT : NIDSD_PROBE_SERVER);
+        return app;
+    }
+    return unsure && !transport && data.length < MAX_PROBED ? NIDSD_APP_UNKNOWN : NIDSD_APP_FAILED;
+}
+
+struct nidsd_app *nidsd_app_new(struct nidsd_pool *pool, const struct nidsd_protocol *protocol)
+{
+    struct nidsd_app *app = nidsd_pool_take_zeroed(pool, sizeof(*app) + protocol->state_size);
+    if (app)
+        app->state.own = app->own;
+    return app;
+}
+
+void nidsd_app_free_tx(struct nidsd_parser *parser, struct nidsd_tx *before)
+{
+    struct nidsd_app_state *state = parser->app;
+    struct nidsd_tx **link = before ? &before->next : &state->first;
+    struct nidsd_tx *tx = *link;
+    *link = tx->next;
+    if (state->last == tx)
+        state->last = before;
+    state->open--;
+    if (parser->protocol->release_tx)
+        parser->protocol->release_tx(parser, tx);
+    nidsd_bytes_release(parser->pool, &tx->rules[0]);
+    nidsd_bytes_release(parser->pool, &tx->rules[1]);
+    nidsd_pool_give(parser->pool, tx, parser->protocol->tx_size);
+}
+
+void nidsd_app_free(struct nidsd_parser *parser, struct nidsd_app *app)
+{
+    while (app->state.first)
+        nidsd_app_free_tx(parser, NULL);
+    if (parser->protocol->release_state)
+        parser->protocol->release_state(parser);
+    nidsd_bytes_release(parser->pool, &app->frames[0]);
+    nidsd_bytes_release(parser->pool, &app->frames[1]);
+    nidsd_pool_give(parser->pool, app, sizeof(*app) + parser->protocol->state_size);
+}

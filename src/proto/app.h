@@ -1,0 +1,61 @@
+/* Finds out which protocol a flow speaks, and keeps that protocol's state. */
+#pragma once
+
+#include "base/bitset.h"
+#include "proto/protocol.h"
+
+enum nidsd_detection_event {
+    NIDSD_DETECTION_MISMATCH,
+    NIDSD_DETECTION_WRONG_DIRECTION,
+    NIDSD_DETECTION_ONE_DIRECTION,
+    NIDSD_DETECTION_SKIPPED,
+    NIDSD_DETECTION_EVENT_COUNT,
+};
+
+extern const char *const nidsd_detection_event_names[NIDSD_DETECTION_EVENT_COUNT];
+
+/* The values of the setting app-layer.protocols.NAME.enabled. */
+enum nidsd_app_mode {
+    NIDSD_APP_OFF,
+    NIDSD_APP_PARSED,
+    NIDSD_APP_ONLY_RECOGNISED
+};
+
+/* By protocol, and by transport: TCP, then UDP. */
+struct nidsd_app_config {
+    uint8_t modes[NIDSD_APP_COUNT][2];
+    struct nidsd_port_map *ports[NIDSD_APP_COUNT][2]; /* NULL for any */
+};
+
+/* Release it even after a failure. */
+bool nidsd_app_config_init(struct nidsd_app_config *config, const struct nidsd_settings *settings,
+                           struct nidsd_error *err);
+void nidsd_app_config_release(struct nidsd_app_config *config);
+
+/*
+ * What the first bytes of one direction look like: NIDSD_APP_UNKNOWN if more are needed. *backwards
+ * is set if they look like the other direction's.
+ */
+enum nidsd_app_id nidsd_app_identify(const struct nidsd_app_config *config,
+                                     const struct nidsd_flow *flow, enum nidsd_direction direction,
+                                     struct nidsd_slice data, bool *backwards);
+
+/* A flow that is being parsed. */
+struct nidsd_app {
+    struct nidsd_app_state state;
+    uint64_t wanted_fields[2];
+    uint64_t counted_txs;
+    uint8_t changed; /* a bit for each direction whose transactions may need inspecting */
+    /* For rules that mix the stream with a body: which directions have some, and where to look. */
+    uint8_t keeps_message;
+    uint64_t message_start[2];
+    struct nidsd_bytes frames[2];
+    uint64_t own[]; /* the protocol's state */
+};
+
+/* NULL for want of memory. */
+struct nidsd_app *nidsd_app_new(struct nidsd_pool *pool, const struct nidsd_protocol *protocol);
+/* With the parser set up for its flow. */
+void nidsd_app_free(struct nidsd_parser *parser, struct nidsd_app *app);
+/* Removes the transaction after "before", or the first if that is NULL. */
+void nidsd_app_free_tx(struct nidsd_parser *parser, struct nidsd_tx *before);

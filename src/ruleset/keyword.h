@@ -1,0 +1,182 @@
+/* Rule keywords, and the draft of a rule that they add their conditions to. */
+#pragma once
+
+#include "ruleset/match.h"
+#include "ruleset/rules.h"
+
+struct nidsd_draft;
+
+enum nidsd_value_use {
+    NIDSD_VALUE_REQUIRED,
+    NIDSD_VALUE_OPTIONAL,
+    NIDSD_VALUE_NONE
+};
+
+struct nidsd_keyword {
+    const char *names; /* the keyword, then its aliases: "tcp.flags|flags" */
+    const char *help;
+    const char *example;
+    /* The value is trimmed, and still has its quotes. */
+    bool (*parse)(struct nidsd_draft *draft, struct nidsd_slice value);
+    enum nidsd_value_use value;
+    const void *argument; /* for a parse() that serves several keywords */
+};
+
+/* Each file in keywords/ has one such list, which ends with an empty row. */
+/* clang-format off */
+#define NIDSD_KEYWORD_LISTS(X) \
+    X(meta) X(content) X(pcre) X(bytes) X(buffer) X(transform) X(header) X(flow) X(variable) \
+    X(host_bits) X(app) X(threshold) X(tls)
+/* clang-format on */
+
+#define X(name) extern const struct nidsd_keyword nidsd_keywords_##name[];
+NIDSD_KEYWORD_LISTS(X)
+#undef X
+
+bool nidsd_keywords_index(struct nidsd_rules *rules, struct nidsd_error *err);
+/* The protocols' fields are keywords too. NULL if there is none of that name. */
+const struct nidsd_keyword *nidsd_keyword_find(const struct nidsd_rules *rules,
+                                               struct nidsd_slice name);
+/* Fills *err for a name that was not found: unsupported, or mistyped. Returns false. */
+bool nidsd_keyword_explain_missing(struct nidsd_slice name, struct nidsd_error *err);
+extern const struct nidsd_keyword nidsd_keyword_field;
+
+enum {
+    NIDSD_MAX_SECTIONS = 64,
+    NIDSD_MAX_STEPS = 512,
+};
+
+/* The kinds of state that rules share. Rules that write one run before those that read it. */
+enum nidsd_state_kind {
+    NIDSD_STATE_PAIR_BIT,
+    NIDSD_STATE_HOST_BIT,
+    NIDSD_STATE_PACKET_TEXT,
+    NIDSD_STATE_FLOW_TEXT,
+    NIDSD_STATE_FLOW_NUMBER,
+    NIDSD_STATE_FLOW_BIT,
+    NIDSD_STATE_COUNT,
+};
+
+/* What a check means for the kind of rule that has it. */
+enum nidsd_scope {
+    NIDSD_SCOPE_TUPLE,  /* the same for a whole direction of a flow */
+    NIDSD_SCOPE_FLOW,   /* may change from packet to packet */
+    NIDSD_SCOPE_PACKET, /* reads a real packet, and keeps a payload rule off the stream */
+    NIDSD_SCOPE_TX,     /* reads match->tx; say from when with nidsd_draft_stage() */
+};
+
+struct nidsd_draft_step {
+    struct nidsd_step step;
+    unsigned section;
+};
+
+struct nidsd_draft {
+    struct nidsd_rules *rules;
+    struct nidsd_error *err;
+    const struct nidsd_keyword *keyword; /* the one being parsed */
+    struct nidsd_slice name;             /* as it was written */
+    struct nidsd_rule rule;
+
+    unsigned scopes; /* a bit for each enum nidsd_scope that a check has */
+    bool has_sid;
+    bool has_priority;
+    bool has_stream_size;
+    bool has_base64_decode;
+    bool only_tests_app; /* so far its only check is app-layer-protocol */
+    uint8_t reads[NIDSD_STATE_COUNT];
+    uint8_t writes[NIDSD_STATE_COUNT];
+    struct nidsd_check *last_check;
+    struct nidsd_effect *last_effect;
+    struct nidsd_slice value_names[NIDSD_MAX_VALUES];
+    unsigned value_count;
+
+    const struct nidsd_buffer *sticky; /* NULL for the payload */
+    uint8_t sticky_direction;
+    int sticky_section; /* -1 until the sticky buffer has its first step */
+    struct nidsd_content *last_content;
+    unsigned last_content_step;
+    unsigned section_count;
+    unsigned step_count;
+    struct nidsd_section sections[NIDSD_MAX_SECTIONS];
+    struct nidsd_draft_step steps[NIDSD_MAX_STEPS];
+};
+
+/* Unless they say otherwise, these return false or NULL with the draft's error filled in. */
+
+__attribute__((format(printf, 2, 3))) bool nidsd_draft_invalid(struct nidsd_draft *draft,
+                                                               const char *format, ...);
+__attribute__((format(printf, 2, 3))) bool nidsd_draft_unsupported(struct nidsd_draft *draft,
+                                                                   const char *format, ...);
+/* "'VALUE' is not valid", with the keyword's example. */
+bool nidsd_draft_bad_value(struct nidsd_draft *draft, struct nidsd_slice value);
+
+/* A copy that lasts as long as the rules. */
+void *nidsd_draft_keep(struct nidsd_draft *draft, const void *data, size_t size);
+char *nidsd_draft_text(struct nidsd_draft *draft, struct nidsd_slice text);
+
+/* These three keep a copy of the data. */
+bool nidsd_draft_check(struct nidsd_draft *draft, enum nidsd_scope scope, nidsd_check_fn *match,
+                       const void *data, size_t size);
+bool nidsd_draft_effect(struct nidsd_draft *draft, nidsd_effect_fn *apply, const void *data,
+                        size_t size);
+/*
+ * Adds a step to the named buffer. With NULL it goes to the sticky buffer or, if there is none, to
+ * the payload; "follows" then sends it to the buffer of the step before instead. Returns the copy.
+ */
+void *nidsd_draft_step(struct nidsd_draft *draft, const char *buffer_name, bool follows,
+                       struct nidsd_step step, size_t size);
+
+/* Ties the rule to one protocol, and to at least these stages; NIDSD_NEVER rules a direction out.
+ */
+bool nidsd_draft_stage(struct nidsd_draft *draft, enum nidsd_app_id app, uint8_t to_server,
+                       uint8_t to_client);
+/* The same for every protocol that has the field. */
+void nidsd_draft_field_stages(struct nidsd_draft *draft, const struct nidsd_buffer *buffer,
+                              unsigned direction);
+/* Tells a protocol that some rule reads this field, for a check that goes round the getters. */
+void nidsd_draft_want_field(struct nidsd_draft *draft, enum nidsd_app_id app, const char *name);
+
+/* The one buffer with this name and transforms; "model" says what it is, if it is new. */
+const struct nidsd_buffer *nidsd_draft_buffer(struct nidsd_draft *draft,
+                                              const struct nidsd_buffer *model);
+const struct nidsd_buffer *nidsd_draft_field_buffer(struct nidsd_draft *draft,
+                                                    struct nidsd_slice name);
+/* Makes it the buffer of the steps that follow. NULL goes back to the payload. */
+bool nidsd_draft_stick(struct nidsd_draft *draft, const struct nidsd_buffer *buffer);
+/* The position of the section for a buffer, or for the sticky one if NULL; -1 on failure. */
+int nidsd_draft_section(struct nidsd_draft *draft, const struct nidsd_buffer *buffer);
+
+/* The id of a flowbit or the like, noting that this rule reads or writes it; -1 on failure. */
+int64_t nidsd_draft_variable(struct nidsd_draft *draft, enum nidsd_state_kind kind,
+                             struct nidsd_slice name, bool writes);
+/* Names a value that a step extracts. Returns its slot, or -1. */
+int nidsd_draft_declare_value(struct nidsd_draft *draft, struct nidsd_slice name);
+/* A number within the limits, or the name of an extracted value. */
+bool nidsd_draft_operand(struct nidsd_draft *draft, struct nidsd_slice text, int64_t least,
+                         int64_t most, struct nidsd_operand *operand);
+bool nidsd_draft_number(struct nidsd_draft *draft, struct nidsd_slice text, uint64_t most,
+                        uint64_t *number);
+
+/* Bytes as content writes them, without the quotes. */
+bool nidsd_draft_needle(struct nidsd_draft *draft, struct nidsd_slice text,
+                        struct nidsd_needle *needle);
+/* An enum nidsd_app_id by its name, or -1. */
+int nidsd_draft_app(struct nidsd_draft *draft, struct nidsd_slice name);
+
+bool nidsd_draft_header(struct nidsd_draft *draft, struct nidsd_slice text);
+struct nidsd_rule *nidsd_draft_finish(struct nidsd_draft *draft);
+
+/* Values. */
+
+/* The next comma-separated item, trimmed. */
+static inline struct nidsd_slice nidsd_value_item(struct nidsd_slice *rest)
+{
+    return nidsd_slice_trim(nidsd_slice_split(rest, ','));
+}
+
+/* The next word; *rest is trimmed. */
+struct nidsd_slice nidsd_value_word(struct nidsd_slice *rest);
+/* Takes a leading "!" off. */
+bool nidsd_value_negated(struct nidsd_slice *value);
+/* Takes the quotes off, if it has them. */
+bool nidsd_value_unquote(struct nidsd_slice *value);

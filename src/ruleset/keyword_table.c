@@ -1,0 +1,114 @@
+#include <stdio.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "ruleset/keyword.h"
+
+enum {
+    MAX_NAME = 64
+};
+
+#define X(name) nidsd_keywords_##name,
+static const struct nidsd_keyword *const lists[] = { NIDSD_KEYWORD_LISTS(X) };
+#undef X
+
+/* Keywords of other engines. A rule that has one is valid, and is reported as unsupported. */
+static const char foreign_names[] =
+    "app-layer-state|asn1|ber_data|ber_skip|bufferlen|cip_service|datarep|dataset|dce_iface|"
+    "dce_opnum|dce_stub_data|domain|tld|fileext|filemagic|filemd5|filename|filesha1|filesha256|"
+    "filesize|"
+    "filestore|flow.elephant|flow.rate|ftpbounce|ftpdata_command|geoip|iprep|lua|luaxform|modbus|"
+    "nfq_set_mark|replace|rpc|service|tcp.session|template2";
+static const char foreign_families[] =
+    "dcerpc|dhcp|dnp3|email|enip|file|ftp|http2|ike|krb5|ldap|mdns|mqtt|nfs|ntp|pgsql|quic|rfb|sdp|"
+    "sip|smb|smtp|snmp|ssh|websocket";
+
+typedef bool name_visitor(void *user, struct nidsd_slice name, const struct nidsd_keyword *keyword);
+
+static bool visit_aliases(const char *names, const struct nidsd_keyword *keyword,
+                          name_visitor *visit, void *user)
+{
+    for (struct nidsd_slice rest = nidsd_slice_text(names); rest.length;) {
+        if (!visit(user, nidsd_slice_split(&rest, '|'), keyword))
+            return false;
+    }
+    return true;
+}
+
+static bool visit_names(name_visitor *visit, void *user)
+{
+    for (size_t i = 0; i < NIDSD_COUNT_OF(lists); i++) {
+        for (const struct nidsd_keyword *keyword = lists[i]; keyword->names; keyword++) {
+            if (!visit_aliases(keyword->names, keyword, visit, user))
+                return false;
+        }
+    }
+    for (size_t app = 0; app < NIDSD_APP_COUNT; app++) {
+        const struct nidsd_protocol *protocol = nidsd_protocols[app];
+        for (size_t i = 0; i < protocol->field_count; i++) {
+            if (!visit_aliases(protocol->fields[i].names, &nidsd_keyword_field, visit, user))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool index_name(void *user, struct nidsd_slice name, const struct nidsd_keyword *keyword)
+{
+    struct nidsd_rules *rules = user;
+    uint32_t index = nidsd_map_intern(&rules->keyword_names, name);
+    if (index == NIDSD_MAP_NONE)
+        return false;
+    return index < rules->keywords.count || NIDSD_VECTOR_PUSH(&rules->keywords, &keyword);
+}
+
+bool nidsd_keywords_index(struct nidsd_rules *rules, struct nidsd_error *err)
+{
+    return visit_names(index_name, rules) || nidsd_error_memory(err);
+}
+
+const struct nidsd_keyword *nidsd_keyword_find(const struct nidsd_rules *rules,
+                                               struct nidsd_slice name)
+{
+    uint8_t lower[MAX_NAME];
+    if (name.length > sizeof(lower))
+        return NULL;
+    for (size_t i = 0; i < name.length; i++)
+        lower[i] = nidsd_lower(name.data[i]);
+    uint32_t index = nidsd_map_find(&rules->keyword_names, nidsd_slice_of(lower, name.length));
+    return index == NIDSD_MAP_NONE ? NULL : rules->keywords.items[index];
+}
+
+struct suggestion {
+    struct nidsd_nearest nearest;
+    char best[MAX_NAME];
+};
+
+static bool offer_name(void *user, struct nidsd_slice name, const struct nidsd_keyword *keyword)
+{
+    struct suggestion *suggestion = user;
+    char text[MAX_NAME];
+    snprintf(text, sizeof(text), "%.*s", (int)name.length, nidsd_slice_chars(name));
+    nidsd_nearest_offer(&suggestion->nearest, text);
+    if (suggestion->nearest.best == text)
+        suggestion->nearest.best = memcpy(suggestion->best, text, sizeof(text));
+    return true;
+}
+
+bool nidsd_keyword_explain_missing(struct nidsd_slice name, struct nidsd_error *err)
+{
+    struct suggestion suggestion = { .nearest = { .word = name } };
+    struct nidsd_slice family = nidsd_slice_first(
+        name, nidsd_min(nidsd_slice_find(name, '.'), nidsd_slice_find(name, '_')));
+    bool foreign = nidsd_text_choice(name, foreign_names) >= 0;
+    if (!foreign)
+        visit_names(offer_name, &suggestion);
+    if (suggestion.nearest.best)
+        return nidsd_error_set(err, NIDSD_ERR_INVALID, "'%.*s' is not a keyword; did you mean %s?",
+                               NIDSD_SLICE_ARGS(name), suggestion.best);
+    if (foreign || nidsd_text_choice(family, foreign_families) >= 0)
+        return nidsd_error_set(err, NIDSD_ERR_UNSUPPORTED, "the keyword %.*s is not supported",
+                               NIDSD_SLICE_ARGS(name));
+    return nidsd_error_set(err, NIDSD_ERR_INVALID, "'%.*s' is not a keyword",
+                           NIDSD_SLICE_ARGS(name));
+}

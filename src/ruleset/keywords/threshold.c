@@ -1,0 +1,175 @@
+/* threshold and detection_filter, and the same options in threshold.config. */
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "ruleset/keyword.h"
+
+/* In the order of their spellings in parse_limit(). */
+enum part {
+    TYPE,
+    TRACK,
+    COUNT,
+    SECONDS,
+    MULTIPLIER,
+    GID,
+    SID,
+    ADDRESSES,
+    PARTS
+};
+
+static bool parse_part(enum part part, struct nidsd_slice text, uint64_t *number)
+{
+    if (part > TRACK)
+        return nidsd_text_unsigned(text, 10, number) && *number <= UINT32_MAX;
+    /* In the order of enum nidsd_limit_type and enum nidsd_track. */
+    int choice =
+        nidsd_text_choice(text, part == TYPE ? "limit|threshold|both|backoff"
+                                             : "by_src|by_dst|by_both|by_rule|by_flow|by_either");
+    *number = choice;
+    return choice >= 0;
+}
+
+static bool is_complete(const struct nidsd_limit *limit, unsigned given)
+{
+    if (limit->type == NIDSD_LIMIT_SUPPRESS)
+        return given == 0 ||
+               (given == (1 << TRACK | 1 << ADDRESSES) &&
+                (limit->track <= NIDSD_TRACK_DESTINATION || limit->track == NIDSD_TRACK_EITHER));
+    unsigned needed = 1 << TRACK | 1 << COUNT;
+    needed |= limit->type == NIDSD_LIMIT_DETECTION_FILTER ? 0 : 1 << TYPE;
+    needed |= limit->type == NIDSD_LIMIT_BACKOFF ? 1 << MULTIPLIER : 1 << SECONDS;
+    return given == needed && limit->count && limit->track != NIDSD_TRACK_EITHER &&
+           (limit->seconds || limit->multiplier);
+}
+
+/* The type in *line stands unless the text gives one. */
+static bool parse_limit(struct nidsd_rules *rules, struct nidsd_slice text, bool with_ids,
+                        struct nidsd_limit_line *line, struct nidsd_error *err)
+{
+    uint64_t numbers[PARTS] = { [TYPE] = line->limit.type };
+    unsigned given = 0;
+    for (struct nidsd_slice list = text; list.length;) {
+        struct nidsd_slice tail = list;
+        struct nidsd_slice item = nidsd_value_item(&list);
+        struct nidsd_slice rest = item;
+        int part = nidsd_text_choice(nidsd_value_word(&rest),
+                                     "type|track|count|seconds|multiplier|gen_id|sig_id|ip");
+        if (part == ADDRESSES) { /* the last part, as its list may have commas */
+            nidsd_value_word(&tail);
+            line->limit.addresses = nidsd_rules_set(rules, NIDSD_RANGE_ADDRESSES, tail, err);
+            if (!line->limit.addresses)
+                return false;
+            list.length = 0;
+        } else if (part < 0 || !parse_part(part, rest, &numbers[part])) {
+            return nidsd_error_set(err, NIDSD_ERR_INVALID, "'%.*s' is not valid",
+                                   NIDSD_SLICE_ARGS(item));
+        }
+        given |= 1U << part;
+    }
+    line->gid = numbers[GID];
+    line->sid = numbers[SID];
+    line->limit =
+        (struct nidsd_limit){ numbers[TYPE],    numbers[TRACK],      numbers[COUNT],
+                              numbers[SECONDS], numbers[MULTIPLIER], line->limit.addresses };
+    if (!is_complete(&line->limit, with_ids ? given ^ (1 << GID | 1 << SID) : given))
+        return nidsd_error_set(err, NIDSD_ERR_INVALID, "'%.*s' lacks a part, or has one too many",
+                               NIDSD_SLICE_ARGS(text));
+    return true;
+}
+
+static bool parse_threshold(struct nidsd_draft *draft, struct nidsd_slice value)
+{
+    struct nidsd_limit_line line = {
+        .limit.type = *(const enum nidsd_limit_type *)draft->keyword->argument,
+    };
+    if (draft->rule.limits)
+        return nidsd_draft_invalid(draft, "a rule has one threshold or detection_filter");
+    if (!parse_limit(draft->rules, value, false, &line, draft->err))
+        return false;
+    draft->rule.limits = nidsd_draft_keep(draft, &line.limit, sizeof(line.limit));
+    return draft->rule.limits != NULL;
+}
+
+bool nidsd_limit_line_parse(struct nidsd_rules *rules, struct nidsd_slice line,
+                            struct nidsd_error *err)
+{
+    struct nidsd_slice rest = nidsd_slice_split(&line, '#');
+    struct nidsd_slice word = nidsd_value_word(&rest);
+    int command = nidsd_text_choice(word, "suppress|threshold|event_filter");
+    if (nidsd_slice_is(word, "rate_filter"))
+        return nidsd_error_set(err, NIDSD_ERR_UNSUPPORTED, "rate_filter is not supported");
+    if (command < 0)
+        return nidsd_error_set(err, NIDSD_ERR_INVALID,
+                               "'%.*s' is not threshold, event_filter or suppress",
+                               NIDSD_SLICE_ARGS(word));
+    struct nidsd_limit_line parsed = {
+        .limit.type = command ? NIDSD_LIMIT_LIMIT : NIDSD_LIMIT_SUPPRESS,
+    };
+    return parse_limit(rules, rest, true, &parsed, err) &&
+           (NIDSD_VECTOR_PUSH(&rules->limit_lines, &parsed) || nidsd_error_memory(err));
+}
+
+static bool has_threshold(const struct nidsd_rule *rule)
+{
+    for (const struct nidsd_limit *limit = rule->limits; limit; limit = limit->next) {
+        if (limit->type != NIDSD_LIMIT_SUPPRESS)
+            return true;
+    }
+    return false;
+}
+
+/* A line for one rule replaces its threshold; a line for all leaves those that have one alone. */
+static bool attach(struct nidsd_rules *rules, struct nidsd_rule *rule,
+                   const struct nidsd_limit_line *line)
+{
+    struct nidsd_limit limit = line->limit;
+    limit.next = rule->limits;
+    if (limit.type != NIDSD_LIMIT_SUPPRESS && has_threshold(rule)) {
+        if (!line->sid || limit.next->type == NIDSD_LIMIT_DETECTION_FILTER)
+            return true;
+        limit.next = NULL;
+    }
+    rule->limits = nidsd_arena_copy(&rules->arena, &limit, sizeof(limit));
+    return rule->limits != NULL;
+}
+
+static bool attach_line(struct nidsd_rules *rules, const struct nidsd_limit_line *line)
+{
+    if (line->sid && line->gid) {
+        const uint32_t id[] = { line->gid, line->sid };
+        struct nidsd_rule *rule = nidsd_named_find(&rules->rules, nidsd_slice_of(id, sizeof(id)));
+        return !rule || attach(rules, rule, line);
+    }
+    for (size_t i = 0; i < nidsd_rules_count(rules); i++) {
+        struct nidsd_rule *rule = rules->rules.things.items[i];
+        if ((!line->gid || line->gid == rule->info.gid) &&
+            (!line->sid || line->sid == rule->info.sid) && !attach(rules, rule, line))
+            return false;
+    }
+    return true;
+}
+
+/* Suppressions are attached last, and so come first in each rule's list. */
+bool nidsd_limits_attach(struct nidsd_rules *rules, struct nidsd_error *err)
+{
+    for (int suppressions = 0; suppressions < 2; suppressions++) {
+        for (size_t i = 0; i < rules->limit_lines.count; i++) {
+            const struct nidsd_limit_line *line = &rules->limit_lines.items[i];
+            if ((line->limit.type == NIDSD_LIMIT_SUPPRESS) == suppressions &&
+                !attach_line(rules, line))
+                return nidsd_error_memory(err);
+        }
+    }
+    return true;
+}
+
+const struct nidsd_keyword nidsd_keywords_threshold[] = {
+    { "threshold", "Limit how often the rule alerts",
+      "threshold:type limit, track by_src, count 1, seconds 60;", parse_threshold,
+      NIDSD_VALUE_REQUIRED, &(const enum nidsd_limit_type){ NIDSD_LIMIT_LIMIT } },
+    { "detection_filter", "Act only once the rule has matched often enough",
+      "detection_filter:track by_src, count 15, seconds 2;", parse_threshold, NIDSD_VALUE_REQUIRED,
+      &(const enum nidsd_limit_type){ NIDSD_LIMIT_DETECTION_FILTER } },
+    { 0 },
+};

@@ -1,0 +1,144 @@
+/* What precedes a rule's options: action, protocol, addresses, ports and arrow. */
+#include "base/error.h"
+#include "base/text.h"
+#include "ruleset/keyword.h"
+
+enum {
+    TCP = 1 << NIDSD_KIND_TCP,
+    UDP = 1 << NIDSD_KIND_UDP,
+    ICMPV4 = 1 << NIDSD_KIND_ICMPV4,
+    ICMPV6 = 1 << NIDSD_KIND_ICMPV6,
+    SCTP = 1 << NIDSD_KIND_SCTP,
+    ANY_IP = (1 << NIDSD_KIND_NOT_IP) - 1,
+    ANYTHING = (1 << NIDSD_KIND_COUNT) - 1,
+};
+
+static const struct {
+    const char *names;
+    uint8_t kinds;
+    uint8_t ip_version;
+    uint32_t flags;
+} packet_protocols[] = {
+    { "tcp", TCP },
+    { "tcp-pkt", TCP, 0, NIDSD_RULE_IN_PACKET },
+    { "tcp-stream", TCP, 0, NIDSD_RULE_IN_STREAM | NIDSD_RULE_ONLY_STREAM },
+    { "udp", UDP },
+    { "icmp", ICMPV4 | ICMPV6 },
+    { "icmpv4", ICMPV4 },
+    { "icmpv6", ICMPV6 },
+    { "sctp", SCTP },
+    { "ip|pkthdr", ANYTHING },
+    { "ipv4|ip4", ANY_IP, 4 },
+    { "ipv6|ip6", ANY_IP, 6 },
+};
+
+static bool parse_action(struct nidsd_draft *draft, struct nidsd_slice word)
+{
+    /* In the order of enum nidsd_action. */
+    int action = nidsd_text_choice(word, "pass|drop|reject|alert|config");
+    if (nidsd_text_choice(word, "rejectsrc|rejectdst|rejectboth") >= 0)
+        action = NIDSD_ACTION_REJECT;
+    if (action >= 0) {
+        draft->rule.info.action = action;
+        return true;
+    }
+    struct nidsd_slice rest = word;
+    if (nidsd_text_choice(nidsd_slice_split(&rest, ':'),
+                          "log|sdrop|block|activate|dynamic|accept|pass|drop|reject") >= 0)
+        return nidsd_draft_unsupported(draft, "the action %.*s is not supported",
+                                       NIDSD_SLICE_ARGS(word));
+    return nidsd_draft_invalid(draft, "'%.*s' is not an action such as alert, drop or pass",
+                               NIDSD_SLICE_ARGS(word));
+}
+
+static bool parse_protocol(struct nidsd_draft *draft, struct nidsd_slice word)
+{
+    struct nidsd_header *header = &draft->rule.header;
+    for (size_t i = 0; i < NIDSD_COUNT_OF(packet_protocols); i++) {
+        if (nidsd_text_choice(word, packet_protocols[i].names) >= 0) {
+            header->kinds = packet_protocols[i].kinds;
+            header->ip_version = packet_protocols[i].ip_version;
+            draft->rule.flags |= packet_protocols[i].flags;
+            return true;
+        }
+    }
+    if (nidsd_slice_find(word, ':') < word.length)
+        return nidsd_draft_unsupported(draft, "rule hooks such as %.*s are not supported",
+                                       NIDSD_SLICE_ARGS(word));
+    int app = nidsd_draft_app(draft, word);
+    if (app < 0)
+        return false;
+    if (app < NIDSD_APP_FIRST)
+        return nidsd_draft_invalid(draft, "'%.*s' is not a protocol", NIDSD_SLICE_ARGS(word));
+    unsigned transports = nidsd_protocols[app]->transports;
+    header->apps = 1ULL << app;
+    header->kinds =
+        (transports & NIDSD_OVER_TCP ? TCP : 0) | (transports & NIDSD_OVER_UDP ? UDP : 0);
+    return true;
+}
+
+int nidsd_draft_app(struct nidsd_draft *draft, struct nidsd_slice name)
+{
+    static const char elsewhere[] =
+        "bittorrent-dht|dcerpc|dhcp|dnp3|doh2|enip|ftp-data|http2|ike|ikev2|imap|krb5|ldap|mdns|"
+        "modbus|mqtt|nfs|ntp|pgsql|pop3|quic|rdp|rfb|sip|snmp|telnet|tftp|websocket";
+    int app = nidsd_protocol_find(name);
+    if (app >= 0)
+        return app;
+    if (nidsd_text_choice(name, elsewhere) >= 0)
+        nidsd_draft_unsupported(draft, "the protocol %.*s is not supported",
+                                NIDSD_SLICE_ARGS(name));
+    else
+        nidsd_draft_invalid(draft, "'%.*s' is not a protocol", NIDSD_SLICE_ARGS(name));
+    return -1;
+}
+
+/* A word, or a list in brackets, which may have spaces. */
+static struct nidsd_slice next_list(struct nidsd_slice *rest)
+{
+    size_t length = 0;
+    for (int nesting = 0; length < rest->length; length++) {
+        uint8_t byte = rest->data[length];
+        nesting += (byte == '[') - (byte == ']');
+        if (nesting == 0 && nidsd_is_space(byte))
+            break;
+    }
+    struct nidsd_slice list = nidsd_slice_first(*rest, length);
+    *rest = nidsd_slice_trim(nidsd_slice_after(*rest, length));
+    return list;
+}
+
+bool nidsd_draft_header(struct nidsd_draft *draft, struct nidsd_slice text)
+{
+    struct nidsd_header *header = &draft->rule.header;
+    if (!parse_action(draft, nidsd_value_word(&text)) ||
+        !parse_protocol(draft, nidsd_value_word(&text)))
+        return false;
+
+    struct nidsd_slice addresses[2];
+    struct nidsd_slice ports[2];
+    addresses[0] = next_list(&text);
+    ports[0] = next_list(&text);
+    int arrow = nidsd_text_choice(next_list(&text), "->|<>|=>");
+    addresses[1] = next_list(&text);
+    ports[1] = next_list(&text);
+    if (arrow < 0 || ports[1].length == 0 || text.length)
+        return nidsd_draft_invalid(draft, "the header is not of the form "
+                                          "'alert tcp ADDRESS PORT -> ADDRESS PORT'");
+    header->either_way = arrow == 1;
+    if (arrow == 2)
+        draft->rule.flags |= NIDSD_RULE_BOTH_DIRECTIONS;
+
+    for (int side = 0; side < 2; side++) {
+        int place = arrow == 2 ? !side : side;
+        header->addresses[place] =
+            nidsd_rules_set(draft->rules, NIDSD_RANGE_ADDRESSES, addresses[side], draft->err);
+        if (!header->addresses[place])
+            return false;
+        header->ports[place] =
+            nidsd_rules_set(draft->rules, NIDSD_RANGE_PORTS, ports[side], draft->err);
+        if (!header->ports[place])
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,162 @@
+#include "ruleset/regex.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+
+enum {
+    HIGH_MATCH_LIMIT = 10000000,
+    JIT_STACK_START = 32 << 10,
+    JIT_STACK_MOST = 1 << 20,
+};
+
+struct nidsd_regex {
+    pcre2_code *code;
+    bool jit;
+    bool high_limit;
+};
+
+struct nidsd_regex_scratch {
+    pcre2_match_data *data;
+    pcre2_match_context *contexts[2]; /* the usual limit, and the high one */
+    pcre2_jit_stack *stack;
+    int groups_set;
+};
+
+static uint32_t pcre2_options(unsigned options)
+{
+    /* In the order of enum nidsd_regex_option. */
+    static const uint32_t equivalents[] = {
+        PCRE2_CASELESS, PCRE2_DOTALL,         PCRE2_MULTILINE, PCRE2_EXTENDED,
+        PCRE2_ANCHORED, PCRE2_DOLLAR_ENDONLY, PCRE2_UNGREEDY,
+    };
+    uint32_t result = PCRE2_NEVER_UTF;
+    for (size_t i = 0; i < NIDSD_COUNT_OF(equivalents); i++)
+        result |= options >> i & 1 ? equivalents[i] : 0;
+    return result;
+}
+
+const struct nidsd_regex *nidsd_regex_compile(struct nidsd_draft *draft, struct nidsd_slice pattern,
+                                              unsigned options)
+{
+    struct nidsd_regex model = { .high_limit = options & NIDSD_REGEX_HIGH_LIMIT };
+    struct nidsd_regex *regex = nidsd_draft_keep(draft, &model, sizeof(model));
+    if (!regex || !NIDSD_VECTOR_PUSH(&draft->rules->regexes, &regex)) {
+        nidsd_error_memory(draft->err);
+        return NULL;
+    }
+    int error;
+    size_t place;
+    PCRE2_SPTR text = (PCRE2_SPTR)nidsd_slice_chars(pattern);
+    uint32_t flags = pcre2_options(options);
+    /* Groups that capture nothing are faster, but a back-reference needs them. */
+    if (!(options & NIDSD_REGEX_CAPTURES))
+        regex->code = pcre2_compile(text, pattern.length, flags | PCRE2_NO_AUTO_CAPTURE, &error,
+                                    &place, NULL);
+    if (!regex->code)
+        regex->code = pcre2_compile(text, pattern.length, flags, &error, &place, NULL);
+    if (!regex->code) {
+        PCRE2_UCHAR message[128];
+        pcre2_get_error_message(error, message, sizeof(message));
+        nidsd_draft_invalid(draft, "%s, at character %zu", (const char *)message, place);
+        return NULL;
+    }
+    size_t jit_size = 0;
+    pcre2_jit_compile(regex->code, PCRE2_JIT_COMPLETE);
+    pcre2_pattern_info(regex->code, PCRE2_INFO_JITSIZE, &jit_size);
+    regex->jit = jit_size != 0;
+    return regex;
+}
+
+void nidsd_regex_release(struct nidsd_regex *regex)
+{
+    pcre2_code_free(regex->code);
+}
+
+unsigned nidsd_regex_group_count(const struct nidsd_regex *regex)
+{
+    uint32_t count = 0;
+    pcre2_pattern_info(regex->code, PCRE2_INFO_CAPTURECOUNT, &count);
+    return count;
+}
+
+const char *nidsd_regex_group_name(const struct nidsd_regex *regex, unsigned group)
+{
+    uint32_t count = 0;
+    uint32_t size = 0;
+    PCRE2_SPTR entry = NULL;
+    pcre2_pattern_info(regex->code, PCRE2_INFO_NAMECOUNT, &count);
+    pcre2_pattern_info(regex->code, PCRE2_INFO_NAMEENTRYSIZE, &size);
+    pcre2_pattern_info(regex->code, PCRE2_INFO_NAMETABLE, &entry);
+    for (; count--; entry += size) {
+        if ((unsigned)(entry[0] << 8 | entry[1]) == group)
+            return (const char *)entry + 2;
+    }
+    return NULL;
+}
+
+enum nidsd_regex_result nidsd_regex_run(const struct nidsd_regex *regex, struct nidsd_match *match,
+                                        struct nidsd_slice subject, size_t start)
+{
+    struct nidsd_regex_scratch *scratch = match->regex;
+    PCRE2_SPTR text = (PCRE2_SPTR)nidsd_slice_chars(subject);
+    pcre2_match_context *context = scratch->contexts[regex->high_limit];
+    int result =
+        regex->jit
+            ? pcre2_jit_match(regex->code, text, subject.length, start, 0, scratch->data, context)
+            : pcre2_match(regex->code, text, subject.length, start, 0, scratch->data, context);
+    if (result == PCRE2_ERROR_NOMATCH)
+        return NIDSD_REGEX_NO_MATCH;
+    if (result < 0) {
+        nidsd_match_gave_up(match, NIDSD_COUNTER_PCRE_LIMIT);
+        return NIDSD_REGEX_GAVE_UP;
+    }
+    scratch->groups_set = result ? result : NIDSD_REGEX_GROUPS;
+    return NIDSD_REGEX_MATCH;
+}
+
+bool nidsd_regex_group(const struct nidsd_match *match, unsigned group, size_t *start, size_t *end)
+{
+    if (group >= (unsigned)match->regex->groups_set)
+        return false;
+    const PCRE2_SIZE *places = pcre2_get_ovector_pointer(match->regex->data);
+    *start = places[2 * group];
+    *end = places[2 * group + 1];
+    return *start != PCRE2_UNSET && *start <= *end;
+}
+
+struct nidsd_regex_scratch *nidsd_regex_scratch_new(const struct nidsd_settings *settings)
+{
+    struct nidsd_regex_scratch *scratch = calloc(1, sizeof(*scratch));
+    if (!scratch)
+        return NULL;
+    scratch->data = pcre2_match_data_create(NIDSD_REGEX_GROUPS, NULL);
+    scratch->contexts[0] = pcre2_match_context_create(NULL);
+    scratch->contexts[1] = pcre2_match_context_create(NULL);
+    scratch->stack = pcre2_jit_stack_create(JIT_STACK_START, JIT_STACK_MOST, NULL);
+    if (!scratch->data || !scratch->contexts[0] || !scratch->contexts[1]) {
+        nidsd_regex_scratch_free(scratch);
+        return NULL;
+    }
+    uint32_t limit = nidsd_setting(settings, NIDSD_SETTING_PCRE_MATCH_LIMIT);
+    uint32_t depth = nidsd_setting(settings, NIDSD_SETTING_PCRE_DEPTH_LIMIT);
+    pcre2_set_match_limit(scratch->contexts[0], limit ? limit : HIGH_MATCH_LIMIT);
+    pcre2_set_depth_limit(scratch->contexts[0], depth ? depth : HIGH_MATCH_LIMIT);
+    pcre2_set_match_limit(scratch->contexts[1], HIGH_MATCH_LIMIT);
+    for (size_t i = 0; i < 2; i++)
+        pcre2_jit_stack_assign(scratch->contexts[i], NULL, scratch->stack);
+    return scratch;
+}
+
+void nidsd_regex_scratch_free(struct nidsd_regex_scratch *scratch)
+{
+    if (!scratch)
+        return;
+    pcre2_match_data_free(scratch->data);
+    pcre2_match_context_free(scratch->contexts[0]);
+    pcre2_match_context_free(scratch->contexts[1]);
+    pcre2_jit_stack_free(scratch->stack);
+    free(scratch);
+}

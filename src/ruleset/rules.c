@@ -1,0 +1,237 @@
+#include "ruleset/rules.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "ruleset/keyword.h"
+#include "ruleset/regex.h"
+
+enum {
+    MAX_LINE = 1 << 20
+};
+
+void *nidsd_named_find(const struct nidsd_named *named, struct nidsd_slice name)
+{
+    uint32_t index = nidsd_map_find(&named->names, name);
+    return index < named->things.count ? named->things.items[index] : NULL;
+}
+
+bool nidsd_named_put(struct nidsd_named *named, struct nidsd_slice name, void *thing)
+{
+    /* The vector grows first, so that the map never names a place that is not there. */
+    if (!NIDSD_VECTOR_PUSH(&named->things, &thing))
+        return false;
+    uint32_t index = nidsd_map_intern(&named->names, name);
+    named->things.count = named->names.count;
+    if (index == NIDSD_MAP_NONE)
+        return false;
+    named->things.items[index] = thing;
+    return true;
+}
+
+static void release_named(struct nidsd_named *named)
+{
+    nidsd_map_release(&named->names);
+    free(named->things.items);
+}
+
+static void report(const struct nidsd_rules *rules, enum nidsd_load_outcome outcome,
+                   struct nidsd_error *cause)
+{
+    nidsd_error_prefix(cause, "%s:%u", rules->file, rules->line);
+    if (rules->callback)
+        rules->callback(rules->user, outcome, cause->text);
+}
+
+void nidsd_rules_remark(struct nidsd_rules *rules, const char *format, ...)
+{
+    struct nidsd_error remark;
+    char text[sizeof(remark.text)];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof(text), format, args);
+    va_end(args);
+    uint32_t earlier = rules->remarks.count;
+    if (nidsd_map_intern(&rules->remarks, nidsd_slice_text(text)) < earlier)
+        return;
+    nidsd_error_set(&remark, NIDSD_ERR_INVALID, "%s", text);
+    report(rules, NIDSD_LOAD_WARNING, &remark);
+}
+
+const struct nidsd_set *nidsd_rules_set(struct nidsd_rules *rules, enum nidsd_range_kind kind,
+                                        struct nidsd_slice text, struct nidsd_error *err)
+{
+    char *key_text = NULL;
+    int length = asprintf(&key_text, "%d%.*s", kind, (int)text.length, nidsd_slice_chars(text));
+    if (length < 0) {
+        nidsd_error_memory(err);
+        return NULL;
+    }
+    struct nidsd_slice key = nidsd_slice_of(key_text, length);
+    struct nidsd_set *set = nidsd_named_find(&rules->sets, key);
+    struct nidsd_ranges ranges;
+    if (!set && nidsd_ranges_parse(&ranges, kind, text, rules->settings, err)) {
+        if (ranges.negated_any)
+            nidsd_rules_remark(rules, "%.*s negates a variable that is 'any', and is read as 'any'",
+                               NIDSD_SLICE_ARGS(text));
+        struct nidsd_set fresh = { ranges, rules->sets.things.count, kind,
+                                   nidsd_ranges_are_all(&ranges, kind) };
+        set = nidsd_arena_copy(&rules->arena, &fresh, sizeof(fresh));
+        if (!set || !nidsd_named_put(&rules->sets, key, set)) {
+            nidsd_ranges_release(&ranges);
+            nidsd_error_memory(err);
+            set = NULL;
+        }
+    }
+    free(key_text);
+    return set;
+}
+
+bool nidsd_rules_init(struct nidsd_rules *rules, const struct nidsd_settings *settings,
+                      nidsd_load_callback *callback, void *user, struct nidsd_error *err)
+{
+    *rules = (struct nidsd_rules){ .settings = settings, .callback = callback, .user = user };
+    return nidsd_keywords_index(rules, err) && nidsd_labels_add_built_in(rules, err);
+}
+
+/* Of two rules with one id, the higher revision stays. */
+static bool add_rule(struct nidsd_rules *rules, struct nidsd_slice line, struct nidsd_error *err)
+{
+    struct nidsd_rule *rule = nidsd_rule_parse(rules, line, err);
+    if (!rule)
+        return false;
+    const uint32_t id[] = { rule->info.gid, rule->info.sid };
+    struct nidsd_slice key = nidsd_slice_of(id, sizeof(id));
+    const struct nidsd_rule *earlier = nidsd_named_find(&rules->rules, key);
+    if (earlier && earlier->info.rev == rule->info.rev &&
+        strcmp(earlier->info.text, rule->info.text) != 0)
+        return nidsd_error_set(err, NIDSD_ERR_INVALID,
+                               "an earlier rule has the same sid (%u) and rev", rule->info.sid);
+    if (earlier)
+        nidsd_rules_remark(rules, "sid %u is given twice; the highest rev is used", rule->info.sid);
+    if (earlier && earlier->info.rev >= rule->info.rev)
+        return true;
+    return nidsd_named_put(&rules->rules, key, rule) || nidsd_error_memory(err);
+}
+
+static bool read_line(struct nidsd_rules *rules, enum nidsd_text_kind kind, struct nidsd_slice line,
+                      struct nidsd_error *err)
+{
+    if (line.length > MAX_LINE)
+        return nidsd_error_set(err, NIDSD_ERR_INVALID, "the line is longer than %d bytes",
+                               MAX_LINE);
+    if (nidsd_slice_find(line, 0) < line.length)
+        return nidsd_error_set(err, NIDSD_ERR_INVALID,
+                               "the line has a zero byte; is this a text file in UTF-8?");
+    switch (kind) {
+    case NIDSD_TEXT_CLASSIFICATIONS:
+        return nidsd_classification_parse(rules, line, err);
+    case NIDSD_TEXT_REFERENCES:
+        return nidsd_reference_parse(rules, line, err);
+    case NIDSD_TEXT_THRESHOLDS:
+        return nidsd_limit_line_parse(rules, line, err);
+    case NIDSD_TEXT_RULES:
+        break;
+    }
+    return add_rule(rules, line, err);
+}
+
+/* Takes a line and, while it ends in a backslash, those after it. False for want of memory. */
+static bool join_lines(struct nidsd_slice *text, unsigned *lines_read, struct nidsd_pool *pool,
+                       struct nidsd_bytes *joined)
+{
+    joined->length = 0;
+    bool continued = true;
+    while (continued && text->length) {
+        struct nidsd_slice line = nidsd_slice_split(text, '\n');
+        ++*lines_read;
+        while (line.length && nidsd_is_space(line.data[line.length - 1]))
+            line.length--;
+        if (joined->length == 0 && nidsd_slice_starts(nidsd_slice_trim(line), "#"))
+            break;
+        continued = line.length && line.data[line.length - 1] == '\\';
+        line.length -= continued;
+        if (joined->length <= MAX_LINE &&
+            !nidsd_bytes_append(pool, joined, nidsd_slice_first(line, MAX_LINE + 1)))
+            return false;
+    }
+    return true;
+}
+
+bool nidsd_rules_add(struct nidsd_rules *rules, enum nidsd_text_kind kind, const char *name,
+                     struct nidsd_slice text, struct nidsd_error *err)
+{
+    if (nidsd_slice_starts(text, "\xef\xbb\xbf"))
+        text = nidsd_slice_after(text, 3);
+    struct nidsd_pool pool = { 0 };
+    struct nidsd_bytes joined = { 0 };
+    unsigned lines_read = 0;
+    bool ok = true;
+    rules->file = name;
+    while (ok && text.length) {
+        rules->line = lines_read + 1;
+        ok = join_lines(&text, &lines_read, &pool, &joined);
+        struct nidsd_slice line = nidsd_slice_trim(nidsd_bytes_slice(&joined));
+        if (!ok || line.length == 0 || read_line(rules, kind, line, err))
+            continue;
+        ok = err->code != NIDSD_ERR_MEMORY;
+        bool unsupported = err->code == NIDSD_ERR_UNSUPPORTED;
+        if (kind == NIDSD_TEXT_RULES)
+            ++*(unsupported ? &rules->unsupported : &rules->malformed);
+        report(rules, unsupported ? NIDSD_LOAD_UNSUPPORTED : NIDSD_LOAD_MALFORMED, err);
+    }
+    rules->file = NULL;
+    nidsd_bytes_release(&pool, &joined);
+    nidsd_pool_drain(&pool);
+    return ok || nidsd_error_memory(err);
+}
+
+static int compare_running_order(const void *a, const void *b)
+{
+    const struct nidsd_rule *left = *(struct nidsd_rule *const *)a;
+    const struct nidsd_rule *right = *(struct nidsd_rule *const *)b;
+    if (left->info.action != right->info.action)
+        return NIDSD_COMPARE(left->info.action, right->info.action);
+    if (left->order != right->order)
+        return NIDSD_COMPARE(right->order, left->order);
+    if (left->info.priority != right->info.priority)
+        return NIDSD_COMPARE(left->info.priority, right->info.priority);
+    if (left->info.sid != right->info.sid)
+        return NIDSD_COMPARE(left->info.sid, right->info.sid);
+    return NIDSD_COMPARE(left->info.gid, right->info.gid);
+}
+
+bool nidsd_rules_finish(struct nidsd_rules *rules, struct nidsd_error *err)
+{
+    rules->finished = true;
+    if (!nidsd_limits_attach(rules, err))
+        return false;
+    nidsd_map_release(&rules->rules.names);
+    void **list = rules->rules.things.items;
+    nidsd_sort(list, nidsd_rules_count(rules), sizeof(*list), compare_running_order);
+    for (size_t i = 0; i < nidsd_rules_count(rules); i++)
+        ((struct nidsd_rule *)list[i])->info.index = i;
+    return true;
+}
+
+void nidsd_rules_destroy(struct nidsd_rules *rules)
+{
+    for (size_t i = 0; i < rules->sets.things.count; i++)
+        nidsd_ranges_release(&((struct nidsd_set *)rules->sets.things.items[i])->ranges);
+    for (size_t i = 0; i < rules->regexes.count; i++)
+        nidsd_regex_release(rules->regexes.items[i]);
+    release_named(&rules->rules);
+    release_named(&rules->sets);
+    release_named(&rules->buffers);
+    release_named(&rules->variables);
+    release_named(&rules->classifications);
+    release_named(&rules->references);
+    nidsd_map_release(&rules->keyword_names);
+    nidsd_map_release(&rules->remarks);
+    free(rules->keywords.items);
+    free(rules->regexes.items);
+    free(rules->limit_lines.items);
+    nidsd_arena_release(&rules->arena);
+}

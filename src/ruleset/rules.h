@@ -1,0 +1,97 @@
+/* The rules that have been loaded, and what they share. */
+#pragma once
+
+#include "base/map.h"
+#include "ruleset/rule.h"
+
+struct nidsd_classification {
+    const char *description;
+    uint32_t priority;
+};
+
+/* A line of threshold.config. A gid or sid of 0 stands for all. */
+struct nidsd_limit_line {
+    uint32_t gid;
+    uint32_t sid;
+    struct nidsd_limit limit;
+};
+
+/* Things with names: the map gives a name's place in the vector. */
+struct nidsd_named {
+    struct nidsd_map names;
+    NIDSD_VECTOR(void *) things;
+};
+
+struct nidsd_rules {
+    const struct nidsd_settings *settings;
+    nidsd_load_callback *callback;
+    void *user;
+    struct nidsd_arena arena;
+
+    struct nidsd_named rules; /* by gid and sid; in running order after nidsd_rules_finish() */
+    struct nidsd_named sets;
+    struct nidsd_named buffers;
+    struct nidsd_named variables; /* their names, by kind and name */
+    struct nidsd_named classifications;
+    struct nidsd_named references;
+    struct nidsd_map keyword_names;
+    NIDSD_VECTOR(const struct nidsd_keyword *) keywords;
+    NIDSD_VECTOR(struct nidsd_regex *) regexes;
+    NIDSD_VECTOR(struct nidsd_limit_line) limit_lines;
+    struct nidsd_map remarks; /* warnings that were given, and are not repeated */
+
+    /* What any rule asks of each protocol. */
+    struct nidsd_wanted wanted[NIDSD_APP_COUNT];
+    bool hides_transactions; /* some rule keeps transactions out of the logs */
+    bool finished;
+    size_t unsupported;
+    size_t malformed;
+
+    /* The line being read. */
+    const char *file;
+    unsigned line;
+};
+
+/* Release it even after a failure. The settings must outlive it. */
+bool nidsd_rules_init(struct nidsd_rules *rules, const struct nidsd_settings *settings,
+                      nidsd_load_callback *callback, void *user, struct nidsd_error *err);
+bool nidsd_rules_add(struct nidsd_rules *rules, enum nidsd_text_kind kind, const char *name,
+                     struct nidsd_slice text, struct nidsd_error *err);
+/* Attaches threshold.config, and sorts the rules. */
+bool nidsd_rules_finish(struct nidsd_rules *rules, struct nidsd_error *err);
+void nidsd_rules_destroy(struct nidsd_rules *rules);
+
+static inline size_t nidsd_rules_count(const struct nidsd_rules *rules)
+{
+    return rules->rules.things.count;
+}
+
+static inline const struct nidsd_rule *nidsd_rules_at(const struct nidsd_rules *rules, size_t index)
+{
+    return rules->rules.things.items[index];
+}
+
+/* For the parsers of rules and of the files beside them. */
+
+void *nidsd_named_find(const struct nidsd_named *named, struct nidsd_slice name);
+/* Adds a thing, or replaces the one with that name. */
+bool nidsd_named_put(struct nidsd_named *named, struct nidsd_slice name, void *thing);
+
+const struct nidsd_set *nidsd_rules_set(struct nidsd_rules *rules, enum nidsd_range_kind kind,
+                                        struct nidsd_slice text, struct nidsd_error *err);
+/* Warns about the current line, unless the same warning was given before. */
+__attribute__((format(printf, 2, 3))) void nidsd_rules_remark(struct nidsd_rules *rules,
+                                                              const char *format, ...);
+
+/* Each reads one logical line. */
+struct nidsd_rule *nidsd_rule_parse(struct nidsd_rules *rules, struct nidsd_slice line,
+                                    struct nidsd_error *err);
+bool nidsd_classification_parse(struct nidsd_rules *rules, struct nidsd_slice line,
+                                struct nidsd_error *err);
+bool nidsd_reference_parse(struct nidsd_rules *rules, struct nidsd_slice line,
+                           struct nidsd_error *err);
+bool nidsd_limit_line_parse(struct nidsd_rules *rules, struct nidsd_slice line,
+                            struct nidsd_error *err);
+
+bool nidsd_labels_add_built_in(struct nidsd_rules *rules, struct nidsd_error *err);
+bool nidsd_limits_attach(struct nidsd_rules *rules, struct nidsd_error *err);
