@@ -18,23 +18,32 @@ const char *const nidsd_detection_event_names[] = {
     "APPLAYER_PROTO_DETECTION_SKIPPED",
 };
 
-/* A key may be given for one transport, or for the protocol as a whole. */
-static const char *lookup(const struct nidsd_settings *settings, size_t app, size_t transport,
+/* A key may be given for one transport ("tcp."), or for the protocol as a whole (""). */
+static const char *lookup(const struct nidsd_settings *settings, size_t app, const char *scope,
                           const char *name)
 {
     char key[128];
-    snprintf(key, sizeof(key), NIDSD_APP_KEY("%s.%s.%s"), nidsd_protocols[app]->name,
-             transport ? "udp" : "tcp", name);
-    const char *value = nidsd_settings_lookup(settings, key);
-    snprintf(key, sizeof(key), NIDSD_APP_KEY("%s.%s"), nidsd_protocols[app]->name, name);
-    return value ? value : nidsd_settings_lookup(settings, key);
+    snprintf(key, sizeof(key), NIDSD_APP_KEY("%s.%s%s"), nidsd_protocols[app]->name, scope, name);
+    return nidsd_settings_lookup(settings, key);
+}
+
+static bool add_ports(struct nidsd_port_map **map, const char *ports,
+                      const struct nidsd_settings *settings, struct nidsd_error *err)
+{
+    if (!ports)
+        return true;
+    if (!*map)
+        *map = calloc(1, sizeof(**map));
+    return *map ? nidsd_port_map_parse(*map, ports, settings, err) : nidsd_error_memory(err);
 }
 
 static bool configure(struct nidsd_app_config *config, const struct nidsd_settings *settings,
                       size_t app, size_t transport, struct nidsd_error *err)
 {
     const struct nidsd_protocol *protocol = nidsd_protocols[app];
-    const char *enabled = lookup(settings, app, transport, "enabled");
+    const char *scope = transport ? "udp." : "tcp.";
+    const char *enabled = lookup(settings, app, scope, "enabled");
+    enabled = enabled ? enabled : lookup(settings, app, "", "enabled");
     uint64_t mode = NIDSD_APP_PARSED;
     if (enabled &&
         !nidsd_setting_parse(&nidsd_setting_info[NIDSD_SETTING_APP_ENABLED], enabled, &mode, err))
@@ -43,13 +52,10 @@ static bool configure(struct nidsd_app_config *config, const struct nidsd_settin
         mode = NIDSD_APP_ONLY_RECOGNISED;
     config->modes[app][transport] = protocol->transports >> transport & 1 ? mode : NIDSD_APP_OFF;
 
-    const char *ports = lookup(settings, app, transport, "detection-ports.dp");
-    if (!ports || !protocol->probe_needs_port)
-        return true;
-    config->ports[app][transport] = calloc(1, sizeof(struct nidsd_port_map));
-    if (!config->ports[app][transport])
-        return nidsd_error_memory(err);
-    return nidsd_port_map_parse(config->ports[app][transport], ports, settings, err);
+    struct nidsd_port_map **ports = &config->ports[app][transport];
+    return !protocol->probe_needs_port ||
+           (add_ports(ports, lookup(settings, app, scope, "detection-ports.dp"), settings, err) &&
+            add_ports(ports, lookup(settings, app, "", "detection-ports.dp"), settings, err));
 }
 
 bool nidsd_app_config_init(struct nidsd_app_config *config, const struct nidsd_settings *settings,

@@ -118,6 +118,8 @@ static bool parse_number(struct nidsd_draft *draft, struct nidsd_slice value)
     if (!nidsd_comparison_parse(draft, value, test.most, read_x_prefixed, &test.comparison))
         return false;
     draft->rule.header.kinds &= test.kinds;
+    if (test.number == PAYLOAD_SIZE && comparison->negated)
+        draft->rule.payload_sizes[0] = 1; /* as in Suricata, "dsize:!N" passes over empty packets */
     if (test.number == PAYLOAD_SIZE && !comparison->negated && comparison->mask == UINT64_MAX) {
         draft->rule.payload_sizes[0] = comparison->low;
         draft->rule.payload_sizes[1] = comparison->high;

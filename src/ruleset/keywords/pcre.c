@@ -162,7 +162,8 @@ static bool may_be_anchored(struct nidsd_slice pattern, unsigned options, bool r
 static bool parse_pcre(struct nidsd_draft *draft, struct nidsd_slice value)
 {
     struct pcre_test test = { .negated = nidsd_value_negated(&value) };
-    if (!nidsd_value_unquote(&value) || !nidsd_slice_starts(value, "/"))
+    nidsd_value_unquote(&value);
+    if (!nidsd_slice_starts(value, "/"))
         return nidsd_draft_bad_value(draft, value);
     const uint8_t *last_slash = memrchr(value.data, '/', value.length);
     if (last_slash == value.data)

@@ -61,7 +61,13 @@ static bool parse_limit(struct nidsd_rules *rules, struct nidsd_slice text, bool
             if (!line->limit.addresses)
                 return false;
             list.length = 0;
-        } else if (part < 0 || !parse_part(part, rest, &numbers[part])) {
+        } else if (part >= 0 && parse_part(part, nidsd_value_word(&rest), &numbers[part])) {
+            /* Published rules lack a semicolon here at times, and Suricata loads them. */
+            if (rest.length) {
+                nidsd_rules_remark(rules, "'%.*s' after a threshold is ignored", NIDSD_SLICE_ARGS(rest));
+                list.length = 0;
+            }
+        } else {
             return nidsd_error_set(err, NIDSD_ERR_INVALID, "'%.*s' is not valid",
                                    NIDSD_SLICE_ARGS(item));
         }
