@@ -156,6 +156,8 @@ static void add_unknown_key(struct survey *survey, const char *key)
         for (size_t row = 0; row < table->count; row++)
             length = nidsd_max(length, compare_with(key, table->rows[row].key, &finding));
     }
+    if (nidsd_settings_lookup(survey->settings, finding.meant)) /* as spm-algo beside mpm-algo */
+        finding.meant[0] = '\0';
     if (*finding.meant)
         length = strlen(key);
     snprintf(finding.name, sizeof(finding.name), "%.*s", (int)length, key);

@@ -297,22 +297,35 @@ static bool read_node(struct loader *loader, struct source *source, int index)
     return done;
 }
 
+static size_t line_at(struct nidsd_slice text, size_t offset)
+{
+    size_t line = 1;
+    for (size_t i = 0; i < nidsd_min(offset, text.length); i++)
+        line += nidsd_slice_chars(text)[i] == '\n';
+    return line;
+}
+
+/* Two of the usual causes cannot be seen in an editor, so they are named. */
 static bool fail_syntax(struct loader *loader, const char *file, struct nidsd_slice text,
                         const yaml_parser_t *parser)
 {
     if (parser->error == YAML_MEMORY_ERROR)
         return nidsd_error_memory(loader->err);
-    size_t line = parser->problem_mark.line + 1;
-    if (parser->error == YAML_READER_ERROR) {
-        struct nidsd_slice before = nidsd_slice_first(text, parser->problem_offset);
-        for (size_t i = 0; i < before.length; i++)
-            line += nidsd_slice_chars(before)[i] == '\n';
+    if (parser->error == YAML_READER_ERROR)
         return nidsd_error_set(loader->err, NIDSD_ERR_INVALID, "%s:%zu: not UTF-8 text: %s", file,
-                               line, parser->problem);
-    }
-    bool tab = parser->buffer.pointer < parser->buffer.last && *parser->buffer.pointer == '\t';
-    return fail_at(loader, (struct place){ file, line },
-                   tab ? "YAML is indented with spaces, not tabs" : parser->problem);
+                               line_at(text, parser->problem_offset), parser->problem);
+
+    struct place place = { file, parser->problem_mark.line + 1 };
+    if (parser->buffer.pointer < parser->buffer.last && *parser->buffer.pointer == '\t')
+        return fail_at(loader, place, "YAML is indented with spaces, not tabs");
+    const char *start = nidsd_slice_chars(text);
+    const char *no_break_space = memmem(start, text.length, "\xc2\xa0", 2);
+    if (!no_break_space)
+        return fail_at(loader, place, parser->problem);
+    return nidsd_error_set(loader->err, NIDSD_ERR_INVALID,
+                           "%s:%zu: %s; line %zu has a no-break space, which YAML takes for text",
+                           file, place.line, parser->problem,
+                           line_at(text, no_break_space - start));
 }
 
 /* libyaml's time grows with the square of the nesting and of the anchors, so bound them first. */

@@ -65,6 +65,9 @@ static void errors_name_the_line(void **state)
     check("a: 1\n# caf\xe9\n\n", "t:2: not UTF-8 text: invalid trailing UTF-8 octet");
     check("\nstats: {interval: often}", "t:2: stats.interval: 'often' is not a number from 0 to "
                                         "4294967295");
+    check(
+        "z: 0\nk:\xc2\xa0v\nl: 2\n",
+        "t:3: could not find expected ':'; line 2 has a no-break space, which YAML takes for text");
     check("just words", "t:1: expected \"key: value\"");
     check("- a", "t:1: expected \"key: value\", not a list");
     check("[a]: 1", "t:1: a key must be a word");
