@@ -17,9 +17,7 @@ subdir('ruleset')
 subdir('engine')
 subdir('output')
 subdir('daemon')
-if is_variable('nidsd')
-  subdir('e2e')
-endif
+subdir('e2e')
 
 if cmocka.found()
   foreach name, parts : unit_tests

@@ -1,6 +1,7 @@
 #include "daemon/config.h"
 
 #include "base/error.h"
+#include "base/ranges.h"
 #include "base/text.h"
 #include "daemon/yaml_loader.h"
 #include "output/section.h"
@@ -114,10 +115,23 @@ static void print_setting(const char *key, const char *value, FILE *out)
     fputc('\n', out);
 }
 
+static void print_stock_variables(const struct nidsd_settings *settings, FILE *out)
+{
+    for (size_t i = 0; nidsd_stock_variable(i); i++) {
+        const struct nidsd_stock_variable *variable = nidsd_stock_variable(i);
+        const char *group = variable->kind == NIDSD_RANGE_ADDRESSES ? "address" : "port";
+        char key[NIDSD_KEY_SIZE];
+        snprintf(key, sizeof(key), "vars.%s-groups.%s", group, variable->name);
+        if (!nidsd_settings_lookup(settings, key))
+            print_setting(key, variable->value, out);
+    }
+}
+
 void nidsd_config_dump(const struct nidsd_settings *settings, FILE *out)
 {
     for (size_t i = 0; i < settings->count; i++)
         print_setting(settings->entries[i].key, settings->entries[i].value, out);
+    print_stock_variables(settings, out);
     for (size_t i = 0; i < NIDSD_COUNT_OF(nidsd_config_tables); i++) {
         const struct nidsd_config_table *table = &nidsd_config_tables[i];
         for (const struct nidsd_setting_info *row = table->rows; row < table->rows + table->count;

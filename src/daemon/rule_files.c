@@ -6,6 +6,7 @@
 #include <glob.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "daemon/config.h"
@@ -31,7 +32,7 @@ static void hear_problem(void *user, enum nidsd_load_outcome outcome, const char
         [NIDSD_LOAD_UNSUPPORTED] = " (unsupported, left out)",
         [NIDSD_LOAD_MALFORMED] = " (malformed, left out)",
     };
-    struct nidsd_rules *rules = user;
+    struct nidsd_rule_files *rules = user;
     struct nidsd_rule_problem problem = {
         .outcome = outcome,
         .message = nidsd_arena_text(&rules->messages, nidsd_slice_text(message)),
@@ -41,7 +42,7 @@ static void hear_problem(void *user, enum nidsd_load_outcome outcome, const char
         nidsd_warn("%s%s", message, endings[outcome]);
 }
 
-static void mention_unprinted(const struct nidsd_rules *rules)
+static void mention_unprinted(const struct nidsd_rule_files *rules)
 {
     for (size_t outcome = NIDSD_LOAD_WARNING; outcome <= NIDSD_LOAD_MALFORMED; outcome++) {
         if (!rules->print_all && rules->problem_counts[outcome] > PROBLEMS_PRINTED)
@@ -164,14 +165,59 @@ static bool add_optional(struct nidsd_ruleset *ruleset, enum nidsd_text_kind kin
     return true;
 }
 
+/* The rules' path may be a folder, or a file in one. */
+static bool find_beside(const char *rules_path, const char *name, char path[PATH_MAX])
+{
+    const char *slash = strrchr(rules_path, '/');
+    int folder_length = slash ? (int)(slash - rules_path) + 1 : 0;
+    if (snprintf(path, PATH_MAX, "%s/%s", rules_path, name) < PATH_MAX && access(path, F_OK) == 0)
+        return true;
+    return snprintf(path, PATH_MAX, "%.*s%s", folder_length, rules_path, name) < PATH_MAX &&
+           access(path, F_OK) == 0;
+}
+
+/* Rule sets are published with these files, and Suricata installs them. */
+static bool find_companion(const struct nidsd_settings *settings, const struct nidsd_flags *flags,
+                           const char *name, char path[PATH_MAX])
+{
+    for (size_t i = 0; i < flags->rule_paths.count; i++) {
+        if (find_beside(flags->rule_paths.items[i], name, path))
+            return true;
+    }
+    if (!flags->only_these_rules && nidsd_settings_lookup(settings, "rule-files.0") &&
+        find_beside(nidsd_config_text(settings, NIDSD_CONFIG_RULE_PATH), name, path))
+        return true;
+    return find_beside("/etc/suricata/", name, path);
+}
+
+static bool add_companions(struct nidsd_ruleset *ruleset, const struct nidsd_settings *settings,
+                           const struct nidsd_flags *flags, struct nidsd_error *err)
+{
+    static const struct {
+        enum nidsd_text_kind kind;
+        enum nidsd_config_id setting;
+        const char *usual_name;
+    } companions[] = {
+        { NIDSD_TEXT_CLASSIFICATIONS, NIDSD_CONFIG_CLASSIFICATION_FILE, "classification.config" },
+        { NIDSD_TEXT_REFERENCES, NIDSD_CONFIG_REFERENCE_FILE, "reference.config" },
+    };
+    for (size_t i = 0; i < NIDSD_COUNT_OF(companions); i++) {
+        char found[PATH_MAX];
+        const char *path = nidsd_config_text(settings, companions[i].setting);
+        if (!*path && find_companion(settings, flags, companions[i].usual_name, found))
+            path = found;
+        if (*path && flags->verbose)
+            nidsd_note("reading %s", path);
+        if (!add_optional(ruleset, companions[i].kind, path, err))
+            return false;
+    }
+    return true;
+}
+
 static bool add_all(struct nidsd_ruleset *ruleset, const struct nidsd_settings *settings,
                     const struct nidsd_flags *flags, struct nidsd_error *err)
 {
-    const char *classifications = nidsd_config_text(settings, NIDSD_CONFIG_CLASSIFICATION_FILE);
-    const char *references = nidsd_config_text(settings, NIDSD_CONFIG_REFERENCE_FILE);
-    const char *thresholds = nidsd_config_text(settings, NIDSD_CONFIG_THRESHOLD_FILE);
-    if (!add_optional(ruleset, NIDSD_TEXT_CLASSIFICATIONS, classifications, err) ||
-        !add_optional(ruleset, NIDSD_TEXT_REFERENCES, references, err))
+    if (!add_companions(ruleset, settings, flags, err))
         return false;
     if (!flags->only_these_rules && !add_configured(ruleset, settings, err))
         return false;
@@ -179,11 +225,12 @@ static bool add_all(struct nidsd_ruleset *ruleset, const struct nidsd_settings *
         if (!add_path(ruleset, flags->rule_paths.items[i], err))
             return false;
     }
+    const char *thresholds = nidsd_config_text(settings, NIDSD_CONFIG_THRESHOLD_FILE);
     return add_optional(ruleset, NIDSD_TEXT_THRESHOLDS, thresholds, err);
 }
 
-bool nidsd_rules_load(struct nidsd_rules *rules, const struct nidsd_settings *settings,
-                      const struct nidsd_flags *flags, struct nidsd_error *err)
+bool nidsd_rule_files_load(struct nidsd_rule_files *rules, const struct nidsd_settings *settings,
+                           const struct nidsd_flags *flags, struct nidsd_error *err)
 {
     rules->print_all = flags->verbose || flags->command == NIDSD_COMMAND_TEST;
     rules->ruleset = nidsd_ruleset_new(settings, hear_problem, rules, err);
@@ -194,7 +241,7 @@ bool nidsd_rules_load(struct nidsd_rules *rules, const struct nidsd_settings *se
     return true;
 }
 
-void nidsd_rules_release(struct nidsd_rules *rules)
+void nidsd_rule_files_release(struct nidsd_rule_files *rules)
 {
     if (rules->ruleset)
         nidsd_ruleset_free(rules->ruleset);

@@ -9,7 +9,7 @@ struct nidsd_rule_problem {
     const char *message;
 };
 
-struct nidsd_rules {
+struct nidsd_rule_files {
     struct nidsd_ruleset *ruleset;
     NIDSD_VECTOR(struct nidsd_rule_problem) problems; /* all, even those not printed */
     size_t problem_counts[NIDSD_LOAD_MALFORMED + 1];  /* by outcome */
@@ -18,9 +18,9 @@ struct nidsd_rules {
 };
 
 /* Start from all zeros. Compiles the set. After a failure, release the rules all the same. */
-bool nidsd_rules_load(struct nidsd_rules *rules, const struct nidsd_settings *settings,
-                      const struct nidsd_flags *flags, struct nidsd_error *err);
-void nidsd_rules_release(struct nidsd_rules *rules);
+bool nidsd_rule_files_load(struct nidsd_rule_files *rules, const struct nidsd_settings *settings,
+                           const struct nidsd_flags *flags, struct nidsd_error *err);
+void nidsd_rule_files_release(struct nidsd_rule_files *rules);
 
 /* The files of rules/, which tools/embed_rules.py turns into C. The last has no name. */
 struct nidsd_starter_file {

@@ -28,7 +28,7 @@ struct run {
     const struct nidsd_flags *flags;
     const struct nidsd_settings *settings;
     const char *log_folder;
-    struct nidsd_rules rules;
+    struct nidsd_rule_files rules;
     struct nidsd_logs *logs;
     struct nidsd_team *team;
     struct nidsd_totals totals;
@@ -170,7 +170,8 @@ static bool passes_strict(const struct run *run, struct nidsd_error *err)
 
 static bool set_up(struct run *run, struct nidsd_error *err)
 {
-    if (!nidsd_rules_load(&run->rules, run->settings, run->flags, err) || !passes_strict(run, err))
+    if (!nidsd_rule_files_load(&run->rules, run->settings, run->flags, err) ||
+        !passes_strict(run, err))
         return false;
     if (!nidsd_totals_init(&run->totals, run->rules.ruleset))
         return nidsd_error_memory(err);
@@ -185,7 +186,7 @@ static void tear_down(struct run *run)
     if (run->logs)
         nidsd_logs_close(run->logs);
     nidsd_totals_release(&run->totals);
-    nidsd_rules_release(&run->rules);
+    nidsd_rule_files_release(&run->rules);
 }
 
 static void announce(const struct run *run, const char *news)

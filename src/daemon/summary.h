@@ -8,5 +8,5 @@
 
 /* The totals' rules are ranked. The file appears whole or not at all. */
 bool nidsd_summary_write(const char *folder, const struct nidsd_totals *totals,
-                         const struct nidsd_rules *rules, struct nidsd_error *err);
+                         const struct nidsd_rule_files *rules, struct nidsd_error *err);
 void nidsd_summary_print(const char *folder, const struct nidsd_totals *totals, FILE *out);

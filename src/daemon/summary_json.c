@@ -18,7 +18,7 @@ static uint64_t counter(const struct nidsd_totals *totals, enum nidsd_counter id
     return nidsd_totals_counter(totals, "", nidsd_counter_info[id].name);
 }
 
-static void write_rules(const struct nidsd_rules *rules, struct nidsd_json *json)
+static void write_rules(const struct nidsd_rule_files *rules, struct nidsd_json *json)
 {
     static const char *const outcomes[] = {
         [NIDSD_LOAD_OK] = "loaded",
@@ -92,7 +92,7 @@ static void write_alerts(const struct nidsd_totals *totals, struct nidsd_json *j
     nidsd_json_end_array(json);
 }
 
-static void render(const struct nidsd_totals *totals, const struct nidsd_rules *rules,
+static void render(const struct nidsd_totals *totals, const struct nidsd_rule_files *rules,
                    struct nidsd_json *json)
 {
     nidsd_json_object(json, NULL);
@@ -140,7 +140,7 @@ static bool save(const char *folder, const struct nidsd_json *json, struct nidsd
 }
 
 bool nidsd_summary_write(const char *folder, const struct nidsd_totals *totals,
-                         const struct nidsd_rules *rules, struct nidsd_error *err)
+                         const struct nidsd_rule_files *rules, struct nidsd_error *err)
 {
     struct nidsd_json json = { 0 };
     render(totals, rules, &json);

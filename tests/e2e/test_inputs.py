@@ -106,6 +106,17 @@ class Rules(ProgramTest):
         [record] = self.inspect(secret_capture(), rules, settings=settings).alerts
         self.assert_has(record["alert"], signature_id=1, category="Our own class", severity=2)
 
+    def test_classifications_are_found_beside_the_rules(self):
+        self.write("set/classification.config", "config classification: ours,Our own class,2\n")
+        self.write("set/a.rules", SECRET_RULE.replace("sid:", "classtype:ours; sid:"))
+        for args in (
+            ["-S", "set"],
+            ["-S", "set/a.rules"],
+            ["--set", "default-rule-path=set", "--set", "rule-files.0=a.rules"],
+        ):
+            [record] = self.inspect(secret_capture(), None, *args).alerts
+            self.assertEqual(record["alert"]["category"], "Our own class")
+
     def test_a_missing_classification_file_gets_a_warning(self):
         result = self.inspect(secret_capture(), SECRET_RULE, "--set", "classification-file=gone")
         self.assertRegex(result.stderr, "warning: gone")

@@ -17,10 +17,14 @@ def setting(*pairs):
 
 
 class Alerts(ProgramTest):
+    def setUp(self):
+        super().setUp()
+        self.write("classification.config", "config classification: ours,Our class,1\n")
+
     def test_a_whole_record(self):
         rule = ANY_UDP.replace(
             "sid:",
-            "classtype:trojan-activity; metadata:b 1, a x y, b 2; target:dest_ip; rev:2; sid:",
+            "classtype:ours; metadata:b 1, a x y, b 2; target:dest_ip; rev:2; sid:",
         )
         [record] = self.inspect(Capture().add(NEEDLE), rule, "--set", "sensor-name=s1").alerts
         self.assertLess(record.pop("flow_id"), 2**51)
@@ -41,7 +45,7 @@ class Alerts(ProgramTest):
                     "signature_id": 1,
                     "rev": 2,
                     "signature": "udp",
-                    "category": "A Network Trojan was detected",
+                    "category": "Our class",
                     "severity": 1,
                     "source": {"ip": HOME, "port": 5},
                     "target": {"ip": OUTSIDE, "port": 6},
@@ -138,14 +142,14 @@ class Alerts(ProgramTest):
         self.assert_has(response, src_ip=OUTSIDE, dest_ip="1.1.1.1")
 
     def test_fast_log(self):
-        rules = ANY_UDP + "drop icmp any any -> any any (itype:8; classtype:misc-attack; sid:2;)"
+        rules = ANY_UDP + "drop icmp any any -> any any (itype:8; classtype:ours; sid:2;)"
         result = self.inspect(Capture().add(NEEDLE, traffic.icmp(HOME, OUTSIDE, 8)), rules)
         self.assertEqual(
             (result.logs / "fast.log").read_text(),
             "11/14/2023-22:13:20.000000  [**] [1:1:0] udp [**] [Classification: (null)] "
             f"[Priority: 3] {{UDP}} {HOME}:5 -> {OUTSIDE}:6\n"
             "11/14/2023-22:13:20.001000  [wDrop] [**] [1:2:0] (null) [**] "
-            f"[Classification: Misc Attack] [Priority: 2] {{ICMP}} {HOME}:8 -> {OUTSIDE}:0\n",
+            f"[Classification: Our class] [Priority: 1] {{ICMP}} {HOME}:8 -> {OUTSIDE}:0\n",
         )
 
     def test_times_are_local(self):
@@ -182,7 +186,7 @@ class OtherRecords(ProgramTest):
         self.assert_has(record, app_proto="http", src_port=40000, **identity)
         self.assertEqual(record["community_id"], "1:90xeABLO8yUoMOUtHH22s1Tu++g=")
         self.assert_has(record["flow"], pkts_toserver=6, pkts_toclient=4, age=0, alerted=True)
-        self.assert_has(record["flow"], state="closed", reason="shutdown")
+        self.assert_has(record["flow"], state="closed", reason="shutdown", tx_cnt=1)
         self.assert_has(record["tcp"], tcp_flags="1b", syn=True, rst=None, state="closed")
 
     def test_anomalies_by_kind(self):

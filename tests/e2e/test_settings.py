@@ -26,6 +26,7 @@ class Settings(ProgramTest):
         self.assertEqual(dump["flow.memcap"], "1gb")
         self.assertEqual(dump["defrag.timeout"], "7")
         self.assertEqual(dump["stream.midstream"], "yes")
+        self.assertEqual(dump["vars.port-groups.HTTP_PORTS"], "80")
 
     def test_includes_are_found_beside_the_file_and_replace_whole_sections(self):
         self.write("etc/more.yaml", "rule-files: [c]\n")

@@ -83,6 +83,8 @@ static void write_flow_object(struct nidsd_eve *eve, const struct nidsd_event *e
     nidsd_json_bool(json, "alerted", flow->flags & NIDSD_FLOW_ALERTED);
     if (flow->flags & (NIDSD_FLOW_DROPPED | NIDSD_FLOW_PASSED))
         nidsd_eve_word(json, "action", flow->flags & NIDSD_FLOW_DROPPED ? "drop" : "pass");
+    if (flow->tx_count)
+        nidsd_json_number(json, "tx_cnt", flow->tx_count);
     nidsd_json_end_object(json);
 }
 
