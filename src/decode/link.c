@@ -170,6 +170,7 @@ static void decode_nsh(struct nidsd_decoding *d, struct nidsd_slice bytes)
 {
     const size_t base_size = 8;
     const size_t fixed_size = 24;
+    d->counters[NIDSD_COUNTER_NSH]++;
     if (bytes.length < base_size) {
         nidsd_decode_too_short(d, bytes, NIDSD_DECODE_NSH_HEADER_TOO_SMALL);
         return;
