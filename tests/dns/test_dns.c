@@ -59,6 +59,18 @@ static void names_of_each_section(void **state)
     protocol_rig_close(&rig);
 }
 
+static void queries_of_every_type(void **state)
+{
+    uint8_t request[] = REQUEST;
+    open_rig(IPPROTO_UDP);
+    for (unsigned type = 0; type <= UINT8_MAX; type++) {
+        request[sizeof(request) - 4] = type;
+        protocol_rig_send(&rig, NIDSD_TO_SERVER, nidsd_slice_of(request, sizeof(request) - 1));
+        assert_int_equal(rig.app.next_id, type + 1);
+    }
+    protocol_rig_close(&rig);
+}
+
 static void types_are_those_of_the_answers(void **state)
 {
     receive(BYTES(RESPONSE));
@@ -226,6 +238,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_of_each_section),
+        cmocka_unit_test(queries_of_every_type),
         cmocka_unit_test(types_are_those_of_the_answers),
         cmocka_unit_test(record_of_a_response),
         cmocka_unit_test(log_options),

@@ -155,14 +155,15 @@ static void records(void **state)
     protocol_rig_close(&rig);
 }
 
-static void resumed_session_is_logged_on_request(void **state)
+static void resumed_session(void **state)
 {
     open_rig();
     client(tls_record(HANDSHAKE, tls_client_hello("again", NOTHING)));
     server(JOIN(tls_record(HANDSHAKE, tls_server_hello("again", NOTHING)), CHANGE_CIPHER));
-    assert_string_equal(describe(), "(none)");
-    set("log.session-resumption", "yes");
+
     assert_string_equal(describe(), "\"tls\":{\"session_resumed\":true}");
+    set("log.session-resumption", "no");
+    assert_string_equal(describe(), "(none)");
     protocol_rig_close(&rig);
 }
 
@@ -319,7 +320,7 @@ int main(void)
         cmocka_unit_test(any_cutting_into_segments),
         cmocka_unit_test(any_cutting_into_records),
         cmocka_unit_test(records),
-        cmocka_unit_test(resumed_session_is_logged_on_request),
+        cmocka_unit_test(resumed_session),
         cmocka_unit_test(client_certificate_is_awaited),
         cmocka_unit_test(encryption_handling),
         cmocka_unit_test(early_data_of_tls_1_3),

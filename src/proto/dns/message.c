@@ -172,7 +172,7 @@ static bool check_section(struct nidsd_dns_message *message, enum nidsd_dns_sect
         struct nidsd_dns_record record;
         check_name(message, &cursor);
         read_after_name(&cursor, section, &record);
-        if (cursor.failed || !check_data(message, &record))
+        if (cursor.failed || (section != NIDSD_DNS_QUERIES && !check_data(message, &record)))
             return false;
     }
     message->end = message->wire.length - cursor.left;

@@ -250,7 +250,7 @@ static void put_progress(struct nidsd_json *json, const struct nidsd_tx *tx)
 bool nidsd_tls_describe(struct nidsd_parser *parser, struct nidsd_tx *tx,
                         const struct nidsd_describe *how, struct nidsd_json *json)
 {
-    static const struct options extended = { .parts = EXTENDED };
+    static const struct options extended = { .parts = EXTENDED, .log_resumed = true };
     const struct options *options = how->options && !how->for_alert ? how->options : &extended;
     const struct nidsd_tls_session *session = nidsd_tls_session(parser);
     bool worth_logging = session->sides[NIDSD_TO_CLIENT].has_leaf || session->hides_certificates ||
@@ -282,7 +282,7 @@ void *nidsd_tls_log_options(const struct nidsd_settings *settings, const char *p
     nidsd_log_list(&log, "custom", add_part, &options);
     if (options.parts == 0)
         options.parts = nidsd_log_switch(&log, "extended", false) ? EXTENDED : PLAIN;
-    options.log_resumed = nidsd_log_switch(&log, "session-resumption", false);
+    options.log_resumed = nidsd_log_switch(&log, "session-resumption", true);
     if (options.log_resumed)
         options.parts |= SESSION_RESUMED;
     return nidsd_log_result(&log, &options, sizeof(options));
