@@ -137,7 +137,7 @@ static enum nidsd_checksum explain_mismatch(const struct nidsd_packet *packet, u
         return NIDSD_CHECKSUM_WRONG;
     size_t at = protocol == IPPROTO_TCP ? TCP_CHECKSUM_AT : UDP_CHECKSUM_AT;
     uint16_t stored = load(packet->transport.data + at, 2);
-    if (protocol == IPPROTO_UDP && stored == 0)
+    if (protocol == IPPROTO_UDP && stored == 0 && packet->tuple.ip_version == 4)
         return NIDSD_CHECKSUM_VALID;
     if (stored == fold(pseudo) || stored == fold(sum_pseudo_header(&packet->tuple)))
         return NIDSD_CHECKSUM_PARTIAL;

@@ -58,7 +58,7 @@ const char *nidsd_decode_event_name(unsigned event);  /* NULL past the last */
 int nidsd_decode_event_find(struct nidsd_slice name); /* -1 if unknown */
 
 enum nidsd_checksum {
-    NIDSD_CHECKSUM_VALID,   /* or absent, as UDP's may be */
+    NIDSD_CHECKSUM_VALID,   /* or absent, as UDP's may be over IPv4 */
     NIDSD_CHECKSUM_PARTIAL, /* only the pseudo-header's sum, as offload leaves it */
     NIDSD_CHECKSUM_WRONG,
 };

@@ -63,8 +63,8 @@ static void check_protocol(struct rig *rig, unsigned version, uint8_t protocol, 
     field += start;
     assert_int_equal(verdict(rig, with_field(frame, field, right)), NIDSD_CHECKSUM_VALID);
     assert_int_equal(verdict(rig, with_field(frame, field, right ^ 1)), NIDSD_CHECKSUM_WRONG);
-    assert_int_equal(verdict(rig, frame),
-                     protocol == IPPROTO_UDP ? NIDSD_CHECKSUM_VALID : NIDSD_CHECKSUM_WRONG);
+    bool optional = protocol == IPPROTO_UDP && version == 4;
+    assert_int_equal(verdict(rig, frame), optional ? NIDSD_CHECKSUM_VALID : NIDSD_CHECKSUM_WRONG);
     if (protocol == IPPROTO_TCP || protocol == IPPROTO_UDP)
         assert_int_equal(verdict(rig, with_field(frame, field, pseudo)), NIDSD_CHECKSUM_PARTIAL);
 }
