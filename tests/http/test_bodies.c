@@ -98,6 +98,14 @@ static void passes_text_that_begins_like_deflate(void **state)
     assert_string_equal(response_field(0, "file.data"), "{\"a\":\"bcdefghijklmnop\"}");
 }
 
+static void reports_an_odd_coding(void **state)
+{
+    server_sends("HTTP/1.1 200 OK\r\nContent-Encoding: identity\r\nContent-Length: 1\r\n\r\na"
+                 "HTTP/1.1 200 OK\r\nContent-Encoding: UTF-8\r\nContent-Length: 1\r\n\r\nb");
+    assert_false(raised(0, "abnormal_ce_header"));
+    assert_true(raised(1, "abnormal_ce_header"));
+}
+
 static void ignores_a_wrong_checksum(void **state)
 {
     struct nidsd_slice body = pack(GZIP, nidsd_slice_text(TEXT));
@@ -213,6 +221,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         HTTP_TEST(undoes_each_coding_however_it_is_cut),
         HTTP_TEST(passes_text_that_begins_like_deflate),
+        HTTP_TEST(reports_an_odd_coding),
         HTTP_TEST(ignores_a_wrong_checksum),
         HTTP_TEST(undoes_no_more_layers_than_allowed),
         HTTP_TEST(stops_at_the_limit),

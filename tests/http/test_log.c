@@ -61,6 +61,13 @@ static void tells_an_alert_how_far_each_side_is(void **state)
                         "\"protocol\":\"HTTP/1.1\",\"length\":0},");
 }
 
+static void leaves_out_what_is_empty_or_unsettled(void **state)
+{
+    client_sends("GET / HTTP/1.1\r\nHost: a\r\nUser-Agent:\r\n");
+    both_finish();
+    assert_string_equal(protocol_rig_describe(&rig, 0, NULL), "\"http\":{\"url\":\"/\"}");
+}
+
 static void writes_chosen_headers(void **state)
 {
     converse();
@@ -92,6 +99,7 @@ int main(void)
         HTTP_TEST(writes_plain_and_extended_records),
         HTTP_TEST(writes_a_response_that_has_no_request),
         HTTP_TEST(tells_an_alert_how_far_each_side_is),
+        HTTP_TEST(leaves_out_what_is_empty_or_unsettled),
         HTTP_TEST(writes_chosen_headers),
         HTTP_TEST(writes_all_headers_of_one_side),
         HTTP_TEST(names_a_bad_option),

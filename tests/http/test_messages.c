@@ -238,6 +238,15 @@ static void hands_a_tunnel_over(void **state)
     assert_int_equal(rig.unconsumed[NIDSD_TO_CLIENT].length, 1);
 }
 
+static void leaves_no_stray_line_end_to_a_tunnel(void **state)
+{
+    client_sends("CONNECT a:1 HTTP/1.1\r\n\r\n\n");
+    server_sends("HTTP/1.1 200 OK\r\n\r\n\n");
+    assert_true(requested(NIDSD_PARSER_HAND_OVER));
+    assert_int_equal(rig.unconsumed[NIDSD_TO_SERVER].length, 0);
+    assert_int_equal(rig.unconsumed[NIDSD_TO_CLIENT].length, 0);
+}
+
 static void goes_on_after_a_refused_tunnel(void **state)
 {
     client_sends("CONNECT a:1 HTTP/1.1\r\n\r\n");
@@ -286,6 +295,7 @@ int main(void)
         HTTP_TEST(keeps_its_place_over_a_gap_in_a_body),
         HTTP_TEST(finds_the_next_message_after_a_longer_gap),
         HTTP_TEST(hands_a_tunnel_over),
+        HTTP_TEST(leaves_no_stray_line_end_to_a_tunnel),
         HTTP_TEST(goes_on_after_a_refused_tunnel),
         HTTP_TEST(bounds_a_head),
     };

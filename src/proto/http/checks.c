@@ -89,7 +89,7 @@ static void check_response(struct nidsd_parser *parser, struct nidsd_http_tx *tx
 {
     struct nidsd_slice value;
     if (nidsd_http_find(nidsd_http_response(tx), NIDSD_HTTP_CONTENT_RANGE, &value) &&
-        !is_valid_range(value))
+        value.length && !is_valid_range(value))
         nidsd_http_raise(parser, tx, NIDSD_HTTP_EVENT_BAD_RANGE);
 }
 

@@ -272,6 +272,14 @@ void nidsd_http_decompressor_flush(struct nidsd_parser *parser, struct nidsd_htt
     }
 }
 
+/* Of those that are not undone. */
+static bool is_odd_coding(const struct nidsd_parser *parser, struct nidsd_slice name)
+{
+    if (parser->direction == NIDSD_TO_CLIENT && nidsd_slice_is_nocase(name, "identity"))
+        return false;
+    return name.length && nidsd_text_choice(name, "none|inflate|lzma") < 0;
+}
+
 void nidsd_http_decompressor_open(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
                                   struct nidsd_http_decompressor *decompressor)
 {
@@ -286,7 +294,7 @@ void nidsd_http_decompressor_open(struct nidsd_parser *parser, struct nidsd_http
         struct nidsd_slice name = nidsd_slice_trim(nidsd_slice_split(&list, ','));
         bool brotli = nidsd_slice_is_nocase(name, "br");
         if (!brotli && nidsd_text_choice(name, "gzip|deflate|x-gzip|x-deflate") < 0) {
-            if (name.length && nidsd_text_choice(name, "none|inflate|lzma") < 0)
+            if (is_odd_coding(parser, name))
                 nidsd_http_raise(parser, tx, NIDSD_HTTP_EVENT_ODD_CONTENT_ENCODING);
         } else if (decompressor->count < limit) {
             decompressor->codings[decompressor->count++] = brotli ? BROTLI : DEFLATE;

@@ -33,6 +33,7 @@ static void frame_request(struct nidsd_parser *parser, struct nidsd_http_reader 
 {
     const struct nidsd_http_message *request = nidsd_http_request(reader->tx);
     struct nidsd_slice value;
+    reader->tx->host_settled = true;
     if (reader->tx->method == NIDSD_HTTP_CONNECT) {
         bool answered = reader->tx->status;
         nidsd_http_end_message(parser);

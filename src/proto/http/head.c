@@ -101,6 +101,7 @@ static void read_missing_protocol(struct nidsd_http_scan *scan)
         return;
     }
     scan->reader->tx->simple = true;
+    scan->reader->tx->host_settled = true;
     nidsd_http_end_message(scan->parser);
     scan->reader->phase = NIDSD_HTTP_IGNORING;
 }

@@ -101,11 +101,16 @@ void *nidsd_http_log_options(const struct nidsd_settings *settings, const char *
     return NULL;
 }
 
+static void write_unless_empty(struct nidsd_json *json, const char *key, struct nidsd_slice value)
+{
+    if (value.length)
+        nidsd_json_bytes(json, key, value);
+}
+
 static void write_word(struct nidsd_json *json, const char *key,
                        const struct nidsd_http_message *message, enum nidsd_http_word word)
 {
-    if (message->words[word].length)
-        nidsd_json_bytes(json, key, nidsd_http_word(message, word));
+    write_unless_empty(json, key, nidsd_http_word(message, word));
 }
 
 static void write_header(struct nidsd_json *json, const char *key,
@@ -113,7 +118,7 @@ static void write_header(struct nidsd_json *json, const char *key,
 {
     struct nidsd_slice value;
     if (nidsd_http_find(message, kind, &value))
-        nidsd_json_bytes(json, key, value);
+        write_unless_empty(json, key, value);
 }
 
 static void write_range(struct nidsd_json *json, struct nidsd_slice value)
@@ -121,7 +126,7 @@ static void write_range(struct nidsd_json *json, struct nidsd_slice value)
     struct nidsd_http_range range;
     bool valid = nidsd_http_content_range(value, &range);
     nidsd_json_object(json, "content_range");
-    nidsd_json_bytes(json, "raw", value);
+    write_unless_empty(json, "raw", value);
     if (valid && range.has_bounds) {
         nidsd_json_number(json, "start", range.start);
         nidsd_json_number(json, "end", range.end);
@@ -136,10 +141,11 @@ static void write_basics(struct nidsd_parser *parser, const struct nidsd_http_tx
 {
     const struct nidsd_http_message *request = nidsd_http_request(tx);
     struct nidsd_http_host host = nidsd_http_host(parser, tx);
-    if (host.name.length)
+    if (tx->host_settled && host.name.length) {
         nidsd_json_bytes(json, "hostname", host.name);
-    if (host.name.length && host.port)
-        nidsd_json_number(json, "http_port", host.port);
+        if (host.port)
+            nidsd_json_number(json, "http_port", host.port);
+    }
     /* Tools that read Suricata's logs know a response without a request by this text. */
     if (tx->base.absent >> NIDSD_TO_SERVER & 1)
         nidsd_json_text(json, "url", "/libhtp::request_uri_not_seen");
@@ -149,7 +155,7 @@ static void write_basics(struct nidsd_parser *parser, const struct nidsd_http_tx
 
     struct nidsd_slice value;
     if (nidsd_http_find(nidsd_http_response(tx), NIDSD_HTTP_CONTENT_TYPE, &value))
-        nidsd_json_bytes(json, "http_content_type", nidsd_slice_split(&value, ';'));
+        write_unless_empty(json, "http_content_type", nidsd_slice_split(&value, ';'));
     if (nidsd_http_find(nidsd_http_response(tx), NIDSD_HTTP_CONTENT_RANGE, &value))
         write_range(json, value);
 }

@@ -149,7 +149,9 @@ static void read_lost_line(struct nidsd_http_scan *scan)
 
 static void read_tunnel_start(struct nidsd_http_scan *scan)
 {
-    if (starts_message(scan, scan->input))
+    if (count_line_ends(scan->input))
+        take(scan, count_line_ends(scan->input));
+    else if (starts_message(scan, scan->input))
         scan->reader->phase = NIDSD_HTTP_AT_MESSAGE;
     else if (scan->input.length > MAX_BEFORE_TUNNEL)
         scan->parser->requests |= NIDSD_PARSER_HAND_OVER;
@@ -201,6 +203,10 @@ static struct nidsd_http_scan scan_all(struct nidsd_parser *parser, struct nidsd
         phase_readers[scan.reader->phase](&scan);
     if (scan.reader->phase == NIDSD_HTTP_AT_END && scan.input.length == 0)
         nidsd_http_end_message(parser);
+    /* A stray line end after the last head would keep the next protocol from being recognised. */
+    if ((parser->requests & NIDSD_PARSER_HAND_OVER) &&
+        count_line_ends(scan.input) == scan.input.length)
+        take(&scan, scan.input.length);
     return scan;
 }
 

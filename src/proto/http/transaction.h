@@ -105,8 +105,9 @@ struct nidsd_http_tx {
     struct nidsd_bytes uploads;            /* struct nidsd_http_upload */
     uint16_t status;                       /* 0 unless it is a number from 100 to 999 */
     uint8_t method;
-    bool simple;    /* HTTP/0.9: no headers either way */
-    bool continued; /* a "100 Continue" has come */
+    bool simple;       /* HTTP/0.9: no headers either way */
+    bool host_settled; /* the request's head came to its end, so no other Host can follow */
+    bool continued;    /* a "100 Continue" has come */
 };
 
 static inline struct nidsd_http_tx *nidsd_http_tx_of(struct nidsd_tx *tx)
