@@ -72,6 +72,8 @@ struct nidsd_detector {
     const struct nidsd_inspection *inspection;
     const struct nidsd_profile *profile;
     unsigned has; /* NIDSD_RULE_NEEDS */
+    uint64_t variable_filter; /* the flow's, with bit 0 set */
+    uint16_t payload_size;
     uint8_t tcp_flags;
     struct nidsd_slice payload; /* empty if it is not to be inspected */
     struct nidsd_stream *stream;

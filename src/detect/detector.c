@@ -179,13 +179,22 @@ bool nidsd_detect_in_chunk(struct nidsd_detector *detector, const struct nidsd_r
            (rule->phase == NIDSD_PHASE_TX || !nidsd_section_match(section, match, &earlier));
 }
 
+static void note_variables(struct nidsd_detector *detector, struct nidsd_flow *flow)
+{
+    flow->variable_filter = 0;
+    for (const struct nidsd_variable *variable = flow->variables; variable; variable = variable->next)
+        flow->variable_filter |= 1ULL << nidsd_variable_bit(variable->id);
+    detector->variable_filter = flow->variable_filter | 1;
+    detector->has |= flow->variables ? NIDSD_RULE_FLOW_VARIABLE : 0;
+}
+
 void nidsd_detect_matched(struct nidsd_detector *detector, struct nidsd_alert alert)
 {
     struct nidsd_match *match = &detector->match;
     for (const struct nidsd_effect *effect = alert.rule->effects; effect; effect = effect->next)
         effect->apply(effect->data, match);
-    if (match->flow && match->flow->variables)
-        detector->has |= NIDSD_RULE_FLOW_VARIABLE;
+    if (match->flow && alert.rule->effects)
+        note_variables(detector, match->flow);
     bool acts = alert.rule->info.action < NIDSD_ACTION_ALERT;
     alert.sequence = detector->alerts.length / sizeof(alert);
     if ((alert.rule->flags & NIDSD_RULE_NO_ALERT) && !acts)

@@ -47,7 +47,7 @@ static void run_rules(struct nidsd_detector *detector, const struct nidsd_app_fr
         const struct nidsd_rule *rule = nidsd_rules_at(detector->plan->rules, rules->items[i]);
         if (nidsd_rule_section(rule, NIDSD_BUFFER_FRAME)->buffer->frame_type != frame->type ||
             !nidsd_gate_fits(gate, detector->profile->headers) ||
-            !nidsd_gate_opens(detector, gate, 0) || !nidsd_detect_begin_rule(detector, rule) ||
+            !nidsd_gate_opens(detector, gate) || !nidsd_detect_begin_rule(detector, rule) ||
             !sections_match(detector, rule, window->view) ||
             (window->seen && sections_match(detector, rule, earlier)))
             continue;

@@ -77,6 +77,9 @@ static bool add_look_up(struct nidsd_index *index, const struct nidsd_literal *l
     if (chosen == index->spot_count)
         index->spots[index->spot_count++] = ideal_spot(literal);
     const uint8_t *bytes = literal->bytes.data + (spot->place - literal->place);
+    nidsd_bit_set(spot->first_bytes, bytes[0]);
+    if (literal->nocase && nidsd_is_letter(bytes[0]))
+        nidsd_bit_set(spot->first_bytes, bytes[0] ^ 0x20);
     struct nidsd_index_entry entry = { spot_key(chosen, bytes, spot->width), rule };
     return NIDSD_VECTOR_PUSH(&index->looked_up, &entry) &&
            note_headers(index, &spot->headers, headers);
@@ -202,7 +205,8 @@ void nidsd_index_look_up(const struct nidsd_index *index, uint64_t spots, struct
         size_t number = nidsd_bit_pop(&spots);
         const struct nidsd_spot *spot = &index->spots[number];
         int64_t at = spot->place + (spot->place < 0 ? (int64_t)bytes.length : -(int64_t)offset);
-        if (at < 0 || at + spot->width > (int64_t)bytes.length)
+        if (at < 0 || at + spot->width > (int64_t)bytes.length ||
+            !nidsd_bit_test(spot->first_bytes, bytes.data[at]))
             continue;
         uint64_t key = spot_key(number, bytes.data + at, spot->width);
         if (!nidsd_bit_test(index->filter, filter_bit(index, key)))

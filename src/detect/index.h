@@ -13,6 +13,7 @@ enum {
 struct nidsd_spot {
     int32_t place; /* from the end if negative */
     uint32_t width;
+    uint64_t first_bytes[NIDSD_BITSET_WORDS(256)]; /* of its literals */
     uint64_t *headers; /* of its rules */
 };
 

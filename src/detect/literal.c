@@ -8,7 +8,7 @@
 enum {
     GRAM = 4,
     ENOUGH = 64,         /* more makes no difference */
-    WORTH_A_SCAN = 15,   /* in a long buffer, a commoner literal costs more than it saves */
+    WORTH_A_SCAN = 11,   /* in a long buffer, a commoner literal costs more than it saves */
     SAFE_TO_SCAN = 28,   /* from here on, a look-up saves nothing in a buffer that is scanned */
     AUTHORS_CHOICE = 20, /* fast_pattern */
     FIXED_PLACE = 10,
@@ -158,7 +158,7 @@ static struct choice rate(const struct nidsd_literal_chooser *chooser,
     struct nidsd_slice whole = nidsd_slice_of(needle->bytes, needle->length);
     struct choice choice = { { NIDSD_LITERAL_SCAN, section, whole, needle->nocase } };
     choice.score = keep_rarest(chooser, &choice.literal.bytes);
-    bool scannable = !traits.is_long || (needle->length >= 3 && choice.score >= WORTH_A_SCAN);
+    bool scannable = !traits.is_long || (needle->length >= 2 && choice.score >= WORTH_A_SCAN);
     bool good_as_it_is = traits.is_long && needle->length >= 4 && choice.score >= SAFE_TO_SCAN;
     if (place != NOT_FIXED && !good_as_it_is) {
         choice.literal = (struct nidsd_literal){ NIDSD_LITERAL_LOOKUP, section, whole,

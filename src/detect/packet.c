@@ -54,13 +54,12 @@ static void evaluate(struct nidsd_detector *detector, uint32_t index)
     nidsd_detect_matched(detector, alert);
 }
 
-/* An earlier rule may yet set the variable that one of these needs. */
 static void add_direct(struct nidsd_detector *detector, enum nidsd_direct_list list, uint32_t first)
 {
     const struct nidsd_rule_list *rules = &detector->profile->direct[list];
     for (size_t i = 0; i < rules->count; i++) {
         uint32_t rule = rules->items[i];
-        if (nidsd_gate_opens(detector, nidsd_gate_of(detector, rule), NIDSD_RULE_FLOW_VARIABLE) &&
+        if (nidsd_gate_opens(detector, nidsd_gate_of(detector, rule)) &&
             rule >= first)
             nidsd_candidates_add(&detector->candidates, rule);
     }
@@ -75,11 +74,11 @@ static void run_candidates(struct nidsd_detector *detector, enum nidsd_phase pha
             !nidsd_bytes_append(&detector->pool, &detector->carried,
                                 nidsd_slice_of(&index, sizeof(index))))
             nidsd_match_gave_up(&detector->match, NIDSD_COUNTER_STATE_MEMCAP);
-        if (gate->phase != phase || !nidsd_gate_opens(detector, gate, 0))
+        if (gate->phase != phase || !nidsd_gate_opens(detector, gate))
             continue;
-        unsigned had = detector->has;
+        uint64_t had = detector->variable_filter;
         evaluate(detector, index);
-        if (phase == NIDSD_PHASE_PACKET && detector->has != had)
+        if (phase == NIDSD_PHASE_PACKET && detector->variable_filter != had)
             add_direct(detector, NIDSD_DIRECT_WITH_VARIABLE, index + 1);
     }
 }
@@ -91,22 +90,21 @@ static void consider_listed(void *user, uint32_t rule)
         nidsd_candidates_add(&detector->candidates, rule);
 }
 
-static void add_listed(struct nidsd_detector *detector)
+static void add_listed(struct nidsd_detector *detector, enum nidsd_phase phase)
 {
     const struct nidsd_address *addresses = detector->match.packet->tuple.addresses;
     for (size_t side = 0; side < 2; side++)
-        nidsd_address_index_find(&detector->plan->listed, &addresses[side], consider_listed,
+        nidsd_address_index_find(&detector->plan->listed[phase], &addresses[side], consider_listed,
                                  detector);
 }
 
-static void run_ip_only(struct nidsd_detector *detector, bool listed)
+static void run_ip_only(struct nidsd_detector *detector)
 {
     struct nidsd_flow *flow = detector->match.flow;
     if (flow)
         flow->ip_rules_done |= 1 << detector->match.direction;
     add_direct(detector, NIDSD_DIRECT_FIRST_PACKET, 0);
-    if (listed)
-        add_listed(detector);
+    add_listed(detector, NIDSD_PHASE_IP_ONLY);
     run_candidates(detector, NIDSD_PHASE_IP_ONLY);
 }
 
@@ -123,7 +121,7 @@ static void run_packet_rules(struct nidsd_detector *detector, bool listed)
     if (detector->has & NIDSD_RULE_PACKET_EVENT)
         add_direct(detector, NIDSD_DIRECT_WITH_EVENT, 0);
     if (listed)
-        add_listed(detector);
+        add_listed(detector, NIDSD_PHASE_PACKET);
     run_candidates(detector, NIDSD_PHASE_PACKET);
 }
 
@@ -159,6 +157,8 @@ static void begin_packet(struct nidsd_detector *detector, const struct nidsd_ins
     bool readable = !flow || !(flow->flags & NIDSD_FLOW_ENCRYPTED);
     detector->inspection = inspection;
     detector->has = packet_has(inspection);
+    detector->variable_filter = (flow ? flow->variable_filter : 0) | 1;
+    detector->payload_size = nidsd_min(packet->payload.length, UINT16_MAX);
     detector->tcp_flags = is_tcp ? packet->tcp.flags : 0;
     detector->payload = nidsd_slice_first(packet->payload, readable ? SIZE_MAX : 0);
     detector->stream =
@@ -198,7 +198,7 @@ void nidsd_detect(struct nidsd_detector *detector, const struct nidsd_inspection
     }
     if ((detector->has & NIDSD_RULE_REAL_PACKET) &&
         (!flow || !(flow->ip_rules_done >> inspection->direction & 1)))
-        run_ip_only(detector, listed);
+        run_ip_only(detector);
     run_packet_rules(detector, listed);
     if (flow && flow->app && inspection->parser) {
         if (flow->app->frames[inspection->direction].length)

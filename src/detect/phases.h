@@ -9,13 +9,13 @@ static inline const struct nidsd_gate *nidsd_gate_of(const struct nidsd_detector
     return &detector->plan->gates[rule];
 }
 
-/* Whether the packet has what the gate asks for, leaving out the needs in "excused". */
+/* Whether the packet has what the gate asks for. Its header is tested apart. */
 static inline bool nidsd_gate_opens(const struct nidsd_detector *detector,
-                                    const struct nidsd_gate *gate, unsigned excused)
+                                    const struct nidsd_gate *gate)
 {
-    size_t size = nidsd_min(detector->match.packet->payload.length, UINT16_MAX);
-    return !(gate->needs & ~(detector->has | excused)) && size >= gate->payload_sizes[0] &&
-           size <= gate->payload_sizes[1] &&
+    return !(gate->needs & ~detector->has) && (detector->variable_filter >> gate->variable_bit & 1) &&
+           detector->payload_size >= gate->payload_sizes[0] &&
+           detector->payload_size <= gate->payload_sizes[1] &&
            (detector->tcp_flags & gate->tcp_flags_mask) == gate->tcp_flags_value;
 }
 

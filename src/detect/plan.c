@@ -51,6 +51,7 @@ static struct nidsd_gate gate_of(const struct nidsd_plan *plan, const struct nid
         .needs = rule->flags & NIDSD_RULE_NEEDS,
         .tcp_flags_mask = rule->tcp_flags_mask,
         .tcp_flags_value = rule->tcp_flags_value,
+        .variable_bit = rule->variable_bit,
         .phase = rule->phase,
         .flags = flags,
     };
@@ -173,7 +174,7 @@ static bool list_packet_rule(struct nidsd_plan *plan, const struct nidsd_rule *r
         const struct nidsd_set *addresses = rule->header.addresses[side];
         if ((plan->gates[rule->info.index].flags & NIDSD_GATE_INEXACT) &&
             nidsd_set_is_narrow(addresses))
-            return nidsd_address_index_add(&plan->listed, addresses, rule->info.index);
+            return nidsd_address_index_add(&plan->listed[rule->phase], addresses, rule->info.index);
     }
     return NIDSD_VECTOR_PUSH(&plan->direct, &rule->info.index);
 }
@@ -229,7 +230,8 @@ static bool place_rules(struct nidsd_plan *plan)
     for (size_t i = 0; ok && i < nidsd_rules_count(plan->rules); i++)
         ok = place_rule(plan, chooser, nidsd_rules_at(plan->rules, i));
     free(chooser);
-    nidsd_address_index_finish(&plan->listed);
+    nidsd_address_index_finish(&plan->listed[NIDSD_PHASE_IP_ONLY]);
+    nidsd_address_index_finish(&plan->listed[NIDSD_PHASE_PACKET]);
     return ok;
 }
 
@@ -284,7 +286,8 @@ void nidsd_plan_free(struct nidsd_plan *plan)
     }
     nidsd_index_release(&plan->payload);
     nidsd_classifier_release(&plan->classifier);
-    free(plan->listed.ranges.items);
+    free(plan->listed[NIDSD_PHASE_IP_ONLY].ranges.items);
+    free(plan->listed[NIDSD_PHASE_PACKET].ranges.items);
     free(plan->direct.items);
     free(plan->stream_headers);
     free(plan->gates);

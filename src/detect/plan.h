@@ -27,8 +27,9 @@ struct nidsd_gate {
     uint8_t needs; /* NIDSD_RULE_NEEDS */
     uint8_t tcp_flags_mask;
     uint8_t tcp_flags_value;
-    uint8_t phase : 2;
-    uint8_t flags : 6; /* enum nidsd_gate_flag */
+    uint8_t variable_bit;
+    uint8_t phase;
+    uint8_t flags; /* enum nidsd_gate_flag */
 };
 
 struct nidsd_rule_list {
@@ -64,7 +65,7 @@ struct nidsd_plan {
     struct nidsd_index payload;
     uint64_t *stream_headers;          /* of the rules that look at a stream */
     struct nidsd_rule_list direct;     /* IP-only and packet rules that have no literal */
-    struct nidsd_address_index listed; /* those of them that list their addresses */
+    struct nidsd_address_index listed[2]; /* those that list their addresses, by phase */
     struct nidsd_app_plan apps[NIDSD_APP_COUNT][2];
     struct nidsd_wanted wanted[NIDSD_APP_COUNT]; /* by any rule */
 };

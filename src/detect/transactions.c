@@ -214,7 +214,7 @@ static enum outcome evaluate(const struct pass *pass, uint32_t index)
         ((rule->flags & NIDSD_RULE_BOTH_DIRECTIONS) &&
          stages[NIDSD_TO_SERVER] > pass->tx->stage[NIDSD_TO_SERVER]))
         return NOT_YET;
-    if (!nidsd_gate_opens(detector, gate, 0) || !nidsd_detect_begin_rule(detector, rule))
+    if (!nidsd_gate_opens(detector, gate) || !nidsd_detect_begin_rule(detector, rule))
         return (rule->flags & NIDSD_RULE_RETRIED) || (gate->flags & NIDSD_GATE_HAS_BODY) ? NOT_YET
                                                                                          : NEVER;
     /* The short buffers first, as a failure there is for good. */

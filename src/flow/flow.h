@@ -68,6 +68,7 @@ struct nidsd_flow {
     struct nidsd_tcp *tcp;
     struct nidsd_app *app;
     struct nidsd_variable *variables;
+    uint64_t variable_filter; /* nidsd_variable_bit() of each */
 
     uint64_t first_ns;
     uint64_t id; /* within 51 bits, and the same on every run */

@@ -10,6 +10,12 @@ static inline struct nidsd_variable *nidsd_variable_find(struct nidsd_variable *
     return list;
 }
 
+/* One of 64 that stands for a variable, so that most tests for an absent one read no list. */
+static inline unsigned nidsd_variable_bit(uint32_t id)
+{
+    return 1 + id % 63;
+}
+
 /* Finds a bit or number, or adds it as 0. NULL for want of memory. */
 struct nidsd_variable *nidsd_variable_add(struct nidsd_pool *pool, struct nidsd_variable **list,
                                           uint32_t id, enum nidsd_variable_kind kind);

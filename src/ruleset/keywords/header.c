@@ -247,9 +247,16 @@ static bool match_ip_proto(const void *data, struct nidsd_match *match)
 
 static bool parse_ip_proto(struct nidsd_draft *draft, struct nidsd_slice value)
 {
+    /* In the order of enum nidsd_transport_kind. */
+    static const uint8_t protocols[] = { IPPROTO_TCP, IPPROTO_UDP, IPPROTO_ICMP, IPPROTO_ICMPV6, IPPROTO_SCTP };
     struct nidsd_comparison test;
-    return nidsd_comparison_parse(draft, value, UINT8_MAX, read_protocol_name, &test) &&
-           nidsd_draft_check(draft, NIDSD_SCOPE_TUPLE, match_ip_proto, &test, sizeof(test));
+    if (!nidsd_comparison_parse(draft, value, UINT8_MAX, read_protocol_name, &test))
+        return false;
+    for (size_t kind = 0; kind < NIDSD_COUNT_OF(protocols); kind++) {
+        if (!nidsd_comparison_holds(&test, protocols[kind]))
+            draft->rule.header.kinds &= ~(1 << kind);
+    }
+    return nidsd_draft_check(draft, NIDSD_SCOPE_TUPLE, match_ip_proto, &test, sizeof(test));
 }
 
 static bool parse_l3_proto(struct nidsd_draft *draft, struct nidsd_slice value)

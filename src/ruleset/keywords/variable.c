@@ -36,6 +36,8 @@ static bool add_presence_test(struct nidsd_draft *draft, enum nidsd_state_kind k
             return false;
         test.ids[test.count++] = id;
     } while (names.length);
+    if (wanted && test.count == 1)
+        draft->rule.variable_bit = nidsd_variable_bit(test.ids[0]);
     draft->rule.flags |= wanted ? NIDSD_RULE_FLOW | NIDSD_RULE_FLOW_VARIABLE : NIDSD_RULE_FLOW;
     return nidsd_draft_check(draft, NIDSD_SCOPE_FLOW, match_presence, &test, sizeof(test));
 }
