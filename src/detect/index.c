@@ -10,7 +10,7 @@ enum {
     FILTER_BITS_PER_SLOT = 8
 };
 
-/* Letters are folded to one case, and a few other bytes with them: evaluation sorts that out. */
+/* Letters are folded to one case, and a few other bytes with them: the whole literal is compared later. */
 static inline uint64_t spot_key(size_t spot, const uint8_t *bytes, uint32_t width)
 {
     const uint64_t fold = 0x2020202020202020;
@@ -80,7 +80,7 @@ static bool add_look_up(struct nidsd_index *index, const struct nidsd_literal *l
     nidsd_bit_set(spot->first_bytes, bytes[0]);
     if (literal->nocase && nidsd_is_letter(bytes[0]))
         nidsd_bit_set(spot->first_bytes, bytes[0] ^ 0x20);
-    struct nidsd_index_entry entry = { spot_key(chosen, bytes, spot->width), rule };
+    struct nidsd_index_entry entry = { spot_key(chosen, bytes, spot->width), rule, literal->place, { literal->bytes.data, literal->bytes.length, .nocase = literal->nocase } };
     return NIDSD_VECTOR_PUSH(&index->looked_up, &entry) &&
            note_headers(index, &spot->headers, headers);
 }
@@ -128,12 +128,10 @@ static struct nidsd_spot_slot *slot_for(const struct nidsd_index *index, uint64_
     }
 }
 
-static void extend_run(struct nidsd_index *index, struct nidsd_rule_run *run, size_t position,
-                       uint32_t rule)
+static void extend_run(struct nidsd_rule_run *run, size_t position)
 {
     if (run->count++ == 0)
         run->first = position;
-    index->rules[position] = rule;
 }
 
 static void release_drafts(struct nidsd_index *index)
@@ -141,10 +139,8 @@ static void release_drafts(struct nidsd_index *index)
     nidsd_map_release(&index->pattern_ids);
     free(index->patterns.items);
     free(index->scanned.items);
-    free(index->looked_up.items);
     index->patterns.items = NULL;
     index->scanned.items = NULL;
-    index->looked_up.items = NULL;
 }
 
 bool nidsd_index_build(struct nidsd_index *index, const struct nidsd_matcher_ops *ops,
@@ -157,7 +153,7 @@ bool nidsd_index_build(struct nidsd_index *index, const struct nidsd_matcher_ops
         slot_count *= 2;
     index->slot_mask = slot_count - 1;
     index->pattern_count = index->patterns.count;
-    index->rules = calloc(scanned + looked_up + 1, sizeof(*index->rules));
+    index->rules = calloc(scanned + 1, sizeof(*index->rules));
     index->runs = calloc(index->pattern_count + 1, sizeof(*index->runs));
     index->slots = calloc(slot_count, sizeof(*index->slots));
     index->filter = calloc(NIDSD_BITSET_WORDS(FILTER_BITS_PER_SLOT * slot_count), sizeof(uint64_t));
@@ -169,14 +165,15 @@ bool nidsd_index_build(struct nidsd_index *index, const struct nidsd_matcher_ops
                compare_entries);
     for (size_t i = 0; i < scanned; i++) {
         const struct nidsd_index_entry *entry = &index->scanned.items[i];
-        extend_run(index, &index->runs[entry->key], i, entry->rule);
+        extend_run(&index->runs[entry->key], i);
+        index->rules[i] = entry->rule;
     }
     for (size_t i = 0; i < looked_up; i++) {
         const struct nidsd_index_entry *entry = &index->looked_up.items[i];
         struct nidsd_spot_slot *slot = slot_for(index, entry->key);
         slot->tag = entry->key >> 32;
         nidsd_bit_set(index->filter, filter_bit(index, entry->key));
-        extend_run(index, &slot->run, scanned + i, entry->rule);
+        extend_run(&slot->run, i);
     }
     if (index->pattern_count)
         index->matcher = ops->build(index->patterns.items, index->pattern_count, err);
@@ -191,6 +188,7 @@ void nidsd_index_release(struct nidsd_index *index)
         index->matcher->ops->free(index->matcher);
     for (size_t i = 0; i < index->spot_count; i++)
         free(index->spots[i].headers);
+    free(index->looked_up.items);
     free(index->scan_headers);
     free(index->rules);
     free(index->runs);
@@ -212,7 +210,12 @@ void nidsd_index_look_up(const struct nidsd_index *index, uint64_t spots, struct
         if (!nidsd_bit_test(index->filter, filter_bit(index, key)))
             continue;
         struct nidsd_rule_run run = slot_for(index, key)->run;
-        for (size_t i = 0; i < run.count; i++)
-            visit(user, index->rules[run.first + i]);
+        for (size_t i = 0; i < run.count; i++) {
+            const struct nidsd_index_entry *entry = &index->looked_up.items[run.first + i];
+            int64_t start = at + entry->place - spot->place;
+            if (start >= 0 && start + entry->needle.length <= (int64_t)bytes.length &&
+                nidsd_needle_at(&entry->needle, bytes.data + start))
+                visit(user, entry->rule);
+        }
     }
 }

@@ -17,7 +17,7 @@ struct nidsd_spot {
     uint64_t *headers; /* of its rules */
 };
 
-/* A run of index->rules. */
+/* A run of index->rules, or of index->looked_up. */
 struct nidsd_rule_run {
     uint32_t first;
     uint32_t count;
@@ -31,19 +31,22 @@ struct nidsd_spot_slot {
 struct nidsd_index_entry {
     uint64_t key; /* a pattern's number, or the hash of a spot and its bytes */
     uint32_t rule;
+    int32_t place;              /* these two for a look-up, whose key may cover only a part */
+    struct nidsd_needle needle;
 };
 
 struct nidsd_index {
     size_t header_words;
-    uint32_t *rules;
 
     struct nidsd_matcher *matcher; /* NULL if nothing is scanned for */
+    uint32_t *rules;
     struct nidsd_rule_run *runs;   /* by pattern */
     size_t pattern_count;
     uint64_t *scan_headers;
 
     struct nidsd_spot spots[NIDSD_MAX_SPOTS];
     size_t spot_count;
+    NIDSD_VECTOR(struct nidsd_index_entry) looked_up; /* by key, once it is built */
     struct nidsd_spot_slot *slots;
     uint64_t *filter; /* eight bits for each slot, so that most misses stay in the cache */
     size_t slot_mask;
@@ -52,8 +55,7 @@ struct nidsd_index {
     struct nidsd_map pattern_ids;
     NIDSD_VECTOR(struct nidsd_pattern) patterns;
     NIDSD_VECTOR(struct nidsd_index_entry) scanned;
-    NIDSD_VECTOR(struct nidsd_index_entry) looked_up;
-};
+    };
 
 /* Start from all zeros, with header_words set. Whether a look-up would find a spot to use. */
 bool nidsd_index_has_room(const struct nidsd_index *index, const struct nidsd_literal *literal);
@@ -63,6 +65,6 @@ bool nidsd_index_build(struct nidsd_index *index, const struct nidsd_matcher_ops
                        struct nidsd_error *err);
 void nidsd_index_release(struct nidsd_index *index);
 
-/* Visits the rules whose literal may stand at one of these spots. The bytes start at "offset". */
+/* Visits the rules whose literal stands at one of these spots. The bytes start at "offset". */
 void nidsd_index_look_up(const struct nidsd_index *index, uint64_t spots, struct nidsd_slice bytes,
                          uint64_t offset, nidsd_rule_visitor *visit, void *user);

@@ -31,7 +31,8 @@ static const char everyday_text[] =
     "form-data; name=\"\r\nTransfer-Encoding: chunked\r\n\r\n<!DOCTYPE html><html><head><title>"
     "</title><meta content=\"<script type=\"text/javascript\" src=\"</script></head><body><div "
     "class=\"</div><a href=\"<img style=\" width=\" height=\"</body></html> function(){ var return "
-    "this. document. window. .length .com .net .org .php? .html";
+    "this. document. window. .length .com .net .org .php? .html"
+ "\r\nHost\r\nConnection\r\nUser-Agent\r\nAccept\r\nContent-Type\r\nContent-Length\r\n\r\n";
 
 static size_t gram_at(const uint8_t *bytes)
 {
@@ -181,8 +182,7 @@ static void consider_section(const struct nidsd_literal_chooser *chooser,
                              struct choice *best)
 {
     struct buffer_traits traits = traits_of(section->buffer);
-    /* In a later window of a body, "relative to nothing" is not the start of the body. */
-    int64_t cursor = traits.is_body ? NOT_FIXED : 0;
+    int64_t cursor = 0;
     for (size_t i = 0; i < section->step_count; i++) {
         const struct nidsd_content *content = required_content(&section->steps[i]);
         if (!content) {

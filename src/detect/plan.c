@@ -168,14 +168,22 @@ static bool index_rule(struct nidsd_plan *plan, const struct nidsd_literal_choos
     return true;
 }
 
+static __uint128_t size_of(const struct nidsd_set *set)
+{
+    if (!nidsd_set_is_narrow(set))
+        return ~(__uint128_t)0;
+    __uint128_t size = 0;
+    for (size_t i = 0; i < set->ranges.list.count; i++)
+        size += set->ranges.list.items[i].high - set->ranges.list.items[i].low + 1;
+    return size;
+}
+
 static bool list_packet_rule(struct nidsd_plan *plan, const struct nidsd_rule *rule)
 {
-    for (size_t side = 0; side < 2; side++) {
-        const struct nidsd_set *addresses = rule->header.addresses[side];
-        if ((plan->gates[rule->info.index].flags & NIDSD_GATE_INEXACT) &&
-            nidsd_set_is_narrow(addresses))
-            return nidsd_address_index_add(&plan->listed[rule->phase], addresses, rule->info.index);
-    }
+    const struct nidsd_set *const *sides = rule->header.addresses;
+    const struct nidsd_set *smaller = sides[size_of(sides[1]) < size_of(sides[0])];
+    if ((plan->gates[rule->info.index].flags & NIDSD_GATE_INEXACT) && nidsd_set_is_narrow(smaller))
+        return nidsd_address_index_add(&plan->listed[rule->phase], smaller, rule->info.index);
     return NIDSD_VECTOR_PUSH(&plan->direct, &rule->info.index);
 }
 
