@@ -220,6 +220,16 @@ static void early_data_of_tls_1_3(void **state)
     protocol_rig_close(&rig);
 }
 
+static void ends_when_both_directions_have(void **state)
+{
+    shake_hands();
+    protocol_rig_finish(&rig, NIDSD_TO_CLIENT);
+    assert_int_equal(rig.app.first->stage[NIDSD_TO_CLIENT], NIDSD_TLS_SERVER_HANDSHAKE_DONE);
+    protocol_rig_finish(&rig, NIDSD_TO_SERVER);
+    assert_int_equal(rig.app.first->stage[NIDSD_TO_CLIENT], NIDSD_TLS_SERVER_FINISHED);
+    protocol_rig_close(&rig);
+}
+
 static void sslv2_hello_may_lead_to_tls(void **state)
 {
     open_rig();
@@ -324,6 +334,7 @@ int main(void)
         cmocka_unit_test(client_certificate_is_awaited),
         cmocka_unit_test(encryption_handling),
         cmocka_unit_test(early_data_of_tls_1_3),
+        cmocka_unit_test(ends_when_both_directions_have),
         cmocka_unit_test(sslv2_hello_may_lead_to_tls),
         cmocka_unit_test(bad_extension_does_not_hide_the_name),
         cmocka_unit_test(odd_records_raise_events),

@@ -54,8 +54,8 @@ static void note_version(struct nidsd_parser *parser, const struct nidsd_tls_hel
         side->version = early_draft ? NIDSD_TLS_EARLY_DRAFT : version;
     if (hello->supported_version)
         side->version = hello->supported_version;
-    bool agreed_on_1_3 = hello->supported_version > NIDSD_TLS_1_2 &&
-                         session->sides[NIDSD_TO_SERVER].version > NIDSD_TLS_1_2;
+    session->versions_offered |= !hello->from_server && hello->supported_version;
+    bool agreed_on_1_3 = session->versions_offered && hello->supported_version > NIDSD_TLS_1_2;
     if (hello->from_server && (agreed_on_1_3 || nidsd_tls_is_early_draft_hello(hello)))
         session->hides_certificates = true;
 }

@@ -45,6 +45,7 @@ struct nidsd_tls_side {
     uint16_t version; /* of its hello; until then, of its last record */
     bool said_hello;
     bool changed_cipher;
+    bool ended;
 
     /* The record that is being read. */
     uint8_t record_type; /* 0 between records */
@@ -75,6 +76,7 @@ struct nidsd_tls_side {
 struct nidsd_tls_session {
     bool encrypted;
     bool early_data;
+    bool versions_offered; /* in the extension that TLS 1.3 needs */
     bool resumption_offered;
     bool hides_certificates; /* as TLS 1.3 does */
     bool client_certificate_asked;

@@ -114,15 +114,38 @@ static size_t parse(struct nidsd_parser *parser, struct nidsd_slice input)
     return consumed;
 }
 
-static void release_state(struct nidsd_parser *parser)
+static void finish(struct nidsd_parser *parser, struct nidsd_slice unconsumed)
+{
+    nidsd_tls_sender(parser)->ended = true;
+    if (nidsd_tls_session(parser)->sides[!parser->direction].ended) {
+        nidsd_tls_reach(parser, NIDSD_TO_SERVER, NIDSD_TLS_CLIENT_FINISHED);
+        nidsd_tls_reach(parser, NIDSD_TO_CLIENT, NIDSD_TLS_SERVER_FINISHED);
+    }
+}
+
+/* A connection outlives its transaction by far, and nothing reads the kept messages after it. */
+static void release_tx(struct nidsd_parser *parser, struct nidsd_tx *tx)
 {
     struct nidsd_tls_session *session = nidsd_tls_session(parser);
     for (size_t i = 0; i < NIDSD_COUNT_OF(session->sides); i++) {
-        nidsd_bytes_release(parser->pool, &session->sides[i].message);
-        nidsd_bytes_release(parser->pool, &session->sides[i].hello_bytes);
-        nidsd_bytes_release(parser->pool, &session->sides[i].chain_bytes);
+        struct nidsd_tls_side *side = &session->sides[i];
+        nidsd_bytes_release(parser->pool, &side->hello_bytes);
+        nidsd_bytes_release(parser->pool, &side->chain_bytes);
+        side->hello = (struct nidsd_tls_hello){ 0 };
+        side->chain = (struct nidsd_slice){ 0 };
+        side->chain_length = 0;
+        side->has_leaf = false;
     }
     nidsd_bytes_release(parser->pool, &session->late_name);
+    session->server_name = (struct nidsd_slice){ 0 };
+}
+
+static void release_state(struct nidsd_parser *parser)
+{
+    struct nidsd_tls_session *session = nidsd_tls_session(parser);
+    release_tx(parser, NULL);
+    for (size_t i = 0; i < NIDSD_COUNT_OF(session->sides); i++)
+        nidsd_bytes_release(parser->pool, &session->sides[i].message);
 }
 
 static void *local_new(void)
@@ -158,6 +181,8 @@ const struct nidsd_protocol nidsd_protocol_tls = {
     .done_stage = { NIDSD_TLS_CLIENT_FINISHED, NIDSD_TLS_SERVER_FINISHED },
     .log_stage = { NIDSD_TLS_CLIENT_HANDSHAKE_DONE, NIDSD_TLS_SERVER_HANDSHAKE_DONE },
     .parse = parse,
+    .finish = finish,
+    .release_tx = release_tx,
     .release_state = release_state,
     .local_new = local_new,
     .local_free = local_free,
