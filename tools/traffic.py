@@ -163,8 +163,11 @@ def _tls_hello(kind: int, rest: bytes) -> bytes:
 
 
 def tls_client_hello(server_name: str) -> bytes:
-    extension = b"\0\0" + _sized(2, _sized(2, b"\0" + _sized(2, server_name.encode())))
-    return _tls_hello(1, _sized(2, b"\x13\x01\xc0\x2f") + _sized(1, b"\0") + _sized(2, extension))
+    """Offers TLS 1.3."""
+    name = b"\0\0" + _sized(2, _sized(2, b"\0" + _sized(2, server_name.encode())))
+    versions = b"\0\x2b" + _sized(2, _sized(1, b"\x03\x04"))
+    ciphers = _sized(2, b"\x13\x01\xc0\x2f")
+    return _tls_hello(1, ciphers + _sized(1, b"\0") + _sized(2, name + versions))
 
 
 def tls_server_hello() -> bytes:

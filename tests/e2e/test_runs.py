@@ -22,7 +22,7 @@ def busy_capture():
         client = f"10.1.{number // 250}.{number % 250}"
         capture.http(http_request("/secret"), traffic.http_response(bytes(9000)), client=client)
         datagram = traffic.udp((client, 5), (OUTSIDE, 6), bytes(20) + b"needle")
-        capture.add(*traffic.fragments(datagram, 16), traffic.gre(HOME, OUTSIDE, datagram))
+        capture.add(*traffic.fragments(datagram, 16), traffic.gre(client, HOME, datagram))
     return capture.add_frame(traffic.ethernet(datagram) + bytes(262144 - 14 - len(datagram)))
 
 

@@ -1,20 +1,25 @@
 /* The "flow" record, written when a flow ends. */
 #include "output/eve/eve.h"
 
-static void write_other_protocol(const struct nidsd_flow *flow, const char *key, uint8_t id,
-                                 struct nidsd_json *json)
+static void write_protocol(const char *key, uint8_t id, uint8_t unless, struct nidsd_json *json)
 {
-    if (id != NIDSD_APP_UNKNOWN && id != flow->app_id)
+    if (id != NIDSD_APP_UNKNOWN && id != unless)
         nidsd_eve_word(json, key, nidsd_protocols[id]->name);
 }
 
 void nidsd_eve_app_protocols(const struct nidsd_flow *flow, struct nidsd_json *json)
 {
-    if (flow->app_id != NIDSD_APP_UNKNOWN)
-        nidsd_eve_word(json, "app_proto", nidsd_protocols[flow->app_id]->name);
-    write_other_protocol(flow, "app_proto_ts", flow->side_app_id[NIDSD_TO_SERVER], json);
-    write_other_protocol(flow, "app_proto_tc", flow->side_app_id[NIDSD_TO_CLIENT], json);
-    write_other_protocol(flow, "app_proto_orig", flow->earlier_app_id, json);
+    const uint8_t *sides = flow->side_app_id;
+    uint8_t id = flow->app_id;
+    /* A UDP flow counts as failed as soon as one side has, though the other may still tell. */
+    if (id == NIDSD_APP_UNKNOWN && flow->tuple.protocol == IPPROTO_UDP)
+        id = sides[NIDSD_TO_SERVER] ? sides[NIDSD_TO_SERVER] : sides[NIDSD_TO_CLIENT];
+    if (id != NIDSD_APP_UNKNOWN) {
+        nidsd_eve_word(json, "app_proto", nidsd_protocols[id]->name);
+        write_protocol("app_proto_ts", sides[NIDSD_TO_SERVER], id, json);
+        write_protocol("app_proto_tc", sides[NIDSD_TO_CLIENT], id, json);
+    }
+    write_protocol("app_proto_orig", flow->earlier_app_id, id, json);
 }
 
 void nidsd_eve_flow_counts(struct nidsd_eve *eve, const struct nidsd_flow *flow,
