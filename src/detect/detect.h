@@ -71,7 +71,7 @@ struct nidsd_detector {
     /* Of the packet in hand. */
     const struct nidsd_inspection *inspection;
     const struct nidsd_profile *profile;
-    unsigned has; /* NIDSD_RULE_NEEDS */
+    unsigned has;             /* NIDSD_RULE_NEEDS */
     uint64_t variable_filter; /* the flow's, with bit 0 set */
     uint16_t payload_size;
     uint8_t tcp_flags;

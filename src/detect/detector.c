@@ -182,7 +182,8 @@ bool nidsd_detect_in_chunk(struct nidsd_detector *detector, const struct nidsd_r
 static void note_variables(struct nidsd_detector *detector, struct nidsd_flow *flow)
 {
     flow->variable_filter = 0;
-    for (const struct nidsd_variable *variable = flow->variables; variable; variable = variable->next)
+    for (const struct nidsd_variable *variable = flow->variables; variable;
+         variable = variable->next)
         flow->variable_filter |= 1ULL << nidsd_variable_bit(variable->id);
     detector->variable_filter = flow->variable_filter | 1;
     detector->has |= flow->variables ? NIDSD_RULE_FLOW_VARIABLE : 0;

@@ -10,7 +10,8 @@ enum {
     FILTER_BITS_PER_SLOT = 8
 };
 
-/* Letters are folded to one case, and a few other bytes with them: the whole literal is compared later. */
+/* Letters are folded to one case, and a few other bytes with them: the whole literal is compared
+ * later. */
 static inline uint64_t spot_key(size_t spot, const uint8_t *bytes, uint32_t width)
 {
     const uint64_t fold = 0x2020202020202020;
@@ -80,7 +81,11 @@ static bool add_look_up(struct nidsd_index *index, const struct nidsd_literal *l
     nidsd_bit_set(spot->first_bytes, bytes[0]);
     if (literal->nocase && nidsd_is_letter(bytes[0]))
         nidsd_bit_set(spot->first_bytes, bytes[0] ^ 0x20);
-    struct nidsd_index_entry entry = { spot_key(chosen, bytes, spot->width), rule, literal->place, { literal->bytes.data, literal->bytes.length, .nocase = literal->nocase } };
+    struct nidsd_index_entry entry = { spot_key(chosen, bytes, spot->width),
+                                       rule,
+                                       literal->place,
+                                       { literal->bytes.data, literal->bytes.length,
+                                         .nocase = literal->nocase } };
     return NIDSD_VECTOR_PUSH(&index->looked_up, &entry) &&
            note_headers(index, &spot->headers, headers);
 }

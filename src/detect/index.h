@@ -14,7 +14,7 @@ struct nidsd_spot {
     int32_t place; /* from the end if negative */
     uint32_t width;
     uint64_t first_bytes[NIDSD_BITSET_WORDS(256)]; /* of its literals */
-    uint64_t *headers; /* of its rules */
+    uint64_t *headers;                             /* of its rules */
 };
 
 /* A run of index->rules, or of index->looked_up. */
@@ -31,7 +31,7 @@ struct nidsd_spot_slot {
 struct nidsd_index_entry {
     uint64_t key; /* a pattern's number, or the hash of a spot and its bytes */
     uint32_t rule;
-    int32_t place;              /* these two for a look-up, whose key may cover only a part */
+    int32_t place; /* these two for a look-up, whose key may cover only a part */
     struct nidsd_needle needle;
 };
 
@@ -40,7 +40,7 @@ struct nidsd_index {
 
     struct nidsd_matcher *matcher; /* NULL if nothing is scanned for */
     uint32_t *rules;
-    struct nidsd_rule_run *runs;   /* by pattern */
+    struct nidsd_rule_run *runs; /* by pattern */
     size_t pattern_count;
     uint64_t *scan_headers;
 
@@ -55,7 +55,7 @@ struct nidsd_index {
     struct nidsd_map pattern_ids;
     NIDSD_VECTOR(struct nidsd_pattern) patterns;
     NIDSD_VECTOR(struct nidsd_index_entry) scanned;
-    };
+};
 
 /* Start from all zeros, with header_words set. Whether a look-up would find a spot to use. */
 bool nidsd_index_has_room(const struct nidsd_index *index, const struct nidsd_literal *literal);

@@ -32,7 +32,7 @@ static const char everyday_text[] =
     "</title><meta content=\"<script type=\"text/javascript\" src=\"</script></head><body><div "
     "class=\"</div><a href=\"<img style=\" width=\" height=\"</body></html> function(){ var return "
     "this. document. window. .length .com .net .org .php? .html"
- "\r\nHost\r\nConnection\r\nUser-Agent\r\nAccept\r\nContent-Type\r\nContent-Length\r\n\r\n";
+    "\r\nHost\r\nConnection\r\nUser-Agent\r\nAccept\r\nContent-Type\r\nContent-Length\r\n\r\n";
 
 static size_t gram_at(const uint8_t *bytes)
 {

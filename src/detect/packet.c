@@ -59,8 +59,7 @@ static void add_direct(struct nidsd_detector *detector, enum nidsd_direct_list l
     const struct nidsd_rule_list *rules = &detector->profile->direct[list];
     for (size_t i = 0; i < rules->count; i++) {
         uint32_t rule = rules->items[i];
-        if (nidsd_gate_opens(detector, nidsd_gate_of(detector, rule)) &&
-            rule >= first)
+        if (nidsd_gate_opens(detector, nidsd_gate_of(detector, rule)) && rule >= first)
             nidsd_candidates_add(&detector->candidates, rule);
     }
 }

@@ -13,7 +13,8 @@ static inline const struct nidsd_gate *nidsd_gate_of(const struct nidsd_detector
 static inline bool nidsd_gate_opens(const struct nidsd_detector *detector,
                                     const struct nidsd_gate *gate)
 {
-    return !(gate->needs & ~detector->has) && (detector->variable_filter >> gate->variable_bit & 1) &&
+    return !(gate->needs & ~detector->has) &&
+           (detector->variable_filter >> gate->variable_bit & 1) &&
            detector->payload_size >= gate->payload_sizes[0] &&
            detector->payload_size <= gate->payload_sizes[1] &&
            (detector->tcp_flags & gate->tcp_flags_mask) == gate->tcp_flags_value;

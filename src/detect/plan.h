@@ -63,8 +63,8 @@ struct nidsd_plan {
     struct nidsd_classifier classifier;
 
     struct nidsd_index payload;
-    uint64_t *stream_headers;          /* of the rules that look at a stream */
-    struct nidsd_rule_list direct;     /* IP-only and packet rules that have no literal */
+    uint64_t *stream_headers;             /* of the rules that look at a stream */
+    struct nidsd_rule_list direct;        /* IP-only and packet rules that have no literal */
     struct nidsd_address_index listed[2]; /* those that list their addresses, by phase */
     struct nidsd_app_plan apps[NIDSD_APP_COUNT][2];
     struct nidsd_wanted wanted[NIDSD_APP_COUNT]; /* by any rule */

@@ -43,7 +43,8 @@ uint64_t nidsd_tuple_class(const struct nidsd_plan *plan, const struct nidsd_tup
         uint64_t port = has_ports ? plan->classifier.ports.class_of_port[tuple->ports[side]]
                                   : NIDSD_NO_PORT_CLASS;
         class |= address << (side * NIDSD_CLASS_BITS) | port << ((2 + side) * NIDSD_CLASS_BITS);
-        if (nidsd_address_index_find(&plan->listed[NIDSD_PHASE_PACKET], &tuple->addresses[side], NULL, NULL))
+        if (nidsd_address_index_find(&plan->listed[NIDSD_PHASE_PACKET], &tuple->addresses[side],
+                                     NULL, NULL))
             class |= NIDSD_CLASS_LISTED;
     }
     return class;

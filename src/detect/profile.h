@@ -45,7 +45,8 @@ struct nidsd_profiles {
     uint8_t last_used[NIDSD_PROFILE_SETS];
 };
 
-/* A bit of a flow's rule_class: one of its addresses is listed by a rule that runs on every packet. */
+/* A bit of a flow's rule_class: one of its addresses is listed by a rule that runs on every packet.
+ */
 #define NIDSD_CLASS_LISTED (1ULL << 62)
 
 /* What rule headers can tell of a tuple; never 0. */

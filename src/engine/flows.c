@@ -129,6 +129,11 @@ void nidsd_worker_end_flow(struct nidsd_worker *worker, struct nidsd_flow *flow,
 {
     if (holds_anything(flow))
         drain(worker, flow, true);
+    if (flow->tuple.protocol == IPPROTO_UDP && flow->app_id == NIDSD_APP_UNKNOWN &&
+        (flow->side_app_id[0] || flow->side_app_id[1])) {
+        flow->app_id = NIDSD_APP_FAILED; /* the other direction never had its turn */
+        nidsd_count_app(worker, flow, NIDSD_APP_FLOWS, 1);
+    }
     if (worker->logs_flows)
         nidsd_report_flow(worker, flow, reason);
     nidsd_tcp_free(&worker->tracker, flow);

@@ -146,7 +146,7 @@ void nidsd_report_transactions(struct nidsd_worker *worker,
         if (worker->logs_anomalies)
             report_tx_anomalies(worker, inspection, tx);
         bool done = no_more || has_reached(tx, parser->protocol->done_stage, inspects);
-        if (parser->wanted.log && !tx->logged &&
+        if (parser->wanted.log && !tx->logged && !tx->hidden &&
             (done || has_reached(tx, parser->protocol->log_stage, rules_first))) {
             struct nidsd_event event = event_about(worker, NIDSD_EVENT_TRANSACTION, inspection, tx);
             tx->logged = true;

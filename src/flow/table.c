@@ -66,8 +66,9 @@ static void complete_portless_key(const struct nidsd_packet *packet, struct nids
         ports[0] = packet->esp_spi >> 16;
         ports[1] = packet->esp_spi;
     } else {
-        key->exists = packet->tuple.protocol == IPPROTO_GRE || packet->tunnel != NIDSD_TUNNEL_NONE;
-        key->exists &= !(packet->flags & (NIDSD_PACKET_FRAGMENT | NIDSD_PACKET_INVALID));
+        bool ip_in_ip =
+            packet->tuple.protocol == IPPROTO_IPIP || packet->tuple.protocol == IPPROTO_IPV6;
+        key->exists = ip_in_ip && !(packet->flags & (NIDSD_PACKET_FRAGMENT | NIDSD_PACKET_INVALID));
     }
 }
 

@@ -52,6 +52,8 @@ void nidsd_tcp_tracker_init(struct nidsd_tcp_tracker *tracker,
         .data.limit = nidsd_setting(settings, NIDSD_SETTING_REASSEMBLY_MEMCAP) / workers,
         .depth = depth ? depth : UINT64_MAX,
         .checksums = checksum_mode(settings),
+        .wary_of_checksums =
+            nidsd_setting(settings, NIDSD_SETTING_CHECKSUM_VALIDATION) == NIDSD_YES,
         .urgent = nidsd_setting(settings, NIDSD_SETTING_URGENT_POLICY),
         .midstream = nidsd_setting(settings, NIDSD_SETTING_MIDSTREAM),
         .guess_server = !nidsd_setting_given(settings, NIDSD_SETTING_MIDSTREAM),
@@ -100,16 +102,33 @@ void nidsd_tcp_summarise(const struct nidsd_tcp *tcp, struct nidsd_tcp_summary *
  * A sender whose card fills in checksums never shows a right one, and merged segments keep a stale
  * one. Any other wrong checksum is damage, or an attempt to feed the sensor what the host discards.
  */
+static bool is_offloaded(const struct nidsd_tcp_step *step, enum nidsd_checksum checksum)
+{
+    enum {
+        ENOUGH_TO_JUDGE = 100,
+        ONE_IN = 10
+    };
+    const struct nidsd_tcp *tcp = step->flow->tcp;
+    const uint64_t *counters = step->tracker->counters;
+    if (step->packet->payload.length > LARGEST_PLAIN_PAYLOAD)
+        return true;
+    if (tcp && (tcp->sides[step->direction].flags & NIDSD_SIDE_CHECKSUMS))
+        return false;
+    if (checksum == NIDSD_CHECKSUM_PARTIAL || !step->tracker->wary_of_checksums)
+        return true;
+    uint64_t wrong =
+        counters[NIDSD_COUNTER_TCP_BAD_CHECKSUM] + counters[NIDSD_COUNTER_TCP_OFFLOADED];
+    return wrong > ENOUGH_TO_JUDGE && wrong > counters[NIDSD_COUNTER_TCP] / ONE_IN;
+}
+
 static bool checksum_passes(struct nidsd_tcp_step *step, bool *is_right)
 {
-    const struct nidsd_tcp *tcp = step->flow->tcp;
     uint64_t *counters = step->tracker->counters;
-    *is_right = nidsd_transport_checksum(step->packet) == NIDSD_CHECKSUM_VALID;
+    enum nidsd_checksum checksum = nidsd_transport_checksum(step->packet);
+    *is_right = checksum == NIDSD_CHECKSUM_VALID;
     if (*is_right)
         return true;
-    bool computes = tcp && (tcp->sides[step->direction].flags & NIDSD_SIDE_CHECKSUMS);
-    if (step->tracker->checksums == NIDSD_AUTO &&
-        (!computes || step->packet->payload.length > LARGEST_PLAIN_PAYLOAD)) {
+    if (step->tracker->checksums == NIDSD_AUTO && is_offloaded(step, checksum)) {
         counters[NIDSD_COUNTER_TCP_OFFLOADED]++;
         return true;
     }

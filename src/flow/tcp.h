@@ -77,6 +77,7 @@ struct nidsd_tcp_tracker {
     uint64_t depth; /* UINT64_MAX for none */
     enum nidsd_switch checksums;
     enum nidsd_urgent_policy urgent;
+    bool wary_of_checksums; /* a wrong one that does not look like offload must be common to pass */
     bool midstream;
     bool guess_server; /* in mid-stream, by the ports */
     bool one_sided;

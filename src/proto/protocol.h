@@ -32,6 +32,7 @@ struct nidsd_tx {
     struct nidsd_bytes rules[2]; /* those that have fired, and those that wait for a stage */
     uint8_t next_stage[2];       /* the first whose fields have not been inspected */
     bool logged;
+    bool hidden; /* a rule keeps it out of the logs; a parser may pass that on to its answer */
 };
 
 /* What the protocol keeps about a flow, and the flow's open transactions, oldest first. */

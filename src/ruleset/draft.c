@@ -166,6 +166,21 @@ static int find_section(struct nidsd_draft *draft, const struct nidsd_buffer *bu
     return (int)draft->section_count++;
 }
 
+/* Whether one name is another for the same bytes, as http.response_body is for file.data. */
+static bool is_covered_by(const struct nidsd_buffer *buffer, const struct nidsd_buffer *sticky)
+{
+    if (!sticky || sticky->transform_count)
+        return buffer == sticky;
+    for (size_t app = 0; app < NIDSD_APP_COUNT; app++) {
+        const struct nidsd_field *named = buffer->fields[app];
+        const struct nidsd_field *stuck = sticky->fields[app];
+        if (named && stuck && named->body && named->body == stuck->body &&
+            named->argument == stuck->argument)
+            return true;
+    }
+    return buffer == sticky;
+}
+
 int nidsd_draft_section(struct nidsd_draft *draft, const struct nidsd_buffer *buffer)
 {
     static const struct nidsd_buffer payload = { .kind = NIDSD_BUFFER_PAYLOAD, .name = "pkt_data" };
@@ -174,7 +189,7 @@ int nidsd_draft_section(struct nidsd_draft *draft, const struct nidsd_buffer *bu
         if (!buffer)
             return -1;
     }
-    if (buffer && buffer != draft->sticky)
+    if (buffer && !is_covered_by(buffer, draft->sticky))
         return find_section(draft, buffer, NIDSD_ANY_DIRECTION, false);
     if (draft->sticky_section < 0)
         draft->sticky_section =

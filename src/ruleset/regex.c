@@ -38,9 +38,36 @@ static uint32_t pcre2_options(unsigned options)
     return result;
 }
 
+/* PCRE2 reads "{,5}" as "{0,5}" only from release 10.43 on, and rules rely on it. */
+static bool spell_out_minimums(struct nidsd_draft *draft, struct nidsd_slice *pattern)
+{
+    if (pattern->length == 0 || !memmem(pattern->data, pattern->length, "{,", 2))
+        return true;
+    uint8_t *out = nidsd_arena_take(&draft->rules->arena, 2 * pattern->length);
+    if (!out)
+        return nidsd_error_memory(draft->err);
+    size_t length = 0;
+    bool in_class = false;
+    for (size_t i = 0; i < pattern->length; i++) {
+        uint8_t byte = out[length++] = pattern->data[i];
+        struct nidsd_slice rest = nidsd_slice_after(*pattern, i + 1);
+        if (byte == '\\' && rest.length)
+            out[length++] = pattern->data[++i];
+        else if (byte == '[' || byte == ']')
+            in_class = byte == '[';
+        else if (byte == '{' && !in_class && rest.length > 2 && rest.data[0] == ',' &&
+                 nidsd_is_digit(rest.data[1]))
+            out[length++] = '0';
+    }
+    *pattern = nidsd_slice_of(out, length);
+    return true;
+}
+
 const struct nidsd_regex *nidsd_regex_compile(struct nidsd_draft *draft, struct nidsd_slice pattern,
                                               unsigned options)
 {
+    if (!spell_out_minimums(draft, &pattern))
+        return NULL;
     struct nidsd_regex model = { .high_limit = options & NIDSD_REGEX_HIGH_LIMIT };
     struct nidsd_regex *regex = nidsd_draft_keep(draft, &model, sizeof(model));
     if (!regex || !NIDSD_VECTOR_PUSH(&draft->rules->regexes, &regex)) {

@@ -229,7 +229,7 @@ struct nidsd_rule {
     uint32_t flags;
     uint8_t phase; /* enum nidsd_phase */
     uint8_t section_count;
-    uint8_t variable_bit; /* of a variable that the flow must have, or 0 */
+    uint8_t variable_bit;   /* of a variable that the flow must have, or 0 */
     uint8_t tcp_flags_mask; /* the packet's flags under the mask equal the value */
     uint8_t tcp_flags_value;
     uint16_t payload_sizes[2]; /* the least and the most */

@@ -197,9 +197,9 @@ static bool parse_frame(struct nidsd_draft *draft, struct nidsd_slice value)
 static void apply_no_log(const void *data, struct nidsd_match *match)
 {
     if (match->tx)
-        match->tx->logged = true;
+        match->tx->hidden = true;
     else if (match->flow && match->flow->app && match->flow->app->state.last)
-        match->flow->app->state.last->logged = true;
+        match->flow->app->state.last->hidden = true;
 }
 
 static bool parse_config(struct nidsd_draft *draft, struct nidsd_slice value)

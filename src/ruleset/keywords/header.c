@@ -248,7 +248,8 @@ static bool match_ip_proto(const void *data, struct nidsd_match *match)
 static bool parse_ip_proto(struct nidsd_draft *draft, struct nidsd_slice value)
 {
     /* In the order of enum nidsd_transport_kind. */
-    static const uint8_t protocols[] = { IPPROTO_TCP, IPPROTO_UDP, IPPROTO_ICMP, IPPROTO_ICMPV6, IPPROTO_SCTP };
+    static const uint8_t protocols[] = { IPPROTO_TCP, IPPROTO_UDP, IPPROTO_ICMP, IPPROTO_ICMPV6,
+                                         IPPROTO_SCTP };
     struct nidsd_comparison test;
     if (!nidsd_comparison_parse(draft, value, UINT8_MAX, read_protocol_name, &test))
         return false;

@@ -64,7 +64,8 @@ static bool parse_limit(struct nidsd_rules *rules, struct nidsd_slice text, bool
         } else if (part >= 0 && parse_part(part, nidsd_value_word(&rest), &numbers[part])) {
             /* Published rules lack a semicolon here at times, and Suricata loads them. */
             if (rest.length) {
-                nidsd_rules_remark(rules, "'%.*s' after a threshold is ignored", NIDSD_SLICE_ARGS(rest));
+                nidsd_rules_remark(rules, "'%.*s' after a threshold is ignored",
+                                   NIDSD_SLICE_ARGS(rest));
                 list.length = 0;
             }
         } else {
