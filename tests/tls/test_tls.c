@@ -279,6 +279,7 @@ static void odd_records_raise_events(void **state)
         open_rig();
         client(cases[i].bytes);
         assert_true(protocol_rig_has_event(&rig, 0, cases[i].event));
+        assert_int_equal(rig.app.first->revised, 3);
         assert_int_equal(nidsd_tls_failed(&rig.parser), cases[i].fatal);
         protocol_rig_close(&rig);
     }

@@ -194,7 +194,8 @@ bool nidsd_dns_read_header(struct nidsd_dns_message *message, struct nidsd_slice
         message->counts[section] = nidsd_cursor_be16(&cursor);
         records += message->counts[section];
     }
-    if (cursor.failed || 2 * records > length)
+    size_t least_length = 2 * records - message->counts[NIDSD_DNS_QUERIES];
+    if (cursor.failed || least_length > length)
         return false;
     return records > 0 || length == NIDSD_DNS_HEADER_SIZE;
 }

@@ -121,6 +121,14 @@ static size_t read_body(struct nidsd_parser *parser, struct nidsd_slice input, u
     return body.length;
 }
 
+static void mark_frames(struct nidsd_parser *parser, uint64_t offset, size_t length)
+{
+    uint64_t end = offset + HEADER_SIZE + length;
+    nidsd_frame_mark(parser, NIDSD_TLS_FRAME_PDU, offset, end, NULL);
+    nidsd_frame_mark(parser, NIDSD_TLS_FRAME_HEADER, offset, offset + HEADER_SIZE, NULL);
+    nidsd_frame_mark(parser, NIDSD_TLS_FRAME_DATA, offset + HEADER_SIZE, end, NULL);
+}
+
 static size_t read_header(struct nidsd_parser *parser, struct nidsd_slice input, uint64_t offset)
 {
     struct nidsd_tls_side *side = nidsd_tls_sender(parser);
@@ -130,10 +138,6 @@ static size_t read_header(struct nidsd_parser *parser, struct nidsd_slice input,
     uint16_t length = nidsd_cursor_be16(&cursor);
     if (cursor.failed)
         return 0;
-    uint64_t end = offset + HEADER_SIZE + length;
-    nidsd_frame_mark(parser, NIDSD_TLS_FRAME_PDU, offset, end, NULL);
-    nidsd_frame_mark(parser, NIDSD_TLS_FRAME_HEADER, offset, offset + HEADER_SIZE, NULL);
-
     bool known = type >= CHANGE_CIPHER && type <= HEARTBEAT;
     if (!known && (side->version == NIDSD_TLS_1_0 || side->version == NIDSD_TLS_1_1)) {
         /* These versions tell a peer to ignore what it does not know. */
@@ -148,8 +152,8 @@ static size_t read_header(struct nidsd_parser *parser, struct nidsd_slice input,
         nidsd_tls_fail(parser, NIDSD_TLS_INVALID_RECORD_VERSION);
     else if (length == 0 || length > LONGEST_RECORD)
         nidsd_tls_fail(parser, NIDSD_TLS_INVALID_RECORD_LENGTH);
-    else
-        nidsd_frame_mark(parser, NIDSD_TLS_FRAME_DATA, offset + HEADER_SIZE, end, NULL);
+    else if (parser->wanted.frames)
+        mark_frames(parser, offset, length);
     side->record_type = type;
     side->record_left = length;
     return HEADER_SIZE;
