@@ -145,8 +145,9 @@ static void records(void **state)
     assert_non_null(strstr(describe(), "\"ja3s\":{\"hash\""));
     rig.parser.wanted = (struct nidsd_wanted){ .log = true };
     assert_null(strstr(describe(), "ja3"));
-    set("app-layer.protocols.tls.ja4-fingerprints", "yes");
     assert_non_null(strstr(describe(), "\"ja4\":\"t12d"));
+    set("app-layer.protocols.tls.ja4-fingerprints", "no");
+    assert_null(strstr(describe(), "ja4"));
     set("log.custom", "[version, not_after, server_handshake]");
     assert_string_equal(
         describe(),

@@ -116,8 +116,13 @@ static enum nidsd_certificate_fault skip_algorithm(struct nidsd_cursor *cursor)
 
 bool nidsd_certificate_is_utf8(struct nidsd_slice text)
 {
+    uint8_t all_bits = 0;
+    for (size_t i = 0; i < text.length; i++)
+        all_bits |= text.data[i];
+    if (all_bits < 0x80)
+        return true;
     while (text.length) {
-        size_t length = text.data[0] < 0x80 ? 1 : nidsd_text_utf8_length(text);
+        size_t length = nidsd_text_utf8_length(text);
         if (length == 0)
             return false;
         text = nidsd_slice_after(text, length);

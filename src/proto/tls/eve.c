@@ -140,12 +140,12 @@ static void put_client(const struct writer *writer, unsigned parts)
     nidsd_json_end_object(writer->json);
 }
 
-static bool is_switched_on(const struct nidsd_parser *parser, enum nidsd_setting setting,
-                           uint64_t fields)
+static bool logs_ja3(const struct nidsd_parser *parser)
 {
-    uint64_t value = nidsd_setting(parser->settings, setting);
-    uint64_t wanted = parser->wanted.fields[0] | parser->wanted.fields[1];
-    return value == NIDSD_YES || (value == NIDSD_AUTO && (wanted & fields));
+    uint64_t fields = 1 << NIDSD_TLS_FIELD_JA3_HASH | 1 << NIDSD_TLS_FIELD_JA3_STRING |
+                      1 << NIDSD_TLS_FIELD_JA3S_HASH | 1 << NIDSD_TLS_FIELD_JA3S_STRING;
+    return nidsd_setting(parser->settings, NIDSD_SETTING_TLS_JA3) == NIDSD_YES ||
+           ((parser->wanted.fields[0] | parser->wanted.fields[1]) & fields);
 }
 
 static void put_ja3(const struct writer *writer, const char *key, enum nidsd_direction direction)
@@ -161,15 +161,11 @@ static void put_ja3(const struct writer *writer, const char *key, enum nidsd_dir
 
 static void put_fingerprints(const struct writer *writer, unsigned parts)
 {
-    uint64_t ja3_fields = 1 << NIDSD_TLS_FIELD_JA3_HASH | 1 << NIDSD_TLS_FIELD_JA3_STRING |
-                          1 << NIDSD_TLS_FIELD_JA3S_HASH | 1 << NIDSD_TLS_FIELD_JA3S_STRING;
-    bool ja3 = is_switched_on(writer->parser, NIDSD_SETTING_TLS_JA3, ja3_fields);
-    if (ja3 && (parts & JA3))
+    if ((parts & JA3) && logs_ja3(writer->parser))
         put_ja3(writer, "ja3", NIDSD_TO_SERVER);
-    if (ja3 && (parts & JA3S))
+    if ((parts & JA3S) && logs_ja3(writer->parser))
         put_ja3(writer, "ja3s", NIDSD_TO_CLIENT);
-    if ((parts & JA4) &&
-        is_switched_on(writer->parser, NIDSD_SETTING_TLS_JA4, 1 << NIDSD_TLS_FIELD_JA4_HASH))
+    if (parts & JA4)
         put_field(writer, "ja4", NIDSD_TLS_FIELD_JA4_HASH, NIDSD_TO_SERVER);
 }
 
