@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "proto/app.h"
 #include "proto/dns/dns.h"
 #include "tests/support/protocol_rig.h"
 #include "tests/support/test.h"
@@ -135,6 +136,23 @@ static void log_options(void **state)
     protocol_rig_close(&rig);
 }
 
+static void hidden_request_hides_one_response(void **state)
+{
+    for (int early = 0; early < 2; early++) {
+        open_rig(IPPROTO_UDP);
+        protocol_rig_send(&rig, NIDSD_TO_SERVER, BYTES(REQUEST));
+        if (early)
+            protocol_rig_send(&rig, NIDSD_TO_CLIENT, BYTES(RESPONSE));
+        rig.app.first->hidden = true;
+        nidsd_app_free_tx(&rig.parser, NULL);
+        protocol_rig_send(&rig, NIDSD_TO_CLIENT, BYTES(RESPONSE));
+        protocol_rig_send(&rig, NIDSD_TO_CLIENT, BYTES(RESPONSE));
+        assert_true(protocol_rig_tx(&rig, 1)->logged);
+        assert_false(protocol_rig_tx(&rig, 2)->logged);
+        protocol_rig_close(&rig);
+    }
+}
+
 static void odd_messages_raise_events(void **state)
 {
     /* clang-format off */
@@ -242,6 +260,7 @@ int main(void)
         cmocka_unit_test(types_are_those_of_the_answers),
         cmocka_unit_test(record_of_a_response),
         cmocka_unit_test(log_options),
+        cmocka_unit_test(hidden_request_hides_one_response),
         cmocka_unit_test(odd_messages_raise_events),
         cmocka_unit_test(bad_datagram_does_not_end_the_flow),
         cmocka_unit_test(record_is_bounded),

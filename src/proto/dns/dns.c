@@ -7,6 +7,8 @@ enum {
     LENGTH_SIZE = 2,
     HIGHEST_OPCODE = 6,
     FRAME_PDU = 0,
+    MAX_HIDDEN = 14,
+    MAX_SEARCHED = 64,
 };
 
 enum event {
@@ -39,7 +41,43 @@ static const char *const frames[] = { [FRAME_PDU] = "pdu" };
 
 struct state {
     bool after_gap[2]; /* the next bytes need not start a message */
+    uint8_t hidden_count;
+    uint16_t hidden_ids[MAX_HIDDEN]; /* of unanswered requests that a rule keeps out of the logs */
 };
+
+static void forget_hidden(struct state *state, size_t position)
+{
+    state->hidden_count--;
+    memmove(state->hidden_ids + position, state->hidden_ids + position + 1,
+            (state->hidden_count - position) * sizeof(state->hidden_ids[0]));
+}
+
+static void hide_if_noted(struct state *state, struct nidsd_dns_tx *response)
+{
+    for (size_t i = 0; i < state->hidden_count; i++) {
+        if (state->hidden_ids[i] == response->message.id) {
+            response->head.logged = true;
+            forget_hidden(state, i);
+            return;
+        }
+    }
+}
+
+/* On TCP, the response may be parsed before rules have seen the request. */
+static void hide_response(struct nidsd_parser *parser, uint16_t id)
+{
+    struct nidsd_tx *tx = parser->app->first;
+    for (size_t i = 0; tx && i < MAX_SEARCHED; i++, tx = tx->next) {
+        if (tx->stage[NIDSD_TO_CLIENT] && ((struct nidsd_dns_tx *)tx)->message.id == id) {
+            tx->logged = true;
+            return;
+        }
+    }
+    struct state *state = parser->app->own;
+    if (state->hidden_count == MAX_HIDDEN)
+        forget_hidden(state, 0);
+    state->hidden_ids[state->hidden_count++] = id;
+}
 
 static void raise_events(struct nidsd_parser *parser, struct nidsd_dns_tx *tx)
 {
@@ -80,13 +118,17 @@ static struct nidsd_tx *add_tx(struct nidsd_parser *parser, const struct nidsd_d
     tx->head.stage[parser->direction] = NIDSD_DNS_STAGE_DONE;
     tx->head.absent = 1 << !parser->direction;
     raise_events(parser, tx);
+    if (parser->direction == NIDSD_TO_CLIENT)
+        hide_if_noted(parser->app->own, tx);
     return &tx->head;
 }
 
 static void release_tx(struct nidsd_parser *parser, struct nidsd_tx *tx)
 {
-    struct nidsd_slice wire = ((struct nidsd_dns_tx *)tx)->message.wire;
-    nidsd_pool_give(parser->pool, (void *)wire.data, wire.length);
+    const struct nidsd_dns_message *message = &((struct nidsd_dns_tx *)tx)->message;
+    if (tx->hidden && tx->stage[NIDSD_TO_SERVER])
+        hide_response(parser, message->id);
+    nidsd_pool_give(parser->pool, (void *)message->wire.data, message->wire.length);
 }
 
 /* A message that cannot be read has no transaction, so its event goes to the one before. */
