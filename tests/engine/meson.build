@@ -1,0 +1,4 @@
+foreach name : ['packet_rules', 'stream_rules', 'transaction_rules', 'prefilter', 'worker']
+  unit_tests += {name: [files('test_' + name + '.c') + engine_rig, []]}
+endforeach
+fuzzers += {'engine': [files('fuzz_engine.c'), []]}

@@ -1,0 +1,1 @@
+unit_tests += {'matchers': [files('test_matchers.c'), []]}

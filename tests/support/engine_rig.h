@@ -1,0 +1,71 @@
+/* Runs a worker on packets that it builds, and collects the alerts. Aborts if set-up fails. */
+#pragma once
+
+#include "decode/packet.h"
+#include "flow/flow.h"
+
+enum {
+    ENGINE_RIG_MAX_ALERTS = 4096
+};
+
+/* One end of the conversation. A test may change any of it between packets. */
+struct engine_rig_end {
+    uint8_t address[4];
+    uint16_t port;
+    uint32_t seq; /* of its next byte */
+    uint16_t window;
+    uint8_t ttl;
+    uint16_t vlan; /* 0 for none */
+};
+
+struct engine_rig {
+    struct nidsd_ruleset *ruleset;
+    struct nidsd_worker *worker;
+    struct engine_rig_end ends[2]; /* 10.0.0.1:40000, and 198.51.100.1:80 */
+    uint64_t time_ns;              /* each packet adds a millisecond */
+    uint32_t sids[ENGINE_RIG_MAX_ALERTS];
+    size_t alert_count;
+    size_t event_counts[NIDSD_EVENT_ANOMALY + 1];
+    char messages[4096]; /* of loading, a line each */
+    char alerts_text[1024];
+};
+
+struct engine_rig_segment {
+    enum nidsd_direction direction;
+    uint8_t flags;
+    uint32_t seq;
+    uint32_t ack;
+    uint16_t urgent;
+    bool bad_checksum;
+    struct nidsd_slice options; /* a multiple of four bytes */
+    struct nidsd_slice payload;
+};
+
+/* "settings" is NULL or lines of KEY=VALUE. "thresholds" is NULL or a threshold.config. */
+void engine_rig_open(struct engine_rig *rig, const char *rules, const char *settings,
+                     const char *thresholds);
+void engine_rig_close(struct engine_rig *rig);
+
+/* These send one packet, and leave the ends as they are. */
+void engine_rig_ip(struct engine_rig *rig, enum nidsd_direction direction, uint8_t protocol,
+                   struct nidsd_slice payload);
+void engine_rig_udp(struct engine_rig *rig, enum nidsd_direction direction,
+                    struct nidsd_slice payload);
+void engine_rig_segment(struct engine_rig *rig, struct engine_rig_segment segment);
+
+/* A segment with the sender's next number, which acknowledges all that the peer has sent. */
+void engine_rig_tcp(struct engine_rig *rig, enum nidsd_direction direction, uint8_t flags,
+                    struct nidsd_slice payload);
+void engine_rig_connect(struct engine_rig *rig);
+/* Data in segments of at most "size" bytes, each of which the peer acknowledges. */
+void engine_rig_send(struct engine_rig *rig, enum nidsd_direction direction,
+                     struct nidsd_slice data, size_t size);
+/* The same for text, in segments of the usual size. */
+void engine_rig_say(struct engine_rig *rig, enum nidsd_direction direction, const char *text);
+void engine_rig_disconnect(struct engine_rig *rig);
+
+/* The sids that have alerted so far, in order: "1 2 2". */
+const char *engine_rig_alerts(struct engine_rig *rig);
+/* The same, after ending every flow. */
+const char *engine_rig_finish(struct engine_rig *rig);
+uint64_t engine_rig_counter(const struct engine_rig *rig, const char *name);
