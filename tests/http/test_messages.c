@@ -58,6 +58,8 @@ static void pairs_pipelined_messages(void **state)
     assert_int_equal(rig.app.open, 5);
     assert_string_equal(request_field(2, "http.method"), "BREW");
     assert_string_equal(response_field(2, "http.stat_code"), "204");
+    assert_false(raised(2, "response_body_unexpected"));
+    assert_true(raised(3, "response_body_unexpected"));
     for (int tx = 0; tx < 5; tx++) {
         assert_string_equal(response_field(tx, "file.data"), tx % 4 ? ABSENT : "hi");
         assert_int_equal(stage(tx, NIDSD_TO_CLIENT), NIDSD_HTTP_COMPLETE);

@@ -57,6 +57,8 @@
     X(DOUBLE_ENCODED_URI, "double_encoded_uri") \
     X(BAD_REQUEST_LINE, "request_line_invalid") \
     X(UNEXPECTED_BODY, "request_body_unexpected") \
+    X(UNEXPECTED_RESPONSE_BODY, "response_body_unexpected") \
+    X(UPGRADE_WITH_BODY, "switching_proto_with_content_length") \
     X(LZMA_MEMORY_LIMIT, "lzma_memlimit_reached") \
     X(COMPRESSION_BOMB, "compression_bomb") \
     X(COMPRESSION_BOMB_LIMIT, "compression_bomb_limit_reached") \

@@ -128,6 +128,10 @@ static void frame_response(struct nidsd_parser *parser, struct nidsd_http_reader
         await_final_response(parser, reader);
         return;
     }
+    if (promised)
+        nidsd_http_raise(parser, tx, NIDSD_HTTP_EVENT_UNEXPECTED_RESPONSE_BODY);
+    if (promised && tx->status == 101)
+        nidsd_http_raise(parser, tx, NIDSD_HTTP_EVENT_UPGRADE_WITH_BODY);
     nidsd_http_reach_anew(parser, NIDSD_HTTP_HEADERS);
     apply_refusal(parser, tx);
     if (tx->method == NIDSD_HTTP_CONNECT && client->phase == NIDSD_HTTP_AT_TUNNEL)
