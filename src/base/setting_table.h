@@ -72,7 +72,7 @@
     X(HTTP_MAX_TX, NIDSD_HTTP_KEY("max-tx"), NUMBER, "512", "", "Most open transactions in one flow") \
     X(TLS_ENCRYPTION_HANDLING, NIDSD_APP_KEY("tls.encryption-handling"), CHOICE, "track-only", "track-only|bypass|full|default", "After the handshake: stop scanning payloads, bypass the flow, or scan on") \
     X(TLS_JA3, NIDSD_APP_KEY("tls.ja3-fingerprints"), CHOICE, "auto", "no|yes|auto", "Compute JA3 and JA3S; auto does when a rule uses them") \
-    X(TLS_JA4, NIDSD_APP_KEY("tls.ja4-fingerprints"), CHOICE, "auto", "no|yes|auto", "The same for JA4") \
+    X(TLS_JA4, NIDSD_APP_KEY("tls.ja4-fingerprints"), CHOICE, "auto", "no|yes|auto", "With no, leave JA4 out of records and rules") \
     X(MATCHER, "mpm-algo", TEXT, "auto", "", "The multi-pattern matcher") \
     X(PACKET_ALERT_MAX, "packet-alert-max", NUMBER, "15", "", "Most alerts for one packet; 0 means 15") \
     X(GUESS_TX, "detect.guess-applayer-tx", BOOL, "no", "", "Attach the only open transaction to alerts of packet rules") \

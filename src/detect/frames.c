@@ -53,6 +53,7 @@ static void run_rules(struct nidsd_detector *detector, const struct nidsd_app_fr
             continue;
         nidsd_detect_matched(detector, (struct nidsd_alert){ .rule = rule,
                                                              .tx = tx_of(flow->app, frame),
+                                                             .in_stream = detector->stream != NULL,
                                                              .has_frame = true,
                                                              .frame = *frame,
                                                              .frame_bytes = window->view.bytes });

@@ -26,7 +26,7 @@ static void guess_transaction(const struct nidsd_detector *detector, struct nids
         return;
     bool is_udp = flow->tuple.protocol == IPPROTO_UDP;
     bool names_app = is_udp && alert->rule->header.apps != UINT64_MAX;
-    if (!alert->in_stream && !names_app && !detector->guess_tx)
+    if (!names_app && !detector->guess_tx)
         return;
     struct nidsd_tx *only = NULL;
     for (struct nidsd_tx *tx = flow->app->state.first; tx; tx = tx->next) {
@@ -153,7 +153,8 @@ static void begin_packet(struct nidsd_detector *detector, const struct nidsd_ins
         nidsd_variables_release(match->flow_pool, &match->packet_variables);
 
     bool is_tcp = nidsd_packet_is(packet, IPPROTO_TCP);
-    bool readable = !flow || !(flow->flags & NIDSD_FLOW_ENCRYPTED);
+    bool readable =
+        !(packet->flags & NIDSD_PACKET_CARRIER) && !(flow && (flow->flags & NIDSD_FLOW_ENCRYPTED));
     detector->inspection = inspection;
     detector->has = packet_has(inspection);
     detector->variable_filter = (flow ? flow->variable_filter : 0) | 1;

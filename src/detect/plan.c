@@ -194,6 +194,8 @@ static bool place_rule(struct nidsd_plan *plan, const struct nidsd_literal_choos
     if ((rule->flags & NIDSD_RULE_IN_STREAM) && nidsd_rule_section(rule, NIDSD_BUFFER_PAYLOAD))
         note_headers(plan->stream_headers, &plan->gates[rule->info.index]);
     bool on_event = rule->flags & NIDSD_RULE_TX_EVENT;
+    if (on_event)
+        plan->wanted[__builtin_ctzll(rule->header.apps)].event_rules = true;
     bool indexed = false;
     if (!on_event && !index_rule(plan, chooser, rule, &indexed))
         return false;

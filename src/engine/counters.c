@@ -1,10 +1,9 @@
-/* The counters as the public API numbers them: the plain ones, the skip reasons, each protocol's.
- */
+/* The counters as the public API numbers them: plain, skip reasons, events, each protocol's. */
 #include "engine/worker.h"
 
-enum {
-    SKIP_REASONS = NIDSD_SKIP_COUNT - 1
-};
+#define X(id, name) "decoder.event." name,
+static const char *const event_names[] = { NIDSD_DECODE_EVENTS(X) };
+#undef X
 
 #define X(id, name, help) "packets.skipped." name,
 static const char *const skip_names[] = { NIDSD_SKIP_REASONS(X) };
@@ -50,26 +49,38 @@ static bool find_app_counter(size_t index, struct app_counter *found)
     return false;
 }
 
+/* The worker may be NULL, and the value is then 0. */
+static const char *read_counter(const struct nidsd_worker *worker, size_t index, uint64_t *value)
+{
+    if (index < NIDSD_COUNTER_COUNT) {
+        *value = worker ? worker->counters[index] : 0;
+        return nidsd_counter_info[index].name;
+    }
+    index -= NIDSD_COUNTER_COUNT;
+    if (index < NIDSD_COUNT_OF(skip_names)) {
+        *value = worker ? worker->skipped[index + 1] : 0;
+        return skip_names[index];
+    }
+    index -= NIDSD_COUNT_OF(skip_names);
+    if (index < NIDSD_COUNT_OF(event_names)) {
+        *value = worker ? worker->decode_events[index] : 0;
+        return event_names[index];
+    }
+    struct app_counter found = { 0 };
+    bool exists = find_app_counter(index - NIDSD_COUNT_OF(event_names), &found);
+    *value = worker && exists ? worker->app_counters[found.counter][found.app][found.transport] : 0;
+    return found.name;
+}
+
 const char *nidsd_counter_name(size_t index)
 {
-    struct app_counter found;
-    if (index < NIDSD_COUNTER_COUNT)
-        return nidsd_counter_info[index].name;
-    index -= NIDSD_COUNTER_COUNT;
-    if (index < SKIP_REASONS)
-        return skip_names[index];
-    return find_app_counter(index - SKIP_REASONS, &found) ? found.name : NULL;
+    uint64_t unused;
+    return read_counter(NULL, index, &unused);
 }
 
 uint64_t nidsd_worker_counter(const struct nidsd_worker *worker, size_t index)
 {
-    struct app_counter found;
-    if (index < NIDSD_COUNTER_COUNT)
-        return worker->counters[index];
-    index -= NIDSD_COUNTER_COUNT;
-    if (index < SKIP_REASONS)
-        return worker->skipped[index + 1];
-    return find_app_counter(index - SKIP_REASONS, &found)
-               ? worker->app_counters[found.counter][found.app][found.transport]
-               : 0;
+    uint64_t value;
+    read_counter(worker, index, &value);
+    return value;
 }

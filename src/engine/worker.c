@@ -131,7 +131,12 @@ static void take_levels(struct nidsd_worker *worker, struct nidsd_packet *packet
     } else if (packet->tunnel != NIDSD_TUNNEL_NONE &&
                nidsd_decode_tunnel(decoder, packet, &carried, worker->counters)) {
         take_carried(worker, packet, &carried);
+        /* A payload that only looks like a tunnel must not hide from the rules. */
+        if ((carried.flags & NIDSD_PACKET_TRANSPORT) || (carried.flags & NIDSD_PACKET_FRAGMENT))
+            packet->flags |= NIDSD_PACKET_CARRIER;
     }
+    for (size_t i = 0; i < packet->event_count; i++)
+        worker->decode_events[packet->events[i]]++;
     nidsd_worker_take_packet(worker, packet, key);
 }
 

@@ -1,6 +1,7 @@
 /* The worker, and the stages that it runs. Everything here belongs to one thread. */
 #pragma once
 
+#include "decode/events.h"
 #include "detect/detect.h"
 #include "engine/event.h"
 #include "engine/ruleset.h"
@@ -37,6 +38,7 @@ struct nidsd_worker {
 
     uint64_t counters[NIDSD_COUNTER_COUNT];
     uint64_t skipped[NIDSD_SKIP_COUNT];
+    uint64_t decode_events[NIDSD_DECODE_EVENT_COUNT];
     uint64_t app_counters[NIDSD_APP_COUNTER_COUNT][NIDSD_APP_COUNT][2]; /* over TCP, over UDP */
     struct nidsd_flow_table flows;
 };

@@ -61,7 +61,8 @@ struct nidsd_wanted {
     uint64_t fields[2]; /* by direction and position in the protocol's list, for this flow */
     uint64_t events[2]; /* by position; all of them when anomalies are logged */
     uint32_t frames;
-    bool log; /* transactions are logged; alerts show theirs in any case */
+    bool event_rules; /* some rule tests one of its events */
+    bool log;         /* transactions are logged; alerts show theirs in any case */
 };
 
 /* One call into a protocol. */
