@@ -184,7 +184,7 @@ static void encryption_handling(void **state)
 {
     const struct {
         const char *setting;
-        bool events_wanted;
+        bool event_rules;
         unsigned requests;
     } cases[] = {
         { "track-only", true, NIDSD_PARSER_ENCRYPTED },
@@ -195,7 +195,8 @@ static void encryption_handling(void **state)
     for (size_t i = 0; i < NIDSD_COUNT_OF(cases); i++) {
         shake_hands();
         set("app-layer.protocols.tls.encryption-handling", cases[i].setting);
-        rig.parser.wanted = (struct nidsd_wanted){ .events = { cases[i].events_wanted } };
+        rig.parser.wanted =
+            (struct nidsd_wanted){ .events = { ~0ULL }, .event_rules = cases[i].event_rules };
         client(JOIN(CHANGE_CIPHER, tls_record(HANDSHAKE, BYTES("ciphertext"))));
         assert_int_equal(rig.parser.requests & STOPPING, 0);
         client(nidsd_slice_first(DATA, 6));

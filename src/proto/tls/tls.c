@@ -83,7 +83,7 @@ static bool needs_more(const struct nidsd_parser *parser)
     if (!nidsd_tls_session(parser)->encrypted || parser->wanted.frames ||
         nidsd_setting(parser->settings, NIDSD_SETTING_TLS_ENCRYPTION_HANDLING) == FULL)
         return true;
-    return tx && (parser->wanted.events[0] ||
+    return tx && (parser->wanted.event_rules ||
                   tx->stage[NIDSD_TO_SERVER] < NIDSD_TLS_CLIENT_HANDSHAKE_DONE ||
                   tx->stage[NIDSD_TO_CLIENT] < NIDSD_TLS_SERVER_HANDSHAKE_DONE);
 }
