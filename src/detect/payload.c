@@ -5,7 +5,8 @@
 #include "detect/phases.h"
 
 enum {
-    MAX_KEPT_HITS = 32,       /* beyond that, the chunk is scanned again when it is due */
+    MAX_KEPT_HITS = 32, /* beyond that, the chunk is scanned again when it is due */
+    CATCH_UP = 16384,   /* how far a scan that has fallen behind gains on the stream at a time */
     MAX_MESSAGE_KEPT = 65536, /* for rules that mix the stream with a body */
 };
 
@@ -136,8 +137,8 @@ static void prefilter_chunk(struct nidsd_detector *detector, uint64_t from, uint
                         nidsd_stream_bytes(stream, from, to), 0, consider_for_chunk, detector);
     if (!detector->profile->scans_payload)
         return;
-    if (stream->scanned < to) {
-        scan_stream(detector, stream->end);
+    if (stream->scanned < stream->end) {
+        scan_stream(detector, nidsd_min(stream->end, nidsd_max(stream->scanned, to) + CATCH_UP));
         if (stream->scanned < to)
             visit_hits(detector, detector->hits, detector->hit_count, from, to);
     }
