@@ -2,34 +2,36 @@
 
 #include <arpa/inet.h>
 
-static char *put_decimal(char *out, unsigned byte)
+#include "base/hex.h"
+
+static char *put_ipv4(char *out, const uint8_t *bytes)
 {
-    if (byte >= 100)
-        *out++ = (char)('0' + byte / 100);
-    if (byte >= 10)
-        *out++ = (char)('0' + byte / 10 % 10);
-    *out++ = (char)('0' + byte % 10);
+    for (size_t i = 0; i < 4; i++) {
+        unsigned byte = bytes[i];
+        if (byte >= 100)
+            *out++ = (char)('0' + byte / 100);
+        if (byte >= 10)
+            *out++ = (char)('0' + byte / 10 % 10);
+        *out++ = (char)('0' + byte % 10);
+        *out++ = '.';
+    }
+    return out;
+}
+
+static char *put_ipv6(char *out, const uint8_t *bytes)
+{
+    for (size_t i = 0; i < 16; i += 2) {
+        out += nidsd_hex_encode(out, nidsd_slice_of(bytes + i, 2), NIDSD_HEX_PLAIN);
+        *out++ = ':';
+    }
     return out;
 }
 
 size_t nidsd_address_text(char out[NIDSD_ADDRESS_TEXT_SIZE], const struct nidsd_address *address,
                           unsigned ip_version)
 {
-    static const char hex[] = "0123456789abcdef";
-    char *end = out;
-    if (ip_version == 4) {
-        for (size_t i = 12; i < 16; i++) {
-            end = put_decimal(end, address->bytes[i]);
-            *end++ = '.';
-        }
-    } else {
-        for (size_t i = 0; i < 16; i++) {
-            *end++ = hex[address->bytes[i] >> 4];
-            *end++ = hex[address->bytes[i] & 15];
-            if (i % 2)
-                *end++ = ':';
-        }
-    }
+    char *end =
+        ip_version == 4 ? put_ipv4(out, address->bytes + 12) : put_ipv6(out, address->bytes);
     *--end = '\0';
     return end - out;
 }

@@ -51,7 +51,8 @@ size_t nidsd_base64_decode(uint8_t *out, struct nidsd_slice text, enum nidsd_bas
     unsigned bits = 0;
     for (size_t i = 0; i < text.length; i++) {
         int sextet = sextet_of(text.data[i]);
-        if (text.data[i] == '=') {
+        /* Padding cannot follow the first character of a group. */
+        if (text.data[i] == '=' && bits != 6) {
             bits = 0;
         } else if (sextet >= 0) {
             group = group << 6 | (uint32_t)sextet;

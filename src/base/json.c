@@ -105,14 +105,11 @@ void nidsd_json_escaped_key(struct nidsd_json *json, struct nidsd_slice key)
 
 void nidsd_json_number_value(struct nidsd_json *json, uint64_t number)
 {
-    char digits[21];
-    size_t at = sizeof(digits);
-    digits[--at] = ',';
-    do {
-        digits[--at] = (char)('0' + number % 10);
-        number /= 10;
-    } while (number);
-    nidsd_json_raw(json, digits + at, sizeof(digits) - at);
+    if (!nidsd_json_reserve(json, NIDSD_DECIMAL_SIZE + 1))
+        return;
+    char *end = nidsd_text_decimal(json->data + json->length, number);
+    *end++ = ',';
+    json->length = end - json->data;
 }
 
 void nidsd_json_base64(struct nidsd_json *json, const char *key, struct nidsd_slice bytes)

@@ -61,6 +61,12 @@ struct reader {
     bool negated_any;
 };
 
+struct list {
+    struct nidsd_ranges plain;
+    struct nidsd_ranges holes;
+    bool has_plain;
+};
+
 static bool read_list(struct reader *reader, struct nidsd_slice text, struct nidsd_ranges *out);
 
 const struct nidsd_stock_variable *nidsd_stock_variable(size_t index)
@@ -159,7 +165,16 @@ static bool read_host_bits(struct nidsd_slice text, unsigned version, __uint128_
     if (version != 4 || nidsd_address_parse(text, &mask) != 4)
         return false;
     *host_bits = ~nidsd_address_number(&mask) & UINT32_MAX;
-    return true;
+    return (*host_bits & (*host_bits + 1)) == 0;
+}
+
+/* A wide IPv6 network such as ::/0 does not take in the place where IPv4 is kept. */
+static bool add_ipv6(struct reader *reader, struct nidsd_ranges *set, struct nidsd_range range)
+{
+    if (range.low >= all_of_ipv4.low || range.high <= all_of_ipv4.high)
+        return add(reader, set, range);
+    return add(reader, set, (struct nidsd_range){ range.low, all_of_ipv4.low - 1 }) &&
+           add(reader, set, (struct nidsd_range){ all_of_ipv4.high + 1, range.high });
 }
 
 static bool read_addresses(struct reader *reader, struct nidsd_slice text, struct nidsd_ranges *out)
@@ -184,12 +199,7 @@ static bool read_addresses(struct reader *reader, struct nidsd_slice text, struc
         return nidsd_error_set(reader->err, NIDSD_ERR_INVALID,
                                "'%.*s' is not an address, a network or a range",
                                NIDSD_SLICE_ARGS(text));
-
-    /* A wide IPv6 network such as ::/0 does not take in the place where IPv4 is kept. */
-    if (version == 6 && range.low < all_of_ipv4.low && range.high > all_of_ipv4.high)
-        return add(reader, out, (struct nidsd_range){ range.low, all_of_ipv4.low - 1 }) &&
-               add(reader, out, (struct nidsd_range){ all_of_ipv4.high + 1, range.high });
-    return add(reader, out, range);
+    return version == 6 ? add_ipv6(reader, out, range) : add(reader, out, range);
 }
 
 static bool read_variable(struct reader *reader, struct nidsd_slice name, struct nidsd_ranges *out)
@@ -209,14 +219,22 @@ static bool read_variable(struct reader *reader, struct nidsd_slice name, struct
     return read_list(reader, nidsd_slice_text(value), out);
 }
 
+static bool strip_brackets(struct nidsd_slice *text)
+{
+    if (!nidsd_slice_starts(*text, "[") || text->data[text->length - 1] != ']')
+        return false;
+    *text = nidsd_slice_of(text->data + 1, text->length - 2);
+    return true;
+}
+
 static bool read_item(struct reader *reader, struct nidsd_slice text, struct nidsd_ranges *out)
 {
     if (text.length == 0)
         return nidsd_error_set(reader->err, NIDSD_ERR_INVALID, "a list has an empty item");
     if (text.data[0] == '$')
         return read_variable(reader, nidsd_slice_after(text, 1), out);
-    if (text.data[0] == '[' && text.data[text.length - 1] == ']')
-        return read_list(reader, nidsd_slice_of(text.data + 1, text.length - 2), out);
+    if (strip_brackets(&text))
+        return read_list(reader, text, out);
     if (nidsd_slice_is_nocase(text, "any"))
         return add(reader, out, everything(reader->kind));
     if (reader->kind == NIDSD_RANGE_PORTS)
@@ -252,38 +270,59 @@ static bool read_negated(struct reader *reader, struct nidsd_slice text, struct 
     return ok;
 }
 
-/* A list is its plain items, or everything if it has none, less its negated items. */
-static bool read_list(struct reader *reader, struct nidsd_slice text, struct nidsd_ranges *out)
+/* Inner brackets only group: what is negated in them is taken from the whole list. */
+static bool read_items(struct reader *reader, struct nidsd_slice text, struct list *list)
 {
     reader->work += text.length + 16;
     if (reader->depth == MAX_NESTING || reader->work > MAX_WORK)
         return nidsd_error_set(reader->err, NIDSD_ERR_INVALID,
                                "a list is too large, nested too deeply, or refers to itself");
     reader->depth++;
-    struct nidsd_ranges plain = { 0 };
-    struct nidsd_ranges holes = { 0 };
-    bool ok = true;
-    bool any_plain = false;
+    bool ok;
     do {
         struct nidsd_slice item = next_item(&text);
         if (nidsd_slice_starts(item, "!")) {
-            ok = read_negated(reader, nidsd_slice_trim(nidsd_slice_after(item, 1)), &holes);
+            ok = read_negated(reader, nidsd_slice_trim(nidsd_slice_after(item, 1)), &list->holes);
+        } else if (strip_brackets(&item)) {
+            ok = read_items(reader, item, list);
         } else {
-            ok = read_item(reader, item, &plain);
-            any_plain = true;
+            ok = read_item(reader, item, &list->plain);
+            list->has_plain = true;
         }
     } while (ok && text.length);
-    if (ok && !any_plain)
-        ok = add(reader, &plain, everything(reader->kind));
-
-    normalise(&plain);
-    normalise(&holes);
-    size_t next_hole = 0;
-    for (size_t i = 0; ok && i < plain.list.count; i++)
-        ok = add_except(reader, out, plain.list.items[i], &holes, &next_hole);
-    nidsd_ranges_release(&plain);
-    nidsd_ranges_release(&holes);
     reader->depth--;
+    return ok;
+}
+
+/* As in Suricata, negating addresses of one IP version takes in none of the other. */
+static bool add_what_is_negated_from(struct reader *reader, struct list *list)
+{
+    if (reader->kind == NIDSD_RANGE_PORTS || list->holes.list.count == 0)
+        return add(reader, &list->plain, everything(reader->kind));
+    bool ipv4 = false;
+    bool ipv6 = false;
+    for (size_t i = 0; i < list->holes.list.count; i++) {
+        struct nidsd_range hole = list->holes.list.items[i];
+        ipv4 |= hole.low <= all_of_ipv4.high && hole.high >= all_of_ipv4.low;
+        ipv6 |= hole.low < all_of_ipv4.low || hole.high > all_of_ipv4.high;
+    }
+    return (!ipv4 || add(reader, &list->plain, all_of_ipv4)) &&
+           (!ipv6 || add_ipv6(reader, &list->plain, everything(reader->kind)));
+}
+
+/* A list is its plain items, or everything if it has none, less its negated items. */
+static bool read_list(struct reader *reader, struct nidsd_slice text, struct nidsd_ranges *out)
+{
+    struct list list = { 0 };
+    bool ok = read_items(reader, text, &list) &&
+              (list.has_plain || add_what_is_negated_from(reader, &list));
+    normalise(&list.plain);
+    normalise(&list.holes);
+    size_t next_hole = 0;
+    for (size_t i = 0; ok && i < list.plain.list.count; i++)
+        ok = add_except(reader, out, list.plain.list.items[i], &list.holes, &next_hole);
+    nidsd_ranges_release(&list.plain);
+    nidsd_ranges_release(&list.holes);
     return ok;
 }
 

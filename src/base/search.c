@@ -8,13 +8,22 @@
 
 unsigned nidsd_byte_rarity(uint8_t byte)
 {
-    if (byte == 0)
-        return 2;
-    if (strchr(" etaoinsr", byte))
-        return 4;
-    if (byte == 0xff || byte == 1 || (byte >= 'a' && byte <= 'z') || strchr("\r\n./0\"=-", byte))
+    /* clang-format off */
+    static const uint8_t everyday[256] = {
+        [0] = 2,
+        [' '] = 4, ['e'] = 4, ['t'] = 4, ['a'] = 4, ['o'] = 4, ['i'] = 4, ['n'] = 4, ['s'] = 4,
+        ['r'] = 4,
+        [1] = 5, [0xff] = 5, ['\r'] = 5, ['\n'] = 5, ['.'] = 5, ['/'] = 5, ['0'] = 5, ['"'] = 5,
+        ['='] = 5, ['-'] = 5,
+        ['<'] = 6, ['>'] = 6, [':'] = 6, [';'] = 6, [','] = 6, ['('] = 6, [')'] = 6, ['_'] = 6,
+        ['&'] = 6,
+    };
+    /* clang-format on */
+    if (everyday[byte])
+        return everyday[byte];
+    if (byte >= 'a' && byte <= 'z')
         return 5;
-    if (byte < 9 || nidsd_is_digit(byte) || nidsd_is_letter(byte) || strchr("<>:;,()_&", byte))
+    if (byte < 9 || nidsd_is_digit(byte) || nidsd_is_letter(byte))
         return 6;
     return byte < 0x80 ? 7 : 8;
 }

@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include <endian.h>
+
 enum {
     MAX_COMPARED_WORD = 120
 };
@@ -64,12 +66,42 @@ bool nidsd_text_size(struct nidsd_slice text, uint64_t *value)
     return true;
 }
 
+/* Eight digits, with leading zeros, as the values of a word's bytes, the first in the lowest. */
+static uint64_t eight_digits(uint32_t number)
+{
+    /* Each round divides all of the word's lanes at once, and splits each lane in two. */
+    uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
+    uint64_t hundreds = fours * 10486 >> 20 & 0x0000007f0000007f;
+    uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
+    uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000f;
+    return tens | (twos - tens * 10) << 8;
+}
+
+static char *put_digits(char *out, uint64_t digits, unsigned skipped)
+{
+    uint64_t text = htole64((digits | 0x3030303030303030) >> 8 * skipped);
+    memcpy(out, &text, sizeof(text));
+    return out + sizeof(text) - skipped;
+}
+
+char *nidsd_text_decimal(char *out, uint64_t number)
+{
+    enum {
+        GROUP = 100000000
+    };
+    if (number >= GROUP)
+        return put_digits(nidsd_text_decimal(out, number / GROUP), eight_digits(number % GROUP), 0);
+    uint64_t digits = eight_digits(number);
+    return put_digits(out, digits, digits ? __builtin_ctzll(digits) / 8 : 7);
+}
+
 int nidsd_text_choice(struct nidsd_slice word, const char *choices)
 {
-    struct nidsd_slice rest = nidsd_slice_text(choices);
-    for (int index = 0; rest.length; index++) {
-        if (nidsd_slice_equal_nocase(nidsd_slice_split(&rest, '|'), word))
+    for (int index = 0; *choices; index++) {
+        const char *end = strchrnul(choices, '|');
+        if (nidsd_slice_equal_nocase(nidsd_slice_of(choices, end - choices), word))
             return index;
+        choices = *end ? end + 1 : end;
     }
     return -1;
 }

@@ -9,6 +9,13 @@ bool nidsd_text_signed(struct nidsd_slice text, int64_t *value);
 /* "4096", "100kb", "1.5 MiB". */
 bool nidsd_text_size(struct nidsd_slice text, uint64_t *value);
 
+enum {
+    NIDSD_DECIMAL_SIZE = 20
+};
+
+/* Needs NIDSD_DECIMAL_SIZE bytes for any number. Returns the end of the digits; writes no NUL. */
+char *nidsd_text_decimal(char *out, uint64_t number);
+
 /* The position of the word among choices written as "a|b|c", in any case; -1 if absent. */
 int nidsd_text_choice(struct nidsd_slice word, const char *choices);
 

@@ -1,6 +1,5 @@
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -38,6 +37,11 @@ bool nidsd_draft_bad_value(struct nidsd_draft *draft, struct nidsd_slice value)
         return nidsd_draft_invalid(draft, "'%.*s' is not valid", NIDSD_SLICE_ARGS(value));
     return nidsd_draft_invalid(draft, "'%.*s' is not valid; an example is %s",
                                NIDSD_SLICE_ARGS(value), draft->keyword->example);
+}
+
+bool nidsd_draft_snort3(struct nidsd_draft *draft, const char *part)
+{
+    return nidsd_draft_unsupported(draft, "%s is Snort 3's syntax, which is not supported", part);
 }
 
 void *nidsd_draft_keep(struct nidsd_draft *draft, const void *data, size_t size)
@@ -93,12 +97,11 @@ const struct nidsd_buffer *nidsd_draft_buffer(struct nidsd_draft *draft,
                                               const struct nidsd_buffer *model)
 {
     const char *transforms = model->transforms_text ? model->transforms_text : "";
-    char *key = NULL;
-    if (asprintf(&key, "%s%s", model->name, transforms) < 0) {
-        nidsd_error_memory(draft->err);
+    struct nidsd_slice key;
+    if (!nidsd_rules_key(draft->rules, nidsd_slice_text(model->name), nidsd_slice_text(transforms),
+                         &key, draft->err))
         return NULL;
-    }
-    struct nidsd_buffer *buffer = nidsd_named_find(&draft->rules->buffers, nidsd_slice_text(key));
+    struct nidsd_buffer *buffer = nidsd_named_find(&draft->rules->buffers, key);
     if (!buffer) {
         struct nidsd_buffer fresh = *model;
         fresh.name = nidsd_draft_text(draft, nidsd_slice_text(model->name));
@@ -107,12 +110,11 @@ const struct nidsd_buffer *nidsd_draft_buffer(struct nidsd_draft *draft,
         buffer = fresh.name ? nidsd_draft_keep(draft, &fresh, sizeof(fresh)) : NULL;
         if (buffer && !buffer->plain)
             buffer->plain = buffer;
-        if (buffer && !nidsd_named_put(&draft->rules->buffers, nidsd_slice_text(key), buffer)) {
+        if (buffer && !nidsd_named_put(&draft->rules->buffers, key, buffer)) {
             nidsd_error_memory(draft->err);
             buffer = NULL;
         }
     }
-    free(key);
     return buffer;
 }
 
@@ -141,8 +143,14 @@ const struct nidsd_buffer *nidsd_draft_field_buffer(struct nidsd_draft *draft,
 
 bool nidsd_draft_stick(struct nidsd_draft *draft, const struct nidsd_buffer *buffer)
 {
-    if (draft->sticky && draft->sticky_section < 0)
+    bool unused = draft->sticky && draft->sticky_section < 0;
+    if (unused && draft->sticky->transform_count)
+        return nidsd_draft_unsupported(draft, "a transform of %s must come before what it serves",
+                                       draft->sticky->name);
+    if (unused)
         return nidsd_draft_invalid(draft, "nothing is tested in %s", draft->sticky->name);
+    draft->last_content = NULL;
+    draft->leading_step = -1;
     draft->sticky = buffer;
     draft->sticky_section = -1;
     draft->sticky_direction = NIDSD_ANY_DIRECTION;
@@ -211,14 +219,16 @@ void *nidsd_draft_step(struct nidsd_draft *draft, const char *buffer_name, bool 
             return NULL;
     }
     int section = -1;
-    if (follows && !buffer && !draft->sticky && draft->step_count)
-        section = (int)draft->steps[draft->step_count - 1].section;
+    if (follows && !buffer && !draft->sticky && draft->leading_step >= 0)
+        section = (int)draft->steps[draft->leading_step].section;
     else
         section = nidsd_draft_section(draft, buffer);
     void *data = section < 0 ? NULL : nidsd_draft_keep(draft, step.data, size);
     if (!data)
         return NULL;
     step.data = data;
+    if (step.flags & (NIDSD_STEP_CONTENT | NIDSD_STEP_JUMPS))
+        draft->leading_step = (int)draft->step_count;
     draft->steps[draft->step_count++] = (struct nidsd_draft_step){ step, section };
     return data;
 }
@@ -315,12 +325,13 @@ bool nidsd_draft_operand(struct nidsd_draft *draft, struct nidsd_slice text, int
                          int64_t most, struct nidsd_operand *operand)
 {
     *operand = (struct nidsd_operand){ 0 };
-    for (unsigned slot = draft->value_count; slot > 0; slot--) {
-        if (nidsd_slice_equal(draft->value_names[slot - 1], text)) {
-            operand->variable = slot;
+    for (unsigned slot = 0; slot < draft->value_count; slot++) {
+        if (nidsd_slice_equal(draft->value_names[slot], text)) {
+            operand->variable = slot + 1;
             return true;
         }
     }
+    nidsd_value_unquote(&text);
     if (nidsd_text_signed(text, &operand->number) && operand->number >= least &&
         operand->number <= most)
         return true;

@@ -55,6 +55,9 @@ static bool gather_sections(struct nidsd_draft *draft)
         if (section->absence == NIDSD_ABSENCE_REQUIRED && section->step_count)
             return nidsd_draft_invalid(draft, "%s must be absent, and is tested too",
                                        section->buffer->name);
+        if (section->absence == NIDSD_ABSENCE_MATCHES && !section->step_count)
+            return nidsd_draft_invalid(draft, "absent: or_else needs a test of %s after it",
+                                       section->buffer->name);
         if (section->step_count || section->absence != NIDSD_ABSENCE_FAILS)
             draft->sections[kept++] = *section;
     }

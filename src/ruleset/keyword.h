@@ -44,6 +44,7 @@ extern const struct nidsd_keyword nidsd_keyword_field;
 enum {
     NIDSD_MAX_SECTIONS = 64,
     NIDSD_MAX_STEPS = 512,
+    NIDSD_MAX_LABELS = 16 << 10, /* bytes of metadata, and of references */
 };
 
 /* The kinds of state that rules share. Rules that write one run before those that read it. */
@@ -95,8 +96,16 @@ struct nidsd_draft {
     int sticky_section; /* -1 until the sticky buffer has its first step */
     struct nidsd_content *last_content;
     unsigned last_content_step;
+    bool last_content_moved; /* by a modifier such as http_uri */
     unsigned section_count;
     unsigned step_count;
+    int leading_step; /* the last that a relative step can follow, or -1 */
+    size_t metadata_length;
+    size_t references_length;
+
+    /* From here on, only what the counts above cover is initialised. */
+    char metadata[NIDSD_MAX_LABELS];
+    char references[NIDSD_MAX_LABELS];
     struct nidsd_section sections[NIDSD_MAX_SECTIONS];
     struct nidsd_draft_step steps[NIDSD_MAX_STEPS];
 };
@@ -109,6 +118,9 @@ __attribute__((format(printf, 2, 3))) bool nidsd_draft_unsupported(struct nidsd_
                                                                    const char *format, ...);
 /* "'VALUE' is not valid", with the keyword's example. */
 bool nidsd_draft_bad_value(struct nidsd_draft *draft, struct nidsd_slice value);
+
+/* "Snort 3's syntax is not supported", with the part of it that was met. */
+bool nidsd_draft_snort3(struct nidsd_draft *draft, const char *part);
 
 /* A copy that lasts as long as the rules. */
 void *nidsd_draft_keep(struct nidsd_draft *draft, const void *data, size_t size);

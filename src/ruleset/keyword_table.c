@@ -14,14 +14,19 @@ static const struct nidsd_keyword *const lists[] = { NIDSD_KEYWORD_LISTS(X) };
 
 /* Keywords of other engines. A rule that has one is valid, and is reported as unsupported. */
 static const char foreign_names[] =
-    "app-layer-state|asn1|ber_data|ber_skip|bufferlen|cip_service|datarep|dataset|dce_iface|"
-    "dce_opnum|dce_stub_data|domain|tld|fileext|filemagic|filemd5|filename|filesha1|filesha256|"
-    "filesize|"
-    "filestore|flow.elephant|flow.rate|ftpbounce|ftpdata_command|geoip|iprep|lua|luaxform|modbus|"
-    "nfq_set_mark|replace|rpc|service|tcp.session|template2";
+    /* Suricata's */
+    "app-layer-state|asn1|datarep|dataset|file.magic|file.name|fileext|filemagic|filemd5|filename|"
+    "filesha1|filesha256|filesize|filestore|flow.elephant|flow.rate|ftpbounce|ftpdata_command|"
+    "geoip|iprep|lua|luaxform|nfq_set_mark|replace|rpc|tcp.session|template2|"
+    /* Snort's */
+    "activated_by|activates|appids|bufferlen|count|cvs|file_meta|file_type|http_encode|http_param|"
+    "http_raw_body|http_raw_cookie|http_raw_request|http_raw_status|http_true_ip|http_version|"
+    "js_data|logto|md5|protected_content|raw_data|react|regex|rem|resp|sd_pattern|service|session|"
+    "sha256|sha512|so|soid|stream_reassemble|vba_data";
+/* What precedes the first dot or underscore. */
 static const char foreign_families[] =
-    "dcerpc|dhcp|dnp3|email|enip|file|ftp|http2|ike|krb5|ldap|mdns|mqtt|nfs|ntp|pgsql|quic|rfb|sdp|"
-    "sip|smb|smtp|snmp|ssh|websocket";
+    "ber|cip|dce|dcerpc|dhcp|dnp3|email|enip|ftp|gtp|http2|ike|krb5|ldap|mdns|modbus|mqtt|nfs|ntp|"
+    "pgsql|quic|rfb|sdp|sip|smb|smtp|snmp|ssh|websocket";
 
 typedef bool name_visitor(void *user, struct nidsd_slice name, const struct nidsd_keyword *keyword);
 
@@ -100,15 +105,14 @@ bool nidsd_keyword_explain_missing(struct nidsd_slice name, struct nidsd_error *
     struct suggestion suggestion = { .nearest = { .word = name } };
     struct nidsd_slice family = nidsd_slice_first(
         name, nidsd_min(nidsd_slice_find(name, '.'), nidsd_slice_find(name, '_')));
-    bool foreign = nidsd_text_choice(name, foreign_names) >= 0;
-    if (!foreign)
-        visit_names(offer_name, &suggestion);
+    if (nidsd_text_choice(name, foreign_names) >= 0 ||
+        nidsd_text_choice(family, foreign_families) >= 0)
+        return nidsd_error_set(err, NIDSD_ERR_UNSUPPORTED, "the keyword %.*s is not supported",
+                               NIDSD_SLICE_ARGS(name));
+    visit_names(offer_name, &suggestion);
     if (suggestion.nearest.best)
         return nidsd_error_set(err, NIDSD_ERR_INVALID, "'%.*s' is not a keyword; did you mean %s?",
                                NIDSD_SLICE_ARGS(name), suggestion.best);
-    if (foreign || nidsd_text_choice(family, foreign_families) >= 0)
-        return nidsd_error_set(err, NIDSD_ERR_UNSUPPORTED, "the keyword %.*s is not supported",
-                               NIDSD_SLICE_ARGS(name));
     return nidsd_error_set(err, NIDSD_ERR_INVALID, "'%.*s' is not a keyword",
                            NIDSD_SLICE_ARGS(name));
 }

@@ -1,9 +1,7 @@
 /* Classifications and reference systems: the files that define them, and those built in. */
-#include <stdio.h>
-
 #include "base/error.h"
 #include "base/text.h"
-#include "ruleset/rules.h"
+#include "ruleset/keyword.h"
 
 /* The class names that public rule sets use, with their usual priorities. */
 static const char *const built_in_classifications[] = {
@@ -82,6 +80,8 @@ static bool add_classification(struct nidsd_rules *rules, struct nidsd_slice tex
         priority > 255)
         return nidsd_error_set(err, NIDSD_ERR_INVALID,
                                "a classification is a name, a description and a priority");
+    if (!nidsd_rules_lower_key(rules, name, &name, err))
+        return false;
     struct nidsd_classification class = { nidsd_arena_text(&rules->arena, description), priority };
     void *copy = nidsd_arena_copy(&rules->arena, &class, sizeof(class));
     return (class.description && copy && nidsd_named_put(&rules->classifications, name, copy)) ||
@@ -91,18 +91,13 @@ static bool add_classification(struct nidsd_rules *rules, struct nidsd_slice tex
 static bool add_reference(struct nidsd_rules *rules, struct nidsd_slice text,
                           struct nidsd_error *err)
 {
-    text = nidsd_slice_trim(text);
-    char name[64];
-    size_t length = 0;
-    for (; length < text.length && length < sizeof(name) && !nidsd_is_space(text.data[length]);
-         length++)
-        name[length] = (char)nidsd_lower(text.data[length]);
-    struct nidsd_slice prefix = nidsd_slice_trim(nidsd_slice_after(text, length));
-    if (prefix.length == 0)
+    struct nidsd_slice name = nidsd_value_word(&text);
+    if (text.length == 0)
         return nidsd_error_set(err, NIDSD_ERR_INVALID, "a reference system is a name and a URL");
-    char *copy = nidsd_arena_text(&rules->arena, prefix);
-    return (copy && nidsd_named_put(&rules->references, nidsd_slice_of(name, length), copy)) ||
-           nidsd_error_memory(err);
+    if (!nidsd_rules_lower_key(rules, name, &name, err))
+        return false;
+    char *prefix = nidsd_arena_text(&rules->arena, text);
+    return (prefix && nidsd_named_put(&rules->references, name, prefix)) || nidsd_error_memory(err);
 }
 
 bool nidsd_classification_parse(struct nidsd_rules *rules, struct nidsd_slice line,

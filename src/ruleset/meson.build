@@ -1,3 +1,4 @@
+core_deps += dependency('libpsl')
 core_sources += files(
   'comparison.c',
   'draft.c',

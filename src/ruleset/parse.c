@@ -52,24 +52,21 @@ struct nidsd_rule *nidsd_rule_parse(struct nidsd_rules *rules, struct nidsd_slic
                                     struct nidsd_error *err)
 {
     struct nidsd_draft draft;
-    memset(&draft, 0, offsetof(struct nidsd_draft, sections));
+    memset(&draft, 0, offsetof(struct nidsd_draft, metadata));
+    draft.leading_step = -1;
     draft.rules = rules;
     draft.err = err;
     draft.rule = (struct nidsd_rule){
         .payload_sizes = { 0, UINT16_MAX },
         .header = { .apps = UINT64_MAX, .directions = 3 },
-        .info = { .gid = 1,
-                  .priority = 3,
-                  .message = "",
-                  .category = "",
-                  .metadata = "",
-                  .references = "" },
+        .info = { .gid = 1, .priority = 3, .message = "", .category = "" },
     };
 
     struct nidsd_slice options = line;
     struct nidsd_slice header = nidsd_slice_split(&options, '(');
     if (options.length == 0 || options.data[options.length - 1] != ')') {
-        nidsd_draft_invalid(&draft, "this is no rule: it does not end with options in parentheses");
+        nidsd_draft_invalid(&draft, "a rule ends with its options in parentheses, and is on one "
+                                    "line unless that ends in a backslash");
         return NULL;
     }
     options.length--;
@@ -77,6 +74,11 @@ struct nidsd_rule *nidsd_rule_parse(struct nidsd_rules *rules, struct nidsd_slic
         !parse_options(&draft, options, false))
         return NULL;
     draft.keyword = NULL;
-    draft.rule.info.text = nidsd_draft_text(&draft, line);
-    return draft.rule.info.text ? nidsd_draft_finish(&draft) : NULL;
+    struct nidsd_rule_info *info = &draft.rule.info;
+    info->text = nidsd_draft_text(&draft, line);
+    info->metadata =
+        nidsd_draft_text(&draft, nidsd_slice_of(draft.metadata, draft.metadata_length));
+    info->references =
+        nidsd_draft_text(&draft, nidsd_slice_of(draft.references, draft.references_length));
+    return info->text && info->metadata && info->references ? nidsd_draft_finish(&draft) : NULL;
 }

@@ -111,8 +111,12 @@ static struct nidsd_slice next_list(struct nidsd_slice *rest)
 bool nidsd_draft_header(struct nidsd_draft *draft, struct nidsd_slice text)
 {
     struct nidsd_header *header = &draft->rule.header;
-    if (!parse_action(draft, nidsd_value_word(&text)) ||
-        !parse_protocol(draft, nidsd_value_word(&text)))
+    if (!parse_action(draft, nidsd_value_word(&text)))
+        return false;
+    struct nidsd_slice protocol = nidsd_value_word(&text);
+    if (protocol.length && text.length == 0)
+        return nidsd_draft_snort3(draft, "a header without addresses");
+    if (!parse_protocol(draft, protocol))
         return false;
 
     struct nidsd_slice addresses[2];

@@ -43,7 +43,7 @@ static bool spell_out_minimums(struct nidsd_draft *draft, struct nidsd_slice *pa
 {
     if (pattern->length == 0 || !memmem(pattern->data, pattern->length, "{,", 2))
         return true;
-    uint8_t *out = nidsd_arena_take(&draft->rules->arena, 2 * pattern->length);
+    uint8_t *out = nidsd_arena_take(&draft->rules->scratch, 2 * pattern->length);
     if (!out)
         return nidsd_error_memory(draft->err);
     size_t length = 0;
@@ -63,38 +63,57 @@ static bool spell_out_minimums(struct nidsd_draft *draft, struct nidsd_slice *pa
     return true;
 }
 
-const struct nidsd_regex *nidsd_regex_compile(struct nidsd_draft *draft, struct nidsd_slice pattern,
-                                              unsigned options)
+static pcre2_code *compile(struct nidsd_draft *draft, struct nidsd_slice pattern, unsigned options)
 {
-    if (!spell_out_minimums(draft, &pattern))
-        return NULL;
-    struct nidsd_regex model = { .high_limit = options & NIDSD_REGEX_HIGH_LIMIT };
-    struct nidsd_regex *regex = nidsd_draft_keep(draft, &model, sizeof(model));
-    if (!regex || !NIDSD_VECTOR_PUSH(&draft->rules->regexes, &regex)) {
-        nidsd_error_memory(draft->err);
-        return NULL;
-    }
     int error;
     size_t place;
     PCRE2_SPTR text = (PCRE2_SPTR)nidsd_slice_chars(pattern);
     uint32_t flags = pcre2_options(options);
+    pcre2_code *code = NULL;
     /* Groups that capture nothing are faster, but a back-reference needs them. */
     if (!(options & NIDSD_REGEX_CAPTURES))
-        regex->code = pcre2_compile(text, pattern.length, flags | PCRE2_NO_AUTO_CAPTURE, &error,
-                                    &place, NULL);
-    if (!regex->code)
-        regex->code = pcre2_compile(text, pattern.length, flags, &error, &place, NULL);
-    if (!regex->code) {
-        PCRE2_UCHAR message[128];
-        pcre2_get_error_message(error, message, sizeof(message));
+        code = pcre2_compile(text, pattern.length, flags | PCRE2_NO_AUTO_CAPTURE, &error, &place,
+                             NULL);
+    if (!code)
+        code = pcre2_compile(text, pattern.length, flags, &error, &place, NULL);
+    if (code)
+        return code;
+    PCRE2_UCHAR message[128];
+    pcre2_get_error_message(error, message, sizeof(message));
+    if (error == PCRE2_ERROR_UTF_IS_DISABLED)
+        nidsd_draft_unsupported(draft, "UTF mode is not supported");
+    else
         nidsd_draft_invalid(draft, "%s, at character %zu", (const char *)message, place);
+    return NULL;
+}
+
+const struct nidsd_regex *nidsd_regex_compile(struct nidsd_draft *draft, struct nidsd_slice pattern,
+                                              unsigned options)
+{
+    struct nidsd_rules *rules = draft->rules;
+    struct nidsd_slice key;
+    if (!spell_out_minimums(draft, &pattern) ||
+        !nidsd_rules_key(rules, nidsd_slice_of(&options, sizeof(options)), pattern, &key,
+                         draft->err))
         return NULL;
-    }
+    struct nidsd_regex *regex = nidsd_named_find(&rules->regexes, key);
+    if (regex)
+        return regex;
+
+    struct nidsd_regex model = { .code = compile(draft, pattern, options),
+                                 .high_limit = options & NIDSD_REGEX_HIGH_LIMIT };
+    if (!model.code)
+        return NULL;
     size_t jit_size = 0;
-    pcre2_jit_compile(regex->code, PCRE2_JIT_COMPLETE);
-    pcre2_pattern_info(regex->code, PCRE2_INFO_JITSIZE, &jit_size);
-    regex->jit = jit_size != 0;
-    return regex;
+    pcre2_jit_compile(model.code, PCRE2_JIT_COMPLETE);
+    pcre2_pattern_info(model.code, PCRE2_INFO_JITSIZE, &jit_size);
+    model.jit = jit_size != 0;
+    regex = nidsd_draft_keep(draft, &model, sizeof(model));
+    if (regex && nidsd_named_put(&rules->regexes, key, regex))
+        return regex;
+    nidsd_regex_release(&model);
+    nidsd_error_memory(draft->err);
+    return NULL;
 }
 
 void nidsd_regex_release(struct nidsd_regex *regex)

@@ -21,7 +21,7 @@ enum nidsd_regex_option {
 
 struct nidsd_regex;
 
-/* The rules own the result. */
+/* The rules own the result, and share it where pattern and options are the same. */
 const struct nidsd_regex *nidsd_regex_compile(struct nidsd_draft *draft, struct nidsd_slice pattern,
                                               unsigned options);
 void nidsd_regex_release(struct nidsd_regex *regex);

@@ -60,16 +60,34 @@ void nidsd_rules_remark(struct nidsd_rules *rules, const char *format, ...)
     report(rules, NIDSD_LOAD_WARNING, &remark);
 }
 
+bool nidsd_rules_key(struct nidsd_rules *rules, struct nidsd_slice head, struct nidsd_slice tail,
+                     struct nidsd_slice *key, struct nidsd_error *err)
+{
+    uint8_t *bytes = nidsd_arena_take(&rules->scratch, head.length + tail.length);
+    *key = nidsd_slice_of(bytes, head.length + tail.length);
+    if (!bytes)
+        return nidsd_error_memory(err);
+    memcpy(bytes, nidsd_slice_chars(head), head.length);
+    memcpy(bytes + head.length, nidsd_slice_chars(tail), tail.length);
+    return true;
+}
+
+bool nidsd_rules_lower_key(struct nidsd_rules *rules, struct nidsd_slice text,
+                           struct nidsd_slice *key, struct nidsd_error *err)
+{
+    uint8_t *bytes = nidsd_arena_take(&rules->scratch, text.length);
+    *key = nidsd_slice_of(bytes, text.length);
+    for (size_t i = 0; bytes && i < text.length; i++)
+        bytes[i] = nidsd_lower(text.data[i]);
+    return bytes || nidsd_error_memory(err);
+}
+
 const struct nidsd_set *nidsd_rules_set(struct nidsd_rules *rules, enum nidsd_range_kind kind,
                                         struct nidsd_slice text, struct nidsd_error *err)
 {
-    char *key_text = NULL;
-    int length = asprintf(&key_text, "%d%.*s", kind, (int)text.length, nidsd_slice_chars(text));
-    if (length < 0) {
-        nidsd_error_memory(err);
+    struct nidsd_slice key;
+    if (!nidsd_rules_key(rules, nidsd_slice_of(&kind, sizeof(kind)), text, &key, err))
         return NULL;
-    }
-    struct nidsd_slice key = nidsd_slice_of(key_text, length);
     struct nidsd_set *set = nidsd_named_find(&rules->sets, key);
     struct nidsd_ranges ranges;
     if (!set && nidsd_ranges_parse(&ranges, kind, text, rules->settings, err)) {
@@ -85,7 +103,6 @@ const struct nidsd_set *nidsd_rules_set(struct nidsd_rules *rules, enum nidsd_ra
             set = NULL;
         }
     }
-    free(key_text);
     return set;
 }
 
@@ -139,13 +156,13 @@ static bool read_line(struct nidsd_rules *rules, enum nidsd_text_kind kind, stru
 }
 
 /* Takes a line and, while it ends in a backslash, those after it. False for want of memory. */
-static bool join_lines(struct nidsd_slice *text, unsigned *lines_read, struct nidsd_pool *pool,
-                       struct nidsd_bytes *joined)
+static bool join_lines(struct nidsd_slice *text, uint8_t line_end, unsigned *lines_read,
+                       struct nidsd_pool *pool, struct nidsd_bytes *joined)
 {
     joined->length = 0;
     bool continued = true;
     while (continued && text->length) {
-        struct nidsd_slice line = nidsd_slice_split(text, '\n');
+        struct nidsd_slice line = nidsd_slice_split(text, line_end);
         ++*lines_read;
         while (line.length && nidsd_is_space(line.data[line.length - 1]))
             line.length--;
@@ -160,27 +177,48 @@ static bool join_lines(struct nidsd_slice *text, unsigned *lines_read, struct ni
     return true;
 }
 
+static void reject_line(struct nidsd_rules *rules, enum nidsd_text_kind kind,
+                        struct nidsd_error *cause)
+{
+    bool unsupported = cause->code == NIDSD_ERR_UNSUPPORTED;
+    if (kind == NIDSD_TEXT_RULES)
+        ++*(unsupported ? &rules->unsupported : &rules->malformed);
+    report(rules, unsupported ? NIDSD_LOAD_UNSUPPORTED : NIDSD_LOAD_MALFORMED, cause);
+}
+
+static bool is_utf16(struct nidsd_slice text)
+{
+    return nidsd_slice_starts(text, "\xff\xfe") || nidsd_slice_starts(text, "\xfe\xff") ||
+           (text.length >= 4 && text.data[0] && !text.data[1] && text.data[2] && !text.data[3]);
+}
+
 bool nidsd_rules_add(struct nidsd_rules *rules, enum nidsd_text_kind kind, const char *name,
                      struct nidsd_slice text, struct nidsd_error *err)
 {
-    if (nidsd_slice_starts(text, "\xef\xbb\xbf"))
-        text = nidsd_slice_after(text, 3);
+    rules->file = name;
+    if (is_utf16(text)) {
+        rules->line = 1;
+        nidsd_error_set(err, NIDSD_ERR_INVALID, "the file is in UTF-16; save it as UTF-8");
+        reject_line(rules, kind, err);
+        text.length = 0;
+    }
+    uint8_t line_end = nidsd_slice_find(text, '\n') < text.length ? '\n' : '\r';
     struct nidsd_pool pool = { 0 };
     struct nidsd_bytes joined = { 0 };
     unsigned lines_read = 0;
     bool ok = true;
-    rules->file = name;
     while (ok && text.length) {
+        /* Files that were joined have a byte-order mark in the middle too. */
+        if (nidsd_slice_starts(text, "\xef\xbb\xbf"))
+            text = nidsd_slice_after(text, 3);
+        nidsd_arena_reset(&rules->scratch);
         rules->line = lines_read + 1;
-        ok = join_lines(&text, &lines_read, &pool, &joined);
+        ok = join_lines(&text, line_end, &lines_read, &pool, &joined);
         struct nidsd_slice line = nidsd_slice_trim(nidsd_bytes_slice(&joined));
         if (!ok || line.length == 0 || read_line(rules, kind, line, err))
             continue;
         ok = err->code != NIDSD_ERR_MEMORY;
-        bool unsupported = err->code == NIDSD_ERR_UNSUPPORTED;
-        if (kind == NIDSD_TEXT_RULES)
-            ++*(unsupported ? &rules->unsupported : &rules->malformed);
-        report(rules, unsupported ? NIDSD_LOAD_UNSUPPORTED : NIDSD_LOAD_MALFORMED, err);
+        reject_line(rules, kind, err);
     }
     rules->file = NULL;
     nidsd_bytes_release(&pool, &joined);
@@ -220,18 +258,19 @@ void nidsd_rules_destroy(struct nidsd_rules *rules)
 {
     for (size_t i = 0; i < rules->sets.things.count; i++)
         nidsd_ranges_release(&((struct nidsd_set *)rules->sets.things.items[i])->ranges);
-    for (size_t i = 0; i < rules->regexes.count; i++)
-        nidsd_regex_release(rules->regexes.items[i]);
+    for (size_t i = 0; i < rules->regexes.things.count; i++)
+        nidsd_regex_release(rules->regexes.things.items[i]);
     release_named(&rules->rules);
     release_named(&rules->sets);
     release_named(&rules->buffers);
     release_named(&rules->variables);
     release_named(&rules->classifications);
     release_named(&rules->references);
+    release_named(&rules->regexes);
     nidsd_map_release(&rules->keyword_names);
     nidsd_map_release(&rules->remarks);
     free(rules->keywords.items);
-    free(rules->regexes.items);
     free(rules->limit_lines.items);
+    nidsd_arena_release(&rules->scratch);
     nidsd_arena_release(&rules->arena);
 }

@@ -34,10 +34,11 @@ struct nidsd_rules {
     struct nidsd_named variables; /* their names, by kind and name */
     struct nidsd_named classifications;
     struct nidsd_named references;
+    struct nidsd_named regexes; /* by options and pattern */
     struct nidsd_map keyword_names;
     NIDSD_VECTOR(const struct nidsd_keyword *) keywords;
-    NIDSD_VECTOR(struct nidsd_regex *) regexes;
     NIDSD_VECTOR(struct nidsd_limit_line) limit_lines;
+    size_t wide_limit_lines;  /* those for more than one rule */
     struct nidsd_map remarks; /* warnings that were given, and are not repeated */
 
     /* What any rule asks of each protocol. */
@@ -50,6 +51,7 @@ struct nidsd_rules {
     /* The line being read. */
     const char *file;
     unsigned line;
+    struct nidsd_arena scratch; /* lasts until the next line */
 };
 
 /* Release it even after a failure. The settings must outlive it. */
@@ -76,6 +78,13 @@ static inline const struct nidsd_rule *nidsd_rules_at(const struct nidsd_rules *
 void *nidsd_named_find(const struct nidsd_named *named, struct nidsd_slice name);
 /* Adds a thing, or replaces the one with that name. */
 bool nidsd_named_put(struct nidsd_named *named, struct nidsd_slice name, void *thing);
+
+/* Two texts joined, in the scratch arena. False for want of memory, with *err filled in. */
+bool nidsd_rules_key(struct nidsd_rules *rules, struct nidsd_slice head, struct nidsd_slice tail,
+                     struct nidsd_slice *key, struct nidsd_error *err);
+/* The same for one text, in lower case. */
+bool nidsd_rules_lower_key(struct nidsd_rules *rules, struct nidsd_slice text,
+                           struct nidsd_slice *key, struct nidsd_error *err);
 
 const struct nidsd_set *nidsd_rules_set(struct nidsd_rules *rules, enum nidsd_range_kind kind,
                                         struct nidsd_slice text, struct nidsd_error *err);

@@ -44,7 +44,8 @@ static bool parse_urilen(struct nidsd_draft *draft, struct nidsd_slice value)
     value = nidsd_slice_trim(value);
     if (value.length && nidsd_text_choice(value, "norm|raw") < 0)
         return nidsd_draft_bad_value(draft, value);
-    return add_size_test(draft, nidsd_slice_is(value, "raw") ? "http.uri.raw" : "http.uri", test);
+    return add_size_test(draft, nidsd_slice_is_nocase(value, "raw") ? "http.uri.raw" : "http.uri",
+                         test);
 }
 
 struct data_at {
@@ -60,6 +61,12 @@ static bool match_isdataat(const void *data, struct nidsd_match *match,
     size_t needed = nidsd_operand_offset(test->place, match);
     needed += test->relative ? position->cursor : 1;
     return (needed <= view->bytes.length) != test->negated;
+}
+
+static bool follows_negated_content(const struct nidsd_draft *draft)
+{
+    return draft->last_content && (draft->last_content->flags & NIDSD_CONTENT_NEGATED) &&
+           draft->leading_step == (int)draft->last_content_step;
 }
 
 static bool parse_isdataat(struct nidsd_draft *draft, struct nidsd_slice value)
@@ -78,8 +85,14 @@ static bool parse_isdataat(struct nidsd_draft *draft, struct nidsd_slice value)
         step.flags |= NIDSD_STEP_RELATIVE;
     if (!test.relative || test.negated)
         step.flags |= NIDSD_STEP_ANCHORED;
-    if (test.relative && test.negated && !test.place.variable && test.place.number == 1)
+    if (test.relative && test.negated && !test.place.variable && test.place.number == 1) {
+        /* The older way to write endswith. A negated content leaves no cursor to test. */
+        if (follows_negated_content(draft)) {
+            draft->last_content->flags |= NIDSD_CONTENT_ENDS_WITH;
+            return true;
+        }
         step.flags |= NIDSD_STEP_AT_END;
+    }
     return nidsd_draft_step(draft, NULL, test.relative, step, sizeof(test)) != NULL;
 }
 
@@ -110,6 +123,8 @@ static bool match_entropy(const void *data, struct nidsd_match *match,
 {
     const struct entropy_test *test = data;
     struct nidsd_slice bytes = nidsd_slice_after(view->bytes, test->offset);
+    if (test->count > bytes.length)
+        return false;
     if (test->count)
         bytes = nidsd_slice_first(bytes, test->count);
     uint32_t counts[256] = { 0 };
@@ -147,6 +162,10 @@ static bool parse_entropy_value(struct nidsd_slice text, struct entropy_test *te
     text = nidsd_slice_after(text, test->closed);
     if (below || above)
         return read_decimal(text, below ? &test->high : &test->low);
+    if (nidsd_slice_find(text, '<') < text.length)
+        return read_decimal(nidsd_slice_split(&text, '<'), &test->low) &&
+               nidsd_slice_starts(text, ">") &&
+               read_decimal(nidsd_slice_after(text, 1), &test->high);
     if (nidsd_slice_find(text, '-') < text.length)
         return read_decimal(nidsd_slice_split(&text, '-'), &test->low) &&
                read_decimal(text, &test->high);
@@ -201,7 +220,7 @@ static bool parse_base64_decode(struct nidsd_draft *draft, struct nidsd_slice va
         struct nidsd_slice rest = nidsd_value_item(&list);
         int part = nidsd_text_choice(nidsd_value_word(&rest), "bytes|offset|relative");
         decode.relative |= part == 2;
-        if (part < 0)
+        if (part < 0 || (part == 2 && rest.length))
             return nidsd_draft_bad_value(draft, value);
         if (part < 2 &&
             !nidsd_draft_number(draft, rest, UINT16_MAX, part ? &decode.offset : &decode.count))

@@ -16,6 +16,11 @@ enum option {
     FROM_BEGINNING = 0x010,
     FROM_END = 0x020,
     NEGATED = 0x040,
+    MULTIPLIED = 0x080,
+    POST_OFFSET = 0x100,
+    HAS_BASE = 0x200,
+    SCALING = ALIGN | MULTIPLIED,
+    JUMPING = FROM_BEGINNING | FROM_END | POST_OFFSET,
 };
 
 /* In the order of their spellings in parse_byte_test() and parse_byte_math(). */
@@ -51,13 +56,14 @@ struct byte_op {
     uint8_t slot;
 };
 
-/* As strtoull() reads: spaces, a plus sign, then as many digits as there are. */
+/* As strtoull() reads: spaces, a sign, then as many digits as there are. */
 static size_t read_digits(struct nidsd_slice text, unsigned base, uint64_t *value)
 {
     size_t at = 0;
     while (at < text.length && nidsd_is_space(text.data[at]))
         at++;
-    at += at < text.length && text.data[at] == '+';
+    bool negative = at < text.length && text.data[at] == '-';
+    at += negative || (at < text.length && text.data[at] == '+');
     struct nidsd_slice rest = nidsd_slice_after(text, at);
     if ((base == 0 || base == 16) && nidsd_slice_starts_nocase(rest, "0x") && rest.length > 2 &&
         nidsd_hex_value(rest.data[2]) >= 0) {
@@ -70,7 +76,10 @@ static size_t read_digits(struct nidsd_slice text, unsigned base, uint64_t *valu
     while (end < text.length && (unsigned)nidsd_hex_value(text.data[end]) < base)
         end++;
     struct nidsd_slice digits = nidsd_slice_after(nidsd_slice_first(text, end), at);
-    return nidsd_text_unsigned(digits, base, value) ? end : 0;
+    if (!nidsd_text_unsigned(digits, base, value))
+        return 0;
+    *value = negative ? -*value : *value;
+    return end;
 }
 
 /* *end is set to the position after the number. */
@@ -170,7 +179,7 @@ static uint64_t calculate(enum arithmetic operation, uint64_t left, uint64_t rig
     case MULTIPLY:
         return left * right;
     case DIVIDE:
-        return right ? left / right : 0;
+        return left / right;
     case SHIFT_LEFT:
         return right < 64 ? left << right : 0;
     case SHIFT_RIGHT:
@@ -184,10 +193,11 @@ static bool match_byte_math(const void *data, struct nidsd_match *match,
 {
     const struct byte_op *op = data;
     uint64_t value;
-    if (!read_value(op, match, view, position->cursor, &value, &position->cursor))
+    uint64_t operand = nidsd_operand_value(op->operand, match);
+    if (!read_value(op, match, view, position->cursor, &value, &position->cursor) ||
+        (op->operation == DIVIDE && operand == 0))
         return false;
-    value = calculate(op->operation, value, nidsd_operand_value(op->operand, match));
-    match->values[op->slot] = masked(op, value);
+    match->values[op->slot] = masked(op, calculate(op->operation, value, operand));
     return true;
 }
 
@@ -195,9 +205,11 @@ static bool parse_base(struct nidsd_slice word, struct byte_op *op)
 {
     static const uint8_t bases[] = { 8, 10, 16 };
     int choice = nidsd_text_choice(word, "oct|dec|hex");
-    if (choice >= 0)
-        op->base = bases[choice];
-    return choice >= 0;
+    if (choice < 0)
+        return false;
+    op->base = bases[choice];
+    op->options |= HAS_BASE;
+    return true;
 }
 
 static bool parse_flag_option(struct nidsd_slice word, struct nidsd_slice rest, struct byte_op *op)
@@ -231,9 +243,11 @@ static bool parse_option(struct nidsd_draft *draft, struct nidsd_slice item, str
     } else if (nidsd_slice_is_nocase(word, "multiplier")) {
         ok = nidsd_text_unsigned(rest, 0, &number) && number && number <= UINT16_MAX;
         op->multiplier = number;
+        op->options |= MULTIPLIED;
     } else if (nidsd_slice_is_nocase(word, "post_offset")) {
         ok = nidsd_text_signed(rest, &op->post_offset) && op->post_offset > -MAX_OFFSET &&
              op->post_offset < MAX_OFFSET;
+        op->options |= POST_OFFSET;
     } else {
         ok = parse_flag_option(word, rest, op);
     }
@@ -257,6 +271,24 @@ static bool parse_operand(struct nidsd_draft *draft, struct nidsd_slice text, st
     return true;
 }
 
+static bool check_options(struct nidsd_draft *draft, const struct byte_op *op, nidsd_step_fn *match)
+{
+    if (match != match_byte_jump && (op->options & JUMPING))
+        return nidsd_draft_invalid(draft, "from_beginning, from_end and post_offset are for "
+                                          "byte_jump");
+    if (match != match_byte_jump && match != match_byte_extract && (op->options & SCALING))
+        return nidsd_draft_invalid(draft, "align and multiplier are for byte_jump and "
+                                          "byte_extract");
+    if ((op->options & FROM_BEGINNING) && (op->options & FROM_END))
+        return nidsd_draft_invalid(draft, "from_beginning and from_end exclude each other");
+    if (op->options & STRING)
+        return true;
+    if (op->options & HAS_BASE)
+        return nidsd_draft_invalid(draft, "dec, hex and oct need the option string");
+    return op->count.number <= MAX_BINARY ||
+           nidsd_draft_invalid(draft, "a binary number has at most %d bytes", MAX_BINARY);
+}
+
 static bool add_op(struct nidsd_draft *draft, struct nidsd_slice options, struct byte_op *op,
                    nidsd_step_fn *match)
 {
@@ -265,8 +297,8 @@ static bool add_op(struct nidsd_draft *draft, struct nidsd_slice options, struct
         if (!parse_option(draft, nidsd_value_item(&options), op))
             return false;
     }
-    if (!(op->options & STRING) && op->count.number > MAX_BINARY)
-        return nidsd_draft_invalid(draft, "a binary number has at most %d bytes", MAX_BINARY);
+    if (!check_options(draft, op, match))
+        return false;
     struct nidsd_step step = { match, op, match == match_byte_test ? 0 : NIDSD_STEP_JUMPS };
     if ((op->options & RELATIVE) || op->count.variable || op->offset.variable ||
         op->operand.variable)
@@ -283,6 +315,8 @@ static bool parse_byte_test(struct nidsd_draft *draft, struct nidsd_slice value)
     struct nidsd_slice relation = nidsd_value_item(&value);
     struct nidsd_slice operand = nidsd_value_item(&value);
     struct nidsd_slice offset = nidsd_value_item(&value);
+    if (offset.length == 0)
+        return nidsd_draft_invalid(draft, "needs a length, a relation, a value and an offset");
     op.options = nidsd_value_negated(&relation) ? NEGATED : 0;
     int choice = nidsd_text_choice(relation, "<|>|=|<=|>=|&|^");
     if (op.options && relation.length == 0)
@@ -341,7 +375,7 @@ static bool parse_byte_math(struct nidsd_draft *draft, struct nidsd_slice value)
             return false;
     }
     int operation = nidsd_text_choice(parts[OPER], "+|-|*|/|<<|>>");
-    if (operation < 0)
+    if (operation < 0 || !parts[BYTES].length || !parts[OFFSET].length || !parts[RVALUE].length)
         return nidsd_draft_bad_value(draft, value);
     op.operation = operation;
     return parse_place(draft, parts[BYTES], parts[OFFSET], &op) &&

@@ -95,11 +95,22 @@ bool nidsd_draft_needle(struct nidsd_draft *draft, struct nidsd_slice text,
     return true;
 }
 
+static bool has_comma_options(struct nidsd_slice value)
+{
+    const uint8_t *quote = value.length ? memrchr(value.data, '"', value.length) : NULL;
+    if (!quote || quote == value.data)
+        return false;
+    struct nidsd_slice rest = nidsd_slice_after(value, quote + 1 - value.data);
+    return nidsd_slice_starts(nidsd_slice_trim(rest), ",");
+}
+
 static bool parse_content(struct nidsd_draft *draft, struct nidsd_slice value)
 {
     struct nidsd_content content = { 0 };
     if (nidsd_value_negated(&value))
         content.flags = NIDSD_CONTENT_NEGATED;
+    if (has_comma_options(value))
+        return nidsd_draft_snort3(draft, "a modifier after a comma");
     if (!nidsd_value_unquote(&value))
         return nidsd_draft_invalid(draft, "needs straight double quotes, and |3b| for a semicolon");
     if (!nidsd_draft_needle(draft, value, &content.needle))
@@ -107,6 +118,7 @@ static bool parse_content(struct nidsd_draft *draft, struct nidsd_slice value)
 
     struct nidsd_step step = { match_content, &content, NIDSD_STEP_CONTENT };
     draft->last_content_step = draft->step_count;
+    draft->last_content_moved = false;
     draft->last_content =
         nidsd_draft_step(draft, draft->keyword->argument, false, step, sizeof(content));
     return draft->last_content != NULL;
@@ -197,8 +209,9 @@ static bool parse_fast_pattern(struct nidsd_draft *draft, struct nidsd_slice val
 
 static bool parse_buffer_modifier(struct nidsd_draft *draft, struct nidsd_slice value)
 {
-    if (!modify(draft, 0, 0))
-        return false;
+    if (!draft->last_content || draft->last_content_moved || value.length)
+        return nidsd_draft_snort3(draft, "naming this buffer before its content");
+    draft->last_content_moved = true;
     const struct nidsd_buffer *buffer =
         nidsd_draft_field_buffer(draft, nidsd_slice_text(draft->keyword->argument));
     int section = buffer ? nidsd_draft_section(draft, buffer) : -1;
@@ -210,7 +223,7 @@ static bool parse_buffer_modifier(struct nidsd_draft *draft, struct nidsd_slice 
 #define BUFFER_MODIFIER(name, buffer) \
     { \
         name, "Look for the content before it in " buffer, "content:\"a\"; " name ";", \
-            parse_buffer_modifier, NIDSD_VALUE_NONE, buffer \
+            parse_buffer_modifier, NIDSD_VALUE_OPTIONAL, buffer \
     }
 
 const struct nidsd_keyword nidsd_keywords_content[] = {

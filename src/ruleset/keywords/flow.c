@@ -9,6 +9,7 @@ static bool match_reassembled(const void *data, struct nidsd_match *match)
     return !!(match->packet->flags & NIDSD_PACKET_REASSEMBLED) == *(const bool *)data;
 }
 
+/* As in Suricata, a packet with no flow can pass a test of direction, but none of state. */
 static bool parse_flow_option(struct nidsd_draft *draft, struct nidsd_slice option)
 {
     struct nidsd_rule *rule = &draft->rule;
@@ -16,20 +17,23 @@ static bool parse_flow_option(struct nidsd_draft *draft, struct nidsd_slice opti
     int fragments = nidsd_text_choice(option, "no_frag|only_frag");
     if (direction >= 0) {
         rule->header.directions &= 1 << direction % 2;
-        rule->flags |= NIDSD_RULE_FLOW;
     } else if (fragments >= 0) {
         bool wanted = fragments;
+        rule->flags |= NIDSD_RULE_FLOW;
         return nidsd_draft_check(draft, NIDSD_SCOPE_FLOW, match_reassembled, &wanted,
                                  sizeof(wanted));
     } else if (nidsd_slice_is_nocase(option, "established")) {
-        rule->flags |= NIDSD_RULE_ESTABLISHED;
+        rule->flags |= NIDSD_RULE_FLOW | NIDSD_RULE_ESTABLISHED;
     } else if (nidsd_slice_is_nocase(option, "not_established")) {
-        rule->flags |= NIDSD_RULE_NOT_ESTABLISHED;
+        rule->flags |= NIDSD_RULE_FLOW | NIDSD_RULE_NOT_ESTABLISHED;
+    } else if (nidsd_slice_is_nocase(option, "stateless")) {
+        rule->flags |= NIDSD_RULE_FLOW;
     } else if (nidsd_slice_is_nocase(option, "only_stream")) {
         rule->flags |= NIDSD_RULE_IN_STREAM | NIDSD_RULE_ONLY_STREAM;
+        rule->header.kinds &= 1 << NIDSD_KIND_TCP;
     } else if (nidsd_slice_is_nocase(option, "no_stream")) {
         rule->flags |= NIDSD_RULE_IN_PACKET;
-    } else if (!nidsd_slice_is_nocase(option, "stateless")) {
+    } else {
         return nidsd_draft_bad_value(draft, option);
     }
     return true;
@@ -114,7 +118,8 @@ static bool parse_measure(struct nidsd_draft *draft, struct nidsd_slice value)
         if (length == sizeof(text))
             return nidsd_draft_bad_value(draft, value);
         text[length] = rest.data[i];
-        length += rest.data[i] != ',';
+        length += test.measure != STREAM_BYTES || rest.data[i] != ',' ||
+                  (length && nidsd_is_digit(text[length - 1]));
     }
     draft->rule.flags |= NIDSD_RULE_FLOW;
     draft->has_stream_size |= test.measure == STREAM_BYTES;

@@ -80,8 +80,9 @@ static int64_t read_number(const struct nidsd_packet *packet, enum header_number
     case IP_ID:
         return version == 4 ? (int64_t)packet->ip_id : ABSENT;
     case FRAGMENT_OFFSET:
-        return version == 4 || (packet->flags & NIDSD_PACKET_FRAGMENT) ? packet->fragment_offset
-                                                                       : ABSENT;
+        if (version == 4) /* as in Suricata, the unit is eight bytes for IPv4 and one for IPv6 */
+            return packet->fragment_offset / 8;
+        return packet->flags & NIDSD_PACKET_FRAGMENT ? packet->fragment_offset : ABSENT;
     case PAYLOAD_SIZE:
         return (int64_t)packet->payload.length;
     case VLAN_LAYERS:
@@ -118,7 +119,8 @@ static bool parse_number(struct nidsd_draft *draft, struct nidsd_slice value)
     if (!nidsd_comparison_parse(draft, value, test.most, read_x_prefixed, &test.comparison))
         return false;
     draft->rule.header.kinds &= test.kinds;
-    if (test.number == PAYLOAD_SIZE && comparison->negated)
+    if (test.number == PAYLOAD_SIZE && comparison->negated && comparison->low == comparison->high &&
+        comparison->mask == UINT64_MAX)
         draft->rule.payload_sizes[0] = 1; /* as in Suricata, "dsize:!N" passes over empty packets */
     if (test.number == PAYLOAD_SIZE && !comparison->negated && comparison->mask == UINT64_MAX) {
         draft->rule.payload_sizes[0] = comparison->low;
@@ -185,6 +187,7 @@ static bool parse_tcp_flags(struct nidsd_draft *draft, struct nidsd_slice value)
 {
     static const char letters[] = "fsrpauec------21";
     struct bits_test test = { 0 };
+    nidsd_value_unquote(&value);
     struct nidsd_slice rest = value;
     if (!read_bits(nidsd_value_item(&rest), letters, &test, &test.bits) ||
         !read_bits(rest, letters, &test, &test.ignored))
@@ -232,12 +235,52 @@ static bool parse_ipopts(struct nidsd_draft *draft, struct nidsd_slice value)
 
 static bool read_protocol_name(struct nidsd_slice name, uint64_t *value)
 {
-    static const uint8_t numbers[] = { 1, 2, 4, 6, 17, 41, 47, 50, 51, 58, 58, 89, 103, 112, 132 };
-    int choice = nidsd_text_choice(
-        name, "icmp|igmp|ipencap|tcp|udp|ipv6|gre|esp|ah|ipv6-icmp|icmpv6|ospf|pim|vrrp|sctp");
-    if (choice >= 0)
-        *value = numbers[choice];
-    return choice >= 0;
+    static const struct {
+        const char *names;
+        uint8_t number;
+    } protocols[] = {
+        { "ip|hopopt", 0 },
+        { "icmp", 1 },
+        { "igmp", 2 },
+        { "ggp", 3 },
+        { "ipencap|ip-encap", 4 },
+        { "st", 5 },
+        { "tcp", 6 },
+        { "egp", 8 },
+        { "igp", 9 },
+        { "pup", 12 },
+        { "udp", 17 },
+        { "rdp", 27 },
+        { "dccp", 33 },
+        { "ipv6", 41 },
+        { "ipv6-route", 43 },
+        { "ipv6-frag", 44 },
+        { "rsvp", 46 },
+        { "gre", 47 },
+        { "esp|ipsec-esp", 50 },
+        { "ah|ipsec-ah", 51 },
+        { "ipv6-icmp|icmpv6", 58 },
+        { "ipv6-nonxt", 59 },
+        { "ipv6-opts", 60 },
+        { "eigrp", 88 },
+        { "ospf|ospfigp", 89 },
+        { "ipip", 94 },
+        { "etherip", 97 },
+        { "pim", 103 },
+        { "ipcomp", 108 },
+        { "vrrp", 112 },
+        { "l2tp", 115 },
+        { "isis", 124 },
+        { "sctp", 132 },
+        { "udplite", 136 },
+    };
+    for (size_t i = 0; i < NIDSD_COUNT_OF(protocols); i++) {
+        if (nidsd_text_choice(name, protocols[i].names) >= 0) {
+            *value = protocols[i].number;
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool match_ip_proto(const void *data, struct nidsd_match *match)
@@ -251,8 +294,12 @@ static bool parse_ip_proto(struct nidsd_draft *draft, struct nidsd_slice value)
     static const uint8_t protocols[] = { IPPROTO_TCP, IPPROTO_UDP, IPPROTO_ICMP, IPPROTO_ICMPV6,
                                          IPPROTO_SCTP };
     struct nidsd_comparison test;
-    if (!nidsd_comparison_parse(draft, value, UINT8_MAX, read_protocol_name, &test))
+    if (!nidsd_comparison_parse(draft, value, UINT8_MAX, read_protocol_name, &test)) {
+        if (nidsd_is_letter(value.data[value.length - 1]))
+            nidsd_draft_unsupported(draft, "the name in '%.*s' is not known; give its number",
+                                    NIDSD_SLICE_ARGS(value));
         return false;
+    }
     for (size_t kind = 0; kind < NIDSD_COUNT_OF(protocols); kind++) {
         if (!nidsd_comparison_holds(&test, protocols[kind]))
             draft->rule.header.kinds &= ~(1 << kind);
@@ -366,8 +413,8 @@ const struct nidsd_keyword nidsd_keywords_header[] = {
     NUMBER("ttl", "Compare the IPv4 TTL or IPv6 hop limit", "ttl:<5;", TTL, UINT8_MAX, ANY),
     NUMBER("tos", "Compare IPv4's type of service", "tos:!0;", TOS, UINT8_MAX, ANY),
     NUMBER("id", "Compare IPv4's identification", "id:31337;", IP_ID, UINT16_MAX, ANY),
-    NUMBER("fragoffset", "Compare the fragment's offset in bytes", "fragoffset:>0;",
-           FRAGMENT_OFFSET, UINT16_MAX, ANY),
+    NUMBER("fragoffset", "Compare the fragment's offset", "fragoffset:>0;", FRAGMENT_OFFSET,
+           UINT16_MAX, ANY),
     NUMBER("dsize", "Compare the payload's length", "dsize:8<>20;", PAYLOAD_SIZE, UINT16_MAX, ANY),
     NUMBER("vlan.layers", "Compare the number of VLAN tags", "vlan.layers:>1;", VLAN_LAYERS,
            NIDSD_MAX_VLANS, ANY),

@@ -1,17 +1,26 @@
 /* Keywords that label a rule, or say whether it loads and alerts. */
-#include <stdio.h>
-
-#include "base/error.h"
 #include "base/text.h"
 #include "ruleset/keyword.h"
 
 /* The release of Suricata whose rule language this is, for "requires: version". */
 static const uint64_t language_version[3] = { 8, 0, 8 };
 
+/* Whether a quote in the message is followed by "keyword:", as in msg:"a" content:"b". */
+static bool swallows_option(const struct nidsd_draft *draft, struct nidsd_slice message)
+{
+    struct nidsd_slice before = nidsd_slice_split(&message, '"');
+    if (before.length && before.data[before.length - 1] == '\\')
+        return false;
+    struct nidsd_slice name = nidsd_slice_trim(nidsd_slice_split(&message, ':'));
+    return message.length && nidsd_keyword_find(draft->rules, name);
+}
+
 static bool parse_msg(struct nidsd_draft *draft, struct nidsd_slice value)
 {
     if (!nidsd_value_unquote(&value))
         return nidsd_draft_invalid(draft, "needs straight double quotes, and \\; for a semicolon");
+    if (swallows_option(draft, value))
+        return nidsd_draft_invalid(draft, "a semicolon is missing after the message");
     char *text = nidsd_draft_text(draft, value);
     if (!text)
         return false;
@@ -64,8 +73,11 @@ static bool parse_priority(struct nidsd_draft *draft, struct nidsd_slice value)
 static bool parse_classtype(struct nidsd_draft *draft, struct nidsd_slice value)
 {
     nidsd_value_unquote(&value);
+    struct nidsd_slice key;
+    if (!nidsd_rules_lower_key(draft->rules, value, &key, draft->err))
+        return false;
     const struct nidsd_classification *class =
-        nidsd_named_find(&draft->rules->classifications, value);
+        nidsd_named_find(&draft->rules->classifications, key);
     if (!class) {
         nidsd_rules_remark(draft->rules, "the classtype %.*s is not defined; it gets priority 3",
                            NIDSD_SLICE_ARGS(value));
@@ -77,47 +89,42 @@ static bool parse_classtype(struct nidsd_draft *draft, struct nidsd_slice value)
     return true;
 }
 
-/* Replaces *text with itself and three more pieces. */
-static bool extend(struct nidsd_draft *draft, const char **text, const char *before,
-                   struct nidsd_slice piece, const char *after)
+static bool append(struct nidsd_draft *draft, char *labels, size_t *length, struct nidsd_slice more)
 {
-    enum {
-        MAX_TEXT = 16 << 10
-    };
-    size_t size = strlen(*text) + strlen(before) + piece.length + strlen(after) + 1;
-    if (size > MAX_TEXT)
-        return nidsd_draft_invalid(draft, "takes more than %d bytes in all", MAX_TEXT);
-    char *longer = nidsd_arena_take(&draft->rules->arena, size);
-    if (!longer)
-        return nidsd_error_memory(draft->err);
-    char *end = mempcpy(stpcpy(stpcpy(longer, *text), before), piece.data, piece.length);
-    stpcpy(end, after);
-    *text = longer;
+    if (more.length > NIDSD_MAX_LABELS - *length)
+        return nidsd_draft_unsupported(draft, "takes more than %d bytes in all", NIDSD_MAX_LABELS);
+    memcpy(labels + *length, nidsd_slice_chars(more), more.length);
+    *length += more.length;
     return true;
+}
+
+static bool add_to_references(struct nidsd_draft *draft, struct nidsd_slice more)
+{
+    return append(draft, draft->references, &draft->references_length, more);
 }
 
 static bool parse_reference(struct nidsd_draft *draft, struct nidsd_slice value)
 {
     struct nidsd_slice rest = value;
-    struct nidsd_slice system = nidsd_value_item(&rest);
+    struct nidsd_slice system;
+    if (!nidsd_rules_lower_key(draft->rules, nidsd_value_item(&rest), &system, draft->err))
+        return false;
     rest = nidsd_slice_trim(rest);
-    char name[64];
-    if (rest.length == 0 || system.length + 2 > sizeof(name))
+    if (rest.length == 0)
         return nidsd_draft_bad_value(draft, value);
-    for (size_t i = 0; i < system.length; i++)
-        name[i] = (char)nidsd_lower(system.data[i]);
-    const char *prefix =
-        nidsd_named_find(&draft->rules->references, nidsd_slice_of(name, system.length));
+    const char *prefix = nidsd_named_find(&draft->rules->references, system);
     if (nidsd_slice_starts(rest, "http://") || nidsd_slice_starts(rest, "https://"))
         prefix = "";
-    stpcpy(name + system.length, ":");
-    return extend(draft, &draft->rule.info.references, prefix ? prefix : name, rest, "\n");
+    return (prefix || add_to_references(draft, system)) &&
+           add_to_references(draft, nidsd_slice_text(prefix ? prefix : ":")) &&
+           add_to_references(draft, rest) && add_to_references(draft, nidsd_slice_text("\n"));
 }
 
 static bool parse_metadata(struct nidsd_draft *draft, struct nidsd_slice value)
 {
-    const char **metadata = &draft->rule.info.metadata;
-    return extend(draft, metadata, **metadata ? ", " : "", value, "");
+    size_t *length = &draft->metadata_length;
+    return append(draft, draft->metadata, length, nidsd_slice_text(*length ? ", " : "")) &&
+           append(draft, draft->metadata, length, value);
 }
 
 static bool parse_target(struct nidsd_draft *draft, struct nidsd_slice value)

@@ -131,6 +131,8 @@ static bool parse_flags(struct nidsd_draft *draft, struct nidsd_slice flags, str
             *options |= 1U << (option - option_letters);
         else if (flag == 'R')
             test->relative = true;
+        else if (buffer_of_flag(flag) && *buffer && *buffer != buffer_of_flag(flag))
+            return nidsd_draft_invalid(draft, "the flags name two buffers");
         else if (buffer_of_flag(flag))
             *buffer = buffer_of_flag(flag);
         else if (flag == 'K')
@@ -163,6 +165,10 @@ static bool parse_pcre(struct nidsd_draft *draft, struct nidsd_slice value)
 {
     struct pcre_test test = { .negated = nidsd_value_negated(&value) };
     nidsd_value_unquote(&value);
+    if (nidsd_slice_starts(value, "m/"))
+        value = nidsd_slice_after(value, 1);
+    if (nidsd_slice_starts(value, "!/"))
+        return nidsd_draft_unsupported(draft, "to negate it, put the ! before the quotes");
     if (!nidsd_slice_starts(value, "/"))
         return nidsd_draft_bad_value(draft, value);
     const uint8_t *last_slash = memrchr(value.data, '/', value.length);

@@ -1,9 +1,11 @@
 /* threshold and detection_filter, and the same options in threshold.config. */
-#include <stdlib.h>
-
 #include "base/error.h"
 #include "base/text.h"
 #include "ruleset/keyword.h"
+
+enum {
+    MAX_WIDE_LINES = 1000
+};
 
 /* In the order of their spellings in parse_limit(). */
 enum part {
@@ -39,8 +41,20 @@ static bool is_complete(const struct nidsd_limit *limit, unsigned given)
     unsigned needed = 1 << TRACK | 1 << COUNT;
     needed |= limit->type == NIDSD_LIMIT_DETECTION_FILTER ? 0 : 1 << TYPE;
     needed |= limit->type == NIDSD_LIMIT_BACKOFF ? 1 << MULTIPLIER : 1 << SECONDS;
-    return given == needed && limit->count && limit->track != NIDSD_TRACK_EITHER &&
-           (limit->seconds || limit->multiplier);
+    return given == needed && limit->track != NIDSD_TRACK_EITHER;
+}
+
+/* Published rules lack a semicolon after a threshold at times. Only a label may be lost so. */
+static bool pass_over(struct nidsd_rules *rules, struct nidsd_slice text, struct nidsd_error *err)
+{
+    struct nidsd_slice value = text;
+    struct nidsd_slice name = nidsd_slice_split(&value, ':');
+    if (nidsd_text_choice(name, "classtype|metadata|reference") < 0)
+        return nidsd_error_set(err, NIDSD_ERR_UNSUPPORTED,
+                               "a comma or semicolon is missing before '%.*s'",
+                               NIDSD_SLICE_ARGS(text));
+    nidsd_rules_remark(rules, "'%.*s' after a threshold is ignored", NIDSD_SLICE_ARGS(text));
+    return true;
 }
 
 /* The type in *line stands unless the text gives one. */
@@ -55,6 +69,8 @@ static bool parse_limit(struct nidsd_rules *rules, struct nidsd_slice text, bool
         struct nidsd_slice rest = item;
         int part = nidsd_text_choice(nidsd_value_word(&rest),
                                      "type|track|count|seconds|multiplier|gen_id|sig_id|ip");
+        if (part == TYPE && line->limit.type != NIDSD_LIMIT_LIMIT)
+            part = -1;
         if (part == ADDRESSES) { /* the last part, as its list may have commas */
             nidsd_value_word(&tail);
             line->limit.addresses = nidsd_rules_set(rules, NIDSD_RANGE_ADDRESSES, tail, err);
@@ -62,12 +78,9 @@ static bool parse_limit(struct nidsd_rules *rules, struct nidsd_slice text, bool
                 return false;
             list.length = 0;
         } else if (part >= 0 && parse_part(part, nidsd_value_word(&rest), &numbers[part])) {
-            /* Published rules lack a semicolon here at times, and Suricata loads them. */
-            if (rest.length) {
-                nidsd_rules_remark(rules, "'%.*s' after a threshold is ignored",
-                                   NIDSD_SLICE_ARGS(rest));
-                list.length = 0;
-            }
+            if (rest.length && !pass_over(rules, rest, err))
+                return false;
+            list.length = rest.length ? 0 : list.length;
         } else {
             return nidsd_error_set(err, NIDSD_ERR_INVALID, "'%.*s' is not valid",
                                    NIDSD_SLICE_ARGS(item));
@@ -82,6 +95,10 @@ static bool parse_limit(struct nidsd_rules *rules, struct nidsd_slice text, bool
     if (!is_complete(&line->limit, with_ids ? given ^ (1 << GID | 1 << SID) : given))
         return nidsd_error_set(err, NIDSD_ERR_INVALID, "'%.*s' lacks a part, or has one too many",
                                NIDSD_SLICE_ARGS(text));
+    if ((given & 1 << COUNT) && numbers[COUNT] == 0)
+        return nidsd_error_set(err, NIDSD_ERR_UNSUPPORTED, "a count of 0 is not supported");
+    if ((given & 1 << MULTIPLIER) && numbers[MULTIPLIER] < 2)
+        return nidsd_error_set(err, NIDSD_ERR_INVALID, "the multiplier must be at least 2");
     return true;
 }
 
@@ -113,8 +130,15 @@ bool nidsd_limit_line_parse(struct nidsd_rules *rules, struct nidsd_slice line,
     struct nidsd_limit_line parsed = {
         .limit.type = command ? NIDSD_LIMIT_LIMIT : NIDSD_LIMIT_SUPPRESS,
     };
-    return parse_limit(rules, rest, true, &parsed, err) &&
-           (NIDSD_VECTOR_PUSH(&rules->limit_lines, &parsed) || nidsd_error_memory(err));
+    if (!parse_limit(rules, rest, true, &parsed, err))
+        return false;
+    if (parsed.sid && !parsed.gid)
+        return nidsd_error_set(err, NIDSD_ERR_INVALID, "gen_id 0 needs sig_id 0");
+    if (!parsed.sid && ++rules->wide_limit_lines > MAX_WIDE_LINES)
+        return nidsd_error_set(err, NIDSD_ERR_UNSUPPORTED,
+                               "more than %d lines have sig_id 0; put the addresses in one list",
+                               MAX_WIDE_LINES);
+    return NIDSD_VECTOR_PUSH(&rules->limit_lines, &parsed) || nidsd_error_memory(err);
 }
 
 static bool has_threshold(const struct nidsd_rule *rule)
@@ -143,16 +167,25 @@ static bool attach(struct nidsd_rules *rules, struct nidsd_rule *rule,
 
 static bool attach_line(struct nidsd_rules *rules, const struct nidsd_limit_line *line)
 {
-    if (line->sid && line->gid) {
+    if (line->sid) {
         const uint32_t id[] = { line->gid, line->sid };
         struct nidsd_rule *rule = nidsd_named_find(&rules->rules, nidsd_slice_of(id, sizeof(id)));
         return !rule || attach(rules, rule, line);
     }
+    /* Neighbours that had the same list go on sharing one. */
+    const struct nidsd_limit *before = NULL;
+    const struct nidsd_limit *after = NULL;
     for (size_t i = 0; i < nidsd_rules_count(rules); i++) {
         struct nidsd_rule *rule = rules->rules.things.items[i];
-        if ((!line->gid || line->gid == rule->info.gid) &&
-            (!line->sid || line->sid == rule->info.sid) && !attach(rules, rule, line))
-            return false;
+        if (line->gid && line->gid != rule->info.gid)
+            continue;
+        if (!after || rule->limits != before) {
+            before = rule->limits;
+            if (!attach(rules, rule, line))
+                return false;
+            after = rule->limits;
+        }
+        rule->limits = after;
     }
     return true;
 }

@@ -1,4 +1,5 @@
 /* Transforms: each changes the sticky buffer for the tests that follow it. */
+#include <libpsl.h>
 #include <openssl/evp.h>
 #include <stdio.h>
 #define ZLIB_CONST
@@ -128,7 +129,8 @@ static size_t write_base64_decoded(const void *data, struct nidsd_slice input, u
     struct nidsd_slice text = nidsd_slice_after(input, rewrite->offset);
     if (rewrite->count)
         text = nidsd_slice_first(text, rewrite->count);
-    size_t length = nidsd_base64_decode(out, text, rewrite->mode);
+    size_t length =
+        text.length < rewrite->count ? 0 : nidsd_base64_decode(out, text, rewrite->mode);
     if (length)
         return length;
     memcpy(out, nidsd_slice_chars(input), input.length);
@@ -182,6 +184,27 @@ static bool apply_inflate(const void *data, struct nidsd_match *match, struct ni
     return true;
 }
 
+/* Keeps the end of a name that the public suffix list picks; nothing of a bare suffix. */
+static bool apply_suffix(const void *data, struct nidsd_match *match, struct nidsd_slice input,
+                         struct nidsd_slice *output)
+{
+    enum {
+        LONGEST_NAME = 255
+    };
+    const bool *with_label = data;
+    char name[LONGEST_NAME + 1];
+    struct nidsd_slice tail =
+        nidsd_slice_after(input, input.length - nidsd_min(input.length, LONGEST_NAME));
+    for (size_t i = 0; i < tail.length; i++)
+        name[i] = (char)(tail.data[i] ? nidsd_lower(tail.data[i]) : '?');
+    name[tail.length] = '\0';
+    const char *found = psl_registrable_domain(psl_builtin(), name);
+    if (found && !*with_label)
+        found = psl_unregistrable_domain(psl_builtin(), found);
+    *output = nidsd_slice_after(tail, found ? (size_t)(found - name) : tail.length);
+    return true;
+}
+
 /* Input that does not match is left as it is. */
 static bool apply_regex(const void *data, struct nidsd_match *match, struct nidsd_slice input,
                         struct nidsd_slice *output)
@@ -216,6 +239,7 @@ static bool add_transform(struct nidsd_draft *draft, struct nidsd_slice value,
     model.transforms[model.transform_count++] = (struct nidsd_transform){ apply, kept };
     draft->sticky = nidsd_draft_buffer(draft, &model);
     draft->sticky_section = -1;
+    draft->last_content = NULL;
     return draft->sticky != NULL;
 }
 
@@ -284,6 +308,13 @@ static bool parse_inflate(struct nidsd_draft *draft, struct nidsd_slice value)
     return add_transform(draft, value, apply_inflate, &inflation, sizeof(inflation));
 }
 
+static bool parse_suffix(struct nidsd_draft *draft, struct nidsd_slice value)
+{
+    if (!psl_builtin())
+        return nidsd_draft_unsupported(draft, "libpsl has no public suffix list built in");
+    return add_transform(draft, value, apply_suffix, draft->keyword->argument, sizeof(bool));
+}
+
 static bool parse_pcrexform(struct nidsd_draft *draft, struct nidsd_slice value)
 {
     if (!nidsd_value_unquote(&value))
@@ -324,6 +355,10 @@ const struct nidsd_keyword nidsd_keywords_transform[] = {
       &(const int){ MAX_WBITS + 16 } },
     { "zlib_deflate", "Undo zlib's deflate", "zlib_deflate:max-size 4096;", parse_inflate,
       NIDSD_VALUE_OPTIONAL, &(const int){ MAX_WBITS } },
+    { "domain", "Keep a name's public suffix and the label before it", "domain;", parse_suffix,
+      NIDSD_VALUE_NONE, &(const bool){ true } },
+    { "tld", "Keep a name's public suffix", "tld;", parse_suffix, NIDSD_VALUE_NONE,
+      &(const bool){ false } },
     { "pcrexform", "Keep what a regular expression's group matches", "pcrexform:\"id=(\\d+)\";",
       parse_pcrexform },
     { 0 },

@@ -76,8 +76,10 @@ static bool parse_flowbits(struct nidsd_draft *draft, struct nidsd_slice value)
     int command =
         nidsd_text_choice(nidsd_value_item(&rest), "set|unset|toggle|isset|isnotset|noalert");
     struct nidsd_slice name = nidsd_value_item(&rest);
-    if (command < 0 || nidsd_slice_find(name, '&') < name.length)
+    if (command < 0)
         return nidsd_draft_bad_value(draft, value);
+    if (nidsd_slice_find(name, '&') < name.length)
+        return nidsd_draft_unsupported(draft, "names joined by & are not supported");
     if (command == NOALERT) {
         draft->rule.flags |= NIDSD_RULE_NO_ALERT;
         return true;
@@ -134,6 +136,10 @@ static bool match_int(const void *data, struct nidsd_match *match)
 static void apply_int(const void *data, struct nidsd_match *match)
 {
     const struct int_op *op = data;
+    /* As in Suricata, nothing is subtracted from a number that has not been set. */
+    if (!match->flow ||
+        (op->command == SUBTRACT && !nidsd_variable_find(match->flow->variables, op->id)))
+        return;
     uint32_t operand = operand_of(op, match->flow);
     struct nidsd_variable *variable = nidsd_variable_add(match->flow_pool, &match->flow->variables,
                                                          op->id, NIDSD_VARIABLE_NUMBER);
@@ -155,7 +161,7 @@ static bool parse_flowint(struct nidsd_draft *draft, struct nidsd_slice value)
     if (presence >= 0)
         return add_presence_test(draft, NIDSD_STATE_FLOW_NUMBER, name, presence == 0);
     int command = nidsd_text_choice(word, "=|+|-|<|<=|==|!=|>=|>");
-    if (command < 0 || operand.length == 0 || rest.length)
+    if (command < 0 || operand.length == 0 || operand.data[0] == '-' || rest.length)
         return nidsd_draft_bad_value(draft, value);
 
     struct int_op op = { command, .operand_is_id = !nidsd_is_digit(operand.data[0]) };
@@ -169,8 +175,8 @@ static bool parse_flowint(struct nidsd_draft *draft, struct nidsd_slice value)
         return false;
     op.id = id;
     op.operand = number;
-    draft->rule.flags |= NIDSD_RULE_FLOW;
-    draft->rule.flags |= writes ? 0 : NIDSD_RULE_FLOW_VARIABLE;
+    draft->scopes |= 1U << NIDSD_SCOPE_FLOW;
+    draft->rule.flags |= writes ? 0 : NIDSD_RULE_FLOW | NIDSD_RULE_FLOW_VARIABLE;
     return writes ? nidsd_draft_effect(draft, apply_int, &op, sizeof(op))
                   : nidsd_draft_check(draft, NIDSD_SCOPE_FLOW, match_int, &op, sizeof(op));
 }
