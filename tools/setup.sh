@@ -10,8 +10,8 @@ hyperscan=libhyperscan-dev
 # A Debian package, then the command or the pkg-config module that shows it to be there.
 build_needs=(
     gcc:cc meson:meson ninja-build:ninja pkg-config:pkg-config python3:python3
-    libbrotli-dev:libbrotlidec "$hyperscan:libhs" libpcre2-dev:libpcre2-8 libssl-dev:libcrypto
-    libyaml-dev:yaml-0.1 libzstd-dev:libzstd zlib1g-dev:zlib
+    libbrotli-dev:libbrotlidec "$hyperscan:libhs" libpcre2-dev:libpcre2-8 libpsl-dev:libpsl
+    libssl-dev:libcrypto libyaml-dev:yaml-0.1 libzstd-dev:libzstd zlib1g-dev:zlib
 )
 
 # Without a colon, the package database decides.
