@@ -166,7 +166,7 @@ static int find_section(struct nidsd_draft *draft, const struct nidsd_buffer *bu
             return i;
     }
     if (draft->section_count == NIDSD_MAX_SECTIONS) {
-        nidsd_draft_invalid(draft, "the rule has more than %d buffers", NIDSD_MAX_SECTIONS);
+        nidsd_draft_unsupported(draft, "the rule has more than %d buffers", NIDSD_MAX_SECTIONS);
         return -1;
     }
     draft->sections[draft->section_count] =
@@ -209,7 +209,7 @@ void *nidsd_draft_step(struct nidsd_draft *draft, const char *buffer_name, bool 
                        struct nidsd_step step, size_t size)
 {
     if (draft->step_count == NIDSD_MAX_STEPS) {
-        nidsd_draft_invalid(draft, "the rule has more than %d tests", NIDSD_MAX_STEPS);
+        nidsd_draft_unsupported(draft, "the rule has more than %d tests", NIDSD_MAX_STEPS);
         return NULL;
     }
     const struct nidsd_buffer *buffer = NULL;
@@ -314,7 +314,7 @@ int nidsd_draft_declare_value(struct nidsd_draft *draft, struct nidsd_slice name
         return -1;
     }
     if (draft->value_count == NIDSD_MAX_VALUES) {
-        nidsd_draft_invalid(draft, "the rule extracts more than %d values", NIDSD_MAX_VALUES);
+        nidsd_draft_unsupported(draft, "the rule extracts more than %d values", NIDSD_MAX_VALUES);
         return -1;
     }
     draft->value_names[draft->value_count] = name;

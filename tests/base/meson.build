@@ -1,0 +1,3 @@
+foreach name : ['text', 'ranges', 'memory', 'encodings', 'search', 'settings']
+  unit_tests += {'base_' + name: [files('test_' + name + '.c'), []]}
+endforeach

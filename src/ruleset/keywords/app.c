@@ -151,10 +151,14 @@ static bool parse_event(struct nidsd_draft *draft, struct nidsd_slice value)
     struct nidsd_slice name = value;
     struct nidsd_slice prefix = nidsd_slice_split(&name, '.');
     int app = name.length ? nidsd_protocol_find(prefix) : -1;
+    if (app >= NIDSD_APP_FIRST && !nidsd_protocols[app]->parse)
+        return nidsd_draft_unsupported(draft, "%s is recognised but not parsed, and has no events",
+                                       nidsd_protocols[app]->name);
     if (app >= 0)
         event = find_name(nidsd_protocols[app]->events, nidsd_protocols[app]->event_count, name);
     if (event < 0)
-        return nidsd_draft_unsupported(draft, "there is no event %.*s", NIDSD_SLICE_ARGS(value));
+        return nidsd_draft_unsupported(draft, "the event %.*s is not supported",
+                                       NIDSD_SLICE_ARGS(value));
     nidsd_bit_set(draft->rules->wanted[app].events, event);
     draft->rule.flags |= NIDSD_RULE_TX_EVENT;
     return nidsd_draft_stage(draft, app, 0, 0) &&
@@ -175,7 +179,8 @@ static bool parse_frame(struct nidsd_draft *draft, struct nidsd_slice value)
                    ? (int)protocol->frame_count
                    : find_name(protocol->frames, protocol->frame_count, name);
     if (type < 0 || !protocol->parse)
-        return nidsd_draft_unsupported(draft, "there is no frame %.*s", NIDSD_SLICE_ARGS(value));
+        return nidsd_draft_unsupported(draft, "the frame %.*s is not supported",
+                                       NIDSD_SLICE_ARGS(value));
     if (!(header->apps >> app & 1))
         return nidsd_draft_invalid(draft, "the rule is for another protocol");
 

@@ -158,7 +158,8 @@ static bool parse_event(struct nidsd_draft *draft, struct nidsd_slice value)
     bool in_stream = nidsd_slice_is(layer, "stream");
     int event = in_stream ? nidsd_stream_event_find(name) : nidsd_decode_event_find(name);
     if (event < 0)
-        return nidsd_draft_unsupported(draft, "there is no event %.*s", NIDSD_SLICE_ARGS(value));
+        return nidsd_draft_unsupported(draft, "the event %.*s is not supported",
+                                       NIDSD_SLICE_ARGS(value));
     draft->rule.flags |= NIDSD_RULE_PACKET_EVENT;
     return nidsd_draft_check(draft, NIDSD_SCOPE_FLOW,
                              in_stream ? match_stream_event : match_decode_event, &event,

@@ -227,7 +227,7 @@ static bool add_transform(struct nidsd_draft *draft, struct nidsd_slice value,
         return nidsd_draft_invalid(draft, "must follow a sticky buffer");
     struct nidsd_buffer model = draft->sticky_section < 0 ? *draft->sticky : *draft->sticky->plain;
     if (model.transform_count == NIDSD_MAX_TRANSFORMS)
-        return nidsd_draft_invalid(draft, "more than %d transforms", NIDSD_MAX_TRANSFORMS);
+        return nidsd_draft_unsupported(draft, "more than %d transforms", NIDSD_MAX_TRANSFORMS);
     size_t text_size = strlen(model.transforms_text) + strlen(draft->keyword->names) + value.length;
     char *text = nidsd_arena_take(&draft->rules->arena, text_size + 3);
     const void *kept = nidsd_draft_keep(draft, data, size);

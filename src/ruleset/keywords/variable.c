@@ -29,7 +29,7 @@ static bool add_presence_test(struct nidsd_draft *draft, enum nidsd_state_kind k
     struct presence_test test = { .wanted = wanted };
     do {
         if (test.count == MAX_ALTERNATIVES)
-            return nidsd_draft_invalid(draft, "more than %d names", MAX_ALTERNATIVES);
+            return nidsd_draft_unsupported(draft, "more than %d names", MAX_ALTERNATIVES);
         struct nidsd_slice name = nidsd_slice_trim(nidsd_slice_split(&names, '|'));
         int64_t id = nidsd_draft_variable(draft, kind, name, false);
         if (id < 0)

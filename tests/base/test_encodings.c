@@ -1,0 +1,106 @@
+/* JSON and base64. */
+#include "tests/support/test.h"
+
+#include "base/base64.h"
+#include "base/json.h"
+
+#define TEXT nidsd_slice_text
+
+static void expect_json(struct nidsd_json *json, const char *expected)
+{
+    nidsd_json_raw(json, "", 1);
+    assert_string_equal(json->data, expected);
+    nidsd_json_release(json);
+}
+
+static void test_json_structure(void **state)
+{
+    struct nidsd_json json = { 0 };
+    nidsd_json_object(&json, NULL);
+    nidsd_json_array(&json, "a");
+    nidsd_json_number(&json, NULL, 0);
+    nidsd_json_number(&json, NULL, UINT64_MAX);
+    nidsd_json_end_array(&json);
+    nidsd_json_object(&json, "b");
+    nidsd_json_end_object(&json);
+    nidsd_json_escaped_key(&json, TEXT("\""));
+    nidsd_json_bool(&json, NULL, false);
+    nidsd_json_base64(&json, "c", TEXT("a"));
+    nidsd_json_printable(&json, "d", TEXT("a\t\r\n\xff\\"));
+    nidsd_json_end_record(&json);
+    expect_json(&json, "{\"a\":[0,18446744073709551615],\"b\":{},\"\\\"\":false,\"c\":\"YQ==\","
+                       "\"d\":\"a.\\r\\n.\\\\\"}\n");
+}
+
+static void test_json_strings(void **state)
+{
+    static const char *const cases[][2] = {
+        { "", "\"\"," },
+        { "\"\\\n\t\1\x7f", "\"\\\"\\\\\\n\\t\\u0001\\u007f\"," },
+        { "caf\xc3\xa9", "\"caf\xc3\xa9\"," },
+        { "\xc3\xa9\xff", "\"\\\\xc3\\\\xa9\\\\xff\"," },
+    };
+    for (size_t i = 0; i < NIDSD_COUNT_OF(cases); i++) {
+        struct nidsd_json json = { 0 };
+        nidsd_json_text(&json, NULL, cases[i][0]);
+        expect_json(&json, cases[i][1]);
+    }
+}
+
+static void test_json_has_room_for_the_longest_escapes(void **state)
+{
+    static const uint8_t zeros[10000];
+    struct nidsd_json json = { 0 };
+    nidsd_json_bytes(&json, NULL, nidsd_slice_of(zeros, sizeof(zeros)));
+    assert_int_equal(json.length, 6 * sizeof(zeros) + 3);
+    assert_true(json.length <= json.capacity);
+    nidsd_json_release(&json);
+}
+
+static void test_base64_round_trip(void **state)
+{
+    uint8_t bytes[256];
+    for (size_t i = 0; i < sizeof(bytes); i++)
+        bytes[i] = 255 - i;
+    for (size_t length = 0; length <= sizeof(bytes); length++) {
+        char text[2 * sizeof(bytes)];
+        uint8_t decoded[sizeof(text)];
+        size_t written = nidsd_base64_encode(text, nidsd_slice_of(bytes, length));
+        assert_int_equal(written, nidsd_base64_encoded_length(length));
+        assert_int_equal(
+            nidsd_base64_decode(decoded, nidsd_slice_of(text, written), NIDSD_BASE64_STRICT),
+            length);
+        assert_memory_equal(decoded, bytes, length);
+    }
+}
+
+static void test_base64_modes(void **state)
+{
+    /* The input, and what each enum nidsd_base64_mode makes of it. */
+    static const char *const cases[][4] = {
+        { "Zm9vYg==", "foob", "foob", "foob" },
+        { "Zm9vYg", "foob", "foob", "" },
+        { "Zm 9v\r\nYg=", "f", "foob", "" },
+        { "Zg==Zg==", "ff", "ff", "" },
+        { "Z=g", "", "f", "" },
+    };
+    for (size_t i = 0; i < NIDSD_COUNT_OF(cases); i++) {
+        for (int mode = 0; mode < 3; mode++) {
+            uint8_t out[16];
+            out[nidsd_base64_decode(out, TEXT(cases[i][0]), mode)] = '\0';
+            assert_string_equal(out, cases[i][1 + mode]);
+        }
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_json_structure),
+        cmocka_unit_test(test_json_strings),
+        cmocka_unit_test(test_json_has_room_for_the_longest_escapes),
+        cmocka_unit_test(test_base64_round_trip),
+        cmocka_unit_test(test_base64_modes),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
