@@ -91,8 +91,10 @@ static void adopt(struct nidsd_worker *worker, struct nidsd_inspection *inspecti
     if (worker->ruleset->apps.modes[id][!flow->tcp] == NIDSD_APP_PARSED) {
         flow->app = nidsd_app_new(&worker->app_pool, nidsd_protocols[id]);
         nidsd_count_app(worker, flow, NIDSD_APP_MEMORY_ERRORS, !flow->app);
-        if (!flow->app)
+        if (!flow->app) {
+            flow->flags |= NIDSD_FLOW_UNPARSED;
             nidsd_packet_skip(inspection->packet, NIDSD_SKIP_APP_MEMCAP);
+        }
     }
     if (!flow->app) {
         flow->flags |= NIDSD_FLOW_APP_DONE;
@@ -102,7 +104,8 @@ static void adopt(struct nidsd_worker *worker, struct nidsd_inspection *inspecti
         const struct nidsd_profile *profile = nidsd_detect_profile(worker->detector, flow, side);
         flow->app->wanted_fields[side] = profile ? profile->wanted_fields : UINT64_MAX;
         flow->app->keeps_message |= (profile && profile->mixes_stream_and_body) << side;
-        flow->app->message_start[side] = flow->tcp ? flow->tcp->streams[side].parsed : 0;
+        flow->app->began[side] = flow->tcp ? flow->tcp->streams[side].parsed : 0;
+        flow->app->message_start[side] = flow->app->began[side];
     }
     if (flow->tcp && worker->ruleset->plan->wanted[id].frames)
         mark_stream_frames(worker, flow);
@@ -153,11 +156,10 @@ static enum nidsd_direction recognise(struct nidsd_worker *worker,
     }
     if (flow->side_app_id[!direction] == NIDSD_APP_FAILED) {
         flow->side_app_id[!direction] = id;
-        if (nidsd_protocols[id]->parse)
+        if (flow->tcp && nidsd_protocols[id]->parse)
             inspection->detection_events |= 1 << NIDSD_DETECTION_ONE_DIRECTION;
     }
-    bool roles_known = flow->tcp && !flow->tcp->midstream;
-    if (backwards && roles_known) {
+    if (backwards && flow->tcp && flow->tcp->roles_known) {
         inspection->detection_events |= 1 << NIDSD_DETECTION_WRONG_DIRECTION;
     } else if (backwards) {
         turn_round(inspection);
@@ -221,6 +223,11 @@ static bool feed(struct nidsd_worker *worker, struct nidsd_inspection *inspectio
     end_call(worker, inspection);
     if (!(parser->requests & NIDSD_PARSER_HAND_OVER))
         return false;
+    const struct nidsd_stream *streams = flow->tcp->streams;
+    if (streams[0].parsed == flow->app->began[0] && streams[1].parsed == flow->app->began[1]) {
+        flow->flags |= NIDSD_FLOW_APP_DONE; /* the same bytes would only find the same parser */
+        return false;
+    }
     hand_over(worker, inspection);
     return true;
 }
@@ -233,6 +240,11 @@ static enum nidsd_direction recognise_stream(struct nidsd_worker *worker,
     const struct nidsd_stream *stream = &flow->tcp->streams[direction];
     struct nidsd_slice data = nidsd_stream_bytes(stream, stream->parsed, stream->offered);
     bool was_unknown = flow->app_id == NIDSD_APP_UNKNOWN;
+    if (flow->app && stream->parsed != flow->app->began[direction]) {
+        /* The parser has taken the first bytes, or they were lost: there is no more to learn. */
+        flow->side_app_id[direction] = flow->app_id;
+        flow->app_decided |= 1 << direction;
+    }
     if (flow->side_app_id[direction] == NIDSD_APP_UNKNOWN && data.length)
         direction = recognise(worker, inspection, direction, data);
     if (flow->app_id == NIDSD_APP_UNKNOWN && data.length > MAX_UNRECOGNISED) {
@@ -285,11 +297,41 @@ static void cross_gap(struct nidsd_worker *worker, struct nidsd_inspection *insp
         end_call(worker, inspection);
     }
     nidsd_worker_flush_direction(worker, flow, direction, false);
-    nidsd_stream_skip_gap(&worker->tracker.data, stream);
+    if (!nidsd_stream_skip_gap(&worker->tracker.data, stream)) {
+        worker->counters[NIDSD_COUNTER_TCP_SEGMENT_MEMCAP]++;
+        nidsd_packet_skip(inspection->packet, NIDSD_SKIP_STREAM_MEMCAP);
+    }
     if (direction == inspection->direction)
         inspection->appended = false;
     if (flow->app_id == NIDSD_APP_UNKNOWN)
         flow->side_app_id[direction] = NIDSD_APP_UNKNOWN;
+}
+
+/* An ACK can overtake its data on the way to the sensor, so a hole waits for the next one. */
+static uint64_t gap_to_cross(const struct nidsd_worker *worker,
+                             const struct nidsd_inspection *inspection,
+                             enum nidsd_direction direction)
+{
+    const struct nidsd_tcp *tcp = inspection->flow->tcp;
+    const struct nidsd_stream *stream = &tcp->streams[direction];
+    if (stream->islands.length == 0)
+        return 0;
+    bool waits = direction == inspection->direction && !worker->tracker.inline_mode &&
+                 !tcp->one_sided && !(inspection->packet->flags & NIDSD_PACKET_PSEUDO) &&
+                 !nidsd_stream_is_crowded(stream);
+    return waits ? 0 : nidsd_stream_gap(stream);
+}
+
+/* Where ACKs are waited for, a FIN counts once it has one: the host may never get it. */
+static bool has_ended(const struct nidsd_worker *worker, const struct nidsd_tcp *tcp,
+                      enum nidsd_direction direction)
+{
+    const struct nidsd_stream *stream = &tcp->streams[direction];
+    const struct nidsd_tcp_side *side = &tcp->sides[direction];
+    if (stream->closed)
+        return stream->islands.length == 0;
+    return (side->flags & NIDSD_SIDE_FIN) && stream->end_seq + 1 == side->next_seq &&
+           (nidsd_tcp_fin_is_acked(side) || worker->tracker.inline_mode || tcp->one_sided);
 }
 
 void nidsd_worker_parse_stream(struct nidsd_worker *worker, struct nidsd_inspection *inspection,
@@ -298,16 +340,13 @@ void nidsd_worker_parse_stream(struct nidsd_worker *worker, struct nidsd_inspect
     const struct nidsd_tcp *tcp = inspection->flow->tcp;
     for (;;) {
         direction = deliver(worker, inspection, direction);
-        uint64_t gap =
-            tcp->streams[direction].islands.length ? nidsd_stream_gap(&tcp->streams[direction]) : 0;
+        uint64_t gap = gap_to_cross(worker, inspection, direction);
         if (!gap)
             break;
         cross_gap(worker, inspection, direction, gap);
     }
     const struct nidsd_stream *stream = &tcp->streams[direction];
-    const struct nidsd_tcp_side *side = &tcp->sides[direction];
-    bool whole = (side->flags & NIDSD_SIDE_FIN) && stream->end_seq + 1 == side->next_seq;
-    if ((whole || stream->closed) && !stream->finished && stream->offered == stream->end)
+    if (has_ended(worker, tcp, direction) && !stream->finished && stream->offered == stream->end)
         nidsd_worker_finish_stream(worker, inspection, direction);
 }
 

@@ -1,9 +1,14 @@
 /* A packet's way through its flow: look-up, TCP, parsers, rules, events. And the end of a flow. */
 #include "engine/worker.h"
 
-/* With more open, the direction that sends no packets is inspected without waiting for one. */
 enum {
-    MANY_TRANSACTIONS = 32
+    ETHERNET_HEADER = 14,
+    VLAN_TAG = 4,
+    /* With more open, the direction that sends no packets is inspected without waiting for one. */
+    MANY_TRANSACTIONS = 32,
+    /* Near the reassembly cap: */
+    VISITS_PER_SEGMENT = 16, /* to flows, while squeezing them does not help */
+    MAX_KEPT_TO_RECOGNISE = 4096,
 };
 
 static void update_keep_from(struct nidsd_worker *worker, struct nidsd_flow *flow,
@@ -96,7 +101,9 @@ static void drain(struct nidsd_worker *worker, struct nidsd_flow *flow, bool for
     make_pseudo_packet(flow, NIDSD_TO_SERVER, &packet, &inspection);
     for (size_t side = 0; flow->tcp && side < 2; side++) {
         struct nidsd_stream *stream = &flow->tcp->streams[side];
-        stream->acked = for_good ? UINT64_MAX / 2 : nidsd_max(stream->acked, stream->end);
+        stream->acked = nidsd_max(stream->acked, stream->end);
+        if (for_good)
+            nidsd_stream_stop_waiting(stream);
     }
     /* Recognising the protocol may turn the flow round, so the first is looked at again. */
     for (size_t turn = 0; flow->tcp && turn < 3; turn++)
@@ -124,20 +131,104 @@ static bool holds_anything(const struct nidsd_flow *flow)
                                      streams[1].data.data || streams[1].islands.data));
 }
 
+/* Whether a flow that ends unrecognised has had its chance. */
+static bool recognition_failed(const struct nidsd_flow *flow)
+{
+    if (!flow->tcp)
+        return flow->tuple.protocol == IPPROTO_UDP;
+    bool one_failed =
+        flow->side_app_id[0] == NIDSD_APP_FAILED || flow->side_app_id[1] == NIDSD_APP_FAILED;
+    return flow->earlier_app_id || (one_failed && !flow->tcp->roles_known);
+}
+
+static void give_up_recognising(struct nidsd_worker *worker, struct nidsd_flow *flow)
+{
+    flow->app_id = NIDSD_APP_FAILED;
+    flow->flags |= NIDSD_FLOW_APP_DONE;
+    nidsd_count_app(worker, flow, NIDSD_APP_FLOWS, 1);
+}
+
 void nidsd_worker_end_flow(struct nidsd_worker *worker, struct nidsd_flow *flow,
                            enum nidsd_flow_end reason)
 {
     if (holds_anything(flow))
         drain(worker, flow, true);
-    if (flow->tuple.protocol == IPPROTO_UDP && flow->app_id == NIDSD_APP_UNKNOWN &&
-        (flow->side_app_id[0] || flow->side_app_id[1])) {
-        flow->app_id = NIDSD_APP_FAILED; /* the other direction never had its turn */
-        nidsd_count_app(worker, flow, NIDSD_APP_FLOWS, 1);
-    }
+    if (flow->app_id == NIDSD_APP_UNKNOWN && recognition_failed(flow))
+        give_up_recognising(worker, flow);
     if (worker->logs_flows)
         nidsd_report_flow(worker, flow, reason);
     nidsd_tcp_free(&worker->tracker, flow);
     nidsd_flow_remove(&worker->flows, flow);
+}
+
+/* Loses nothing: frees only bytes that no reader wants. */
+static void shrink(struct nidsd_worker *worker, struct nidsd_flow *flow)
+{
+    for (size_t side = 0; side < 2; side++) {
+        update_keep_from(worker, flow, side);
+        nidsd_stream_shrink(&worker->tracker.data, &flow->tcp->streams[side]);
+    }
+}
+
+static size_t stream_memory(const struct nidsd_flow *flow)
+{
+    return nidsd_stream_size(&flow->tcp->streams[0]) + nidsd_stream_size(&flow->tcp->streams[1]);
+}
+
+/* Inspects all that the streams hold, and keeps only what a parser has yet to consume. */
+static void empty_streams(struct nidsd_worker *worker, struct nidsd_flow *flow)
+{
+    worker->counters[NIDSD_COUNTER_TCP_SEGMENT_MEMCAP]++;
+    nidsd_stream_stop_waiting(&flow->tcp->streams[0]);
+    nidsd_stream_stop_waiting(&flow->tcp->streams[1]);
+    drain(worker, flow, false);
+    if (flow->app_id == NIDSD_APP_UNKNOWN && stream_memory(flow) > MAX_KEPT_TO_RECOGNISE)
+        give_up_recognising(worker, flow);
+    for (size_t side = 0; side < 2; side++) {
+        struct nidsd_stream *stream = &flow->tcp->streams[side];
+        stream->keep_from = flow->flags & NIDSD_FLOW_APP_DONE ? stream->end : stream->parsed;
+        nidsd_stream_shrink(&worker->tracker.data, stream);
+    }
+    nidsd_arena_reset(&worker->scratch);
+}
+
+/* Returns how many flows still hold memory. The wheel's order is the same on every run. */
+static size_t squeeze_each(struct nidsd_worker *worker, size_t allowance)
+{
+    size_t holders = 0;
+    for (size_t second = 0; second < NIDSD_WHEEL_SECONDS; second++) {
+        for (struct nidsd_flow *flow = worker->flows.wheel[second]; flow; flow = flow->timer_next) {
+            if (!flow->tcp)
+                continue;
+            shrink(worker, flow);
+            if (stream_memory(flow) > allowance)
+                empty_streams(worker, flow);
+            holders += stream_memory(flow) != 0;
+        }
+    }
+    return holders;
+}
+
+/* Near the reassembly cap, flows that hold more than their share of half of it are emptied. */
+static void squeeze(struct nidsd_worker *worker)
+{
+    struct nidsd_tcp_tracker *tracker = &worker->tracker;
+    uint64_t segments = worker->counters[NIDSD_COUNTER_TCP];
+    if (segments < tracker->next_squeeze)
+        return;
+    size_t holders = squeeze_each(worker, SIZE_MAX);
+    size_t goal = tracker->data.limit / 8 * 5;
+    if (holders && tracker->data.used > goal)
+        squeeze_each(worker, tracker->data.limit / 2 / holders);
+    if (tracker->data.used > goal)
+        tracker->next_squeeze =
+            segments + (NIDSD_WHEEL_SECONDS + worker->flows.count) / VISITS_PER_SEGMENT;
+}
+
+static bool streams_are_near_cap(const struct nidsd_worker *worker)
+{
+    const struct nidsd_pool *pool = &worker->tracker.data;
+    return pool->limit && pool->used > pool->limit / 4 * 3;
 }
 
 static void count_new_flow(uint64_t *counters, uint8_t protocol)
@@ -149,26 +240,31 @@ static void count_new_flow(uint64_t *counters, uint8_t protocol)
     counters[NIDSD_COUNTER_FLOWS_ICMPV6] += protocol == IPPROTO_ICMPV6;
 }
 
-static bool evict_one(struct nidsd_worker *worker)
+static void evict_one(struct nidsd_worker *worker, bool with_tcp_state)
 {
-    struct nidsd_flow *victim = nidsd_flow_least_valuable(&worker->flows);
+    struct nidsd_flow *victim = nidsd_flow_least_valuable(&worker->flows, with_tcp_state);
     if (!victim)
-        return false;
+        return;
     worker->counters[NIDSD_COUNTER_FLOW_EVICTED]++;
     nidsd_worker_end_flow(worker, victim, NIDSD_FLOW_END_FORCED);
-    return true;
+}
+
+static bool needs_room_for_tcp(const struct nidsd_worker *worker, const struct nidsd_packet *packet)
+{
+    const struct nidsd_pool *sessions = &worker->tracker.sessions;
+    return packet->tuple.protocol == IPPROTO_TCP && sessions->limit &&
+           sessions->used + 2 * sizeof(struct nidsd_tcp) > sessions->limit &&
+           nidsd_tcp_would_open(&worker->tracker, packet);
 }
 
 static struct nidsd_flow *start_flow(struct nidsd_worker *worker, struct nidsd_packet *packet,
                                      const struct nidsd_flow_key *key)
 {
-    const struct nidsd_pool *sessions = &worker->tracker.sessions;
-    if (packet->tuple.protocol == IPPROTO_TCP && sessions->limit &&
-        sessions->used + 2 * sizeof(struct nidsd_tcp) > sessions->limit)
-        evict_one(worker);
+    if (needs_room_for_tcp(worker, packet))
+        evict_one(worker, true);
+    if (nidsd_flow_table_is_full(&worker->flows))
+        evict_one(worker, false);
     struct nidsd_flow *flow = nidsd_flow_add(&worker->flows, key, packet);
-    if (!flow && evict_one(worker))
-        flow = nidsd_flow_add(&worker->flows, key, packet);
     if (flow) {
         count_new_flow(worker->counters, flow->tuple.protocol);
     } else {
@@ -178,23 +274,36 @@ static struct nidsd_flow *start_flow(struct nidsd_worker *worker, struct nidsd_p
     return flow;
 }
 
+static bool starts_afresh(const struct nidsd_flow *flow, const struct nidsd_packet *packet,
+                          enum nidsd_direction direction)
+{
+    if (!nidsd_packet_is(packet, IPPROTO_TCP))
+        return false;
+    return (flow->flags & NIDSD_FLOW_LOST_TRACK) ||
+           ((packet->tcp.flags & NIDSD_TCP_SYN) && nidsd_tcp_is_reuse(flow, packet, direction));
+}
+
 static struct nidsd_flow *find_flow(struct nidsd_worker *worker, struct nidsd_packet *packet,
                                     const struct nidsd_flow_key *key,
                                     enum nidsd_direction *direction)
 {
     struct nidsd_flow *flow = nidsd_flow_find(&worker->flows, key, packet, direction);
+    bool keeps_roles = false;
     if (flow && nidsd_flow_has_expired(&worker->flows, flow, packet->time_ns)) {
         nidsd_worker_end_flow(worker, flow, NIDSD_FLOW_END_TIMEOUT);
-    } else if (flow && nidsd_packet_is(packet, IPPROTO_TCP) &&
-               (packet->tcp.flags & NIDSD_TCP_SYN) &&
-               nidsd_tcp_is_reuse(flow, packet, *direction)) {
+    } else if (flow && starts_afresh(flow, packet, *direction)) {
+        keeps_roles = flow->flags & NIDSD_FLOW_LOST_TRACK;
         worker->counters[NIDSD_COUNTER_FLOW_TCP_REUSE]++;
         nidsd_worker_end_flow(worker, flow, NIDSD_FLOW_END_REUSED);
     } else if (flow) {
         return flow;
     }
-    *direction = NIDSD_TO_SERVER;
-    return key->only_joins ? NULL : start_flow(worker, packet, key);
+    flow = key->only_joins ? NULL : start_flow(worker, packet, key);
+    if (flow && keeps_roles && *direction == NIDSD_TO_CLIENT)
+        nidsd_flow_reverse(flow);
+    else
+        *direction = NIDSD_TO_SERVER;
+    return flow;
 }
 
 static void count_packet(struct nidsd_flow *flow, const struct nidsd_packet *packet,
@@ -205,6 +314,8 @@ static void count_packet(struct nidsd_flow *flow, const struct nidsd_packet *pac
         flow->icmp_code[direction] = packet->icmp.code;
     }
     flow->bytes[direction] += packet->bytes.length;
+    if ((packet->flags & NIDSD_PACKET_REASSEMBLED) && packet->ethernet)
+        flow->bytes[direction] += ETHERNET_HEADER + VLAN_TAG * packet->vlan_count;
     flow->last_ns = nidsd_max(flow->last_ns, packet->time_ns);
 }
 
@@ -254,13 +365,16 @@ static void take_segment(struct nidsd_worker *worker, struct nidsd_inspection *i
     nidsd_worker_parse_stream(worker, inspection, !inspection->direction);
     nidsd_worker_parse_stream(worker, inspection, inspection->direction);
     inspect(worker, inspection);
-    if (flow->flags & NIDSD_FLOW_TO_ENCRYPTED)
+    /* Before a bypass, the bytes that are pending still get their turn. */
+    if ((flow->flags & (NIDSD_FLOW_TO_ENCRYPTED | NIDSD_FLOW_TO_BYPASS)) == NIDSD_FLOW_TO_ENCRYPTED)
         flow->flags |= NIDSD_FLOW_ENCRYPTED;
     if (step.ended)
         drain(worker, flow, !flow->tcp->was_reset);
     else if (flow->app && flow->app->state.open > MANY_TRANSACTIONS)
         nidsd_worker_flush_direction(worker, flow, !inspection->direction, false);
     retire_streams(worker, flow);
+    if (step.ended)
+        shrink(worker, flow);
 }
 
 static void take_datagram(struct nidsd_worker *worker, struct nidsd_inspection *inspection)
@@ -292,8 +406,9 @@ void nidsd_worker_take_packet(struct nidsd_worker *worker, struct nidsd_packet *
         nidsd_packet_skip(packet, NIDSD_SKIP_FLOW_BYPASSED);
         return;
     }
-    if ((flow->flags & NIDSD_FLOW_ENCRYPTED) && packet->payload.length)
-        nidsd_packet_skip(packet, NIDSD_SKIP_ENCRYPTED);
+    if ((flow->flags & (NIDSD_FLOW_ENCRYPTED | NIDSD_FLOW_UNPARSED)) && packet->payload.length)
+        nidsd_packet_skip(packet, flow->flags & NIDSD_FLOW_ENCRYPTED ? NIDSD_SKIP_ENCRYPTED
+                                                                     : NIDSD_SKIP_APP_MEMCAP);
     if (nidsd_packet_is(packet, IPPROTO_TCP))
         take_segment(worker, &inspection);
     else
@@ -302,4 +417,6 @@ void nidsd_worker_take_packet(struct nidsd_worker *worker, struct nidsd_packet *
         drain(worker, flow, true);
         nidsd_flow_set_state(&worker->flows, flow, NIDSD_FLOW_BYPASSED);
     }
+    if (streams_are_near_cap(worker))
+        squeeze(worker);
 }

@@ -33,6 +33,8 @@ enum nidsd_flow_flag {
     /* These two take effect once the packet in hand has been inspected. */
     NIDSD_FLOW_TO_ENCRYPTED = 0x20,
     NIDSD_FLOW_TO_BYPASS = 0x40,
+    NIDSD_FLOW_LOST_TRACK = 0x80, /* its ends use other sequence numbers: start afresh */
+    NIDSD_FLOW_UNPARSED = 0x100,  /* there was no memory for its parser */
 };
 
 enum nidsd_variable_kind {
@@ -53,9 +55,9 @@ struct nidsd_variable {
 struct nidsd_flow {
     struct nidsd_tuple tuple; /* client, then server; for ICMP and ESP the ports tell flows apart */
     uint16_t vlans[NIDSD_MAX_VLANS];
+    uint16_t flags; /* enum nidsd_flow_flag */
     uint8_t depth;
     uint8_t state;         /* enum nidsd_flow_state */
-    uint8_t flags;         /* enum nidsd_flow_flag */
     uint8_t app_id;        /* enum nidsd_app_id */
     uint8_t untagged;      /* a bit for each direction that was seen without the VLAN tags */
     uint8_t ip_rules_done; /* a bit for each direction */

@@ -5,7 +5,9 @@ core_sources += files(
   'stream_events.c',
   'table.c',
   'tcp.c',
+  'tcp_checksum.c',
   'tcp_handshake.c',
+  'tcp_payload.c',
   'variables.c',
 )
 subdir('defrag')

@@ -49,7 +49,7 @@ static bool make_room(struct nidsd_pool *pool, struct nidsd_stream *stream, size
         nidsd_bytes_drop_front(&stream->data, droppable(stream));
         return true;
     }
-    return relocate(pool, stream, kept + 2 * extra);
+    return relocate(pool, stream, kept + 2 * extra) || relocate(pool, stream, kept / 8 + extra);
 }
 
 static bool append(struct nidsd_pool *pool, struct nidsd_stream *stream, struct nidsd_slice bytes)
@@ -96,8 +96,8 @@ static void resolve(struct nidsd_stream *stream, struct nidsd_segment *segment, 
     if (memcmp(held, offered, length) == 0)
         return;
     segment->differed = true;
-    uint64_t fixed_end = nidsd_max(nidsd_stream_ready(stream), stream->settled);
-    size_t fixed = nidsd_min(nidsd_max(fixed_end, part.start) - part.start, length);
+    size_t fixed =
+        nidsd_min(nidsd_max(nidsd_stream_ready(stream), part.start) - part.start, length);
     if (fixed == length || !segment->policies ||
         !newer_wins(nidsd_os_policy_of(segment->policies, segment->receiver), newer, older))
         return;
@@ -124,7 +124,7 @@ static void overlap_buffer(struct nidsd_stream *stream, struct nidsd_segment *se
 {
     uint64_t start = nidsd_stream_start(stream);
     uint64_t end = nidsd_min(newer.end, stream->end);
-    for (uint64_t at = nidsd_max(newer.start, start); at < end;) {
+    for (uint64_t at = nidsd_max(newer.start, nidsd_max(start, stream->settled)); at < end;) {
         struct extent older = segment_around(stream, at);
         struct extent part = { at, nidsd_min(older.end, end) };
         resolve(stream, segment, newer, older, part, stream->data.data + (at - start));
@@ -188,17 +188,42 @@ static bool add_to_islands(struct nidsd_pool *pool, struct nidsd_stream *stream,
     return true;
 }
 
+/* The next sequence number carries no byte, so all later positions move down by one. */
+static void take_out_urgent(struct nidsd_stream *stream)
+{
+    size_t count;
+    struct island *islands = islands_of(stream, &count);
+    for (size_t i = 0; i < count; i++)
+        islands[i].start--;
+    stream->acked -= stream->acked > stream->end;
+    stream->end_seq++;
+    stream->settled = stream->end;
+    stream->urgent = 0;
+}
+
+static bool append_island(struct nidsd_pool *pool, struct nidsd_stream *stream,
+                          const struct island *island)
+{
+    struct nidsd_slice bytes = nidsd_slice_of(island->data, island->length);
+    if (stream->urgent && stream->urgent <= stream->end + bytes.length) {
+        size_t before = stream->urgent - 1 - stream->end;
+        if (!append(pool, stream, nidsd_slice_first(bytes, before)))
+            return false;
+        take_out_urgent(stream);
+        bytes = nidsd_slice_after(bytes, before + 1);
+    }
+    return append(pool, stream, bytes);
+}
+
 static bool join_islands(struct nidsd_pool *pool, struct nidsd_stream *stream)
 {
     size_t count;
     const struct island *islands = islands_of(stream, &count);
     size_t joined = 0;
     bool kept = true;
-    for (; joined < count && islands[joined].start <= stream->end; joined++) {
-        const struct island *island = &islands[joined];
-        struct nidsd_slice bytes = nidsd_slice_of(island->data, island->length);
-        kept &= append(pool, stream, nidsd_slice_after(bytes, stream->end - island->start));
-        nidsd_pool_give(pool, island->data, island->length);
+    for (; joined < count && islands[joined].start == stream->end; joined++) {
+        kept &= append_island(pool, stream, &islands[joined]);
+        nidsd_pool_give(pool, islands[joined].data, islands[joined].length);
     }
     /* With too many waiting, the first hole is given up so that inspection goes on. */
     if (count - joined > MAX_ISLANDS)
@@ -212,7 +237,7 @@ static bool join_islands(struct nidsd_pool *pool, struct nidsd_stream *stream)
 bool nidsd_stream_add(struct nidsd_pool *pool, struct nidsd_stream *stream,
                       struct nidsd_segment *segment)
 {
-    if (segment->seq == stream->end_seq && stream->islands.length == 0) {
+    if (segment->seq == stream->end_seq && !stream->islands.length && !stream->urgent) {
         segment->appended = append(pool, stream, segment->bytes);
         return segment->appended;
     }
@@ -227,14 +252,14 @@ bool nidsd_stream_add(struct nidsd_pool *pool, struct nidsd_stream *stream,
     return join_islands(pool, stream) && kept;
 }
 
-void nidsd_stream_skip_seq(struct nidsd_stream *stream)
+/* A host keeps one urgent pointer, and only ever moves it forward. */
+bool nidsd_stream_expect_urgent(struct nidsd_stream *stream, uint32_t seq)
 {
-    size_t count;
-    struct island *islands = islands_of(stream, &count);
-    for (size_t i = 0; i < count; i++)
-        islands[i].start--;
-    stream->end_seq++;
-    stream->settled = stream->end; /* a retransmission of earlier bytes is now off by one */
+    int64_t offset = nidsd_stream_offset_of(stream, seq);
+    if (offset < (int64_t)nidsd_max(stream->end, stream->urgent))
+        return false;
+    stream->urgent = offset + 1;
+    return true;
 }
 
 uint64_t nidsd_stream_gap(const struct nidsd_stream *stream)
@@ -244,22 +269,54 @@ uint64_t nidsd_stream_gap(const struct nidsd_stream *stream)
     return count && islands[0].start <= stream->acked ? islands[0].start - stream->end : 0;
 }
 
-void nidsd_stream_skip_gap(struct nidsd_pool *pool, struct nidsd_stream *stream)
+bool nidsd_stream_skip_gap(struct nidsd_pool *pool, struct nidsd_stream *stream)
 {
     uint64_t gap = nidsd_stream_gap(stream);
     stream->data.length = 0;
     stream->hits.length = 0;
     stream->end += gap;
     stream->end_seq += gap;
-    stream->parsed = stream->offered = stream->end;
+    stream->parsed = stream->offered = stream->settled = stream->end;
     stream->inspected = stream->scanned = stream->keep_from = stream->end;
-    join_islands(pool, stream);
+    if (stream->urgent <= stream->end)
+        stream->urgent = 0;
+    return join_islands(pool, stream);
+}
+
+bool nidsd_stream_is_crowded(const struct nidsd_stream *stream)
+{
+    return stream->islands.length > MAX_ISLANDS * sizeof(struct island);
+}
+
+void nidsd_stream_stop_waiting(struct nidsd_stream *stream)
+{
+    size_t count;
+    const struct island *islands = islands_of(stream, &count);
+    uint64_t last = count ? islands[count - 1].start + islands[count - 1].length : stream->end;
+    stream->acked = nidsd_max(stream->acked, last);
+}
+
+size_t nidsd_stream_size(const struct nidsd_stream *stream)
+{
+    enum {
+        ISLAND_OVERHEAD = 32 /* the pool's smallest block */
+    };
+    size_t size = stream->data.capacity + stream->hits.capacity + stream->islands.capacity;
+    size_t count;
+    const struct island *islands = islands_of(stream, &count);
+    for (size_t i = 0; i < count; i++)
+        size += islands[i].length + ISLAND_OVERHEAD;
+    return size;
 }
 
 void nidsd_stream_shrink(struct nidsd_pool *pool, struct nidsd_stream *stream)
 {
-    if (stream->data.capacity > 2 * (stream->data.length - droppable(stream)))
+    /* The pool rounds a size up by at most a half. */
+    size_t kept = stream->data.length - droppable(stream);
+    if (stream->data.capacity > kept + kept / 2)
         relocate(pool, stream, 0);
+    if (stream->hits.length == 0)
+        nidsd_bytes_release(pool, &stream->hits);
 }
 
 void nidsd_stream_release(struct nidsd_pool *pool, struct nidsd_stream *stream)

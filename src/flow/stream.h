@@ -33,7 +33,8 @@ struct nidsd_stream {
     struct nidsd_bytes hits;
 
     struct nidsd_bytes islands;
-    uint64_t settled;                 /* earlier bytes are never overwritten */
+    uint64_t settled; /* the latest gap or urgent byte: a segment before it has no place */
+    uint64_t urgent;  /* one past the position of an urgent byte that is yet to come, or 0 */
     uint32_t cuts[NIDSD_STREAM_CUTS]; /* low bits of where the latest segments start */
 };
 
@@ -85,15 +86,21 @@ static inline void nidsd_stream_acknowledge(struct nidsd_stream *stream, uint32_
 /* False if some of it was not kept, for want of memory. */
 bool nidsd_stream_add(struct nidsd_pool *pool, struct nidsd_stream *stream,
                       struct nidsd_segment *segment);
-/* The next sequence number carries no byte of the stream: it was urgent data. */
-void nidsd_stream_skip_seq(struct nidsd_stream *stream);
+/* Takes the byte with this number out of the stream when it comes. False if that is no news. */
+bool nidsd_stream_expect_urgent(struct nidsd_stream *stream, uint32_t seq);
 
 /* The length of the hole after the end, once the receiver has acknowledged all of it; else 0. */
 uint64_t nidsd_stream_gap(const struct nidsd_stream *stream);
-/* Drops what is held, and goes on after the hole. Readers start afresh there. */
-void nidsd_stream_skip_gap(struct nidsd_pool *pool, struct nidsd_stream *stream);
+/* Drops what is held, and goes on after the hole. Readers start afresh there. False as for add. */
+bool nidsd_stream_skip_gap(struct nidsd_pool *pool, struct nidsd_stream *stream);
+/* Whether so many islands wait that the first hole must be skipped at once. */
+bool nidsd_stream_is_crowded(const struct nidsd_stream *stream);
+/* Treats all that has arrived as acknowledged, and so every hole as a gap. */
+void nidsd_stream_stop_waiting(struct nidsd_stream *stream);
 
-/* Gives the memory of bytes before keep_from back, if that is most of it. */
+/* Roughly the memory that it holds. */
+size_t nidsd_stream_size(const struct nidsd_stream *stream);
+/* Gives the memory of bytes before keep_from back, if that is much of it. */
 void nidsd_stream_shrink(struct nidsd_pool *pool, struct nidsd_stream *stream);
 /* Closes it, and frees all that it holds. */
 void nidsd_stream_release(struct nidsd_pool *pool, struct nidsd_stream *stream);

@@ -32,6 +32,7 @@
     X(CLOSING_INVALID_ACK, "closing_invalid_ack") \
     X(EST_PACKET_OUT_OF_WINDOW, "est_packet_out_of_window") \
     X(EST_PKT_BEFORE_LAST_ACK, "est_pkt_before_last_ack") \
+    X(EST_SYNACK_RESEND, "est_synack_resend") \
     X(EST_SYNACK_RESEND_WITH_DIFFERENT_ACK, "est_synack_resend_with_different_ack") \
     X(EST_SYNACK_RESEND_WITH_DIFF_SEQ, "est_synack_resend_with_diff_seq") \
     X(EST_SYNACK_TOSERVER, "est_synack_toserver") \
@@ -63,6 +64,8 @@
     X(PKT_BAD_WINDOW_UPDATE, "pkt_bad_window_update") \
     X(PKT_RETRANSMISSION, "pkt_retransmission") \
     X(PKT_SPURIOUS_RETRANSMISSION, "pkt_spurious_retransmission") \
+    X(REASSEMBLY_SEGMENT_BEFORE_BASE_SEQ, "reassembly_segment_before_base_seq") \
+    X(REASSEMBLY_URGENT_OOB_LIMIT_REACHED, "reassembly_urgent_oob_limit_reached") \
     X(REASSEMBLY_SEQ_GAP, "reassembly_seq_gap") \
     X(REASSEMBLY_OVERLAP_DIFFERENT_DATA, "reassembly_overlap_different_data") \
     X(REASSEMBLY_DEPTH_REACHED, "reassembly_depth_reached")

@@ -1,12 +1,17 @@
 #include "flow/table.h"
 
+#include <netinet/ip_icmp.h>
+
 #include "flow/variables.h"
 
 enum {
     FIRST_SLOTS = 1024,
     MAX_PROBES = 256, /* reached only by one tuple on many VLANs, which share a hash */
     MAX_SECONDS_BACK = 60,
+    TICKS_TO_GO_BACK = 4, /* so that two interleaved clocks do not turn the wheel at each packet */
     EVICTION_CHOICES = 8,
+    FEW_PACKETS = 3,
+    RESERVED_PART = 16, /* of the memory, for the variables of the flows that are there */
 };
 
 bool nidsd_flow_table_init(struct nidsd_flow_table *table, const struct nidsd_settings *settings,
@@ -46,6 +51,14 @@ static uint8_t icmp_counterpart(uint8_t protocol, uint8_t type)
     return type;
 }
 
+static bool is_icmpv4_error(const struct nidsd_packet *packet)
+{
+    uint8_t type = packet->icmp.type;
+    return packet->tuple.protocol == IPPROTO_ICMP &&
+           (type == ICMP_DEST_UNREACH || type == ICMP_SOURCE_QUENCH || type == ICMP_REDIRECT ||
+            type == ICMP_TIME_EXCEEDED || type == ICMP_PARAMETERPROB);
+}
+
 static uint64_t hash_end(const uint64_t seeds[3], const struct nidsd_tuple *tuple, size_t side)
 {
     const uint64_t *words = tuple->addresses[side].words;
@@ -60,6 +73,7 @@ static void complete_portless_key(const struct nidsd_packet *packet, struct nids
         key->tuple = packet->quoted;
         key->only_joins = true;
     } else if (nidsd_packet_is_icmp(packet)) {
+        key->exists = !is_icmpv4_error(packet);
         ports[0] = packet->icmp.type;
         ports[1] = icmp_counterpart(packet->tuple.protocol, packet->icmp.type);
     } else if (nidsd_packet_is(packet, IPPROTO_ESP)) {
@@ -95,47 +109,53 @@ static bool sent_by(const struct nidsd_tuple *flow, const struct nidsd_tuple *pa
 }
 
 /* A direction may go without the other's tags, if it does so from its first packet on. */
-static bool joins_across_vlans(struct nidsd_flow *flow, const struct nidsd_packet *packet,
-                               size_t side)
+static bool may_join(const struct nidsd_flow *flow, const struct nidsd_packet *packet, size_t side)
 {
     if (flow->packets[side])
         return (flow->untagged >> side & 1) && !packet->vlans[0];
-    if (flow->vlans[0] && packet->vlans[0])
-        return false;
+    return !flow->vlans[0] || !packet->vlans[0];
+}
+
+static void join(struct nidsd_flow *flow, const struct nidsd_packet *packet, size_t side)
+{
     flow->untagged = 1 << (packet->vlans[0] ? !side : side);
     if (packet->vlans[0])
         memcpy(flow->vlans, packet->vlans, sizeof(flow->vlans));
-    return true;
 }
 
-static bool belongs(const struct nidsd_flow_table *table, struct nidsd_flow *flow,
-                    const struct nidsd_tuple *tuple, const struct nidsd_packet *packet,
-                    enum nidsd_direction *direction)
+static bool has_tuple(const struct nidsd_flow *flow, const struct nidsd_tuple *tuple, size_t *side)
 {
-    size_t side = !sent_by(&flow->tuple, tuple, 0);
-    if ((side && !sent_by(&flow->tuple, tuple, 1)) || flow->tuple.protocol != tuple->protocol ||
-        flow->tuple.ip_version != tuple->ip_version ||
-        (table->track_depth && flow->depth != packet->depth))
-        return false;
-    *direction = side;
-    return memcmp(flow->vlans, packet->vlans, sizeof(flow->vlans)) == 0 ||
-           table->track_vlan == NIDSD_NO ||
-           (table->track_vlan == NIDSD_AUTO && joins_across_vlans(flow, packet, side));
+    *side = !sent_by(&flow->tuple, tuple, 0);
+    return (*side == 0 || sent_by(&flow->tuple, tuple, 1)) &&
+           flow->tuple.protocol == tuple->protocol && flow->tuple.ip_version == tuple->ip_version;
 }
 
 struct nidsd_flow *nidsd_flow_find(struct nidsd_flow_table *table, const struct nidsd_flow_key *key,
                                    const struct nidsd_packet *packet,
                                    enum nidsd_direction *direction)
 {
-    for (size_t at = key->hash;; at++) {
+    struct nidsd_flow *joinable = NULL;
+    for (size_t at = key->hash; table->slots[at & table->mask].flow; at++) {
         const struct nidsd_flow_slot *slot = &table->slots[at & table->mask];
-        if (!slot->flow)
-            return NULL;
-        if (slot->hash == key->hash && belongs(table, slot->flow, &key->tuple, packet, direction)) {
-            *direction ^= key->only_joins; /* an error travels against the packet that it quotes */
-            return slot->flow;
+        struct nidsd_flow *flow = slot->flow;
+        size_t side;
+        if (slot->hash != key->hash || !has_tuple(flow, &key->tuple, &side) ||
+            (table->track_depth && flow->depth != packet->depth))
+            continue;
+        side ^= key->only_joins; /* an error travels against the packet that it quotes */
+        if (memcmp(flow->vlans, packet->vlans, sizeof(flow->vlans)) == 0 ||
+            table->track_vlan == NIDSD_NO) {
+            *direction = side;
+            return flow;
+        }
+        if (!joinable && table->track_vlan == NIDSD_AUTO && may_join(flow, packet, side)) {
+            *direction = side;
+            joinable = flow;
         }
     }
+    if (joinable)
+        join(joinable, packet, *direction);
+    return joinable;
 }
 
 static uint64_t timeout_seconds(const struct nidsd_flow_table *table, const struct nidsd_flow *flow)
@@ -189,16 +209,25 @@ static void unschedule(struct nidsd_flow *flow)
         flow->timer_next->timer_link = flow->timer_link;
 }
 
-static void schedule(struct nidsd_flow_table *table, struct nidsd_flow *flow)
+static uint64_t due_second(const struct nidsd_flow_table *table, const struct nidsd_flow *flow)
 {
     uint64_t second = flow->last_ns / NIDSD_NS_PER_SECOND + timeout_seconds(table, flow) + 1;
-    second = nidsd_max(second, table->second + 1);
-    second = nidsd_min(second, table->second + NIDSD_WHEEL_SECONDS - 1);
-    flow->timer_link = &table->wheel[second % NIDSD_WHEEL_SECONDS];
+    return nidsd_min(nidsd_max(second, table->second + 1), table->second + NIDSD_WHEEL_SECONDS - 1);
+}
+
+static void schedule(struct nidsd_flow_table *table, struct nidsd_flow *flow)
+{
+    flow->timer_link = &table->wheel[due_second(table, flow) % NIDSD_WHEEL_SECONDS];
     flow->timer_next = *flow->timer_link;
     if (flow->timer_next)
         flow->timer_next->timer_link = &flow->timer_next;
     *flow->timer_link = flow;
+}
+
+static void reschedule(struct nidsd_flow_table *table, struct nidsd_flow *flow)
+{
+    unschedule(flow);
+    schedule(table, flow);
 }
 
 void nidsd_flow_set_state(struct nidsd_flow_table *table, struct nidsd_flow *flow,
@@ -206,16 +235,15 @@ void nidsd_flow_set_state(struct nidsd_flow_table *table, struct nidsd_flow *flo
 {
     uint64_t earlier_timeout = timeout_seconds(table, flow);
     flow->state = state;
-    if (timeout_seconds(table, flow) < earlier_timeout) {
-        unschedule(flow);
-        schedule(table, flow);
-    }
+    if (timeout_seconds(table, flow) < earlier_timeout)
+        reschedule(table, flow);
 }
 
 struct nidsd_flow *nidsd_flow_next_expired(struct nidsd_flow_table *table, uint64_t time_ns)
 {
     uint64_t now = time_ns / NIDSD_NS_PER_SECOND;
-    if (now + MAX_SECONDS_BACK < table->second)
+    table->ticks_behind = now + MAX_SECONDS_BACK < table->second ? table->ticks_behind + 1 : 0;
+    if (table->ticks_behind >= TICKS_TO_GO_BACK)
         table->second = now;
     if (now > table->second + NIDSD_WHEEL_SECONDS)
         table->second = now - NIDSD_WHEEL_SECONDS;
@@ -225,33 +253,55 @@ struct nidsd_flow *nidsd_flow_next_expired(struct nidsd_flow_table *table, uint6
             struct nidsd_flow *flow = *waiting;
             if (nidsd_flow_has_expired(table, flow, time_ns))
                 return flow;
-            unschedule(flow);
-            schedule(table, flow);
+            reschedule(table, flow);
         }
         if (table->second >= now)
             return NULL;
     }
 }
 
-struct nidsd_flow *nidsd_flow_least_valuable(struct nidsd_flow_table *table)
+/* A flood of lone ACKs makes flows that are established in name only. */
+static bool is_cheap(const struct nidsd_flow *flow)
 {
-    struct nidsd_flow *oldest = NULL;
-    size_t looked_at = 0;
-    for (size_t ahead = 0; ahead < NIDSD_WHEEL_SECONDS && looked_at < EVICTION_CHOICES; ahead++) {
-        struct nidsd_flow *flow = table->wheel[(table->second + ahead) % NIDSD_WHEEL_SECONDS];
-        while (flow && looked_at++ < EVICTION_CHOICES) {
-            if (flow->state != NIDSD_FLOW_ESTABLISHED)
+    return flow->state != NIDSD_FLOW_ESTABLISHED ||
+           flow->packets[0] + flow->packets[1] < FEW_PACKETS;
+}
+
+/* Looks at the first few flows that are due in a second; returns one if it is cheap to lose. */
+static struct nidsd_flow *first_cheap(struct nidsd_flow_table *table, uint64_t second,
+                                      bool with_tcp_state, struct nidsd_flow **idlest)
+{
+    struct nidsd_flow **link = &table->wheel[second % NIDSD_WHEEL_SECONDS];
+    for (size_t passed = 0; *link && passed < EVICTION_CHOICES;) {
+        struct nidsd_flow *flow = *link;
+        if (!with_tcp_state || flow->tcp) {
+            if (is_cheap(flow))
                 return flow;
-            if (!oldest || flow->last_ns < oldest->last_ns)
-                oldest = flow;
-            /* It still waits where it did when it was new; move it out of the way. */
-            struct nidsd_flow *next = flow->timer_next;
-            unschedule(flow);
-            schedule(table, flow);
-            flow = next;
+            if (!*idlest || flow->last_ns < (*idlest)->last_ns)
+                *idlest = flow;
+        }
+        if (due_second(table, flow) > second) {
+            reschedule(table, flow); /* it still waits where it did when it was new */
+        } else {
+            link = &flow->timer_next;
+            passed++;
         }
     }
-    return oldest;
+    return NULL;
+}
+
+struct nidsd_flow *nidsd_flow_least_valuable(struct nidsd_flow_table *table, bool with_tcp_state)
+{
+    /* A flow of little value waits no further ahead than the time-out of a new one. */
+    uint64_t horizon = nidsd_setting(table->settings, NIDSD_SETTING_TIMEOUT_TCP_NEW) + 1;
+    struct nidsd_flow *idlest = NULL;
+    for (size_t ahead = 0; ahead < NIDSD_WHEEL_SECONDS && (ahead <= horizon || !idlest); ahead++) {
+        struct nidsd_flow *cheap =
+            first_cheap(table, table->second + ahead, with_tcp_state, &idlest);
+        if (cheap)
+            return cheap;
+    }
+    return idlest;
 }
 
 static struct nidsd_flow_slot *free_slot(struct nidsd_flow_slot *slots, size_t mask, uint32_t hash,
@@ -293,10 +343,23 @@ static uint64_t id_of(const struct nidsd_flow *flow)
     return id >> 13;
 }
 
+static bool has_spare_slots(const struct nidsd_flow_table *table)
+{
+    return 4 * table->count <= 3 * table->mask;
+}
+
+bool nidsd_flow_table_is_full(const struct nidsd_flow_table *table)
+{
+    const struct nidsd_pool *pool = &table->pool;
+    return !has_spare_slots(table) ||
+           (pool->limit &&
+            pool->used + sizeof(struct nidsd_flow) + pool->limit / RESERVED_PART > pool->limit);
+}
+
 struct nidsd_flow *nidsd_flow_add(struct nidsd_flow_table *table, const struct nidsd_flow_key *key,
                                   const struct nidsd_packet *packet)
 {
-    if (2 * table->count > table->mask && !grow(table) && 4 * table->count > 3 * table->mask)
+    if (2 * table->count > table->mask && !grow(table) && !has_spare_slots(table))
         return NULL;
     struct nidsd_flow_slot *slot = free_slot(table->slots, table->mask, key->hash, MAX_PROBES);
     struct nidsd_flow *flow = slot ? nidsd_pool_take(&table->pool, sizeof(*flow)) : NULL;

@@ -34,6 +34,7 @@ struct nidsd_flow_table {
 
     /* A flow waits at or before the second in which it expires, and is looked at again then. */
     uint64_t second;
+    unsigned ticks_behind; /* how many times in a row the time given was well before that */
     struct nidsd_flow *wheel[NIDSD_WHEEL_SECONDS];
 };
 
@@ -65,7 +66,9 @@ static inline const struct nidsd_flow *nidsd_flow_guess(const struct nidsd_flow_
 struct nidsd_flow *nidsd_flow_find(struct nidsd_flow_table *table, const struct nidsd_flow_key *key,
                                    const struct nidsd_packet *packet,
                                    enum nidsd_direction *direction);
-/* The packet's sender becomes the client. NULL at the memory cap. */
+/* Whether a flow must go before another is added. Some memory is left for flows' variables. */
+bool nidsd_flow_table_is_full(const struct nidsd_flow_table *table);
+/* The packet's sender becomes the client. NULL if there is no room. */
 struct nidsd_flow *nidsd_flow_add(struct nidsd_flow_table *table, const struct nidsd_flow_key *key,
                                   const struct nidsd_packet *packet);
 /* Frees it. Its TCP and application state must be gone. */
@@ -81,4 +84,4 @@ bool nidsd_flow_has_expired(const struct nidsd_flow_table *table, const struct n
 /* A flow that has been idle too long, which the caller must remove; NULL when there is no more. */
 struct nidsd_flow *nidsd_flow_next_expired(struct nidsd_flow_table *table, uint64_t time_ns);
 /* Of the flows that expire soon, the one that costs least to lose; NULL if there is none. */
-struct nidsd_flow *nidsd_flow_least_valuable(struct nidsd_flow_table *table);
+struct nidsd_flow *nidsd_flow_least_valuable(struct nidsd_flow_table *table, bool with_tcp_state);

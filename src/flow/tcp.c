@@ -1,10 +1,9 @@
 /* An open TCP connection: which segments its ends would accept, and how it closes. */
-#include "decode/decode.h"
 #include "flow/tcp_internal.h"
 
 enum {
-    LARGEST_PLAIN_PAYLOAD = 1460,
     UNKNOWN_WINDOW = 1 << 30, /* the largest that scaling allows */
+    NEARBY = 1 << 24,         /* how far from the peer's first ACK a side may turn out to be */
 };
 
 /* What a segment that does not fit is called, in each state. */
@@ -98,45 +97,6 @@ void nidsd_tcp_summarise(const struct nidsd_tcp *tcp, struct nidsd_tcp_summary *
         summary->gap[side] = tcp->sides[side].flags & NIDSD_SIDE_GAP;
 }
 
-/*
- * A sender whose card fills in checksums never shows a right one, and merged segments keep a stale
- * one. Any other wrong checksum is damage, or an attempt to feed the sensor what the host discards.
- */
-static bool is_offloaded(const struct nidsd_tcp_step *step, enum nidsd_checksum checksum)
-{
-    enum {
-        ENOUGH_TO_JUDGE = 100,
-        ONE_IN = 10
-    };
-    const struct nidsd_tcp *tcp = step->flow->tcp;
-    const uint64_t *counters = step->tracker->counters;
-    if (step->packet->payload.length > LARGEST_PLAIN_PAYLOAD)
-        return true;
-    if (tcp && (tcp->sides[step->direction].flags & NIDSD_SIDE_CHECKSUMS))
-        return false;
-    if (checksum == NIDSD_CHECKSUM_PARTIAL || !step->tracker->wary_of_checksums)
-        return true;
-    uint64_t wrong =
-        counters[NIDSD_COUNTER_TCP_BAD_CHECKSUM] + counters[NIDSD_COUNTER_TCP_OFFLOADED];
-    return wrong > ENOUGH_TO_JUDGE && wrong > counters[NIDSD_COUNTER_TCP] / ONE_IN;
-}
-
-static bool checksum_passes(struct nidsd_tcp_step *step, bool *is_right)
-{
-    uint64_t *counters = step->tracker->counters;
-    enum nidsd_checksum checksum = nidsd_transport_checksum(step->packet);
-    *is_right = checksum == NIDSD_CHECKSUM_VALID;
-    if (*is_right)
-        return true;
-    if (step->tracker->checksums == NIDSD_AUTO && is_offloaded(step, checksum)) {
-        counters[NIDSD_COUNTER_TCP_OFFLOADED]++;
-        return true;
-    }
-    counters[NIDSD_COUNTER_TCP_BAD_CHECKSUM]++;
-    nidsd_packet_skip(step->packet, NIDSD_SKIP_BAD_CHECKSUM);
-    return false;
-}
-
 static uint32_t window_end(const struct nidsd_tcp *tcp, const struct nidsd_tcp_side *side)
 {
     if (tcp->midstream || tcp->one_sided)
@@ -151,7 +111,7 @@ static bool timestamp_passes(const struct nidsd_tcp_step *step)
     const struct nidsd_tcp_side *own = &tcp->sides[step->direction];
     const struct nidsd_tcp_header *header = &step->packet->tcp;
     if (!(own->flags & NIDSD_SIDE_TIMESTAMPS) || !(header->options & NIDSD_TCP_HAS_TIMESTAMP) ||
-        tcp->midstream || header->ts_value == 0 || own->timestamp == 0)
+        tcp->midstream || own->timestamp == 0)
         return true;
     return !nidsd_seq_before(header->ts_value + 1, own->timestamp);
 }
@@ -166,21 +126,46 @@ static bool ack_passes(const struct nidsd_tcp_step *step)
     return !(header->flags & NIDSD_TCP_ACK) || !nidsd_seq_before(limit, header->ack);
 }
 
+/* A host drops data that comes with an ACK from before its largest window (RFC 5961). */
+static bool ack_is_stale(const struct nidsd_tcp_step *step)
+{
+    const struct nidsd_tcp *tcp = step->flow->tcp;
+    const struct nidsd_tcp_side *peer = &tcp->sides[!step->direction];
+    uint32_t unacked = nidsd_seq_before(peer->acked, peer->next_seq) ? peer->acked : peer->next_seq;
+    uint32_t largest_window = (uint32_t)UINT16_MAX << tcp->sides[step->direction].wscale;
+    return !tcp->midstream && nidsd_seq_before(step->packet->tcp.ack, unacked - largest_window);
+}
+
+/* In mid-stream, all that is known of the end that has not spoken is its peer's word. */
+static void hear_first_packet(struct nidsd_tcp_step *step)
+{
+    struct nidsd_tcp *tcp = step->flow->tcp;
+    uint32_t expected = tcp->sides[step->direction].next_seq;
+    uint32_t seq = step->packet->tcp.seq;
+    if (!nidsd_seq_within(seq, expected - NEARBY, expected + NEARBY))
+        nidsd_tcp_pick_up_side(tcp, step->direction, seq);
+}
+
 static bool fits(struct nidsd_tcp_step *step)
 {
     struct nidsd_tcp *tcp = step->flow->tcp;
     struct nidsd_tcp_side *own = &tcp->sides[step->direction];
     const struct nidsd_tcp_header *header = &step->packet->tcp;
     const struct misfit_events *events = &misfits[tcp->state];
+    size_t length = step->packet->payload.length;
     bool fin = header->flags & NIDSD_TCP_FIN;
+    if (length && !(header->flags & NIDSD_TCP_ACK))
+        return false;
+    if (!(own->flags & NIDSD_SIDE_SPOKE))
+        hear_first_packet(step);
     if (!timestamp_passes(step))
         return nidsd_tcp_reject(step, NIDSD_STREAM_PKT_INVALID_TIMESTAMP);
-    if (!ack_passes(step)) {
+    if (!ack_passes(step) || (length && ack_is_stale(step))) {
         nidsd_tcp_raise(step, NIDSD_STREAM_PKT_INVALID_ACK);
         bool first_fin = fin && tcp->state == NIDSD_TCP_ESTABLISHED;
         return nidsd_tcp_reject(step, first_fin ? NIDSD_STREAM_FIN_INVALID_ACK : events->wrong_ack);
     }
-    uint32_t end = header->seq + step->packet->payload.length;
+    uint32_t end = header->seq + length;
     bool beyond = nidsd_seq_before(window_end(tcp, own), header->seq);
     if (beyond)
         own->rejected_end = end;
@@ -203,110 +188,13 @@ static void take_ack(struct nidsd_tcp_step *step)
         !tcp->midstream && !(header->flags & (NIDSD_TCP_RST | NIDSD_TCP_FIN)) &&
         nidsd_seq_before(end, peer->window_end))
         nidsd_tcp_raise(step, NIDSD_STREAM_PKT_BAD_WINDOW_UPDATE);
+    /* The host took data that was not taken here: the timestamp that it failed may be forged. */
+    if (nidsd_seq_before(peer->next_seq, header->ack))
+        peer->timestamp = 0;
     peer->window_end = nidsd_seq_later(peer->window_end, end);
     peer->acked = nidsd_seq_later(peer->acked, header->ack);
     peer->rejected_end = nidsd_seq_later(peer->rejected_end, peer->acked);
     nidsd_stream_acknowledge(&tcp->streams[!step->direction], header->ack);
-}
-
-/* Adds the bytes around the urgent one, which a host takes out of the stream. */
-static bool add_urgent(struct nidsd_tcp_step *step, struct nidsd_stream *stream,
-                       struct nidsd_segment *segment)
-{
-    struct nidsd_tcp_tracker *tracker = step->tracker;
-    size_t pointer = step->packet->tcp.urgent;
-    if (tracker->urgent == NIDSD_URGENT_INLINE || pointer == 0 || pointer > segment->bytes.length ||
-        segment->seq != stream->end_seq || stream->islands.length)
-        return nidsd_stream_add(&tracker->data, stream, segment);
-    struct nidsd_slice whole = segment->bytes;
-    segment->bytes = nidsd_slice_first(whole, pointer - 1);
-    if (!nidsd_stream_add(&tracker->data, stream, segment))
-        return false;
-    nidsd_stream_skip_seq(stream);
-    tracker->counters[NIDSD_COUNTER_TCP_URGENT_OOB]++;
-    segment->seq = stream->end_seq;
-    segment->bytes = nidsd_slice_after(whole, pointer);
-    bool kept = nidsd_stream_add(&tracker->data, stream, segment);
-    segment->appended = false;
-    return kept;
-}
-
-static void store(struct nidsd_tcp_step *step, struct nidsd_stream *stream,
-                  struct nidsd_segment *segment)
-{
-    struct nidsd_tcp_tracker *tracker = step->tracker;
-    bool urgent = step->packet->tcp.flags & NIDSD_TCP_URG;
-    if (urgent && tracker->urgent >= NIDSD_URGENT_GAP) {
-        nidsd_packet_skip(step->packet, NIDSD_SKIP_STREAM_INVALID);
-        return;
-    }
-    step->in_stream = urgent ? add_urgent(step, stream, segment)
-                             : nidsd_stream_add(&tracker->data, stream, segment);
-    step->appended = segment->appended;
-    if (!step->in_stream) {
-        tracker->counters[NIDSD_COUNTER_TCP_SEGMENT_MEMCAP]++;
-        nidsd_packet_skip(step->packet, NIDSD_SKIP_STREAM_MEMCAP);
-    }
-    tracker->counters[NIDSD_COUNTER_TCP_OVERLAP] += segment->overlapped;
-    if (segment->differed) {
-        tracker->counters[NIDSD_COUNTER_TCP_OVERLAP_DIFFERENT]++;
-        nidsd_tcp_raise(step, NIDSD_STREAM_REASSEMBLY_OVERLAP_DIFFERENT_DATA);
-    }
-}
-
-static void reassemble(struct nidsd_tcp_step *step, uint32_t seq)
-{
-    struct nidsd_tcp_tracker *tracker = step->tracker;
-    struct nidsd_tcp *tcp = step->flow->tcp;
-    struct nidsd_tcp_side *own = &tcp->sides[step->direction];
-    struct nidsd_stream *stream = &tcp->streams[step->direction];
-    struct nidsd_packet *packet = step->packet;
-    int64_t start = nidsd_stream_offset_of(stream, seq);
-    int64_t end = start + (int64_t)packet->payload.length;
-    if (stream->closed) {
-        if (own->flags & NIDSD_SIDE_PAST_DEPTH)
-            nidsd_packet_skip(packet, NIDSD_SKIP_STREAM_DEPTH);
-        return;
-    }
-    struct nidsd_segment segment = {
-        .seq = seq,
-        .bytes = packet->payload,
-        .policies = tracker->inline_mode ? NULL : tracker->policies,
-        .receiver = &packet->tuple.addresses[1],
-    };
-    bool past_depth = end > 0 && (uint64_t)end > tracker->depth;
-    if (past_depth) {
-        nidsd_packet_skip(packet, NIDSD_SKIP_STREAM_DEPTH);
-        /* One stray segment must not end reassembly while earlier data is still to come. */
-        if (start > (int64_t)nidsd_max(stream->end, stream->acked))
-            return;
-        segment.bytes.length -= nidsd_min(end - tracker->depth, segment.bytes.length);
-    }
-    bool old = end <= (int64_t)nidsd_stream_ready(stream);
-    if (old && !nidsd_seq_before(own->acked, seq + packet->payload.length))
-        nidsd_tcp_raise(step, NIDSD_STREAM_PKT_SPURIOUS_RETRANSMISSION);
-    else if (end <= (int64_t)stream->end)
-        nidsd_tcp_raise(step, NIDSD_STREAM_PKT_RETRANSMISSION);
-    if (segment.bytes.length)
-        store(step, stream, &segment);
-    if (old || past_depth)
-        step->in_stream = step->appended = false;
-    if (past_depth) {
-        own->flags |= NIDSD_SIDE_PAST_DEPTH;
-        stream->closed = true;
-        tracker->counters[NIDSD_COUNTER_TCP_DEPTH_REACHED]++;
-        nidsd_tcp_raise(step, NIDSD_STREAM_REASSEMBLY_DEPTH_REACHED);
-    }
-    if (tracker->inline_mode || tcp->one_sided)
-        stream->acked = nidsd_max(stream->acked, stream->end);
-    /* With no ACK to say that a hole will never be filled, give it up after a window's worth. */
-    if (tcp->one_sided && start > (int64_t)stream->end + UINT16_MAX)
-        stream->acked = nidsd_max(stream->acked, start - UINT16_MAX);
-}
-
-static bool fin_is_acked(const struct nidsd_tcp_side *side)
-{
-    return (side->flags & NIDSD_SIDE_FIN) && !nidsd_seq_before(side->acked, side->next_seq);
 }
 
 static void advance_closing(struct nidsd_tcp_step *step)
@@ -315,10 +203,10 @@ static void advance_closing(struct nidsd_tcp_step *step)
     const struct nidsd_tcp_side *client = &tcp->sides[NIDSD_TO_SERVER];
     const struct nidsd_tcp_side *server = &tcp->sides[NIDSD_TO_CLIENT];
     if (!(client->flags & NIDSD_SIDE_FIN))
-        tcp->state = fin_is_acked(server) ? NIDSD_TCP_FIN_WAIT2 : NIDSD_TCP_FIN_WAIT1;
+        tcp->state = nidsd_tcp_fin_is_acked(server) ? NIDSD_TCP_FIN_WAIT2 : NIDSD_TCP_FIN_WAIT1;
     else if (!(server->flags & NIDSD_SIDE_FIN))
         tcp->state = NIDSD_TCP_CLOSE_WAIT;
-    else if (fin_is_acked(client) && fin_is_acked(server))
+    else if (nidsd_tcp_fin_is_acked(client) && nidsd_tcp_fin_is_acked(server))
         tcp->state = NIDSD_TCP_CLOSED;
     else if (tcp->state == NIDSD_TCP_CLOSE_WAIT || tcp->state == NIDSD_TCP_LAST_ACK)
         tcp->state = NIDSD_TCP_LAST_ACK;
@@ -326,6 +214,18 @@ static void advance_closing(struct nidsd_tcp_step *step)
         tcp->state =
             step->packet->tcp.flags & NIDSD_TCP_ACK ? NIDSD_TCP_TIME_WAIT : NIDSD_TCP_CLOSING;
     step->ended = tcp->state == NIDSD_TCP_CLOSED;
+}
+
+/* Data beyond a FIN that was never acknowledged shows that the FIN did not count. */
+static void reconsider_fin(struct nidsd_tcp_step *step, uint32_t end)
+{
+    struct nidsd_tcp *tcp = step->flow->tcp;
+    struct nidsd_tcp_side *own = &tcp->sides[step->direction];
+    if (nidsd_tcp_fin_is_acked(own) || nidsd_seq_before(end, own->next_seq))
+        return;
+    own->flags &= ~NIDSD_SIDE_FIN;
+    if (tcp->state != NIDSD_TCP_CLOSED)
+        tcp->state = NIDSD_TCP_ESTABLISHED;
 }
 
 static void take_segment(struct nidsd_tcp_step *step)
@@ -345,8 +245,10 @@ static void take_segment(struct nidsd_tcp_step *step)
         take_ack(step);
     if (seq == own->next_seq && (header->options & NIDSD_TCP_HAS_TIMESTAMP))
         own->timestamp = header->ts_value;
+    if (packet->payload.length && (own->flags & NIDSD_SIDE_FIN))
+        reconsider_fin(step, seq + packet->payload.length);
     if (packet->payload.length && packet->skipped != NIDSD_SKIP_TRUNCATED)
-        reassemble(step, seq);
+        nidsd_tcp_take_payload(step, seq);
     if (packet->payload.length || fin)
         own->next_seq = nidsd_seq_later(own->next_seq, seq + packet->payload.length + fin);
     if (fin)
@@ -354,6 +256,19 @@ static void take_segment(struct nidsd_tcp_step *step)
     if (((tcp->sides[0].flags | tcp->sides[1].flags) & NIDSD_SIDE_FIN) &&
         tcp->state != NIDSD_TCP_CLOSED)
         advance_closing(step);
+}
+
+static bool reset_is_in_place(const struct nidsd_tcp_step *step)
+{
+    const struct nidsd_tcp_side *own = &step->flow->tcp->sides[step->direction];
+    const struct nidsd_tcp_side *peer = &step->flow->tcp->sides[!step->direction];
+    const struct nidsd_tcp_header *header = &step->packet->tcp;
+    if (own->flags & NIDSD_SIDE_KNOWN)
+        return nidsd_seq_within(header->seq, own->acked - 1,
+                                nidsd_seq_later(own->next_seq, own->acked));
+    /* A refusal counts only if it acknowledges the SYN. */
+    return (header->flags & NIDSD_TCP_ACK) &&
+           nidsd_seq_within(header->ack, peer->isn + 1, peer->next_seq);
 }
 
 /* The streams stay open after a reset, because the host may not have believed it. */
@@ -366,14 +281,17 @@ static void take_reset(struct nidsd_tcp_step *step)
         !(own->flags & NIDSD_SIDE_SIGNED) == !(header->options & NIDSD_TCP_HAS_SIGNATURE);
     if (tcp->state == NIDSD_TCP_CLOSED || !signed_well)
         return;
+    if (tcp->state >= NIDSD_TCP_ESTABLISHED && !timestamp_passes(step)) {
+        nidsd_tcp_raise(step, NIDSD_STREAM_PKT_INVALID_TIMESTAMP);
+        return;
+    }
     if ((tcp->sides[!step->direction].flags & NIDSD_SIDE_KNOWN) && header->ack &&
         !ack_passes(step)) {
         nidsd_tcp_raise(step, NIDSD_STREAM_PKT_INVALID_ACK);
         nidsd_tcp_raise(step, NIDSD_STREAM_RST_INVALID_ACK);
         return;
     }
-    uint32_t last = nidsd_seq_later(own->next_seq, own->acked);
-    if ((own->flags & NIDSD_SIDE_KNOWN) && !nidsd_seq_within(header->seq, own->acked - 1, last))
+    if (!reset_is_in_place(step))
         return;
     if (header->flags & NIDSD_TCP_ACK)
         take_ack(step);
@@ -383,11 +301,29 @@ static void take_reset(struct nidsd_tcp_step *step)
     step->ended = true;
 }
 
-static bool belongs_after_close(struct nidsd_tcp_step *step)
+/* A handshake that goes on was not reset after all. */
+static bool resumes_handshake(struct nidsd_tcp_step *step)
+{
+    struct nidsd_tcp *tcp = step->flow->tcp;
+    uint64_t events = step->events;
+    tcp->state = NIDSD_TCP_SYN_SENT;
+    if (!nidsd_tcp_handshake(step)) {
+        tcp->state = NIDSD_TCP_CLOSED;
+        step->events = events;
+        return false;
+    }
+    tcp->was_reset = false;
+    tcp->sides[0].flags &= ~NIDSD_SIDE_RESET;
+    tcp->sides[1].flags &= ~NIDSD_SIDE_RESET;
+    return true;
+}
+
+static bool belongs_after_reset(struct nidsd_tcp_step *step)
 {
     const struct nidsd_tcp *tcp = step->flow->tcp;
-    if (!tcp->was_reset || (step->packet->tcp.flags & NIDSD_TCP_SYN) ||
-        !(tcp->sides[0].flags & tcp->sides[1].flags & NIDSD_SIDE_KNOWN))
+    if (!(tcp->sides[0].flags & tcp->sides[1].flags & NIDSD_SIDE_KNOWN))
+        return resumes_handshake(step);
+    if (step->packet->tcp.flags & NIDSD_TCP_SYN)
         return false;
     if (tcp->sides[step->direction].flags & NIDSD_SIDE_RESET)
         nidsd_tcp_raise(step, NIDSD_STREAM_SUSPECTED_RST_INJECT);
@@ -397,16 +333,29 @@ static bool belongs_after_close(struct nidsd_tcp_step *step)
 static bool belongs(struct nidsd_tcp_step *step)
 {
     const struct nidsd_tcp *tcp = step->flow->tcp;
-    if (tcp->state == NIDSD_TCP_CLOSED) {
-        if (belongs_after_close(step))
-            return true;
-        if (step->packet->payload.length)
-            nidsd_packet_skip(step->packet, NIDSD_SKIP_STREAM_INVALID);
-        return false;
-    }
+    if (tcp->state == NIDSD_TCP_CLOSED)
+        return tcp->was_reset && belongs_after_reset(step);
     if (tcp->state < NIDSD_TCP_ESTABLISHED || (step->packet->tcp.flags & NIDSD_TCP_SYN))
         return nidsd_tcp_handshake(step);
     return fits(step);
+}
+
+/* When one misfit acknowledges another, the two ends agree and it is the tracker that is wrong. */
+static void leave_out(struct nidsd_tcp_step *step)
+{
+    struct nidsd_tcp_side *own = &step->flow->tcp->sides[step->direction];
+    const struct nidsd_tcp_side *peer = &step->flow->tcp->sides[!step->direction];
+    const struct nidsd_tcp_header *header = &step->packet->tcp;
+    if (step->packet->payload.length)
+        nidsd_packet_skip(step->packet, NIDSD_SKIP_STREAM_INVALID);
+    if (step->tracker->midstream && (header->flags & NIDSD_TCP_ACK) &&
+        (peer->flags & NIDSD_SIDE_STRAYED) && header->ack == peer->stray_end)
+        step->flow->flags |= NIDSD_FLOW_LOST_TRACK;
+    uint32_t end = header->seq + step->packet->payload.length + !!(header->flags & NIDSD_TCP_SYN);
+    if (end != header->seq && !nidsd_seq_within(end, own->isn, own->next_seq)) {
+        own->stray_end = end;
+        own->flags |= NIDSD_SIDE_STRAYED;
+    }
 }
 
 static void count_flags(uint64_t *counters, uint8_t flags)
@@ -424,7 +373,7 @@ void nidsd_tcp_track(struct nidsd_tcp_step *step)
     if (header->flags & (NIDSD_TCP_SYN | NIDSD_TCP_RST | NIDSD_TCP_URG))
         count_flags(step->tracker->counters, header->flags);
     bool right_checksum = false;
-    if (step->tracker->checksums != NIDSD_NO && !checksum_passes(step, &right_checksum))
+    if (step->tracker->checksums != NIDSD_NO && !nidsd_tcp_checksum_passes(step, &right_checksum))
         return;
     if (!flow->tcp && !nidsd_tcp_open(step))
         return;
@@ -438,4 +387,6 @@ void nidsd_tcp_track(struct nidsd_tcp_step *step)
         take_reset(step);
     else if (belongs(step))
         take_segment(step);
+    else
+        leave_out(step);
 }

@@ -29,8 +29,9 @@ enum nidsd_tcp_side_flag {
     NIDSD_SIDE_CHECKSUMS = 0x40, /* it has sent a right checksum, so it does not offload them */
     NIDSD_SIDE_GAP = 0x80,
     NIDSD_SIDE_PAST_DEPTH = 0x100,
-    NIDSD_SIDE_SPOKE = 0x200,  /* a packet of its own was accepted */
-    NIDSD_SIDE_SIGNED = 0x400, /* its SYN had an MD5 or TCP-AO option */
+    NIDSD_SIDE_SPOKE = 0x200,   /* a packet of its own was accepted */
+    NIDSD_SIDE_SIGNED = 0x400,  /* its SYN had an MD5 or TCP-AO option */
+    NIDSD_SIDE_STRAYED = 0x800, /* stray_end is set */
 };
 
 /* What is known of the data that one end sends. */
@@ -40,6 +41,7 @@ struct nidsd_tcp_side {
     uint32_t acked;
     uint32_t window_end;   /* as far as the peer has allowed */
     uint32_t rejected_end; /* of the last segment beyond the window */
+    uint32_t stray_end;    /* of the last segment with new data that was left out for any reason */
     uint32_t timestamp;
     uint16_t flags; /* enum nidsd_tcp_side_flag */
     uint8_t wscale; /* of the windows that it announces */
@@ -56,7 +58,9 @@ struct nidsd_tcp {
     bool one_sided;    /* no ACKs are seen, so data is taken as it comes */
     bool simultaneous; /* the server sent a SYN of its own */
     bool was_reset;
+    bool roles_known; /* a SYN has shown which end is the client */
     uint8_t earlier_syn_count;
+    uint16_t urgent_bytes; /* taken out so far; stops at its maximum */
     struct nidsd_stream streams[2];
     uint32_t earlier_syns[NIDSD_TCP_EARLIER_SYNS]; /* the ACK will tell which one counted */
 };
@@ -74,7 +78,8 @@ struct nidsd_tcp_tracker {
     struct nidsd_pool data;
     const struct nidsd_os_policies *policies;
     uint64_t *counters;
-    uint64_t depth; /* UINT64_MAX for none */
+    uint64_t depth;        /* UINT64_MAX for none */
+    uint64_t next_squeeze; /* the count of segments before which streams are not squeezed again */
     enum nidsd_switch checksums;
     enum nidsd_urgent_policy urgent;
     bool wary_of_checksums; /* a wrong one that does not look like offload must be common to pass */
@@ -101,11 +106,14 @@ void nidsd_tcp_tracker_init(struct nidsd_tcp_tracker *tracker,
                             const struct nidsd_settings *settings, unsigned workers);
 void nidsd_tcp_tracker_release(struct nidsd_tcp_tracker *tracker);
 
+/* Whether the packet would start a connection in a flow that has none. */
+bool nidsd_tcp_would_open(const struct nidsd_tcp_tracker *tracker,
+                          const struct nidsd_packet *packet);
 /* Makes flow->tcp if the packet starts a connection. */
 void nidsd_tcp_track(struct nidsd_tcp_step *step);
 void nidsd_tcp_free(struct nidsd_tcp_tracker *tracker, struct nidsd_flow *flow);
 
-/* Whether the packet opens a new connection on the ports of a finished one. */
+/* Whether the packet opens a new connection on the ports of a finished or doubtful one. */
 bool nidsd_tcp_is_reuse(const struct nidsd_flow *flow, const struct nidsd_packet *packet,
                         enum nidsd_direction direction);
 /* Goes with nidsd_flow_reverse(). */
@@ -118,6 +126,11 @@ static inline enum nidsd_flow_state nidsd_tcp_flow_state(const struct nidsd_tcp 
     bool closed = tcp->state == NIDSD_TCP_TIME_WAIT || tcp->state == NIDSD_TCP_LAST_ACK ||
                   tcp->state == NIDSD_TCP_CLOSED;
     return closed ? NIDSD_FLOW_CLOSED : NIDSD_FLOW_ESTABLISHED;
+}
+
+static inline bool nidsd_tcp_fin_is_acked(const struct nidsd_tcp_side *side)
+{
+    return (side->flags & NIDSD_SIDE_FIN) && (int32_t)(side->acked - side->next_seq) >= 0;
 }
 
 /* With the SYN and the FIN, as stream_size counts. */

@@ -34,19 +34,13 @@ static void take_options(struct nidsd_tcp_side *side, const struct nidsd_tcp_hea
     side->timestamp = side->flags & NIDSD_SIDE_TIMESTAMPS ? header->ts_value : 0;
 }
 
-static bool may_open(struct nidsd_tcp_step *step)
+bool nidsd_tcp_would_open(const struct nidsd_tcp_tracker *tracker,
+                          const struct nidsd_packet *packet)
 {
-    const struct nidsd_tcp_tracker *tracker = step->tracker;
-    uint8_t flags = step->packet->tcp.flags;
-    bool has_data = step->packet->payload.length != 0;
-    if (flags & NIDSD_TCP_RST) {
-        nidsd_tcp_raise(step, NIDSD_STREAM_RST_BUT_NO_SESSION);
+    uint8_t flags = packet->tcp.flags;
+    if ((flags & NIDSD_TCP_RST) ||
+        ((flags & NIDSD_TCP_FIN) && !(tracker->midstream && packet->payload.length)))
         return false;
-    }
-    if ((flags & NIDSD_TCP_FIN) && !(tracker->midstream && has_data)) {
-        nidsd_tcp_raise(step, NIDSD_STREAM_FIN_BUT_NO_SESSION);
-        return false;
-    }
     if (flags & NIDSD_TCP_SYN)
         return !(flags & NIDSD_TCP_ACK) || tracker->midstream || tracker->one_sided;
     return (flags & NIDSD_TCP_ACK) && tracker->midstream;
@@ -67,7 +61,11 @@ bool nidsd_tcp_open(struct nidsd_tcp_step *step)
 {
     struct nidsd_tcp_tracker *tracker = step->tracker;
     const struct nidsd_tcp_header *header = &step->packet->tcp;
-    if (!may_open(step)) {
+    if (!nidsd_tcp_would_open(tracker, step->packet)) {
+        if (header->flags & NIDSD_TCP_RST)
+            nidsd_tcp_raise(step, NIDSD_STREAM_RST_BUT_NO_SESSION);
+        else if (header->flags & NIDSD_TCP_FIN)
+            nidsd_tcp_raise(step, NIDSD_STREAM_FIN_BUT_NO_SESSION);
         if (step->packet->payload.length)
             nidsd_packet_skip(step->packet, NIDSD_SKIP_NO_SESSION);
         return false;
@@ -80,6 +78,7 @@ bool nidsd_tcp_open(struct nidsd_tcp_step *step)
     }
     tracker->counters[NIDSD_COUNTER_TCP_SESSIONS]++;
     step->flow->tcp = tcp;
+    tcp->roles_known = header->flags & NIDSD_TCP_SYN;
     if (is_from_server(step) != step->direction) {
         nidsd_flow_reverse(step->flow);
         step->direction = !step->direction;
@@ -103,6 +102,8 @@ static void replace_syn(struct nidsd_tcp_step *step, enum nidsd_stream_event flo
     struct nidsd_tcp *tcp = step->flow->tcp;
     if (tcp->earlier_syn_count == NIDSD_TCP_EARLIER_SYNS) {
         nidsd_tcp_raise(step, flood);
+        if (flood == NIDSD_STREAM_3WHS_SYNACK_FLOOD)
+            nidsd_tcp_raise(step, NIDSD_STREAM_3WHS_SYNACK_RESEND_WITH_DIFF_SEQ);
         tcp->earlier_syn_count--;
     }
     tcp->earlier_syns[tcp->earlier_syn_count++] = tcp->sides[step->direction].isn;
@@ -168,6 +169,18 @@ static bool accept_client_syn_ack(struct nidsd_tcp_step *step)
     return true;
 }
 
+/* The server has discarded the data in the SYN, and the client is free to send other bytes. */
+static void discard_syn_data(struct nidsd_tcp_step *step)
+{
+    struct nidsd_tcp *tcp = step->flow->tcp;
+    struct nidsd_tcp_side *client = &tcp->sides[NIDSD_TO_SERVER];
+    nidsd_tcp_raise(step, NIDSD_STREAM_3WHS_SYNACK_TFO_DATA_IGNORED);
+    if (step->packet->tcp.ack != client->isn + 1 || tcp->streams[NIDSD_TO_SERVER].offered)
+        return;
+    start_side(step, NIDSD_TO_SERVER, client->isn);
+    client->flags |= NIDSD_SIDE_CONFIRMED;
+}
+
 static bool accept_server_syn_ack(struct nidsd_tcp_step *step)
 {
     struct nidsd_tcp *tcp = step->flow->tcp;
@@ -178,7 +191,7 @@ static bool accept_server_syn_ack(struct nidsd_tcp_step *step)
                                           ? NIDSD_STREAM_3WHS_SYNACK_WITH_WRONG_ACK
                                           : NIDSD_STREAM_3WHS_SYNACK_RESEND_WITH_DIFFERENT_ACK);
     if (header->ack != tcp->sides[NIDSD_TO_SERVER].next_seq)
-        nidsd_tcp_raise(step, NIDSD_STREAM_3WHS_SYNACK_TFO_DATA_IGNORED);
+        discard_syn_data(step);
     if (!(server->flags & NIDSD_SIDE_KNOWN))
         start_side(step, NIDSD_TO_CLIENT, header->seq);
     else if (header->seq != server->isn)
@@ -188,10 +201,10 @@ static bool accept_server_syn_ack(struct nidsd_tcp_step *step)
     return true;
 }
 
-/* A SYN after the handshake changes nothing. */
+/* A SYN after the handshake changes nothing, unless it is the first word from the server. */
 static bool note_late_syn(struct nidsd_tcp_step *step)
 {
-    const struct nidsd_tcp *tcp = step->flow->tcp;
+    struct nidsd_tcp *tcp = step->flow->tcp;
     const struct nidsd_tcp_header *header = &step->packet->tcp;
     bool same_seq = header->seq == tcp->sides[step->direction].isn;
     bool from_server = step->direction == NIDSD_TO_CLIENT;
@@ -208,7 +221,14 @@ static bool note_late_syn(struct nidsd_tcp_step *step)
         return nidsd_tcp_reject(step, NIDSD_STREAM_EST_SYNACK_TOSERVER);
     if (!nidsd_seq_within(header->ack, client->isn + 1, client->next_seq))
         return nidsd_tcp_reject(step, NIDSD_STREAM_EST_SYNACK_RESEND_WITH_DIFFERENT_ACK);
-    return same_seq || nidsd_tcp_reject(step, NIDSD_STREAM_EST_SYNACK_RESEND_WITH_DIFF_SEQ);
+    if (!same_seq && !(tcp->sides[NIDSD_TO_CLIENT].flags & NIDSD_SIDE_SPOKE))
+        nidsd_tcp_pick_up_side(tcp, NIDSD_TO_CLIENT, header->seq + 1);
+    else if (!same_seq)
+        return nidsd_tcp_reject(step, NIDSD_STREAM_EST_SYNACK_RESEND_WITH_DIFF_SEQ);
+    else if (tcp->sides[NIDSD_TO_CLIENT].next_seq != header->seq + 1 &&
+             !step->packet->payload.length)
+        nidsd_tcp_raise(step, NIDSD_STREAM_EST_SYNACK_RESEND); /* although it has sent data */
+    return true;
 }
 
 /* An ACK although no SYN-ACK was seen: it was lost, or goes another way, or is yet to come. */
@@ -257,7 +277,7 @@ static bool accept_ack_after_syn_ack(struct nidsd_tcp_step *step)
     if (tcp->simultaneous)
         return nidsd_tcp_reject(step, right_seq ? NIDSD_STREAM_4WHS_INVALID_ACK
                                                 : NIDSD_STREAM_4WHS_WRONG_SEQ);
-    if (step->direction == NIDSD_TO_CLIENT && has_data)
+    if (step->direction == NIDSD_TO_CLIENT && has_data && step->tracker->inline_mode)
         return nidsd_tcp_reject(step, NIDSD_STREAM_3WHS_ACK_DATA_INJECT);
     return nidsd_tcp_reject(step, right_seq ? NIDSD_STREAM_3WHS_RIGHT_SEQ_WRONG_ACK_EVASION
                                             : NIDSD_STREAM_3WHS_WRONG_SEQ_WRONG_ACK);
@@ -294,7 +314,7 @@ bool nidsd_tcp_handshake(struct nidsd_tcp_step *step)
                                                       : accept_ack_after_syn_ack(step));
     if (accepted)
         establish(tcp);
-    else if (step->packet->payload.length)
+    else if (step->packet->payload.length && tcp->state == NIDSD_TCP_SYN_SENT)
         nidsd_packet_skip(step->packet, NIDSD_SKIP_NO_SESSION);
     return accepted;
 }
@@ -307,6 +327,8 @@ bool nidsd_tcp_is_reuse(const struct nidsd_flow *flow, const struct nidsd_packet
         return false;
     if (!tcp)
         return flow->state != NIDSD_FLOW_BYPASSED;
+    if (tcp->one_sided && !tcp->roles_known)
+        return true; /* nothing has confirmed the packets that it was picked up from */
     bool refused = tcp->was_reset && !(tcp->sides[!direction].flags & NIDSD_SIDE_KNOWN);
     return (packet->tcp.seq != tcp->sides[direction].isn || refused) &&
            tcp->state >= NIDSD_TCP_TIME_WAIT;

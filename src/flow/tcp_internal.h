@@ -1,4 +1,4 @@
-/* Shared by the two halves of the TCP tracker. */
+/* Shared by the parts of the TCP tracker. */
 #pragma once
 
 #include "flow/tcp.h"
@@ -23,14 +23,17 @@ static inline void nidsd_tcp_raise(struct nidsd_tcp_step *step, enum nidsd_strea
     step->events |= 1ULL << event;
 }
 
-/* Leaves the packet out of the connection. Returns false. */
+/* Says why the packet does not belong. Returns false. */
 static inline bool nidsd_tcp_reject(struct nidsd_tcp_step *step, enum nidsd_stream_event event)
 {
     nidsd_tcp_raise(step, event);
-    if (step->packet->payload.length)
-        nidsd_packet_skip(step->packet, NIDSD_SKIP_STREAM_INVALID);
     return false;
 }
+
+/* Whether to go on with the packet. *is_right says whether its checksum was. */
+bool nidsd_tcp_checksum_passes(struct nidsd_tcp_step *step, bool *is_right);
+/* Puts the payload of a packet that belongs, which starts at "seq", into its stream. */
+void nidsd_tcp_take_payload(struct nidsd_tcp_step *step, uint32_t seq);
 
 /* Makes flow->tcp, if the packet may start a connection. */
 bool nidsd_tcp_open(struct nidsd_tcp_step *step);

@@ -12,11 +12,11 @@ static struct nidsd_variable **link_to(struct nidsd_variable **list, uint32_t id
 }
 
 static struct nidsd_variable *append(struct nidsd_pool *pool, struct nidsd_variable **end,
-                                     struct nidsd_variable model)
+                                     const struct nidsd_variable *model)
 {
-    *end = nidsd_pool_take(pool, sizeof(model) + model.number);
+    *end = nidsd_pool_take(pool, sizeof(*model) + model->number);
     if (*end)
-        **end = model;
+        **end = *model;
     return *end;
 }
 
@@ -24,7 +24,7 @@ struct nidsd_variable *nidsd_variable_add(struct nidsd_pool *pool, struct nidsd_
                                           uint32_t id, enum nidsd_variable_kind kind)
 {
     list = link_to(list, id);
-    return *list ? *list : append(pool, list, (struct nidsd_variable){ .id = id, .kind = kind });
+    return *list ? *list : append(pool, list, &(struct nidsd_variable){ .id = id, .kind = kind });
 }
 
 bool nidsd_variable_set_text(struct nidsd_pool *pool, struct nidsd_variable **list, uint32_t id,
@@ -33,7 +33,7 @@ bool nidsd_variable_set_text(struct nidsd_pool *pool, struct nidsd_variable **li
     text = nidsd_slice_first(text, MAX_TEXT);
     nidsd_variable_remove(pool, list, id);
     struct nidsd_variable model = { .id = id, .number = text.length, .kind = NIDSD_VARIABLE_TEXT };
-    struct nidsd_variable *variable = append(pool, link_to(list, id), model);
+    struct nidsd_variable *variable = append(pool, link_to(list, id), &model);
     if (variable)
         memcpy(variable->text, nidsd_slice_chars(text), text.length);
     return variable != NULL;

@@ -1,0 +1,46 @@
+/* Which segments with a wrong checksum their receiver still gets. */
+#include "decode/decode.h"
+#include "flow/tcp_internal.h"
+
+enum {
+    LARGEST_PLAIN_PAYLOAD = 1460
+};
+
+/*
+ * A sender whose card fills in checksums never shows a right one, and merged segments keep a stale
+ * one. Any other wrong checksum is damage, or an attempt to feed the sensor what the host discards.
+ */
+static bool is_offloaded(const struct nidsd_tcp_step *step, enum nidsd_checksum checksum)
+{
+    enum {
+        ENOUGH_TO_JUDGE = 100,
+        ONE_IN = 10
+    };
+    const struct nidsd_tcp *tcp = step->flow->tcp;
+    const uint64_t *counters = step->tracker->counters;
+    if (step->packet->payload.length > LARGEST_PLAIN_PAYLOAD)
+        return true;
+    if (tcp && (tcp->sides[step->direction].flags & NIDSD_SIDE_CHECKSUMS))
+        return false;
+    if (checksum == NIDSD_CHECKSUM_PARTIAL || !step->tracker->wary_of_checksums)
+        return true;
+    uint64_t wrong =
+        counters[NIDSD_COUNTER_TCP_BAD_CHECKSUM] + counters[NIDSD_COUNTER_TCP_OFFLOADED];
+    return wrong > ENOUGH_TO_JUDGE && wrong > counters[NIDSD_COUNTER_TCP] / ONE_IN;
+}
+
+bool nidsd_tcp_checksum_passes(struct nidsd_tcp_step *step, bool *is_right)
+{
+    uint64_t *counters = step->tracker->counters;
+    enum nidsd_checksum checksum = nidsd_transport_checksum(step->packet);
+    *is_right = checksum == NIDSD_CHECKSUM_VALID;
+    if (*is_right)
+        return true;
+    if (step->tracker->checksums == NIDSD_AUTO && is_offloaded(step, checksum)) {
+        counters[NIDSD_COUNTER_TCP_OFFLOADED]++;
+        return true;
+    }
+    counters[NIDSD_COUNTER_TCP_BAD_CHECKSUM]++;
+    nidsd_packet_skip(step->packet, NIDSD_SKIP_BAD_CHECKSUM);
+    return false;
+}
