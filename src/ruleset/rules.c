@@ -186,6 +186,23 @@ static void reject_line(struct nidsd_rules *rules, enum nidsd_text_kind kind,
     report(rules, unsupported ? NIDSD_LOAD_UNSUPPORTED : NIDSD_LOAD_MALFORMED, cause);
 }
 
+/* Text pasted from a web page or a word processor looks right, so the cause needs naming. */
+static void name_look_alikes(struct nidsd_slice line, struct nidsd_error *cause)
+{
+    static const char *const look_alikes[][2] = {
+        { "\xc2\xa0", "a no-break space" },
+        { "\xe2\x80\x9c", "a curly quote" },
+        { "\xe2\x80\x9d", "a curly quote" },
+    };
+    for (size_t i = 0; cause->code == NIDSD_ERR_INVALID && i < NIDSD_COUNT_OF(look_alikes); i++) {
+        if (memmem(line.data, line.length, look_alikes[i][0], strlen(look_alikes[i][0]))) {
+            nidsd_error_set(cause, cause->code, "%s; note that the line has %s", cause->text,
+                            look_alikes[i][1]);
+            return;
+        }
+    }
+}
+
 static bool is_utf16(struct nidsd_slice text)
 {
     return nidsd_slice_starts(text, "\xff\xfe") || nidsd_slice_starts(text, "\xfe\xff") ||
@@ -218,6 +235,7 @@ bool nidsd_rules_add(struct nidsd_rules *rules, enum nidsd_text_kind kind, const
         if (!ok || line.length == 0 || read_line(rules, kind, line, err))
             continue;
         ok = err->code != NIDSD_ERR_MEMORY;
+        name_look_alikes(line, err);
         reject_line(rules, kind, err);
     }
     rules->file = NULL;

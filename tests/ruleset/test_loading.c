@@ -221,6 +221,8 @@ static void test_malformed_lines(void **state)
         { "alert ip any any -> any any", "options in parentheses" },
         { "alert ip any any -> any any (msg:\"a\";)", "no sid" },
         { "alarm ip any any -> any any (sid:1;)", "'alarm' is not an action" },
+        { "alert\xc2\xa0ip any any -> any any (sid:1;)", "has a no-break space" },
+        { HEADER "(msg:\xe2\x80\x9cx\xe2\x80\x9d; sid:1;)", "has a curly quote" },
         { "alert tpc any any -> any any (sid:1;)", "'tpc' is not a protocol" },
         { "alert ip any any <- any any (sid:1;)", "the header is not of the form" },
         { "alert ip $NOWHERE any -> any any (sid:1;)", "$NOWHERE is not defined" },
