@@ -163,6 +163,10 @@ static void resumed_session(void **state)
     server(JOIN(tls_record(HANDSHAKE, tls_server_hello("again", NOTHING)), CHANGE_CIPHER));
 
     assert_string_equal(describe(), "\"tls\":{\"session_resumed\":true}");
+    rig.json.length = 0;
+    assert_true(nidsd_protocol_tls.describe(
+        &rig.parser, rig.app.first, &(struct nidsd_describe){ .for_alert = true }, &rig.json));
+    assert_null(memmem(rig.json.data, rig.json.length, "resumed", 7));
     set("log.session-resumption", "no");
     assert_string_equal(describe(), "(none)");
     protocol_rig_close(&rig);

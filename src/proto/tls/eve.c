@@ -256,7 +256,9 @@ bool nidsd_tls_describe(struct nidsd_parser *parser, struct nidsd_tx *tx,
     if (how->for_alert)
         put_progress(json, tx);
     nidsd_json_object(json, "tls");
-    put_session(&(struct writer){ parser, session, json }, options->parts);
+    /* An alert may come before the certificate, when a session only looks resumed. */
+    unsigned parts = how->for_alert ? options->parts & ~SESSION_RESUMED : options->parts;
+    put_session(&(struct writer){ parser, session, json }, parts);
     nidsd_json_end_object(json);
     return true;
 }
