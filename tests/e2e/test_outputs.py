@@ -141,6 +141,12 @@ class Alerts(ProgramTest):
         self.assert_has(request, src_ip="1.1.1.1", dest_ip=OUTSIDE)
         self.assert_has(response, src_ip=OUTSIDE, dest_ip="1.1.1.1")
 
+    def test_forwarded_for_needs_no_http_log(self):
+        capture = Capture().http(http_request("/secret", {"X-Real-IP": "1.1.1.1"}))
+        settings = "outputs: [{eve-log: {types: [alert], xff: {enabled: yes, header: X-Real-IP}}}]"
+        [record] = self.inspect(capture, SECRET_RULE, settings=settings).alerts
+        self.assertEqual(record["alert"]["xff"], "1.1.1.1")
+
     def test_fast_log(self):
         rules = ANY_UDP + "drop icmp any any -> any any (itype:8; classtype:ours; sid:2;)"
         result = self.inspect(Capture().add(NEEDLE, traffic.icmp(HOME, OUTSIDE, 8)), rules)
