@@ -229,7 +229,9 @@ void *nidsd_draft_step(struct nidsd_draft *draft, const char *buffer_name, bool 
     step.data = data;
     if (step.flags & (NIDSD_STEP_CONTENT | NIDSD_STEP_JUMPS))
         draft->leading_step = (int)draft->step_count;
-    draft->steps[draft->step_count++] = (struct nidsd_draft_step){ step, section };
+    draft->steps[draft->step_count++] =
+        (struct nidsd_draft_step){ step, section, draft->values_read };
+    draft->values_read = 0;
     return data;
 }
 
@@ -318,6 +320,7 @@ int nidsd_draft_declare_value(struct nidsd_draft *draft, struct nidsd_slice name
         return -1;
     }
     draft->value_names[draft->value_count] = name;
+    draft->value_steps[draft->value_count] = draft->step_count;
     return (int)draft->value_count++;
 }
 
@@ -328,6 +331,7 @@ bool nidsd_draft_operand(struct nidsd_draft *draft, struct nidsd_slice text, int
     for (unsigned slot = 0; slot < draft->value_count; slot++) {
         if (nidsd_slice_equal(draft->value_names[slot], text)) {
             operand->variable = slot + 1;
+            draft->values_read |= 1U << slot;
             return true;
         }
     }

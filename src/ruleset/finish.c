@@ -1,4 +1,5 @@
 /* Checks a whole rule, and works out when and on what it runs. */
+#include "base/bitset.h"
 #include "base/error.h"
 #include "ruleset/keyword.h"
 
@@ -42,6 +43,41 @@ static bool gather_steps(struct nidsd_draft *draft, unsigned index)
     draft->sections[index].step_count = count;
     draft->sections[index].steps = nidsd_draft_keep(draft, steps, count * sizeof(*steps));
     return draft->sections[index].steps != NULL;
+}
+
+static bool is_body(const struct nidsd_buffer *buffer)
+{
+    for (size_t app = 0; app < NIDSD_APP_COUNT; app++) {
+        if (buffer->fields[app] && buffer->fields[app]->body)
+            return true;
+    }
+    return false;
+}
+
+/* The detector runs packet headers first, then short fields, then bodies, then the payload. */
+static unsigned running_place(const struct nidsd_draft *draft, unsigned step)
+{
+    if (draft->sections[draft->steps[step].section].buffer->kind == NIDSD_BUFFER_DECODED)
+        step = draft->decode_step;
+    unsigned section = draft->steps[step].section;
+    const struct nidsd_buffer *buffer = draft->sections[section].buffer;
+    unsigned round = 1 + is_body(buffer);
+    if (buffer->kind == NIDSD_BUFFER_PACKET || buffer->kind == NIDSD_BUFFER_PAYLOAD)
+        round = buffer->kind == NIDSD_BUFFER_PACKET ? 0 : 3;
+    return (round * NIDSD_MAX_SECTIONS + section) * NIDSD_MAX_STEPS + step;
+}
+
+static bool check_values(struct nidsd_draft *draft)
+{
+    for (unsigned step = 0; step < draft->step_count; step++) {
+        for (uint64_t slots = draft->steps[step].values_read; slots;) {
+            unsigned slot = nidsd_bit_pop(&slots);
+            if (running_place(draft, draft->value_steps[slot]) > running_place(draft, step))
+                return nidsd_draft_unsupported(draft, "%.*s would be read before it is extracted",
+                                               NIDSD_SLICE_ARGS(draft->value_names[slot]));
+        }
+    }
+    return true;
 }
 
 /* A section is left empty when an older modifier such as http_uri has moved its content away. */
@@ -234,8 +270,8 @@ struct nidsd_rule *nidsd_draft_finish(struct nidsd_draft *draft)
         nidsd_draft_invalid(draft, "the rule has no sid");
         return NULL;
     }
-    if (!nidsd_draft_stick(draft, NULL) || !gather_sections(draft) || !apply_fields(draft) ||
-        !choose_phase(draft))
+    if (!nidsd_draft_stick(draft, NULL) || !check_values(draft) || !gather_sections(draft) ||
+        !apply_fields(draft) || !choose_phase(draft))
         return NULL;
 
     /* A rule that names an address, or asks for no event, is about IP packets. */

@@ -69,6 +69,7 @@ enum nidsd_scope {
 struct nidsd_draft_step {
     struct nidsd_step step;
     unsigned section;
+    uint32_t values_read; /* a bit for each slot */
 };
 
 struct nidsd_draft {
@@ -83,13 +84,16 @@ struct nidsd_draft {
     bool has_priority;
     bool has_stream_size;
     bool has_base64_decode;
-    bool only_tests_app; /* so far its only check is app-layer-protocol */
+    unsigned decode_step; /* its place among the steps */
+    bool only_tests_app;  /* so far its only check is app-layer-protocol */
     uint8_t reads[NIDSD_STATE_COUNT];
     uint8_t writes[NIDSD_STATE_COUNT];
     struct nidsd_check *last_check;
     struct nidsd_effect *last_effect;
     struct nidsd_slice value_names[NIDSD_MAX_VALUES];
+    uint16_t value_steps[NIDSD_MAX_VALUES]; /* which step extracts each */
     unsigned value_count;
+    uint32_t values_read; /* by the operands of the step that is being parsed */
 
     const struct nidsd_buffer *sticky; /* NULL for the payload */
     uint8_t sticky_direction;
@@ -161,7 +165,7 @@ int nidsd_draft_section(struct nidsd_draft *draft, const struct nidsd_buffer *bu
 /* The id of a flowbit or the like, noting that this rule reads or writes it; -1 on failure. */
 int64_t nidsd_draft_variable(struct nidsd_draft *draft, enum nidsd_state_kind kind,
                              struct nidsd_slice name, bool writes);
-/* Names a value that a step extracts. Returns its slot, or -1. */
+/* Names a value that the next step extracts. Returns its slot, or -1. */
 int nidsd_draft_declare_value(struct nidsd_draft *draft, struct nidsd_slice name);
 /* A number within the limits, or the name of an extracted value. */
 bool nidsd_draft_operand(struct nidsd_draft *draft, struct nidsd_slice text, int64_t least,

@@ -66,6 +66,8 @@ static void test_sticky_buffers(void **state)
           BYTES(""), HIT },
         { "http.request_header; content:\"Host\"; content:\"Cookie\";", BYTES(""), MISS },
         { "http.uri; content:\"/b\"; pkt_data; content:\"%20\";", BYTES(""), HIT },
+        { "http.method; byte_extract:1,0,n; http.request_body; byte_test:1,=,n,0;", BYTES("P"),
+          HIT },
         { "frame:http1.response; content:\"Fine\";", BYTES(""), HIT },
         { "frame:request; content:\"Fine\";", BYTES(""), MISS },
         { "app-layer-protocol:http;", BYTES(""), HIT },

@@ -227,6 +227,7 @@ static bool parse_base64_decode(struct nidsd_draft *draft, struct nidsd_slice va
             return false;
     }
     draft->has_base64_decode = true;
+    draft->decode_step = draft->step_count;
     struct nidsd_step step = { match_base64_decode, &decode,
                                decode.relative ? NIDSD_STEP_RELATIVE : NIDSD_STEP_ANCHORED };
     return nidsd_draft_step(draft, NULL, true, step, sizeof(decode)) != NULL;

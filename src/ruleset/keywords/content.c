@@ -150,22 +150,32 @@ static bool parse_nocase(struct nidsd_draft *draft, struct nidsd_slice value)
     return content != NULL;
 }
 
+static bool parse_place(struct nidsd_draft *draft, struct nidsd_slice value, int64_t least,
+                        struct nidsd_operand *place)
+{
+    if (!nidsd_draft_operand(draft, value, least, MAX_PLACE, place))
+        return false;
+    draft->steps[draft->last_content_step].values_read |= draft->values_read;
+    draft->values_read = 0;
+    return true;
+}
+
 static bool parse_offset(struct nidsd_draft *draft, struct nidsd_slice value)
 {
     struct nidsd_content *content = modify(draft, NIDSD_CONTENT_OFFSET, NIDSD_CONTENT_RELATIVE);
-    return content && nidsd_draft_operand(draft, value, 0, MAX_PLACE, &content->start);
+    return content && parse_place(draft, value, 0, &content->start);
 }
 
 static bool parse_distance(struct nidsd_draft *draft, struct nidsd_slice value)
 {
     struct nidsd_content *content = modify(draft, NIDSD_CONTENT_DISTANCE, NIDSD_CONTENT_ABSOLUTE);
-    return content && nidsd_draft_operand(draft, value, -MAX_PLACE, MAX_PLACE, &content->start);
+    return content && parse_place(draft, value, -MAX_PLACE, &content->start);
 }
 
 static bool parse_span(struct nidsd_draft *draft, struct nidsd_content *content,
                        struct nidsd_slice value)
 {
-    if (!content || !nidsd_draft_operand(draft, value, 1, MAX_PLACE, &content->span))
+    if (!content || !parse_place(draft, value, 1, &content->span))
         return false;
     return content->span.variable || content->span.number >= content->needle.length ||
            nidsd_draft_invalid(draft, "%lld is less than the content's %u bytes",
