@@ -14,6 +14,7 @@ class Settings(ProgramTest):
         return warning
 
     def test_the_reference_page_is_current(self):
+        self.maxDiff = 0
         self.assertEqual(
             (ROOT / "docs/settings.md").read_text(),
             self.nidsd("--list-settings").stdout,
