@@ -40,7 +40,7 @@ static void inspect(struct nidsd_worker *worker, struct nidsd_inspection *inspec
     }
     if (worker->logs_anomalies)
         nidsd_report_anomalies(worker, inspection);
-    if (inspection->parser && flow->app->state.first)
+    if (inspection->parser && inspection->parser->app->first)
         nidsd_report_transactions(worker, inspection, false);
 }
 

@@ -375,7 +375,9 @@ void nidsd_tcp_track(struct nidsd_tcp_step *step)
     bool right_checksum = false;
     if (step->tracker->checksums != NIDSD_NO && !nidsd_tcp_checksum_passes(step, &right_checksum))
         return;
-    if (!flow->tcp && !nidsd_tcp_open(step))
+    if (!flow->tcp)
+        nidsd_tcp_open(step);
+    if (!flow->tcp)
         return;
     flow->tcp_flags[step->direction] |= header->flags;
     if (right_checksum && step->packet->skipped != NIDSD_SKIP_TRUNCATED)

@@ -57,7 +57,7 @@ static bool is_from_server(const struct nidsd_tcp_step *step)
     return step->direction;
 }
 
-bool nidsd_tcp_open(struct nidsd_tcp_step *step)
+void nidsd_tcp_open(struct nidsd_tcp_step *step)
 {
     struct nidsd_tcp_tracker *tracker = step->tracker;
     const struct nidsd_tcp_header *header = &step->packet->tcp;
@@ -68,13 +68,13 @@ bool nidsd_tcp_open(struct nidsd_tcp_step *step)
             nidsd_tcp_raise(step, NIDSD_STREAM_FIN_BUT_NO_SESSION);
         if (step->packet->payload.length)
             nidsd_packet_skip(step->packet, NIDSD_SKIP_NO_SESSION);
-        return false;
+        return;
     }
     struct nidsd_tcp *tcp = nidsd_pool_take_zeroed(&tracker->sessions, sizeof(*tcp));
     if (!tcp) {
         tracker->counters[NIDSD_COUNTER_TCP_SESSION_MEMCAP]++;
         nidsd_packet_skip(step->packet, NIDSD_SKIP_STREAM_MEMCAP);
-        return false;
+        return;
     }
     tracker->counters[NIDSD_COUNTER_TCP_SESSIONS]++;
     step->flow->tcp = tcp;
@@ -93,7 +93,6 @@ bool nidsd_tcp_open(struct nidsd_tcp_step *step)
         nidsd_tcp_pick_up_side(tcp, step->direction, header->seq);
         tcp->state = NIDSD_TCP_ESTABLISHED;
     }
-    return true;
 }
 
 /* A SYN with another number than the last: keep both until the peer acknowledges one. */

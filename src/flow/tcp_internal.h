@@ -36,7 +36,7 @@ bool nidsd_tcp_checksum_passes(struct nidsd_tcp_step *step, bool *is_right);
 void nidsd_tcp_take_payload(struct nidsd_tcp_step *step, uint32_t seq);
 
 /* Makes flow->tcp, if the packet may start a connection. */
-bool nidsd_tcp_open(struct nidsd_tcp_step *step);
+void nidsd_tcp_open(struct nidsd_tcp_step *step);
 /* For a packet with a SYN, or before the handshake is complete. True if it belongs. */
 bool nidsd_tcp_handshake(struct nidsd_tcp_step *step);
 /* Takes a side's sequence numbers from the middle of its stream. */
