@@ -22,15 +22,15 @@ static void run_case(const struct state_case *test)
                            test->options[sid], sid + 1);
     engine_rig_open(&rig, rules, NULL, test->thresholds);
     char packets[16] = "";
-    for (char number = '1'; number <= '6'; number++) {
-        const char payload[] = { 'p', number };
+    for (int number = '1'; number <= '6'; number++) {
+        const char payload[] = { 'p', (char)number };
         rig.alert_count = 0;
         engine_rig_udp(&rig, number == '3' ? NIDSD_TO_CLIENT : NIDSD_TO_SERVER,
                        nidsd_slice_of(payload, sizeof(payload)));
         rig.time_ns += 1000000000;
         for (size_t i = 0; i < rig.alert_count; i++) {
             if (rig.sids[i] == sid)
-                packets[strlen(packets)] = number;
+                packets[strlen(packets)] = (char)number;
         }
     }
     if (*rig.messages || strcmp(packets, test->packets) != 0)
