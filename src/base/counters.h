@@ -89,6 +89,7 @@
     X(TCP_MIDSTREAM,         "tcp.midstream_pickups",         "Connections picked up without their handshake") \
     X(TCP_SESSION_MEMCAP,    "tcp.ssn_memcap_drop",           "Connections not tracked at stream.memcap") \
     X(TCP_SEGMENT_MEMCAP,    "tcp.segment_memcap_drop",       "Segments not kept at stream.reassembly.memcap") \
+    X(TCP_EARLY_FLUSH,       "tcp.reassembly_early_flush",    "Streams inspected early and emptied at stream.reassembly.memcap") \
     X(TCP_BAD_CHECKSUM,      "tcp.invalid_checksum",          "Segments left out of reassembly for a wrong checksum") \
     X(TCP_OFFLOADED,         "tcp.offloaded_checksum",        "Segments whose wrong checksum was put down to offload") \
     X(TCP_DEPTH_REACHED,     "tcp.stream_depth_reached",      "Streams that reached stream.reassembly.depth") \

@@ -178,7 +178,7 @@ static size_t stream_memory(const struct nidsd_flow *flow)
 /* Inspects all that the streams hold, and keeps only what a parser has yet to consume. */
 static void empty_streams(struct nidsd_worker *worker, struct nidsd_flow *flow)
 {
-    worker->counters[NIDSD_COUNTER_TCP_SEGMENT_MEMCAP]++;
+    worker->counters[NIDSD_COUNTER_TCP_EARLY_FLUSH]++;
     nidsd_stream_stop_waiting(&flow->tcp->streams[0]);
     nidsd_stream_stop_waiting(&flow->tcp->streams[1]);
     drain(worker, flow, false);

@@ -84,7 +84,7 @@ static void hoarded_data_does_not_starve_a_connection(void **state)
             engine_rig_tcp(&rig, CLIENT, ACK, filler(30000));
         }
         assert_counter(&rig, "packets.skipped.stream.memcap", 0);
-        assert_true(engine_rig_counter(&rig, "tcp.segment_memcap_drop") > 100);
+        assert_true(engine_rig_counter(&rig, "tcp.reassembly_early_flush") > 100);
         end_attack(&rig, saved);
     }
 }
@@ -102,7 +102,7 @@ static void idle_flows_give_their_buffers_back_without_loss(void **state)
         talk(&rig, CLIENT, ACK, "");
     }
     assert_counter(&rig, "packets.skipped.stream.memcap", 0);
-    assert_counter(&rig, "tcp.segment_memcap_drop", 0);
+    assert_counter(&rig, "tcp.reassembly_early_flush", 0);
     end_attack(&rig, saved);
 }
 
