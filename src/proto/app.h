@@ -46,7 +46,7 @@ struct nidsd_app {
     uint64_t wanted_fields[2];
     uint64_t counted_txs;
     uint64_t began[2]; /* where in each stream its first byte is */
-    uint8_t changed; /* a bit for each direction whose transactions may need inspecting */
+    uint8_t changed;   /* a bit for each direction whose transactions may need inspecting */
     /* For rules that mix the stream with a body: which directions have some, and where to look. */
     uint8_t keeps_message;
     uint64_t message_start[2];
