@@ -70,22 +70,6 @@ static bool note_headers(const struct nidsd_index *index, uint64_t **row, const 
     return true;
 }
 
-static bool note_first_byte(struct nidsd_index *index, size_t spot, uint8_t byte, bool nocase)
-{
-    struct nidsd_place fresh = { index->spots[spot].place };
-    size_t i = 0;
-    while (i < index->places.count && index->places.items[i].place != fresh.place)
-        i++;
-    if (i == index->places.count && !NIDSD_VECTOR_PUSH(&index->places, &fresh))
-        return false;
-    struct nidsd_place *place = &index->places.items[i];
-    place->spots |= 1ULL << spot;
-    place->spots_by_byte[byte] |= 1ULL << spot;
-    if (nocase && nidsd_is_letter(byte))
-        place->spots_by_byte[byte ^ 0x20] |= 1ULL << spot;
-    return true;
-}
-
 static bool add_look_up(struct nidsd_index *index, const struct nidsd_literal *literal,
                         uint32_t rule, const uint32_t headers[2])
 {
@@ -94,8 +78,9 @@ static bool add_look_up(struct nidsd_index *index, const struct nidsd_literal *l
     if (chosen == index->spot_count)
         index->spots[index->spot_count++] = ideal_spot(literal);
     const uint8_t *bytes = literal->bytes.data + (spot->place - literal->place);
-    if (!note_first_byte(index, chosen, bytes[0], literal->nocase))
-        return false;
+    nidsd_bit_set(spot->first_bytes, bytes[0]);
+    if (literal->nocase && nidsd_is_letter(bytes[0]))
+        nidsd_bit_set(spot->first_bytes, bytes[0] ^ 0x20);
     struct nidsd_index_entry entry = { spot_key(chosen, bytes, spot->width),
                                        rule,
                                        literal->place,
@@ -209,7 +194,6 @@ void nidsd_index_release(struct nidsd_index *index)
     for (size_t i = 0; i < index->spot_count; i++)
         free(index->spots[i].headers);
     free(index->looked_up.items);
-    free(index->places.items);
     free(index->scan_headers);
     free(index->rules);
     free(index->runs);
@@ -223,17 +207,20 @@ static uint64_t position_of(int32_t place, struct nidsd_slice bytes, uint64_t of
     return place + (place < 0 ? bytes.length : -offset);
 }
 
+/* Without a branch on the bytes, which the processor could not predict. */
 static uint64_t spots_by_first_byte(const struct nidsd_index *index, uint64_t wanted,
                                     struct nidsd_slice bytes, uint64_t offset)
 {
     uint64_t possible = 0;
-    for (size_t i = 0; wanted && i < index->places.count; i++) {
-        const struct nidsd_place *place = &index->places.items[i];
-        uint64_t at = position_of(place->place, bytes, offset);
-        if (at < bytes.length && (place->spots & wanted))
-            possible |= place->spots_by_byte[bytes.data[at]];
+    while (wanted && bytes.length) {
+        size_t number = nidsd_bit_pop(&wanted);
+        const struct nidsd_spot *spot = &index->spots[number];
+        uint64_t at = position_of(spot->place, bytes, offset);
+        uint64_t inside = at < bytes.length;
+        possible |= (inside & nidsd_bit_test(spot->first_bytes, bytes.data[at & -inside]))
+                    << number;
     }
-    return possible & wanted;
+    return possible;
 }
 
 void nidsd_index_look_up(const struct nidsd_index *index, uint64_t spots, struct nidsd_slice bytes,

@@ -13,14 +13,8 @@ enum {
 struct nidsd_spot {
     int32_t place; /* from the end if negative */
     uint32_t width;
-    uint64_t *headers; /* of its rules */
-};
-
-/* The spots that start at one place, by the byte that their literals have there. */
-struct nidsd_place {
-    int32_t place;
-    uint64_t spots;
-    uint64_t spots_by_byte[256];
+    uint64_t first_bytes[NIDSD_BITSET_WORDS(256)]; /* of its literals */
+    uint64_t *headers;                             /* of its rules */
 };
 
 /* A run of index->rules, or of index->looked_up. */
@@ -52,7 +46,6 @@ struct nidsd_index {
 
     struct nidsd_spot spots[NIDSD_MAX_SPOTS];
     size_t spot_count;
-    NIDSD_VECTOR(struct nidsd_place) places;
     NIDSD_VECTOR(struct nidsd_index_entry) looked_up; /* by key, once it is built */
     struct nidsd_spot_slot *slots;
     uint64_t *filter; /* eight bits for each slot, so that most misses stay in the cache */
