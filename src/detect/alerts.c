@@ -112,7 +112,9 @@ struct nidsd_alert *nidsd_detect_settle(struct nidsd_detector *detector, size_t 
         if (admission != WITHHELD && rule->info.action == NIDSD_ACTION_PASS) {
             if (flow && ((rule->flags & NIDSD_RULE_COVERS_FLOW) || alerts[i].in_stream))
                 flow->flags |= NIDSD_FLOW_PASSED;
-            break;
+            if (!(rule->flags & NIDSD_RULE_PASS_ALERTS))
+                break;
+            matches = i; /* its own alert is the last */
         }
         if (admission != ADMITTED || (rule->flags & NIDSD_RULE_NO_ALERT))
             counters[NIDSD_COUNTER_ALERTS_SUPPRESSED]++;

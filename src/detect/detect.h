@@ -49,11 +49,10 @@ struct nidsd_hit {
     uint32_t pattern;
 };
 
-/* A field's value, kept while one transaction is inspected. */
+/* A field's values, kept while one transaction is inspected. */
 struct nidsd_cached_value {
     uint64_t pass;
-    bool present;
-    struct nidsd_view view;
+    struct nidsd_bytes views; /* of struct nidsd_view */
 };
 
 /* One worker's. */

@@ -77,8 +77,10 @@ static void run_candidates(struct nidsd_detector *detector, enum nidsd_phase pha
             continue;
         uint64_t had = detector->variable_filter;
         evaluate(detector, index);
-        if (phase == NIDSD_PHASE_PACKET && detector->variable_filter != had)
+        if (phase == NIDSD_PHASE_PACKET && detector->variable_filter != had) {
             add_direct(detector, NIDSD_DIRECT_WITH_VARIABLE, index + 1);
+            add_direct(detector, NIDSD_DIRECT_WITH_EVENT, index + 1);
+        }
     }
 }
 

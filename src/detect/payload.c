@@ -194,8 +194,8 @@ void nidsd_detect_finish_chunk(struct nidsd_detector *detector)
     struct nidsd_stream *stream = detector->stream;
     struct nidsd_app *app = detector->match.flow->app;
     stream->inspected = nidsd_stream_ready(stream);
-    if (app && stream->released)
-        app->message_start[detector->match.direction] = stream->parsed;
+    if (app)
+        app->message_start[detector->match.direction] = app->message_end[detector->match.direction];
     stream->released = false;
 
     uint64_t reach = before(stream->inspected, history_of(detector, detector->match.direction));

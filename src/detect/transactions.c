@@ -10,7 +10,8 @@
 struct noted_rule {
     uint32_t rule;
     bool fired;
-    uint64_t until; /* the size of the body at which its literal has left the window */
+    bool stream_matched; /* in a chunk that went by while it waited */
+    uint64_t until;      /* the size of the body at which its literal has left the window */
 };
 
 enum outcome {
@@ -54,28 +55,43 @@ static bool read_body(const struct pass *pass, const struct nidsd_field *field,
 
 /* A body that is there but has had no pass yet reads as partial and empty. */
 static bool read_value(const struct pass *pass, const struct nidsd_buffer *buffer,
-                       enum nidsd_direction direction, uint32_t index, struct nidsd_view *view)
+                       const struct nidsd_field_query *query, struct nidsd_view *view)
 {
-    struct nidsd_detector *detector = pass->detector;
+    struct nidsd_match *match = &pass->detector->match;
     const struct nidsd_field *field = buffer->fields[pass->app];
-    struct nidsd_cached_value *cached = &detector->values[2 * buffer->id + direction];
-    if (index && !field->multiple)
-        return false;
-    if (index == 0 && cached->pass == detector->tx_pass) {
-        *view = cached->view;
-        return cached->present;
-    }
-    struct nidsd_field_query query = { pass->tx, direction, index, field->argument };
     struct nidsd_body_view window = { .last = true };
     bool due;
-    bool present = field->body ? read_body(pass, field, &query, &window, &due)
-                               : field->bytes(detector->match.parser, &query, &window.bytes);
+    if (!(field->body ? read_body(pass, field, query, &window, &due)
+                      : field->bytes(match->parser, query, &window.bytes)))
+        return false;
     *view = (struct nidsd_view){ window.bytes, window.offset, !window.last };
-    if (present && !nidsd_buffer_transform(buffer, &detector->match, &view->bytes))
+    if (!nidsd_buffer_transform(buffer, match, &view->bytes))
         view->bytes.length = 0;
-    if (index == 0)
-        *cached = (struct nidsd_cached_value){ detector->tx_pass, present, *view };
-    return present;
+    return true;
+}
+
+/* Each value is read and transformed once in a pass, however many rules test it. */
+static const struct nidsd_view *values_of(const struct pass *pass,
+                                          const struct nidsd_buffer *buffer,
+                                          enum nidsd_direction direction, size_t *count)
+{
+    struct nidsd_detector *detector = pass->detector;
+    struct nidsd_cached_value *cached = &detector->values[2 * buffer->id + direction];
+    if (cached->pass != detector->tx_pass) {
+        const struct nidsd_field *field = buffer->fields[pass->app];
+        struct nidsd_field_query query = { pass->tx, direction, 0, field->argument };
+        struct nidsd_view view;
+        cached->pass = detector->tx_pass;
+        cached->views.length = 0;
+        for (; (field->multiple || !query.index) && read_value(pass, buffer, &query, &view);
+             query.index++) {
+            if (!nidsd_bytes_append(&detector->pool, &cached->views,
+                                    nidsd_slice_of(&view, sizeof(view))))
+                nidsd_match_gave_up(&detector->match, NIDSD_COUNTER_STATE_MEMCAP);
+        }
+    }
+    *count = cached->views.length / sizeof(struct nidsd_view);
+    return (const struct nidsd_view *)cached->views.data;
 }
 
 static void consider(void *user, uint32_t rule)
@@ -105,15 +121,16 @@ static void prefilter_field(const struct pass *pass, const struct nidsd_live_ind
 {
     const struct nidsd_field *field = live->field->field;
     const struct nidsd_buffer *buffer = live->field->buffer;
-    struct nidsd_view view;
-    for (uint32_t index = 0; read_value(pass, buffer, pass->direction, index, &view); index++) {
+    size_t count;
+    const struct nidsd_view *views = values_of(pass, buffer, pass->direction, &count);
+    for (uint32_t index = 0; index < count; index++) {
         struct nidsd_field_query query = { pass->tx, pass->direction, index, field->argument };
         struct nidsd_body_view window = { 0 };
         bool due = true;
         if (field->body)
             read_body(pass, field, &query, &window, &due);
         if (due)
-            prefilter_view(pass, live, &view, buffer->transform_count ? 0 : window.seen);
+            prefilter_view(pass, live, &views[index], buffer->transform_count ? 0 : window.seen);
     }
 }
 
@@ -174,18 +191,49 @@ static enum outcome match_field(const struct pass *pass, const struct nidsd_sect
     enum nidsd_direction direction =
         section->direction == NIDSD_ANY_DIRECTION ? pass->direction : section->direction;
     bool may_grow = section->buffer->fields[pass->app]->body && !pass->done;
-    struct nidsd_view view;
-    uint32_t index = 0;
-    for (; read_value(pass, section->buffer, direction, index, &view); index++) {
+    size_t count;
+    const struct nidsd_view *views = values_of(pass, section->buffer, direction, &count);
+    for (size_t i = 0; i < count; i++) {
         if (section->absence == NIDSD_ABSENCE_REQUIRED)
             return NEVER;
-        if ((view.bytes.length || !view.partial) &&
-            nidsd_section_match(section, &pass->detector->match, &view))
+        if ((views[i].bytes.length || !views[i].partial) &&
+            nidsd_section_match(section, &pass->detector->match, &views[i]))
             return MATCHED;
     }
     if (may_grow)
         return NOT_YET;
-    return index == 0 && section->absence != NIDSD_ABSENCE_FAILS ? MATCHED : NEVER;
+    return count == 0 && section->absence != NIDSD_ABSENCE_FAILS ? MATCHED : NEVER;
+}
+
+/* The look-back stops at the start of the message: earlier bytes are another transaction's. */
+static bool chunk_matches(const struct pass *pass, const struct nidsd_rule *rule,
+                          const struct nidsd_section *section)
+{
+    struct nidsd_detector *detector = pass->detector;
+    struct nidsd_chunk chunk = detector->chunk;
+    if (chunk.bytes.length == 0)
+        return false;
+    uint64_t start = nidsd_stream_ready(detector->stream) - chunk.bytes.length;
+    uint64_t message = detector->match.flow->app->message_start[pass->direction];
+    size_t foreign = nidsd_min(nidsd_max(message, start) - start, chunk.history);
+    chunk.bytes = nidsd_slice_after(chunk.bytes, foreign);
+    chunk.history -= foreign;
+    return nidsd_detect_in_chunk(detector, rule, section, &chunk);
+}
+
+/* For a rule that waits for its buffers. Its payload must not depend on what they yield. */
+static bool chunk_matches_early(const struct pass *pass, const struct nidsd_rule *rule)
+{
+    const struct nidsd_section *section = nidsd_rule_section(rule, NIDSD_BUFFER_PAYLOAD);
+    if (!section || !(rule->flags & NIDSD_RULE_IN_STREAM))
+        return false;
+    for (size_t i = 0; i < section->step_count; i++) {
+        unsigned flags = section->steps[i].flags;
+        bool is_content = flags & NIDSD_STEP_CONTENT;
+        if (is_content ? flags & NIDSD_STEP_JUMPS : !(flags & NIDSD_STEP_FINDS))
+            return false;
+    }
+    return chunk_matches(pass, rule, section);
 }
 
 static bool payload_matches(const struct pass *pass, const struct nidsd_rule *rule,
@@ -196,24 +244,26 @@ static bool payload_matches(const struct pass *pass, const struct nidsd_rule *ru
     struct nidsd_view view = { detector->payload };
     if (stream && (rule->flags & NIDSD_RULE_IN_STREAM)) {
         if (!(nidsd_gate_of(detector, rule->info.index)->flags & NIDSD_GATE_HAS_BODY))
-            return detector->chunk.bytes.length &&
-                   nidsd_detect_in_chunk(detector, rule, section, &detector->chunk);
+            return chunk_matches(pass, rule, section);
         uint64_t start = detector->match.flow->app->message_start[pass->direction];
         view.bytes = nidsd_stream_bytes(stream, start, nidsd_stream_ready(stream));
     }
     return view.bytes.length && nidsd_section_match(section, &detector->match, &view);
 }
 
-static enum outcome evaluate(const struct pass *pass, uint32_t index)
+static enum outcome evaluate(const struct pass *pass, struct noted_rule *noted)
 {
+    uint32_t index = noted->rule;
     struct nidsd_detector *detector = pass->detector;
     const struct nidsd_gate *gate = nidsd_gate_of(detector, index);
     const struct nidsd_rule *rule = nidsd_rules_at(detector->plan->rules, index);
     const uint8_t *stages = rule->stages[pass->app];
     if (stages[pass->direction] > pass->tx->stage[pass->direction] ||
         ((rule->flags & NIDSD_RULE_BOTH_DIRECTIONS) &&
-         stages[NIDSD_TO_SERVER] > pass->tx->stage[NIDSD_TO_SERVER]))
+         stages[NIDSD_TO_SERVER] > pass->tx->stage[NIDSD_TO_SERVER])) {
+        noted->stream_matched = noted->stream_matched || chunk_matches_early(pass, rule);
         return NOT_YET;
+    }
     if (!nidsd_gate_opens(detector, gate) || !nidsd_detect_begin_rule(detector, rule))
         return (rule->flags & NIDSD_RULE_RETRIED) || (gate->flags & NIDSD_GATE_HAS_BODY) ? NOT_YET
                                                                                          : NEVER;
@@ -229,7 +279,7 @@ static enum outcome evaluate(const struct pass *pass, uint32_t index)
         }
     }
     const struct nidsd_section *payload = nidsd_rule_section(rule, NIDSD_BUFFER_PAYLOAD);
-    if (payload && !payload_matches(pass, rule, payload))
+    if (payload && !payload_matches(pass, rule, payload) && !noted->stream_matched)
         return NOT_YET;
     nidsd_detect_matched(detector, (struct nidsd_alert){ .rule = rule,
                                                          .tx = pass->tx,
@@ -242,7 +292,7 @@ static void advance(const struct pass *pass, struct noted_rule noted)
 {
     struct nidsd_detector *detector = pass->detector;
     if (!noted.fired) {
-        enum outcome outcome = evaluate(pass, noted.rule);
+        enum outcome outcome = evaluate(pass, &noted);
         if (outcome == NEVER || (outcome == NOT_YET && pass->body_size > noted.until))
             return;
         noted.fired = outcome == MATCHED;
@@ -262,12 +312,12 @@ static void run_rules(const struct pass *pass)
     size_t next = 0;
     detector->next_rules.length = 0;
     while (detector->candidates.count) {
-        struct noted_rule fresh = { nidsd_candidates_pop(&detector->candidates), false,
-                                    UINT64_MAX };
+        struct noted_rule fresh = { nidsd_candidates_pop(&detector->candidates) };
         for (; next < count && noted[next].rule < fresh.rule; next++)
             advance(pass, noted[next]);
         if (next < count && noted[next].rule == fresh.rule)
-            fresh.fired = noted[next++].fired;
+            fresh = noted[next++];
+        fresh.until = UINT64_MAX;
         if (nidsd_gate_of(detector, fresh.rule)->flags & NIDSD_GATE_LITERAL_IN_BODY)
             fresh.until = pass->body_size + pass->body_window;
         advance(pass, fresh);

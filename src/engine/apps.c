@@ -42,6 +42,7 @@ static struct nidsd_parser *begin_call(struct nidsd_worker *worker, struct nidsd
     parser->direction = direction;
     parser->offset = offset;
     parser->requests = 0;
+    parser->message_end = 0;
     parser->frames = &flow->app->frames[direction];
     flow->app->changed = 3;
     return parser;
@@ -59,7 +60,12 @@ static void end_call(struct nidsd_worker *worker, struct nidsd_inspection *inspe
     if (!requests)
         return;
     if (flow->tcp) {
-        flow->tcp->streams[parser->direction].released |= !!(requests & NIDSD_PARSER_MESSAGE_END);
+        struct nidsd_stream *stream = &flow->tcp->streams[parser->direction];
+        if (requests & NIDSD_PARSER_MESSAGE_END) {
+            stream->released = true;
+            flow->app->message_end[parser->direction] =
+                parser->message_end ? parser->message_end : stream->parsed;
+        }
         flow->tcp->streams[!parser->direction].released |=
             !!(requests & NIDSD_PARSER_PEER_MESSAGE_END);
     }
@@ -105,7 +111,7 @@ static void adopt(struct nidsd_worker *worker, struct nidsd_inspection *inspecti
         flow->app->wanted_fields[side] = profile ? profile->wanted_fields : UINT64_MAX;
         flow->app->keeps_message |= (profile && profile->mixes_stream_and_body) << side;
         flow->app->began[side] = flow->tcp ? flow->tcp->streams[side].parsed : 0;
-        flow->app->message_start[side] = flow->app->began[side];
+        flow->app->message_start[side] = flow->app->message_end[side] = flow->app->began[side];
     }
     if (flow->tcp && worker->ruleset->plan->wanted[id].frames)
         mark_stream_frames(worker, flow);

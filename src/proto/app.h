@@ -50,6 +50,7 @@ struct nidsd_app {
     /* For rules that mix the stream with a body: which directions have some, and where to look. */
     uint8_t keeps_message;
     uint64_t message_start[2];
+    uint64_t message_end[2]; /* the latest; it becomes the start once rules have seen it */
     struct nidsd_bytes frames[2];
     uint64_t own[]; /* the protocol's state */
 };

@@ -82,6 +82,7 @@ struct nidsd_parser {
     enum nidsd_direction direction;
     uint64_t offset; /* of the input's first byte in its stream; 0 for a datagram */
     unsigned requests;
+    uint64_t message_end; /* optional with NIDSD_PARSER_MESSAGE_END: where, if more was consumed */
     struct nidsd_bytes *frames; /* of this direction; see proto/frame.h */
 };
 

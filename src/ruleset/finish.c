@@ -21,6 +21,24 @@ static unsigned content_step_flags(const struct nidsd_content *content, bool onl
     return flags;
 }
 
+static bool is_body(const struct nidsd_buffer *buffer)
+{
+    for (size_t app = 0; app < NIDSD_APP_COUNT; app++) {
+        if (buffer->fields[app] && buffer->fields[app]->body)
+            return true;
+    }
+    return false;
+}
+
+/* In a body, relative to nothing means from its start, not from the start of each window. */
+static void anchor_to_start(struct nidsd_content *content)
+{
+    if (!(content->flags & NIDSD_CONTENT_WITHIN) || content->start.variable ||
+        content->start.number < 0)
+        return;
+    content->flags = (content->flags & ~NIDSD_CONTENT_RELATIVE) | NIDSD_CONTENT_ABSOLUTE;
+}
+
 static bool gather_steps(struct nidsd_draft *draft, unsigned index)
 {
     struct nidsd_step steps[NIDSD_MAX_STEPS];
@@ -31,6 +49,9 @@ static bool gather_steps(struct nidsd_draft *draft, unsigned index)
         if (draft->steps[i].section != index)
             continue;
         struct nidsd_step step = draft->steps[i].step;
+        if ((step.flags & NIDSD_STEP_CONTENT) && !has_cursor &&
+            is_body(draft->sections[index].buffer))
+            anchor_to_start((struct nidsd_content *)step.data);
         if (step.flags & NIDSD_STEP_CONTENT)
             step.flags = content_step_flags(step.data, only_forwards);
         /* Relative to nothing is relative to the start of the buffer. */
@@ -43,15 +64,6 @@ static bool gather_steps(struct nidsd_draft *draft, unsigned index)
     draft->sections[index].step_count = count;
     draft->sections[index].steps = nidsd_draft_keep(draft, steps, count * sizeof(*steps));
     return draft->sections[index].steps != NULL;
-}
-
-static bool is_body(const struct nidsd_buffer *buffer)
-{
-    for (size_t app = 0; app < NIDSD_APP_COUNT; app++) {
-        if (buffer->fields[app] && buffer->fields[app]->body)
-            return true;
-    }
-    return false;
 }
 
 /* The detector runs packet headers first, then short fields, then bodies, then the payload. */

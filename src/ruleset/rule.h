@@ -223,6 +223,7 @@ enum nidsd_rule_flag {
     NIDSD_RULE_COVERS_FLOW = 0x10000,    /* its pass or drop holds for the whole flow */
     NIDSD_RULE_READS_HEADERS = 0x20000,  /* it has a section such as tcp.hdr */
     NIDSD_RULE_DECODES = 0x40000,        /* it has a base64_data section */
+    NIDSD_RULE_PASS_ALERTS = 0x80000,
 };
 
 struct nidsd_rule {

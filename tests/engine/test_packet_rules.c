@@ -172,9 +172,32 @@ static void test_a_rule_that_gives_up_is_counted(void **state)
     finish("");
 }
 
+static void test_an_event_rule_sees_a_bit_set_in_the_same_packet(void **state)
+{
+    engine_rig_open(&rig,
+                    "alert tcp any any -> any any (flags:R+; flowbits:set,a; noalert; sid:1;)\n"
+                    "alert tcp any any -> any any (stream-event:rst_but_no_session; "
+                    "flowbits:isset,a; sid:2;)\n",
+                    NULL, NULL);
+    engine_rig_tcp(&rig, NIDSD_TO_SERVER, NIDSD_TCP_RST, nidsd_slice_text(""));
+    finish("2");
+}
+
+static void test_a_pass_rule_alerts_when_told_to(void **state)
+{
+    engine_rig_open(&rig,
+                    "alert udp any any -> any any (content:\"x\"; sid:1;)\n"
+                    "pass udp any any -> any any (content:\"x\"; alert; sid:2;)\n",
+                    NULL, NULL);
+    datagram(NIDSD_TO_SERVER, "x");
+    finish("2");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_a_pass_rule_alerts_when_told_to),
+        cmocka_unit_test(test_an_event_rule_sees_a_bit_set_in_the_same_packet),
         cmocka_unit_test(test_headers_choose_the_rules),
         cmocka_unit_test(test_a_rule_with_ports_needs_a_packet_with_ports),
         cmocka_unit_test(test_ip_only_rules_fire_once_in_each_direction),

@@ -149,9 +149,58 @@ static void test_a_config_rule_hides_a_transaction(void **state)
     assert_int_equal(rig.event_counts[NIDSD_EVENT_TRANSACTION], 1);
 }
 
+static void test_pipelining_does_not_hide_the_head_of_a_message(void **state)
+{
+    start("alert http any any -> any any (content:\"X-Mark\"; http.request_body; "
+          "content:\"Xq7-rare\"; sid:1;)\n");
+    engine_rig_say(
+        &rig, NIDSD_TO_SERVER,
+        "GET / HTTP/1.1\r\n\r\nPOST / HTTP/1.1\r\nX-Mark: 1\r\nContent-Length: 8\r\n\r\n");
+    engine_rig_say(&rig, NIDSD_TO_SERVER, "Xq7-rare");
+    finish("1");
+}
+
+static void test_a_stream_match_is_remembered_until_the_buffer_comes(void **state)
+{
+    static uint8_t padding[8000];
+    memset(padding, 'a', sizeof(padding));
+    start("alert http any any -> any any (content:\"/Xq7-rare-Zk9\"; fast_pattern; http.header; "
+          "content:\"e\"; sid:1;)\n");
+    engine_rig_say(&rig, NIDSD_TO_SERVER, "GET /Xq7-rare-Zk9 HTTP/1.1\r\nPad: ");
+    engine_rig_send(&rig, NIDSD_TO_SERVER, nidsd_slice_of(padding, sizeof(padding)), 1400);
+    engine_rig_say(&rig, NIDSD_TO_SERVER, "e\r\n\r\n");
+    finish("1");
+}
+
+static void test_the_stream_of_an_earlier_request_does_not_count(void **state)
+{
+    start("alert http any any -> any any (content:\"example\"; http.uri; content:\"/Xq7-rare\"; "
+          "sid:1;)\n");
+    engine_rig_say(&rig, NIDSD_TO_SERVER, request);
+    engine_rig_say(&rig, NIDSD_TO_CLIENT, response);
+    engine_rig_say(&rig, NIDSD_TO_SERVER, "GET /Xq7-rare HTTP/1.1\r\n\r\n");
+    finish("");
+}
+
+static void test_a_leading_within_counts_from_the_start_of_the_body(void **state)
+{
+    static uint8_t body[60000];
+    start("alert http any any -> any any (file.data; content:\"MM\"; within:2; "
+          "content:\"Xq7-rare-Zk9\"; sid:1;)\n");
+    memset(body, 'M', sizeof(body));
+    plant(body, "xx");
+    plant(body + 55000, "Xq7-rare-Zk9");
+    respond_with(nidsd_slice_of(body, sizeof(body)), 1460);
+    finish("");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_a_leading_within_counts_from_the_start_of_the_body),
+        cmocka_unit_test(test_the_stream_of_an_earlier_request_does_not_count),
+        cmocka_unit_test(test_a_stream_match_is_remembered_until_the_buffer_comes),
+        cmocka_unit_test(test_pipelining_does_not_hide_the_head_of_a_message),
         cmocka_unit_test(test_a_rule_waits_for_its_last_buffer_and_fires_once_a_transaction),
         cmocka_unit_test(test_buffers_of_two_transactions_do_not_add_up),
         cmocka_unit_test(test_a_body_matches_across_its_windows),

@@ -97,6 +97,7 @@ void nidsd_http_end_message(struct nidsd_parser *parser)
     if (parser->wanted.frames)
         nidsd_frame_close(parser, frame_of(parser), reader->offset);
     parser->requests |= NIDSD_PARSER_MESSAGE_END;
+    parser->message_end = reader->offset;
     reader->tx = NULL;
     reader->phase = NIDSD_HTTP_AT_MESSAGE;
 }

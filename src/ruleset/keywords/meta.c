@@ -142,7 +142,7 @@ static bool parse_noalert(struct nidsd_draft *draft, struct nidsd_slice value)
 
 static bool parse_alert(struct nidsd_draft *draft, struct nidsd_slice value)
 {
-    draft->rule.flags &= ~NIDSD_RULE_NO_ALERT;
+    draft->rule.flags = (draft->rule.flags & ~NIDSD_RULE_NO_ALERT) | NIDSD_RULE_PASS_ALERTS;
     return true;
 }
 
@@ -230,7 +230,7 @@ const struct nidsd_keyword nidsd_keywords_meta[] = {
       parse_metadata },
     { "target", "Which side is attacked", "target:dest_ip;", parse_target },
     { "noalert", "Match without an alert", "noalert;", parse_noalert, NIDSD_VALUE_NONE },
-    { "alert", "Undo noalert", "alert;", parse_alert, NIDSD_VALUE_NONE },
+    { "alert", "Undo noalert, or make a pass rule alert", "alert;", parse_alert, NIDSD_VALUE_NONE },
     { "prefilter|rawbytes", "Accepted; changes no result", "prefilter;", parse_hint,
       NIDSD_VALUE_NONE },
     { "tag", "Accepted; no further packets are logged", "tag:session,5,packets;", parse_tag },
