@@ -20,15 +20,6 @@ static void note_headers(uint64_t *row, const struct nidsd_gate *gate)
     nidsd_bit_set(row, gate->headers[1]);
 }
 
-static bool is_body(const struct nidsd_buffer *buffer)
-{
-    for (size_t app = 0; app < NIDSD_APP_COUNT; app++) {
-        if (buffer->fields[app] && buffer->fields[app]->body)
-            return true;
-    }
-    return false;
-}
-
 static struct nidsd_gate gate_of(const struct nidsd_plan *plan, const struct nidsd_rule *rule)
 {
     const struct nidsd_rule_headers *headers = &plan->classifier.of_rule[rule->info.index];
@@ -37,7 +28,7 @@ static struct nidsd_gate gate_of(const struct nidsd_plan *plan, const struct nid
     flags |= rule->flags & NIDSD_RULE_IN_PACKET ? NIDSD_GATE_IN_PACKET : 0;
     flags |= rule->flags & NIDSD_RULE_IN_STREAM ? NIDSD_GATE_IN_STREAM : 0;
     for (size_t i = 0; i < rule->section_count; i++)
-        flags |= is_body(rule->sections[i].buffer) ? NIDSD_GATE_HAS_BODY : 0;
+        flags |= nidsd_buffer_is_body(rule->sections[i].buffer) ? NIDSD_GATE_HAS_BODY : 0;
     if (payload && (rule->flags & NIDSD_RULE_FLOATING)) {
         const struct nidsd_step *first = &payload->steps[0];
         const struct nidsd_content *content =
@@ -158,7 +149,7 @@ static bool index_rule(struct nidsd_plan *plan, const struct nidsd_literal_choos
     }
     struct nidsd_gate *gate = &plan->gates[rule->info.index];
     *indexed = count != 0;
-    if (count && is_body(literal.section->buffer))
+    if (count && nidsd_buffer_is_body(literal.section->buffer))
         gate->flags |= NIDSD_GATE_LITERAL_IN_BODY;
     for (size_t i = 0; i < count; i++) {
         uint64_t groups = indexes[i] == &plan->payload ? payload_groups(&rule->header) : 1;

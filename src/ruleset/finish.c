@@ -21,15 +21,6 @@ static unsigned content_step_flags(const struct nidsd_content *content, bool onl
     return flags;
 }
 
-static bool is_body(const struct nidsd_buffer *buffer)
-{
-    for (size_t app = 0; app < NIDSD_APP_COUNT; app++) {
-        if (buffer->fields[app] && buffer->fields[app]->body)
-            return true;
-    }
-    return false;
-}
-
 /* In a body, relative to nothing means from its start, not from the start of each window. */
 static void anchor_to_start(struct nidsd_content *content)
 {
@@ -50,7 +41,7 @@ static bool gather_steps(struct nidsd_draft *draft, unsigned index)
             continue;
         struct nidsd_step step = draft->steps[i].step;
         if ((step.flags & NIDSD_STEP_CONTENT) && !has_cursor &&
-            is_body(draft->sections[index].buffer))
+            nidsd_buffer_is_body(draft->sections[index].buffer))
             anchor_to_start((struct nidsd_content *)step.data);
         if (step.flags & NIDSD_STEP_CONTENT)
             step.flags = content_step_flags(step.data, only_forwards);
@@ -73,7 +64,7 @@ static unsigned running_place(const struct nidsd_draft *draft, unsigned step)
         step = draft->decode_step;
     unsigned section = draft->steps[step].section;
     const struct nidsd_buffer *buffer = draft->sections[section].buffer;
-    unsigned round = 1 + is_body(buffer);
+    unsigned round = 1 + nidsd_buffer_is_body(buffer);
     if (buffer->kind == NIDSD_BUFFER_PACKET || buffer->kind == NIDSD_BUFFER_PAYLOAD)
         round = buffer->kind == NIDSD_BUFFER_PACKET ? 0 : 3;
     return (round * NIDSD_MAX_SECTIONS + section) * NIDSD_MAX_STEPS + step;

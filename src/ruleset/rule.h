@@ -112,6 +112,15 @@ struct nidsd_buffer {
     struct nidsd_transform transforms[NIDSD_MAX_TRANSFORMS];
 };
 
+static inline bool nidsd_buffer_is_body(const struct nidsd_buffer *buffer)
+{
+    for (size_t app = 0; app < NIDSD_APP_COUNT; app++) {
+        if (buffer->fields[app] && buffer->fields[app]->body)
+            return true;
+    }
+    return false;
+}
+
 enum nidsd_absence {
     NIDSD_ABSENCE_FAILS,
     NIDSD_ABSENCE_MATCHES, /* absent: or_else */

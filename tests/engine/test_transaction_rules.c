@@ -194,9 +194,29 @@ static void test_a_leading_within_counts_from_the_start_of_the_body(void **state
     finish("");
 }
 
+static size_t count_guesses(const char *settings, const char *requests)
+{
+    engine_rig_open(&rig, "alert tcp any any -> any any (content:\"Xq7-rare\"; sid:1;)\n", settings,
+                    NULL);
+    engine_rig_connect(&rig);
+    engine_rig_say(&rig, NIDSD_TO_SERVER, requests);
+    finish("1");
+    return rig.guessed_tx_count;
+}
+
+static void test_a_transaction_is_guessed_when_asked_and_only_one_is_open(void **state)
+{
+    static const char on[] = "detect.guess-applayer-tx=yes";
+    static const char one[] = "GET /Xq7-rare HTTP/1.1\r\n\r\n";
+    assert_int_equal(count_guesses(on, one), 1);
+    assert_int_equal(count_guesses(NULL, one), 0);
+    assert_int_equal(count_guesses(on, "GET /Xq7-rare HTTP/1.1\r\n\r\nGET / HTTP/1.1\r\n\r\n"), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_a_transaction_is_guessed_when_asked_and_only_one_is_open),
         cmocka_unit_test(test_a_leading_within_counts_from_the_start_of_the_body),
         cmocka_unit_test(test_the_stream_of_an_earlier_request_does_not_count),
         cmocka_unit_test(test_a_stream_match_is_remembered_until_the_buffer_comes),

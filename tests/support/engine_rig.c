@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "engine/event.h"
+
 enum {
     MAX_FRAME = 65535,
     IP_HEADER = 20,
@@ -28,6 +30,8 @@ static void on_event(void *user, const struct nidsd_event *event)
 {
     struct engine_rig *rig = user;
     rig->event_counts[nidsd_event_type(event)]++;
+    rig->guessed_tx_count +=
+        event->type == NIDSD_EVENT_ALERT && event->alert.tx_guessed && event->tx;
     if (nidsd_event_type(event) == NIDSD_EVENT_ALERT && rig->alert_count < ENGINE_RIG_MAX_ALERTS)
         rig->sids[rig->alert_count++] = nidsd_event_sid(event);
 }
