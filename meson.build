@@ -36,6 +36,7 @@ core_deps = [
   dependency('libbrotlidec'),
   dependency('libcrypto'),
   dependency('libhs'),
+  dependency('libmagic'),
   dependency('libpcre2-8'),
   threads,
   zlib,

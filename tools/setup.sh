@@ -14,7 +14,7 @@ build_needs=(
     libssl-dev:libcrypto libyaml-dev:yaml-0.1 libzstd-dev:libzstd zlib1g-dev:zlib
     libpcap-dev:libpcap clang:clang libbpf-dev:libbpf libxdp-dev:libxdp libdpdk-dev:libdpdk
     libnetfilter-queue-dev:libnetfilter_queue libmnl-dev:libmnl libarchive-dev:libarchive
-    libluajit-5.1-dev:luajit
+    libluajit-5.1-dev:luajit libmagic-dev:libmagic
 )
 
 # What the live tests and the load test drive their rig with.

@@ -131,6 +131,8 @@
     X(TCP_URGENT_OOB,        "tcp.urgent_oob_data",           "Urgent bytes taken out of band") \
     X(APP_TX_LIMIT,          "app_layer.tx_limit",            "Transactions ended early because too many were open") \
     X(APP_BODY_LIMIT,        "app_layer.body_limit",          "Bodies inspected only up to their limit") \
+    X(FILES,                 "file.count",                    "Files that were followed for a rule or a log") \
+    X(FILE_LIMIT,            "file.limit",                    "Files of which only the content was inspected, because their transaction had too many") \
     X(APP_FRAME_LIMIT,       "app_layer.frame_limit",         "Frames not inspected because too many were open") \
     X(ALERTS,                "detect.alert",                  "Alerts") \
     X(ALERT_OVERFLOW,        "detect.alert_queue_overflow",   "Alerts beyond packet-alert-max") \

@@ -68,8 +68,10 @@ void nidsd_print_keywords(FILE *out)
         const struct nidsd_protocol *protocol = nidsd_protocols[app];
         if (protocol->field_count)
             print_heading("The fields of ", protocol->name, out);
-        for (size_t i = 0; i < protocol->field_count; i++)
-            print_rows(protocol->fields[i].names, NIDSD_IN_ALL, protocol->fields[i].help, NULL,
-                       out);
+        for (size_t i = 0; i < protocol->field_count; i++) {
+            const struct nidsd_field *field = &protocol->fields[i];
+            print_rows(field->names, NIDSD_IN_ALL, field->help,
+                       field->syntax ? field->syntax->example : NULL, out);
+        }
     }
 }

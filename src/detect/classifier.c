@@ -13,10 +13,10 @@ enum {
 struct header_key {
     uint64_t apps;
     int16_t lists[2][2]; /* by enum nidsd_range_kind and side */
+    uint32_t services;
     uint16_t kinds;
-    uint16_t services;
-    uint16_t ip_version;
-    uint16_t directions;
+    uint8_t ip_version;
+    uint8_t directions;
 };
 
 struct ranked_set {
@@ -176,8 +176,8 @@ static bool number_headers(struct builder *builder, const struct nidsd_header *h
     for (size_t turned = 0; turned < 2; turned++) {
         struct header_key key = { header->apps & ~(uint64_t)header->other_services,
                                   { { 0 } },
-                                  header->kinds,
                                   header->services,
+                                  header->kinds,
                                   header->ip_version,
                                   header->directions };
         for (size_t i = 0; i < 4; i++) {

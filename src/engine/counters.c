@@ -20,9 +20,9 @@ static const char *const drop_names[] = { NIDSD_DROP_REASONS(X) };
             "app_layer.error." name ".parser", "app_layer.error." name ".alloc" \
     }
 /* A protocol that runs over both transports is counted apart for each. */
-#define X(id, name) { APP_NAMES(#name "_tcp"), APP_NAMES(#name "_udp"), APP_NAMES(#name) },
-static const char *const app_names[][3][NIDSD_APP_COUNTER_COUNT] = { X(, unknown) X(, failed)
-                                                                         NIDSD_PROTOCOLS(X) };
+#define X(id, symbol, name) { APP_NAMES(name "_tcp"), APP_NAMES(name "_udp"), APP_NAMES(name) },
+static const char *const app_names[][3][NIDSD_APP_COUNTER_COUNT] = { X(, , "unknown") X(
+    , , "failed") NIDSD_PROTOCOLS(X) };
 #undef X
 
 struct app_counter {

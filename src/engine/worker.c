@@ -29,6 +29,7 @@ static bool set_up_stages(struct nidsd_worker *worker, unsigned workers)
     const struct nidsd_settings *settings = ruleset->settings;
     nidsd_tcp_tracker_init(&worker->tracker, settings, workers);
     worker->tracker.policies = &ruleset->policies;
+    worker->tracker.depths = ruleset->apps.depths;
     worker->tracker.counters = worker->counters;
     worker->app_pool.limit = nidsd_setting(settings, NIDSD_SETTING_APP_MEMCAP) / workers;
     worker->bypass_past_depth = nidsd_setting(settings, NIDSD_SETTING_STREAM_BYPASS);

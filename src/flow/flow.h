@@ -37,6 +37,7 @@ enum nidsd_flow_flag {
     NIDSD_FLOW_UNPARSED = 0x100,  /* there was no memory for its parser */
     NIDSD_FLOW_EXEMPT = 0x2000,   /* passed whatever it carries, so no byte of it is binding */
     NIDSD_FLOW_MIRRORED = 0x4000, /* a packet has come twice, and more copies are looked for */
+    NIDSD_FLOW_STORES_FILES = 0x8000,
     /* Each of these is the first of two bits: the client's, then the server's. */
     NIDSD_FLOW_DROP_REPORTED = 0x200,
     NIDSD_FLOW_TO_REJECT = 0x800, /* a rule matched on a pseudo-packet, which cannot be answered */

@@ -45,14 +45,12 @@ static enum nidsd_switch checksum_mode(const struct nidsd_settings *settings)
 void nidsd_tcp_tracker_init(struct nidsd_tcp_tracker *tracker,
                             const struct nidsd_settings *settings, unsigned workers)
 {
-    uint64_t depth = nidsd_setting(settings, NIDSD_SETTING_REASSEMBLY_DEPTH);
     enum nidsd_switch at_once = nidsd_setting(settings, NIDSD_SETTING_STREAM_INLINE);
     bool enforces = nidsd_setting(settings, NIDSD_SETTING_INLINE);
     *tracker = (struct nidsd_tcp_tracker){
         .shelf.size = sizeof(struct nidsd_tcp),
         .sessions.limit = nidsd_setting(settings, NIDSD_SETTING_STREAM_MEMCAP) / workers,
         .data.limit = nidsd_setting(settings, NIDSD_SETTING_REASSEMBLY_MEMCAP) / workers,
-        .depth = depth ? depth : UINT64_MAX,
         .checksums = checksum_mode(settings),
         .wary_of_checksums =
             nidsd_setting(settings, NIDSD_SETTING_CHECKSUM_VALIDATION) == NIDSD_YES,

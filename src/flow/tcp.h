@@ -84,8 +84,9 @@ struct nidsd_tcp_tracker {
     struct nidsd_pool data;
     const struct nidsd_os_policies *policies;
     uint64_t *counters;
-    uint64_t depth;        /* UINT64_MAX for none */
-    uint64_t next_squeeze; /* the count of segments before which streams are not squeezed again */
+    const uint64_t *depths; /* by a flow's app_id; UINT64_MAX for none */
+    uint64_t stored_depth;  /* the least for a flow that has a file to store */
+    uint64_t next_squeeze;  /* the count of segments before which streams are not squeezed again */
     enum nidsd_switch checksums;
     enum nidsd_urgent_policy urgent;
     bool wary_of_checksums; /* a wrong one that does not look like offload must be common to pass */

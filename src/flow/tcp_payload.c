@@ -75,11 +75,19 @@ static void store(struct nidsd_tcp_step *step, struct nidsd_stream *stream, uint
     }
 }
 
+static uint64_t depth_of(const struct nidsd_tcp_step *step)
+{
+    uint64_t depth = step->tracker->depths[step->flow->app_id];
+    if (step->flow->flags & NIDSD_FLOW_STORES_FILES)
+        return nidsd_max(depth, step->tracker->stored_depth);
+    return depth;
+}
+
 /* One stray segment must not end reassembly while earlier data is still to come. */
 static void close_at_depth(struct nidsd_tcp_step *step, struct nidsd_stream *stream)
 {
     uint64_t reached = step->tracker->guards ? stream->end : nidsd_max(stream->end, stream->acked);
-    if (reached < step->tracker->depth)
+    if (reached < depth_of(step))
         return;
     step->flow->tcp->sides[step->direction].flags |= NIDSD_SIDE_PAST_DEPTH;
     stream->closed = true;
@@ -93,10 +101,11 @@ static void reassemble(struct nidsd_tcp_step *step, struct nidsd_stream *stream,
     struct nidsd_slice bytes = step->packet->payload;
     int64_t start = nidsd_stream_offset_of(stream, seq);
     int64_t end = start + (int64_t)bytes.length;
-    bool past_depth = end > 0 && (uint64_t)end > tracker->depth;
+    uint64_t depth = depth_of(step);
+    bool past_depth = end > 0 && (uint64_t)end > depth;
     if (past_depth) {
         nidsd_packet_skip(step->packet, NIDSD_SKIP_STREAM_DEPTH);
-        bytes.length -= nidsd_min(end - tracker->depth, bytes.length);
+        bytes.length -= nidsd_min(end - depth, bytes.length);
     }
     /* The parser has gone past these bytes, or has been told that no more will come. */
     bool too_late =

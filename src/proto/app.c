@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/ranges.h"
+#include "proto/file.h"
 
 const char *const nidsd_detection_event_names[] = {
     "APPLAYER_MISMATCH_PROTOCOL_BOTH_DIRECTIONS",
@@ -53,13 +54,29 @@ static bool configure(struct nidsd_app_config *config, const struct nidsd_settin
             add_ports(ports, lookup(settings, app, "", "detection-ports.dp"), settings, err));
 }
 
+static bool configure_depth(struct nidsd_app_config *config, const struct nidsd_settings *settings,
+                            size_t app, struct nidsd_error *err)
+{
+    const char *given = lookup(settings, app, "", "stream-depth");
+    uint64_t depth = nidsd_protocols[app]->any_depth
+                         ? 0
+                         : nidsd_setting(settings, NIDSD_SETTING_REASSEMBLY_DEPTH);
+    if (given &&
+        !nidsd_setting_parse(&nidsd_setting_info[NIDSD_SETTING_APP_DEPTH], given, &depth, err))
+        return false;
+    config->depths[app] = depth ? depth : UINT64_MAX;
+    return true;
+}
+
 bool nidsd_app_config_init(struct nidsd_app_config *config, const struct nidsd_settings *settings,
                            struct nidsd_error *err)
 {
     *config =
         (struct nidsd_app_config){ .inline_mode = nidsd_setting(settings, NIDSD_SETTING_INLINE) };
-    for (size_t app = NIDSD_APP_FIRST; app < NIDSD_APP_COUNT; app++) {
-        if (!configure(config, settings, app, 0, err) || !configure(config, settings, app, 1, err))
+    for (size_t app = 0; app < NIDSD_APP_COUNT; app++) {
+        if (!configure(config, settings, app, 0, err) ||
+            !configure(config, settings, app, 1, err) ||
+            !configure_depth(config, settings, app, err))
             return nidsd_error_prefix(err, NIDSD_APP_KEY("%s"), nidsd_protocols[app]->name);
     }
     return true;
@@ -117,6 +134,7 @@ void nidsd_app_free_tx(struct nidsd_parser *parser, struct nidsd_tx *before)
     state->open--;
     if (parser->protocol->release_tx)
         parser->protocol->release_tx(parser, tx);
+    nidsd_files_release(parser->pool, tx);
     nidsd_bytes_release(parser->pool, &tx->rules[0]);
     nidsd_bytes_release(parser->pool, &tx->rules[1]);
     nidsd_pool_give(parser->pool, tx, parser->protocol->tx_size);

@@ -25,6 +25,7 @@ enum nidsd_app_mode {
 struct nidsd_app_config {
     uint8_t modes[NIDSD_APP_COUNT][2];
     struct nidsd_port_map *ports[NIDSD_APP_COUNT][2]; /* NULL for any */
+    uint64_t depths[NIDSD_APP_COUNT];                 /* of streams; UINT64_MAX for none */
     bool inline_mode;
 };
 

@@ -1,4 +1,13 @@
-core_sources += files('app.c', 'body.c', 'frame.c', 'log_settings.c', 'protocol.c', 'recognised.c')
+core_sources += files(
+  'app.c',
+  'body.c',
+  'file.c',
+  'file_type.c',
+  'frame.c',
+  'log_settings.c',
+  'protocol.c',
+  'recognised.c',
+)
 subdir('dns')
 subdir('http')
 subdir('smtp')

@@ -5,7 +5,7 @@
 static const struct nidsd_protocol unknown = { .name = "unknown" };
 static const struct nidsd_protocol failed = { .name = "failed" };
 
-#define X(id, name) &nidsd_protocol_##name,
+#define X(id, symbol, name) &nidsd_protocol_##symbol,
 const struct nidsd_protocol *const nidsd_protocols[] = { &unknown, &failed, NIDSD_PROTOCOLS(X) };
 #undef X
 

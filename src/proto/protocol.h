@@ -28,6 +28,7 @@ struct nidsd_tx {
     uint8_t revised;    /* a bit for a direction whose fields or events changed after their stage */
     uint8_t body_ended; /* a bit for a direction whose body is whole, though excess may join it */
     uint64_t events[2]; /* by position in the protocol's list */
+    struct nidsd_files *files; /* see proto/file.h */
 
     /* The engine's own. */
     uint64_t events_logged[2];
@@ -63,6 +64,7 @@ struct nidsd_wanted {
     uint64_t fields[2]; /* by direction and position in the protocol's list, for this flow */
     uint64_t events[2]; /* by position; all of them when anomalies are logged */
     uint32_t frames;
+    uint8_t files;    /* enum nidsd_file_need */
     bool event_rules; /* some rule tests one of its events */
     bool log;         /* transactions are logged; alerts show theirs in any case */
 };
@@ -75,6 +77,7 @@ struct nidsd_parser {
     struct nidsd_arena *scratch; /* lasts until the packet is done with */
     uint64_t *counters;
     void *local; /* from local_new() */
+    struct nidsd_file_types *file_types;
     const struct nidsd_flow *flow;
     struct nidsd_app_state *app;
     struct nidsd_wanted wanted;
@@ -96,10 +99,18 @@ struct nidsd_field_query {
     uintptr_t argument; /* the field's own */
 };
 
+/* How a keyword with a value of its own kind, such as "dcerpc.opnum:1,5-9", is read. */
+struct nidsd_test_syntax {
+    const char *example;
+    size_t size; /* of what parse() fills, which starts as zeros and is kept as it is */
+    /* The value may be empty. A failure that leaves *err alone is reported with the example. */
+    bool (*parse)(struct nidsd_slice value, void *test, struct nidsd_error *err);
+};
+
 /*
- * Something in a transaction that rules can test, as a keyword. It has one of the three getters,
- * which return false or NULL when there is no such value. Fields with the same getter and argument
- * are one buffer, and are scanned once.
+ * Something in a transaction that rules can test, as a keyword. It has a test, or one of the three
+ * getters, which return false or NULL when there is no such value. Fields with the same getter and
+ * argument are one buffer, and are scanned once. Protocols may share a keyword, of the same kind.
  */
 struct nidsd_field {
     const char *names; /* the keyword, then its aliases: "dns.query|dns_query" */
@@ -119,6 +130,10 @@ struct nidsd_field {
                    uint64_t *value);
     /* Optional, for a number that has names: "dns.rrtype:AAAA". */
     bool (*number_named)(struct nidsd_slice name, uint64_t *value);
+    /* Any other condition. It is asked once, with index 0. */
+    const struct nidsd_test_syntax *syntax;
+    bool (*test)(struct nidsd_parser *parser, const struct nidsd_field_query *query,
+                 const void *test);
 };
 
 enum nidsd_probe_result {
@@ -164,6 +179,7 @@ struct nidsd_protocol {
     /* The rest is empty for a protocol that is only recognised. */
 
     bool on_demand; /* counts as only recognised, and is parsed if a rule reads one of its fields */
+    bool any_depth; /* unless its stream-depth is set, its streams are followed to their end */
     size_t state_size;
     size_t tx_size;
     uint8_t done_stage[2];

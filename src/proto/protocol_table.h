@@ -1,19 +1,19 @@
-/* The application protocols, in the order in which they are probed. */
+/* The application protocols, in the order in which they are probed: id, symbol, name. */
 #pragma once
 
 #include "base/slice.h"
 
 /* clang-format off */
 #define NIDSD_PROTOCOLS(X) \
-    X(HTTP, http) \
-    X(TLS, tls) \
-    X(SSH, ssh) \
-    X(SMTP, smtp) \
-    X(FTP, ftp) \
-    X(SMB, smb) \
-    X(DNS, dns)
+    X(HTTP, http, "http") \
+    X(TLS, tls, "tls") \
+    X(SSH, ssh, "ssh") \
+    X(SMTP, smtp, "smtp") \
+    X(FTP, ftp, "ftp") \
+    X(SMB, smb, "smb") \
+    X(DNS, dns, "dns")
 
-#define X(id, name) NIDSD_APP_##id,
+#define X(id, symbol, name) NIDSD_APP_##id,
 enum nidsd_app_id {
     NIDSD_APP_UNKNOWN, /* not decided yet */
     NIDSD_APP_FAILED,  /* none of those below */
@@ -24,7 +24,7 @@ enum nidsd_app_id {
 #undef X
 /* clang-format on */
 
-#define X(id, name) extern const struct nidsd_protocol nidsd_protocol_##name;
+#define X(id, symbol, name) extern const struct nidsd_protocol nidsd_protocol_##symbol;
 NIDSD_PROTOCOLS(X)
 #undef X
 

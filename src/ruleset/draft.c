@@ -1,6 +1,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/bitset.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "ruleset/keyword.h"
@@ -294,6 +295,24 @@ void nidsd_draft_field_stages(struct nidsd_draft *draft, const struct nidsd_buff
                      direction == NIDSD_TO_SERVER ? 0 : field->stage[1]);
     }
     draft->scopes |= 1U << NIDSD_SCOPE_TX;
+}
+
+bool nidsd_draft_tests_field(struct nidsd_draft *draft, const struct nidsd_buffer *buffer)
+{
+    uint64_t apps = 0;
+    for (size_t app = 0; app < NIDSD_APP_COUNT; app++)
+        apps |= (uint64_t)(buffer->fields[app] != NULL) << app;
+    uint64_t shared = apps & draft->rule.header.apps;
+    /* With none in common, the first gives the error. */
+    for (uint64_t rest = shared ? shared : apps; rest;) {
+        size_t app = nidsd_bit_pop(&rest);
+        const uint8_t *stages = buffer->fields[app]->stage;
+        if (!nidsd_draft_stage(draft, app, stages[0], stages[1]))
+            return false;
+        nidsd_draft_want_field(draft, app, buffer->name);
+        draft->rule.header.apps = shared;
+    }
+    return true;
 }
 
 void nidsd_draft_want_field(struct nidsd_draft *draft, enum nidsd_app_id app, const char *name)

@@ -185,6 +185,8 @@ bool nidsd_draft_hook(struct nidsd_draft *draft, enum nidsd_app_id app, struct n
 /* The same for every protocol that has the field. */
 void nidsd_draft_field_stages(struct nidsd_draft *draft, const struct nidsd_buffer *buffer,
                               unsigned direction);
+/* For a check on a field: ties the rule to the protocols that have it, and to its stages. */
+bool nidsd_draft_tests_field(struct nidsd_draft *draft, const struct nidsd_buffer *buffer);
 /* Tells a protocol that some rule reads this field, for a check that goes round the getters. */
 void nidsd_draft_want_field(struct nidsd_draft *draft, enum nidsd_app_id app, const char *name);
 

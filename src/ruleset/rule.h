@@ -170,11 +170,11 @@ struct nidsd_header {
     uint8_t ip_version;      /* 0 for either */
     uint8_t directions;      /* a bit for each enum nidsd_direction */
     bool either_way;         /* "<>" */
-    uint16_t services;       /* the apps for which the ports do not count */
-    uint16_t other_services; /* the apps that it does not fit, on any port */
+    uint32_t services;       /* the apps for which the ports do not count */
+    uint32_t other_services; /* the apps that it does not fit, on any port */
 };
 
-_Static_assert(NIDSD_APP_COUNT <= 16, "a header's services have a bit for each");
+_Static_assert(NIDSD_APP_COUNT < 32, "a header's services have a bit for each");
 
 enum nidsd_limit_type {
     NIDSD_LIMIT_LIMIT,

@@ -23,7 +23,11 @@ void protocol_rig_open(struct protocol_rig *rig, const struct nidsd_protocol *pr
         .local = protocol->local_new ? protocol->local_new() : NULL,
         .flow = &rig->flow,
         .app = &rig->app,
-        .wanted = { { ~0ULL, ~0ULL }, { ~0ULL, ~0ULL }, ~0U, true },
+        .wanted = { .fields = { ~0ULL, ~0ULL },
+                    .events = { ~0ULL, ~0ULL },
+                    .frames = ~0U,
+                    .files = NIDSD_FILE_FACTS,
+                    .event_rules = true },
     };
 }
 
@@ -35,6 +39,7 @@ static void free_first_tx(struct protocol_rig *rig)
     rig->app.open--;
     if (rig->parser.protocol->release_tx)
         rig->parser.protocol->release_tx(&rig->parser, tx);
+    nidsd_files_release(&rig->pool, tx);
     nidsd_pool_give(&rig->pool, tx, rig->parser.protocol->tx_size);
 }
 
@@ -130,6 +135,8 @@ static const char *read_field(struct protocol_rig *rig, const struct nidsd_field
     uint64_t number;
     if (query->tx->stage[query->direction] < field->stage[query->direction] ||
         (query->tx->absent >> query->direction & 1) || (query->index && !field->multiple))
+        return NULL;
+    if (field->test)
         return NULL;
     if (field->number)
         return field->number(&rig->parser, query, &number) ? "" : NULL;

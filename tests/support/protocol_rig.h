@@ -1,7 +1,7 @@
 /* Drives one protocol's parser as the engine does, for its unit tests and its fuzzer. */
 #pragma once
 
-#include "proto/body.h"
+#include "proto/file.h"
 #include "proto/frame.h"
 
 struct protocol_rig {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "proto/tls/digest.h"
+#include "base/digest.h"
 #include "proto/tls/hello.h"
 
 enum {

@@ -1,7 +1,6 @@
 core_sources += files(
   'certificate.c',
   'certificate_text.c',
-  'digest.c',
   'eve.c',
   'fields.c',
   'fingerprint.c',

@@ -1,6 +1,8 @@
 /* Keywords that serve every application protocol: its fields, events and frames. */
 #include <stdio.h>
+#include <stdlib.h>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "proto/app.h"
 #include "ruleset/comparison.h"
@@ -10,13 +12,25 @@ struct number_test {
     struct nidsd_comparison comparison;
 };
 
+struct own_test {
+    const struct nidsd_buffer *buffer;
+    const void *test;
+};
+
+static struct nidsd_field_query query_of(const struct nidsd_field *field,
+                                         const struct nidsd_match *match)
+{
+    struct nidsd_field_query query = { match->tx, match->direction, 0, field->argument };
+    if (field->stage[query.direction] == NIDSD_NEVER) /* in a rule over both directions */
+        query.direction = !query.direction;
+    return query;
+}
+
 static bool match_number(const void *data, struct nidsd_match *match)
 {
     const struct number_test *test = data;
     const struct nidsd_field *field = test->buffer->fields[match->flow->app_id];
-    struct nidsd_field_query query = { match->tx, match->direction, 0, field->argument };
-    if (field->stage[query.direction] == NIDSD_NEVER) /* in a rule over both directions */
-        query.direction = !query.direction;
+    struct nidsd_field_query query = query_of(field, match);
     uint64_t value;
     for (; (field->multiple || !query.index) && field->number(match->parser, &query, &value);
          query.index++) {
@@ -26,16 +40,42 @@ static bool match_number(const void *data, struct nidsd_match *match)
     return false;
 }
 
-static bool parse_number(struct nidsd_draft *draft, const struct nidsd_buffer *buffer,
-                         enum nidsd_app_id app, struct nidsd_slice value)
+static bool match_own_test(const void *data, struct nidsd_match *match)
 {
-    const struct nidsd_field *field = buffer->fields[app];
+    const struct own_test *own = data;
+    const struct nidsd_field *field = own->buffer->fields[match->flow->app_id];
+    struct nidsd_field_query query = query_of(field, match);
+    return field->test(match->parser, &query, own->test);
+}
+
+static bool parse_number(struct nidsd_draft *draft, const struct nidsd_buffer *buffer,
+                         const struct nidsd_field *field, struct nidsd_slice value)
+{
     struct number_test test = { buffer };
-    nidsd_draft_want_field(draft, app, buffer->name);
     return nidsd_comparison_parse(draft, value, UINT64_MAX, field->number_named,
                                   &test.comparison) &&
-           nidsd_draft_stage(draft, app, field->stage[0], field->stage[1]) &&
+           nidsd_draft_tests_field(draft, buffer) &&
            nidsd_draft_check(draft, NIDSD_SCOPE_TX, match_number, &test, sizeof(test));
+}
+
+static bool parse_own_test(struct nidsd_draft *draft, const struct nidsd_buffer *buffer,
+                           const struct nidsd_test_syntax *syntax, struct nidsd_slice value)
+{
+    void *parsed = calloc(1, syntax->size + 1);
+    if (!parsed)
+        return nidsd_error_memory(draft->err);
+    struct nidsd_error err = { 0 };
+    struct own_test own = { buffer };
+    if (syntax->parse(value, parsed, &err))
+        own.test = nidsd_draft_keep(draft, parsed, syntax->size + 1);
+    else if (err.code)
+        *draft->err = err;
+    else
+        nidsd_draft_invalid(draft, "'%.*s' is not valid; an example is %s", NIDSD_SLICE_ARGS(value),
+                            syntax->example);
+    free(parsed);
+    return own.test && nidsd_draft_tests_field(draft, buffer) &&
+           nidsd_draft_check(draft, NIDSD_SCOPE_TX, match_own_test, &own, sizeof(own));
 }
 
 static bool parse_field(struct nidsd_draft *draft, struct nidsd_slice value)
@@ -47,8 +87,11 @@ static bool parse_field(struct nidsd_draft *draft, struct nidsd_slice value)
     if (!buffer)
         return false;
     for (size_t app = 0; app < NIDSD_APP_COUNT; app++) {
-        if (buffer->fields[app] && buffer->fields[app]->number)
-            return parse_number(draft, buffer, app, value);
+        const struct nidsd_field *field = buffer->fields[app];
+        if (field && field->number)
+            return parse_number(draft, buffer, field, value);
+        if (field && field->test)
+            return parse_own_test(draft, buffer, field->syntax, value);
     }
     int direction = nidsd_text_choice(value, "to_server|to_client");
     if (value.length && direction < 0)

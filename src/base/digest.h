@@ -16,6 +16,12 @@ enum {
     NIDSD_SHA256_SIZE = 32,
 };
 
+static inline size_t nidsd_digest_size(enum nidsd_digest_kind kind)
+{
+    static const uint8_t sizes[] = { NIDSD_MD5_SIZE, NIDSD_SHA1_SIZE, NIDSD_SHA256_SIZE };
+    return sizes[kind];
+}
+
 /* For one thread. NULL for want of memory. */
 struct nidsd_digests *nidsd_digests_new(void);
 void nidsd_digests_free(struct nidsd_digests *digests);

@@ -1,4 +1,4 @@
-#include "proto/tls/digest.h"
+#include "base/digest.h"
 
 #include <openssl/evp.h>
 #include <stdlib.h>

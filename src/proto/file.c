@@ -1,0 +1,220 @@
+#include "proto/file.h"
+
+#include "proto/file_type.h"
+
+enum {
+    BODY_MINIMUM = 32 << 10,
+    BODY_WINDOW = 4 << 10,
+    DIGESTS = NIDSD_FILE_MD5 | NIDSD_FILE_SHA1 | NIDSD_FILE_SHA256,
+    READS_BYTES = DIGESTS | NIDSD_FILE_MAGIC | NIDSD_FILE_HOLD,
+};
+
+static unsigned needs_of(const struct nidsd_parser *parser, enum nidsd_direction direction)
+{
+    unsigned needs = parser->wanted.files;
+    if (nidsd_field_wanted(parser, direction, NIDSD_FILE_FIELD_NAME))
+        needs |= NIDSD_FILE_RULES;
+    if (nidsd_field_wanted(parser, direction, NIDSD_FILE_FIELD_MAGIC))
+        needs |= NIDSD_FILE_MAGIC | NIDSD_FILE_RULES;
+    return needs;
+}
+
+static void tell_rules(struct nidsd_tx *tx, const struct nidsd_file *file)
+{
+    if (file->needs & NIDSD_FILE_RULES)
+        tx->revised |= 1 << file->direction;
+}
+
+static void *take(struct nidsd_parser *parser, size_t size)
+{
+    void *block = nidsd_pool_take_zeroed(parser->pool, size);
+    if (!block)
+        parser->requests |= NIDSD_PARSER_NO_MEMORY;
+    return block;
+}
+
+static struct nidsd_file *append_file(struct nidsd_parser *parser, struct nidsd_tx *tx,
+                                      enum nidsd_direction direction)
+{
+    if (!tx->files)
+        tx->files = take(parser, sizeof(*tx->files));
+    struct nidsd_file *file = tx->files ? take(parser, sizeof(*file)) : NULL;
+    if (file && nidsd_parser_append(parser, &tx->files->lists[direction],
+                                    nidsd_slice_of(&file, sizeof(void *))))
+        return file;
+    nidsd_pool_give(parser->pool, file, sizeof(*file));
+    return NULL;
+}
+
+static struct nidsd_file *reopen_last(struct nidsd_parser *parser, struct nidsd_tx *tx,
+                                      enum nidsd_direction direction)
+{
+    struct nidsd_file *file = nidsd_file_at(tx, direction, NIDSD_MAX_FILES - 1);
+    parser->counters[NIDSD_COUNTER_FILE_LIMIT]++;
+    nidsd_file_close(parser, tx, file, NIDSD_FILE_TRUNCATED);
+    file->is_overflow = true;
+    file->body.complete = file->body.finished = false;
+    return file;
+}
+
+struct nidsd_file *nidsd_file_open(struct nidsd_parser *parser, struct nidsd_tx *tx,
+                                   enum nidsd_direction direction, struct nidsd_slice name)
+{
+    if (!nidsd_files_wanted(parser, direction))
+        return NULL;
+    if (nidsd_files_in(tx, direction) == NIDSD_MAX_FILES)
+        return reopen_last(parser, tx, direction);
+    struct nidsd_file *file = append_file(parser, tx, direction);
+    if (!file)
+        return NULL;
+    parser->counters[NIDSD_COUNTER_FILES]++;
+    file->direction = direction;
+    file->needs = needs_of(parser, direction);
+    file->keeps_body = nidsd_field_wanted(parser, direction, NIDSD_FILE_FIELD_DATA);
+    file->body.minimum = BODY_MINIMUM;
+    file->body.window = BODY_WINDOW;
+    file->body.at_once = parser->inline_mode;
+    nidsd_parser_append(parser, &file->name, nidsd_slice_first(name, NIDSD_MAX_FILE_NAME));
+    if (file->needs & READS_BYTES)
+        file->extras = take(parser, sizeof(*file->extras));
+    if (file->extras)
+        nidsd_running_digests_start(&file->extras->digests, file->needs & DIGESTS);
+    else
+        file->needs &= ~READS_BYTES;
+    tell_rules(tx, file);
+    return file;
+}
+
+static void settle_type(struct nidsd_parser *parser, struct nidsd_tx *tx, struct nidsd_file *file)
+{
+    struct nidsd_file_extras *extras = file->extras;
+    file->needs &= ~NIDSD_FILE_MAGIC;
+    if (extras->head.length)
+        nidsd_parser_append(parser, &extras->type,
+                            nidsd_file_type(parser->file_types, nidsd_bytes_slice(&extras->head)));
+    nidsd_bytes_release(parser->pool, &extras->head);
+    tell_rules(tx, file);
+}
+
+/* Until a rule asks for it, a file waits in memory. A longer one can no longer be stored whole. */
+static void hold(struct nidsd_parser *parser, struct nidsd_file *file, struct nidsd_slice bytes)
+{
+    struct nidsd_bytes *held = &file->extras->held;
+    uint64_t most = nidsd_setting(parser->settings, NIDSD_SETTING_FILE_HOLD);
+    if ((file->to_store || held->length <= most) && nidsd_parser_append(parser, held, bytes))
+        return;
+    file->needs &= ~NIDSD_FILE_HOLD;
+    nidsd_bytes_release(parser->pool, held);
+}
+
+void nidsd_file_add(struct nidsd_parser *parser, struct nidsd_tx *tx, struct nidsd_file *file,
+                    struct nidsd_slice bytes)
+{
+    if (!file || (file->state != NIDSD_FILE_OPEN && !file->is_overflow))
+        return;
+    if (file->keeps_body)
+        nidsd_body_append(parser, &file->body, bytes);
+    if (file->is_overflow || bytes.length == 0)
+        return;
+    file->size += bytes.length;
+    if (!file->extras)
+        return;
+    nidsd_running_digests_add(&file->extras->digests, bytes);
+    if (file->needs & NIDSD_FILE_HOLD)
+        hold(parser, file, bytes);
+    if (file->needs & NIDSD_FILE_MAGIC) {
+        struct nidsd_bytes *head = &file->extras->head;
+        nidsd_parser_append(parser, head,
+                            nidsd_slice_first(bytes, NIDSD_FILE_TYPE_BYTES - head->length));
+        if (head->length == NIDSD_FILE_TYPE_BYTES)
+            settle_type(parser, tx, file);
+    }
+}
+
+void nidsd_file_gap(struct nidsd_parser *parser, struct nidsd_file *file, uint64_t length)
+{
+    if (!file || file->state != NIDSD_FILE_OPEN || length == 0)
+        return;
+    file->size += length;
+    file->has_gaps = true;
+}
+
+void nidsd_file_close(struct nidsd_parser *parser, struct nidsd_tx *tx, struct nidsd_file *file,
+                      enum nidsd_file_state state)
+{
+    if (!file || file->state != NIDSD_FILE_OPEN)
+        return;
+    file->state = file->has_gaps ? NIDSD_FILE_TRUNCATED : state;
+    file->body.complete = true;
+    tell_rules(tx, file);
+    if (file->needs & NIDSD_FILE_MAGIC)
+        settle_type(parser, tx, file);
+    if (file->extras)
+        nidsd_running_digests_end(&file->extras->digests);
+}
+
+bool nidsd_file_wants_bytes(const struct nidsd_file *file)
+{
+    if (!file || (file->state != NIDSD_FILE_OPEN && !file->is_overflow))
+        return false;
+    return (file->keeps_body && !nidsd_body_full(&file->body)) || (file->needs & READS_BYTES);
+}
+
+struct nidsd_slice nidsd_file_digest(const struct nidsd_file *file, enum nidsd_digest_kind kind)
+{
+    if (file->state == NIDSD_FILE_OPEN || !(file->needs >> kind & 1))
+        return nidsd_slice_of(NULL, 0);
+    return nidsd_slice_of(file->extras->digests.results[kind], nidsd_digest_size(kind));
+}
+
+struct nidsd_body *nidsd_file_get_data(struct nidsd_parser *parser,
+                                       const struct nidsd_field_query *query)
+{
+    struct nidsd_file *file = nidsd_file_at(query->tx, query->direction, query->index);
+    return file ? &file->body : NULL;
+}
+
+bool nidsd_file_get_name(struct nidsd_parser *parser, const struct nidsd_field_query *query,
+                         struct nidsd_slice *value)
+{
+    const struct nidsd_file *file = nidsd_file_at(query->tx, query->direction, query->index);
+    if (file)
+        *value = nidsd_bytes_slice(&file->name);
+    return file;
+}
+
+bool nidsd_file_get_magic(struct nidsd_parser *parser, const struct nidsd_field_query *query,
+                          struct nidsd_slice *value)
+{
+    const struct nidsd_file *file = nidsd_file_at(query->tx, query->direction, query->index);
+    if (!file || !file->extras || (file->needs & NIDSD_FILE_MAGIC))
+        return false;
+    *value = nidsd_bytes_slice(&file->extras->type);
+    return true;
+}
+
+static void release_file(struct nidsd_pool *pool, struct nidsd_file *file)
+{
+    if (file->extras) {
+        nidsd_bytes_release(pool, &file->extras->head);
+        nidsd_bytes_release(pool, &file->extras->type);
+        nidsd_bytes_release(pool, &file->extras->held);
+        nidsd_pool_give(pool, file->extras, sizeof(*file->extras));
+    }
+    nidsd_body_release(pool, &file->body);
+    nidsd_bytes_release(pool, &file->name);
+    nidsd_pool_give(pool, file, sizeof(*file));
+}
+
+void nidsd_files_release(struct nidsd_pool *pool, struct nidsd_tx *tx)
+{
+    if (!tx->files)
+        return;
+    for (size_t direction = 0; direction < 2; direction++) {
+        for (uint32_t i = 0; i < nidsd_files_in(tx, direction); i++)
+            release_file(pool, nidsd_file_at(tx, direction, i));
+        nidsd_bytes_release(pool, &tx->files->lists[direction]);
+    }
+    nidsd_pool_give(pool, tx->files, sizeof(*tx->files));
+    tx->files = NULL;
+}
