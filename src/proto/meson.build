@@ -8,7 +8,9 @@ core_sources += files(
   'protocol.c',
   'recognised.c',
 )
+subdir('dcerpc')
 subdir('dns')
 subdir('http')
+subdir('kerberos')
 subdir('smtp')
 subdir('tls')

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/arena.h"
-#include "proto/tls/der.h"
+#include "base/der.h"
 
 static struct nidsd_arena arena;
 

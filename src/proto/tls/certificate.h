@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "proto/tls/der.h"
+#include "base/der.h"
 
 enum {
     NIDSD_MAX_ALT_NAMES = 4096

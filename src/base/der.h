@@ -1,4 +1,4 @@
-/* Reads DER, one level at a time. */
+/* Reads DER, and BER with definite lengths, one level at a time. */
 #pragma once
 
 #include "base/cursor.h"
@@ -11,11 +11,13 @@ enum nidsd_der_tag {
     NIDSD_DER_OID = 0x06,
     NIDSD_DER_UTC_TIME = 0x17,
     NIDSD_DER_GENERALIZED_TIME = 0x18,
+    NIDSD_DER_GENERAL_STRING = 0x1b,
     NIDSD_DER_BMP_STRING = 0x1e,
     NIDSD_DER_SEQUENCE = 0x30,
     NIDSD_DER_SET = 0x31,
     NIDSD_DER_NUMBER_MASK = 0x1f, /* a tag's number, without its class and form */
     NIDSD_DER_CONSTRUCTED = 0x20,
+    NIDSD_DER_APPLICATION = 0x40,
     NIDSD_DER_CONTEXT = 0x80,
 };
 
@@ -60,5 +62,34 @@ static inline bool nidsd_der_enter(struct nidsd_cursor *cursor, uint8_t tag,
     if (!nidsd_der_take(cursor, tag, &content))
         return false;
     *inside = nidsd_cursor_of(content);
+    return true;
+}
+
+/* Takes the next element only if it is the explicit tag [number], and gives what that wraps. */
+static inline bool nidsd_der_field(struct nidsd_cursor *cursor, unsigned number,
+                                   struct nidsd_der *wrapped)
+{
+    struct nidsd_cursor ahead = *cursor;
+    struct nidsd_der element;
+    if (!nidsd_der_next(&ahead, &element) ||
+        element.tag != (NIDSD_DER_CONTEXT | NIDSD_DER_CONSTRUCTED | number))
+        return false;
+    struct nidsd_cursor inside = nidsd_cursor_of(element.content);
+    if (!nidsd_der_next(&inside, wrapped))
+        return false;
+    *cursor = ahead;
+    return true;
+}
+
+/* False unless the element is an INTEGER of at most 64 bits. */
+static inline bool nidsd_der_integer(const struct nidsd_der *element, int64_t *value)
+{
+    struct nidsd_slice digits = element->content;
+    if (element->tag != NIDSD_DER_INTEGER || digits.length == 0 || digits.length > sizeof(*value))
+        return false;
+    uint64_t bits = digits.data[0] & 0x80 ? UINT64_MAX : 0;
+    for (size_t i = 0; i < digits.length; i++)
+        bits = bits << 8 | digits.data[i];
+    *value = (int64_t)bits;
     return true;
 }

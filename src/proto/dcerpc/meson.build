@@ -1,0 +1,1 @@
+core_sources += files('bindings.c', 'keywords.c', 'pdu.c')
