@@ -20,6 +20,7 @@ subdir('output')
 subdir('daemon')
 subdir('e2e')
 subdir('live')
+subdir('trials')
 
 if cmocka.found()
   foreach name, parts : unit_tests

@@ -24,6 +24,12 @@ rig_needs=(
     python3-matplotlib
 )
 
+# The real clients and servers of the trials.
+# shellcheck disable=SC2034
+trial_needs=(
+    curl:curl
+)
+
 # Without a colon, the package database decides.
 is_present() {
     case $1 in

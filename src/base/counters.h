@@ -133,6 +133,8 @@
     X(APP_BODY_LIMIT,        "app_layer.body_limit",          "Bodies inspected only up to their limit") \
     X(FILES,                 "file.count",                    "Files that were followed for a rule or a log") \
     X(FILE_LIMIT,            "file.limit",                    "Files of which only the content was inspected, because their transaction had too many") \
+    X(FILES_STORED,          "file.stored",                   "Files that were handed to the store") \
+    X(FILES_NOT_STORED,      "file.not_stored",               "Files that a rule chose too late, or for which the store had no room") \
     X(APP_FRAME_LIMIT,       "app_layer.frame_limit",         "Frames not inspected because too many were open") \
     X(ALERTS,                "detect.alert",                  "Alerts") \
     X(ALERT_OVERFLOW,        "detect.alert_queue_overflow",   "Alerts beyond packet-alert-max") \

@@ -74,7 +74,6 @@
     X(APP_ENABLED, NIDSD_APP_KEY("*.enabled"), CHOICE, "yes", "no|yes|detection-only", "Whether a protocol is recognised and parsed") \
     X(APP_DETECTION_PORTS, NIDSD_APP_KEY("*.detection-ports.dp"), TEXT, "", "", "The only ports on which DNS is looked for; unset, any") \
     X(APP_DEPTH, NIDSD_APP_KEY("*.stream-depth"), SIZE, "0", "", "The reassembly depth for one protocol; 0 for all; unset, the protocol's page says") \
-    X(FILE_HOLD, "file-store.hold", SIZE, "1 MiB", "", "Bytes of a file that wait in memory for a filestore rule to match") \
     X(MAGIC_FILE, "magic-file", TEXT, "", "", "libmagic's database; unset, the system's") \
     X(HTTP_REQUEST_BODY_LIMIT, NIDSD_HTTP_KEY("request-body-limit"), SIZE, "100 KiB", "", "Bytes of a request body to inspect; 0 for all") \
     X(HTTP_RESPONSE_BODY_LIMIT, NIDSD_HTTP_KEY("response-body-limit"), SIZE, "100 KiB", "", "The same for a response") \

@@ -66,7 +66,7 @@ bool nidsd_alert_flag_apply(unsigned chosen, struct nidsd_settings *settings,
     struct nidsd_section output;
     while (nidsd_list_next(&list, &output)) {
         const struct nidsd_format *format = nidsd_format_for(&output);
-        if (!format || format == &nidsd_format_eve)
+        if (!format || format == &nidsd_format_eve || format->attach)
             continue;
         listed |= bit_of(format);
         if (!enable(settings, &output, chosen & bit_of(format), err))

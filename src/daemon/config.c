@@ -28,6 +28,7 @@ static const char default_outputs[] = "outputs:\n"
                                       "        - http: {extended: yes}\n"
                                       "        - dns\n"
                                       "        - tls: {extended: yes}\n"
+                                      "        - files\n"
                                       "        - flow\n"
                                       "        - stats\n"
                                       "        - drop\n";

@@ -246,8 +246,10 @@ void nidsd_detect_matched(struct nidsd_detector *detector, struct nidsd_alert al
     struct nidsd_match *match = &detector->match;
     if (detector->explainer)
         nidsd_explain_match(detector, alert.rule);
-    for (const struct nidsd_effect *effect = alert.rule->effects; effect; effect = effect->next)
+    for (const struct nidsd_effect *effect = alert.rule->effects; effect; effect = effect->next) {
+        match->sid = alert.rule->info.sid;
         effect->apply(effect->data, match);
+    }
     if (match->flow && alert.rule->effects)
         note_variables(detector, match->flow);
     bool acts =

@@ -5,13 +5,14 @@
  */
 #include "detect/explain.h"
 #include "detect/phases.h"
-#include "proto/body.h"
+#include "proto/file.h"
 
 /* An entry of tx->rules, which is in running order. */
 struct noted_rule {
     uint32_t rule;
     bool fired;
     bool stream_matched; /* in a chunk that went by while it waited */
+    uint16_t files;      /* how many it had seen when it fired, if it tests files */
     uint64_t until;      /* the size of the body at which its literal has left the window */
 };
 
@@ -204,6 +205,14 @@ static void gather_candidates(const struct pass *pass)
         nidsd_candidates_add(&detector->candidates, carried[i]);
 }
 
+static bool is_about_files(const struct pass *pass, const struct nidsd_section *section)
+{
+    const struct nidsd_protocol *protocol = nidsd_protocols[pass->app];
+    const struct nidsd_field *field = section->buffer->fields[pass->app];
+    return field && nidsd_protocol_has_files(protocol) &&
+           field < protocol->fields + NIDSD_FILE_FIELD_COUNT;
+}
+
 static enum outcome match_field(const struct pass *pass, const struct nidsd_section *section)
 {
     enum nidsd_direction direction =
@@ -211,7 +220,8 @@ static enum outcome match_field(const struct pass *pass, const struct nidsd_sect
     bool may_grow = section->buffer->fields[pass->app]->body && !pass->done;
     size_t count;
     const struct nidsd_view *views = values_of(pass, section->buffer, direction, &count);
-    for (size_t i = 0; i < count; i++) {
+    size_t first = pass->detector->match.first_file;
+    for (size_t i = first && is_about_files(pass, section) ? first : 0; i < count; i++) {
         if (section->absence == NIDSD_ABSENCE_REQUIRED)
             return NEVER;
         if ((views[i].bytes.length || !views[i].partial) &&
@@ -314,16 +324,35 @@ NIDSD_METERED static enum outcome evaluate_metered(const struct pass *pass,
     return outcome;
 }
 
-/* Evaluates the rule unless it has fired, and notes it for the next pass if that needs it. */
+static uint16_t files_seen(const struct pass *pass, uint32_t index)
+{
+    const struct nidsd_rule *rule = nidsd_rules_at(pass->detector->plan->rules, index);
+    bool tests_files = rule->flags & NIDSD_RULE_TESTS_FILES;
+    for (size_t i = 0; i < rule->section_count; i++)
+        tests_files |= is_about_files(pass, &rule->sections[i]);
+    return tests_files && !(rule->flags & NIDSD_RULE_BOTH_DIRECTIONS)
+               ? nidsd_files_in(pass->tx, pass->direction)
+               : 0;
+}
+
+/*
+ * Evaluates the rule unless it has fired, and notes it for the next pass if that needs it. A rule
+ * that fired on a file gets another turn with later ones.
+ */
 static void advance(const struct pass *pass, struct noted_rule noted)
 {
     struct nidsd_detector *detector = pass->detector;
-    if (!noted.fired) {
+    if (!noted.fired || (noted.files && noted.files < nidsd_files_in(pass->tx, pass->direction))) {
+        detector->match.first_file = noted.files;
         enum outcome outcome =
             detector->meter ? evaluate_metered(pass, &noted) : evaluate(pass, &noted);
-        if (outcome == NEVER || (outcome == NOT_YET && pass->body_size > noted.until))
+        detector->match.first_file = 0;
+        if (outcome == MATCHED) {
+            noted.fired = true;
+            noted.files = pass->tx->files ? files_seen(pass, noted.rule) : 0;
+        } else if (!noted.fired && (outcome == NEVER || pass->body_size > noted.until)) {
             return;
-        noted.fired = outcome == MATCHED;
+        }
     }
     if (!pass->done && !nidsd_bytes_append(&detector->pool, &detector->next_rules,
                                            nidsd_slice_of(&noted, sizeof(noted))))
@@ -363,16 +392,19 @@ static void inspect(struct nidsd_detector *detector, struct nidsd_tx *tx)
     enum nidsd_direction direction = detector->match.direction;
     unsigned stage = tx->stage[direction];
     unsigned done_stage = detector->match.parser->protocol->done_stage[direction];
-    bool revised = tx->revised >> direction & 1;
     if ((tx->absent >> direction & 1) || tx->next_stage[direction] > done_stage)
         return;
+    bool done = stage >= done_stage || detector->inspection->ended;
+    if (done && tx->files)
+        nidsd_files_end(detector->match.parser, tx, direction);
+    bool revised = tx->revised >> direction & 1;
     struct pass pass = {
         .detector = detector,
         .tx = tx,
         .direction = direction,
         .app = detector->match.flow->app_id,
         .first_stage = revised ? 0 : tx->next_stage[direction],
-        .done = stage >= done_stage || detector->inspection->ended,
+        .done = done,
     };
     visit_bodies(&pass, false);
     bool waits_for_stream = detector->chunk.bytes.length && tx->rules[direction].length &&

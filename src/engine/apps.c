@@ -17,6 +17,7 @@ struct nidsd_parser *nidsd_worker_parser(struct nidsd_worker *worker, struct nid
     parser->app = &flow->app->state;
     parser->wanted = worker->ruleset->plan->wanted[flow->app_id];
     parser->wanted.log = worker->logs_app[flow->app_id];
+    parser->wanted.files = worker->file_needs[flow->app_id];
     if (worker->logs_anomalies)
         parser->wanted.events[0] = parser->wanted.events[1] = UINT64_MAX;
     return parser;

@@ -1,6 +1,7 @@
 /* What the outputs can read of an event. Everything it points to ends with the callback. */
 #pragma once
 
+#include "proto/file.h"
 #include "proto/frame.h"
 #include "ruleset/rule_info.h"
 
@@ -49,6 +50,7 @@ struct nidsd_event {
             struct nidsd_slice ip; /* the frame from its outermost IP header on; or empty */
         } logged;
         enum nidsd_flow_end flow_end;
+        struct nidsd_file *file; /* to store: its extras have the state and the next bytes */
     };
 };
 
@@ -58,6 +60,20 @@ const char *nidsd_event_variable_name(const struct nidsd_event *event,
 /* For the number of a bit in a flow's "exceptions": what it stands for, and what was done. */
 const char *nidsd_exception_name(unsigned exception);
 const char *nidsd_event_policy_name(const struct nidsd_event *event, unsigned exception);
+
+/* What an output asks of a worker's files. */
+struct nidsd_file_wishes {
+    unsigned needs; /* enum nidsd_file_need */
+    /* The rest is for the one output that takes NIDSD_EVENT_STORE. */
+    bool stores;
+    bool stores_all;
+    uint64_t hold;
+    uint64_t depth; /* the least, of a flow with a file to store */
+};
+
+/* Before the first frame. */
+bool nidsd_worker_wish_for_files(struct nidsd_worker *worker,
+                                 const struct nidsd_file_wishes *wishes, struct nidsd_error *err);
 
 /* Frees the rules' whole texts, if no event will be asked for one. Before any worker starts. */
 void nidsd_ruleset_forget_texts(struct nidsd_ruleset *ruleset);

@@ -2,6 +2,7 @@ core_sources += files(
   'apps.c',
   'counters.c',
   'exceptions.c',
+  'files.c',
   'flows.c',
   'packet_log.c',
   'reject.c',

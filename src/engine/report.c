@@ -32,29 +32,6 @@ const char *nidsd_event_variable_name(const struct nidsd_event *event,
     return event->ruleset->rules.variables.things.items[variable->id];
 }
 
-static void emit(const struct nidsd_worker *worker, const struct nidsd_event *event)
-{
-    if (worker->callback)
-        worker->callback(worker->user, event);
-}
-
-static struct nidsd_event event_about(const struct nidsd_worker *worker, enum nidsd_event_type type,
-                                      const struct nidsd_inspection *inspection,
-                                      struct nidsd_tx *tx)
-{
-    return (struct nidsd_event){
-        .type = type,
-        .time_ns = inspection->packet->time_ns,
-        .ruleset = worker->ruleset,
-        .packet = inspection->packet,
-        .flow = inspection->flow,
-        .direction = inspection->direction,
-        .packet_variables = worker->detector->match.packet_variables,
-        .parser = tx ? inspection->parser : NULL,
-        .tx = inspection->parser ? tx : NULL,
-    };
-}
-
 struct nidsd_slice nidsd_report_stream_bytes(const struct nidsd_detector *detector)
 {
     const struct nidsd_stream *stream = detector->stream;
@@ -74,7 +51,8 @@ void nidsd_report_alerts(struct nidsd_worker *worker, const struct nidsd_inspect
             continue;
         if (inspection->flow)
             inspection->flow->flags |= NIDSD_FLOW_ALERTED;
-        struct nidsd_event event = event_about(worker, NIDSD_EVENT_ALERT, inspection, alert->tx);
+        struct nidsd_event event =
+            nidsd_event_about(worker, NIDSD_EVENT_ALERT, inspection, alert->tx);
         event.alert.rule = &alert->rule->info;
         event.alert.action = alert->action;
         event.alert.blocked = alert->action == NIDSD_ACTION_REJECT ||
@@ -91,7 +69,7 @@ void nidsd_report_alerts(struct nidsd_worker *worker, const struct nidsd_inspect
                                          : "stream";
             event.alert.frame_bytes = alert->frame_bytes;
         }
-        emit(worker, &event);
+        nidsd_emit(worker, &event);
     }
     if ((flags & NIDSD_RULE_LOGS) || worker->logs_alert_packets)
         nidsd_worker_log_matches(worker, inspection, alerts, count);
@@ -104,22 +82,22 @@ void nidsd_report_drop(struct nidsd_worker *worker, const struct nidsd_inspectio
     if (blocker && (blocker->flags & NIDSD_RULE_SILENT))
         return;
     unsigned reported = NIDSD_FLOW_DROP_REPORTED << inspection->direction;
-    struct nidsd_event event = event_about(worker, NIDSD_EVENT_DROP, inspection, NULL);
+    struct nidsd_event event = nidsd_event_about(worker, NIDSD_EVENT_DROP, inspection, NULL);
     event.packet_variables = blocker ? event.packet_variables : NULL;
     event.drop.rule = blocker ? &blocker->info : NULL;
     event.drop.is_first = !flow || !(flow->flags & reported);
     if (flow)
         flow->flags |= reported;
-    emit(worker, &event);
+    nidsd_emit(worker, &event);
 }
 
 static void report_anomaly(struct nidsd_worker *worker, const struct nidsd_inspection *inspection,
                            enum nidsd_anomaly_layer layer, const char *name, struct nidsd_tx *tx)
 {
-    struct nidsd_event event = event_about(worker, NIDSD_EVENT_ANOMALY, inspection, tx);
+    struct nidsd_event event = nidsd_event_about(worker, NIDSD_EVENT_ANOMALY, inspection, tx);
     event.anomaly.layer = layer;
     event.anomaly.name = name;
-    emit(worker, &event);
+    nidsd_emit(worker, &event);
 }
 
 void nidsd_report_anomalies(struct nidsd_worker *worker, const struct nidsd_inspection *inspection)
@@ -167,7 +145,7 @@ void nidsd_report_transactions(struct nidsd_worker *worker,
     const struct nidsd_flow *flow = inspection->flow;
     struct nidsd_parser *parser = inspection->parser;
     bool inspects = !(flow->flags & NIDSD_FLOW_PASSED);
-    bool rules_first = inspects && worker->ruleset->rules.hides_transactions;
+    bool rules_first = inspects && worker->ruleset->rules.steers_logs;
     bool no_more =
         all || ((flow->flags & NIDSD_FLOW_APP_DONE) && !(inspects && flow->app->changed));
     struct nidsd_tx *before = NULL;
@@ -176,11 +154,14 @@ void nidsd_report_transactions(struct nidsd_worker *worker,
         if (worker->logs_anomalies)
             report_tx_anomalies(worker, inspection, tx);
         bool done = no_more || has_reached(tx, parser->protocol->done_stage, inspects);
+        if (tx->files)
+            nidsd_report_files(worker, inspection, tx, done);
         if (parser->wanted.log && !tx->logged && !tx->hidden &&
             (done || has_reached(tx, parser->protocol->log_stage, rules_first))) {
-            struct nidsd_event event = event_about(worker, NIDSD_EVENT_TRANSACTION, inspection, tx);
+            struct nidsd_event event =
+                nidsd_event_about(worker, NIDSD_EVENT_TRANSACTION, inspection, tx);
             tx->logged = true;
-            emit(worker, &event);
+            nidsd_emit(worker, &event);
         }
         if (done)
             nidsd_app_free_tx(parser, before);
@@ -192,11 +173,11 @@ void nidsd_report_transactions(struct nidsd_worker *worker,
 void nidsd_report_flow(struct nidsd_worker *worker, const struct nidsd_flow *flow,
                        enum nidsd_flow_end reason)
 {
-    emit(worker, &(struct nidsd_event){
-                     .type = NIDSD_EVENT_FLOW,
-                     .time_ns = nidsd_max(worker->time_ns, flow->last_ns),
-                     .ruleset = worker->ruleset,
-                     .flow = flow,
-                     .flow_end = reason,
-                 });
+    nidsd_emit(worker, &(struct nidsd_event){
+                           .type = NIDSD_EVENT_FLOW,
+                           .time_ns = nidsd_max(worker->time_ns, flow->last_ns),
+                           .ruleset = worker->ruleset,
+                           .flow = flow,
+                           .flow_end = reason,
+                       });
 }

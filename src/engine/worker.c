@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "engine/prefetch.h"
+#include "proto/file_type.h"
 
 /* How many frames after its decoding each step is taken, so that its memory has had time to come.
  */
@@ -95,11 +96,12 @@ struct nidsd_worker *nidsd_worker_new(const struct nidsd_ruleset *ruleset, unsig
         worker->ruleset = ruleset;
         worker->callback = callback;
         worker->user = user;
-        if (set_up_stages(worker, workers ? workers : 1))
-            return worker;
     }
+    if (!worker || !set_up_stages(worker, workers ? workers : 1))
+        nidsd_error_memory(err);
+    else if (nidsd_worker_prepare_files(worker, err))
+        return worker;
     nidsd_worker_free(worker);
-    nidsd_error_memory(err);
     return NULL;
 }
 
@@ -107,12 +109,18 @@ bool nidsd_worker_subscribe(struct nidsd_worker *worker, enum nidsd_event_type t
                             const char *protocol)
 {
     int only = protocol ? nidsd_protocol_find(nidsd_slice_text(protocol)) : 0;
-    if (only < 0 || type > NIDSD_EVENT_PACKET)
+    if (only < 0 || type > NIDSD_EVENT_FILE)
         return false;
     worker->logs_flows |= type == NIDSD_EVENT_FLOW;
     worker->logs_anomalies |= type == NIDSD_EVENT_ANOMALY;
     worker->logs_drops |= type == NIDSD_EVENT_DROP;
     worker->logs_packets |= type == NIDSD_EVENT_PACKET;
+    worker->logs_files |= type == NIDSD_EVENT_FILE;
+    if (type == NIDSD_EVENT_FILE) {
+        struct nidsd_error err;
+        return nidsd_worker_wish_for_files(worker, &(struct nidsd_file_wishes){ NIDSD_FILE_FACTS },
+                                           &err);
+    }
     for (int app = 0; type == NIDSD_EVENT_TRANSACTION && app < NIDSD_APP_COUNT; app++)
         worker->logs_app[app] |= !protocol || app == only;
     return true;
@@ -280,6 +288,7 @@ void nidsd_worker_free(struct nidsd_worker *worker)
     nidsd_tcp_tracker_release(&worker->tracker);
     nidsd_pool_drain(&worker->app_pool);
     nidsd_arena_release(&worker->scratch);
+    nidsd_file_types_free(worker->parser.file_types);
     for (size_t app = 0; app < NIDSD_APP_COUNT; app++) {
         if (worker->locals[app])
             nidsd_protocols[app]->local_free(worker->locals[app]);

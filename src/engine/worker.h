@@ -26,6 +26,7 @@ struct nidsd_worker {
     bool logs_anomalies;
     bool logs_drops;
     bool logs_packets;
+    bool logs_files;
     bool logs_alert_packets;
     bool logs_app[NIDSD_APP_COUNT];
     bool bypass_past_depth;
@@ -44,6 +45,8 @@ struct nidsd_worker {
     struct nidsd_pool app_pool;
     struct nidsd_parser parser;
     void *locals[NIDSD_APP_COUNT];
+    struct nidsd_file_wishes file_wishes;
+    uint8_t file_needs[NIDSD_APP_COUNT]; /* of rules and outputs together */
     struct nidsd_detector *detector;
 
     uint64_t counters[NIDSD_COUNTER_COUNT];
@@ -138,7 +141,39 @@ enum {
 struct nidsd_slice nidsd_build_segment(const struct nidsd_packet *like, uint32_t seq, uint32_t ack,
                                        struct nidsd_slice bytes, uint8_t *space);
 
+/* files.c */
+
+/* Works out what the rules and the outputs need of files. */
+bool nidsd_worker_prepare_files(struct nidsd_worker *worker, struct nidsd_error *err);
+/* "done" if the transaction is about to be freed. */
+void nidsd_report_files(struct nidsd_worker *worker, const struct nidsd_inspection *inspection,
+                        struct nidsd_tx *tx, bool done);
+
 /* report.c: events. */
+
+static inline void nidsd_emit(const struct nidsd_worker *worker, const struct nidsd_event *event)
+{
+    if (worker->callback)
+        worker->callback(worker->user, event);
+}
+
+static inline struct nidsd_event nidsd_event_about(const struct nidsd_worker *worker,
+                                                   enum nidsd_event_type type,
+                                                   const struct nidsd_inspection *inspection,
+                                                   struct nidsd_tx *tx)
+{
+    return (struct nidsd_event){
+        .type = type,
+        .time_ns = inspection->packet->time_ns,
+        .ruleset = worker->ruleset,
+        .packet = inspection->packet,
+        .flow = inspection->flow,
+        .direction = inspection->direction,
+        .packet_variables = worker->detector->match.packet_variables,
+        .parser = tx ? inspection->parser : NULL,
+        .tx = inspection->parser ? tx : NULL,
+    };
+}
 
 /* What a match in the stream, or in a transaction on it, was about. */
 struct nidsd_slice nidsd_report_stream_bytes(const struct nidsd_detector *detector);

@@ -1,13 +1,9 @@
 #include "output/format.h"
 
 const struct nidsd_format *const nidsd_formats[] = {
-    &nidsd_format_eve,
-    &nidsd_format_fast,
-    &nidsd_format_snort_fast,
-    &nidsd_format_snort_full,
-    &nidsd_format_snort_console,
-    &nidsd_format_snort_csv,
-    NULL,
+    &nidsd_format_eve,        &nidsd_format_fast,          &nidsd_format_snort_fast,
+    &nidsd_format_snort_full, &nidsd_format_snort_console, &nidsd_format_snort_csv,
+    &nidsd_format_file_store, &nidsd_format_tls_store,     NULL,
 };
 
 const struct nidsd_format *nidsd_format_for(const struct nidsd_section *output)

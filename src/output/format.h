@@ -9,6 +9,8 @@
 #include "engine/event.h"
 #include "output/section.h"
 
+struct nidsd_store;
+
 struct nidsd_stat {
     const char *name; /* dots in it stand for nesting */
     uint64_t value;
@@ -34,6 +36,8 @@ struct nidsd_stats {
 struct nidsd_format {
     const char *name;     /* in the "outputs" list */
     const char *filename; /* unless the settings give one */
+    /* For a format with attach(), which has no file: the option that names its store's folder. */
+    enum nidsd_option folder;
     /* Optional: what ends a record, if a newline does not. */
     const char *record_end;
     /* Optional: what its "types" list may hold, by index from 0 until NULL. */
@@ -44,6 +48,8 @@ struct nidsd_format {
     /* Subscribes the worker to the events that it wants. NULL fills *err. */
     void *(*open)(const struct nidsd_section *section, const struct nidsd_ruleset *ruleset,
                   struct nidsd_worker *worker, struct nidsd_error *err);
+    /* Optional: gives it the store, which all workers share, before the first event. */
+    void (*attach)(void *instance, struct nidsd_store *store);
     /* Gets every event. If it returns false, what it appended is dropped. */
     bool (*write)(void *instance, const struct nidsd_event *event, struct nidsd_json *out);
     /* Optional, and the same for statistics. */
@@ -58,6 +64,8 @@ extern const struct nidsd_format nidsd_format_snort_fast;
 extern const struct nidsd_format nidsd_format_snort_full;
 extern const struct nidsd_format nidsd_format_snort_console;
 extern const struct nidsd_format nidsd_format_snort_csv;
+extern const struct nidsd_format nidsd_format_file_store;
+extern const struct nidsd_format nidsd_format_tls_store;
 /* The packet log has settings of its own, and is no item of "outputs". */
 extern const struct nidsd_format nidsd_format_pcap;
 

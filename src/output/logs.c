@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/vector.h"
+#include "output/store.h"
 
 /* Large enough to make the hand-over cheap, and small enough to stay in the core's cache. */
 enum {
@@ -17,12 +18,15 @@ struct output {
     const struct nidsd_format *format;
     struct nidsd_section section;
     struct nidsd_log_file *file;
+    struct nidsd_store *store; /* in place of a file */
 };
 
 struct nidsd_logs {
     struct nidsd_writer *writer;
     NIDSD_VECTOR(struct output) outputs;
     bool sheds;
+    nidsd_writer_trouble *trouble;
+    void *user;
     /* Any logger adds to these. */
     atomic_uint_fast64_t lost; /* for want of memory */
     atomic_uint_fast64_t shed;
@@ -70,6 +74,29 @@ static bool open_file(struct nidsd_logs *logs, struct output *output, const char
     return output->file != NULL;
 }
 
+static bool open_store(struct nidsd_logs *logs, struct output *output, const char *folder,
+                       struct nidsd_error *err)
+{
+    for (const struct output *other = logs->outputs.items; other < output; other++) {
+        if (other->format == output->format)
+            return nidsd_error_set(err, NIDSD_ERR_INVALID, "outputs: %s is enabled twice",
+                                   output->format->name);
+    }
+    const char *name = nidsd_option_text(&output->section, output->format->folder);
+    char path[PATH_MAX];
+    if (!join_path(path, folder, name, &output->section, err))
+        return false;
+    struct nidsd_store_spec spec = {
+        .folder = path,
+        .limit = nidsd_option(&output->section, NIDSD_OPTION_STORE_LIMIT),
+        .sheds = logs->sheds,
+        .trouble = logs->trouble,
+        .user = logs->user,
+    };
+    output->store = nidsd_store_open(&spec, err);
+    return output->store != NULL;
+}
+
 bool nidsd_logs_packet_path(const struct nidsd_settings *settings, const char *folder,
                             char path[PATH_MAX], struct nidsd_error *err)
 {
@@ -105,10 +132,12 @@ static bool add_outputs(struct nidsd_logs *logs, const struct nidsd_settings *se
         output.format = nidsd_format_for(&output.section);
         if (!output.format || !nidsd_option(&output.section, NIDSD_OPTION_ENABLED))
             continue;
-        if (folder && !open_file(logs, &output, folder, err))
-            return false;
         if (!NIDSD_VECTOR_PUSH(&logs->outputs, &output))
             return nidsd_error_memory(err);
+        struct output *added = &logs->outputs.items[logs->outputs.count - 1];
+        if (folder && !(output.format->attach ? open_store(logs, added, folder, err)
+                                              : open_file(logs, added, folder, err)))
+            return false;
     }
     return true;
 }
@@ -123,6 +152,8 @@ struct nidsd_logs *nidsd_logs_open(const struct nidsd_settings *settings, const 
         return NULL;
     }
     logs->sheds = live;
+    logs->trouble = trouble;
+    logs->user = user;
     logs->writer = nidsd_writer_start(live, trouble, user, err);
     if (!logs->writer || !add_outputs(logs, settings, folder, err)) {
         nidsd_logs_close(logs);
@@ -153,7 +184,12 @@ void nidsd_logs_stop_shedding(struct nidsd_logs *logs)
 
 uint64_t nidsd_logs_lost(const struct nidsd_logs *logs)
 {
-    return logs->lost + nidsd_logs_shed(logs) + nidsd_writer_lost(logs->writer);
+    uint64_t lost = logs->lost + nidsd_logs_shed(logs) + nidsd_writer_lost(logs->writer);
+    for (size_t i = 0; i < logs->outputs.count; i++) {
+        if (logs->outputs.items[i].store)
+            lost += nidsd_store_lost(logs->outputs.items[i].store);
+    }
+    return lost;
 }
 
 uint64_t nidsd_logs_shed(const struct nidsd_logs *logs)
@@ -164,6 +200,10 @@ uint64_t nidsd_logs_shed(const struct nidsd_logs *logs)
 void nidsd_logs_wait(struct nidsd_logs *logs)
 {
     nidsd_writer_wait(logs->writer);
+    for (size_t i = 0; i < logs->outputs.count; i++) {
+        if (logs->outputs.items[i].store)
+            nidsd_store_wait(logs->outputs.items[i].store);
+    }
 }
 
 uint64_t nidsd_logs_close(struct nidsd_logs *logs)
@@ -171,6 +211,10 @@ uint64_t nidsd_logs_close(struct nidsd_logs *logs)
     uint64_t lost = logs->lost + logs->shed;
     if (logs->writer)
         lost += nidsd_writer_stop(logs->writer);
+    for (size_t i = 0; i < logs->outputs.count; i++) {
+        if (logs->outputs.items[i].store)
+            lost += nidsd_store_close(logs->outputs.items[i].store);
+    }
     free(logs->outputs.items);
     free(logs);
     return lost;
@@ -193,6 +237,8 @@ struct nidsd_logger *nidsd_logger_new(struct nidsd_logs *logs, const struct nids
             nidsd_logger_free(logger);
             return NULL;
         }
+        if (output->format->attach)
+            output->format->attach(instance, output->store);
         logger->channels[logger->count++] =
             (struct channel){ output->format, instance, output->file };
         logger->text_count += output->format != &nidsd_format_pcap;

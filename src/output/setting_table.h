@@ -7,6 +7,7 @@
 
 #define NIDSD_ANY_OUTPUT "outputs.N.*."
 #define NIDSD_PACKET_LOG "packet-log."
+#define NIDSD_FILE_STORE "outputs.N.file-store."
 #define NIDSD_EVE "outputs.N.eve-log."
 #define NIDSD_EVE_TYPE(name) NIDSD_EVE "types.N." name "."
 
@@ -44,6 +45,8 @@
     X(DROP_ALERTS, NIDSD_EVE_TYPE("drop"), "alerts", BOOL, "no", "", "Add the rule that blocked it") \
     X(DROP_VERDICT, NIDSD_EVE_TYPE("drop"), "verdict", BOOL, "no", "", "Add whether it was rejected") \
     X(STATS_ZEROS, NIDSD_EVE_TYPE("stats"), "null-values", BOOL, "no", "", "Keep counters that are zero") \
+    X(FILES_HASH, NIDSD_EVE_TYPE("files"), "force-hash.N", TEXT, "", "", "Digests to give for every file: md5, sha1, sha256") \
+    X(FILES_MAGIC, NIDSD_EVE_TYPE("files"), "force-magic", BOOL, "no", "", "Give every file's type") \
     X(HTTP_EXTENDED, NIDSD_EVE_TYPE("http"), "extended", BOOL, "no", "", "Add the method, protocol, status, length, referer and redirect") \
     X(HTTP_CUSTOM, NIDSD_EVE_TYPE("http"), "custom.N", TEXT, "", "", "Headers to add") \
     X(HTTP_ALL_HEADERS, NIDSD_EVE_TYPE("http"), "dump-all-headers", CHOICE, "none", "none|request|response|both", "Add every header") \
@@ -55,6 +58,17 @@
     X(TLS_EXTENDED, NIDSD_EVE_TYPE("tls"), "extended", BOOL, "no", "", "Add the server name, version, certificate details and fingerprints") \
     X(TLS_RESUMPTION, NIDSD_EVE_TYPE("tls"), "session-resumption", BOOL, "no", "", "Log resumed sessions too") \
     X(TLS_CUSTOM, NIDSD_EVE_TYPE("tls"), "custom.N", TEXT, "", "", "The only fields to log") \
+    X(STORE_FOLDER, NIDSD_FILE_STORE, "dir", TEXT, "filestore", "", "Where files are stored, in the log folder unless the path is absolute") \
+    X(STORE_VERSION, NIDSD_FILE_STORE, "version", CHOICE, "2", "2", "The folder's layout") \
+    X(STORE_LIMIT, NIDSD_FILE_STORE, "limit", SIZE, "10 GiB", "", "The size at which the folder takes no more; 0 for no limit") \
+    X(STORE_ALL, NIDSD_FILE_STORE, "force-filestore", BOOL, "no", "", "Store every file, not only those that rules choose") \
+    X(STORE_HOLD, NIDSD_FILE_STORE, "hold", SIZE, "1 MiB", "", "Bytes of a file that wait in memory for a rule to choose it") \
+    X(STORE_DEPTH, NIDSD_FILE_STORE, "stream-depth", TEXT, "no", "", "A greater reassembly depth for flows with a file to store; 0 for all") \
+    X(STORE_RECORDS, NIDSD_FILE_STORE, "write-fileinfo", BOOL, "no", "", "Put a fileinfo record beside the file each time it is seen") \
+    X(STORE_HASH, NIDSD_FILE_STORE, "force-hash.N", TEXT, "", "", "Digests to give beside SHA-256: md5, sha1") \
+    X(STORE_MAGIC, NIDSD_FILE_STORE, "force-magic", BOOL, "no", "", "Give every file's type") \
+    X(CERTIFICATE_FOLDER, "outputs.N.tls-store.", "certs-log-dir", TEXT, "certs", "", "Where tls.store puts certificates, in the log folder unless the path is absolute") \
+    X(CERTIFICATE_LIMIT, "outputs.N.tls-store.", "limit", SIZE, "10 GiB", "", "The size at which that folder takes no more; 0 for no limit") \
     X(PACKET_LOG, NIDSD_PACKET_LOG, "enabled", BOOL, "yes", "", "Write the packets that rules and tags log") \
     X(PACKET_LOG_FILENAME, NIDSD_PACKET_LOG, "filename", TEXT, "logged.pcap", "", "Their file, in the log folder unless the path is absolute") \
     X(PACKET_LOG_LIMIT, NIDSD_PACKET_LOG, "limit", SIZE, "1 GiB", "", "The size at which it takes no more; 0 for no limit") \

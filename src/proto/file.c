@@ -100,8 +100,8 @@ static void settle_type(struct nidsd_parser *parser, struct nidsd_tx *tx, struct
 static void hold(struct nidsd_parser *parser, struct nidsd_file *file, struct nidsd_slice bytes)
 {
     struct nidsd_bytes *held = &file->extras->held;
-    uint64_t most = nidsd_setting(parser->settings, NIDSD_SETTING_FILE_HOLD);
-    if ((file->to_store || held->length <= most) && nidsd_parser_append(parser, held, bytes))
+    bool has_room = file->to_store || held->length + bytes.length <= parser->file_hold;
+    if (has_room && nidsd_parser_append(parser, held, bytes))
         return;
     file->needs &= ~NIDSD_FILE_HOLD;
     nidsd_bytes_release(parser->pool, held);
@@ -117,6 +117,8 @@ void nidsd_file_add(struct nidsd_parser *parser, struct nidsd_tx *tx, struct nid
     if (file->is_overflow || bytes.length == 0)
         return;
     file->size += bytes.length;
+    if (file->needs & NIDSD_FILE_GROWTH)
+        tell_rules(tx, file);
     if (!file->extras)
         return;
     nidsd_running_digests_add(&file->extras->digests, bytes);
@@ -153,11 +155,19 @@ void nidsd_file_close(struct nidsd_parser *parser, struct nidsd_tx *tx, struct n
         nidsd_running_digests_end(&file->extras->digests);
 }
 
+void nidsd_files_end(struct nidsd_parser *parser, struct nidsd_tx *tx,
+                     enum nidsd_direction direction)
+{
+    for (uint32_t i = 0; i < nidsd_files_in(tx, direction); i++)
+        nidsd_file_close(parser, tx, nidsd_file_at(tx, direction, i), NIDSD_FILE_TRUNCATED);
+}
+
 bool nidsd_file_wants_bytes(const struct nidsd_file *file)
 {
     if (!file || (file->state != NIDSD_FILE_OPEN && !file->is_overflow))
         return false;
-    return (file->keeps_body && !nidsd_body_full(&file->body)) || (file->needs & READS_BYTES);
+    return (file->keeps_body && !nidsd_body_full(&file->body)) ||
+           (file->needs & (READS_BYTES | NIDSD_FILE_GROWTH));
 }
 
 struct nidsd_slice nidsd_file_digest(const struct nidsd_file *file, enum nidsd_digest_kind kind)

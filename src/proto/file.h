@@ -10,6 +10,7 @@
 enum {
     NIDSD_MAX_FILES = 256, /* in one direction of a transaction */
     NIDSD_MAX_FILE_NAME = 4096,
+    NIDSD_MAX_FILE_SIDS = 8,
 };
 
 enum nidsd_file_state {
@@ -24,9 +25,17 @@ enum nidsd_file_need {
     NIDSD_FILE_SHA1 = 1 << NIDSD_SHA1,
     NIDSD_FILE_SHA256 = 1 << NIDSD_SHA256,
     NIDSD_FILE_MAGIC = 0x08,
-    NIDSD_FILE_HOLD = 0x10,  /* its bytes, as it may be stored */
-    NIDSD_FILE_FACTS = 0x20, /* its name, size and state */
-    NIDSD_FILE_RULES = 0x40, /* and rules must hear when one of these changes */
+    NIDSD_FILE_HOLD = 0x10,   /* its bytes, as it may be stored */
+    NIDSD_FILE_FACTS = 0x20,  /* its name, size and state */
+    NIDSD_FILE_RULES = 0x40,  /* rules must hear when it starts and ends */
+    NIDSD_FILE_GROWTH = 0x80, /* and whenever it grows */
+};
+
+enum nidsd_store_state {
+    NIDSD_STORE_IDLE,
+    NIDSD_STORE_BUSY,
+    NIDSD_STORE_DONE,
+    NIDSD_STORE_FAILED,
 };
 
 /* What is kept of a file whose bytes are read for more than file.data. */
@@ -35,7 +44,11 @@ struct nidsd_file_extras {
     struct nidsd_bytes head; /* until its type is settled */
     struct nidsd_bytes type;
     struct nidsd_bytes held; /* not yet handed to the store */
-    uint64_t store_id;       /* from 1 in each worker, once some of it has been */
+    uint64_t handed_over;
+    uint64_t store_id; /* the store sets it, and may turn the state to failed */
+    uint8_t store;     /* enum nidsd_store_state */
+    uint8_t sid_count;
+    uint32_t sids[NIDSD_MAX_FILE_SIDS]; /* of the rules that chose it for the store */
 };
 
 struct nidsd_file {
@@ -44,7 +57,8 @@ struct nidsd_file {
     bool keeps_body;
 
     struct nidsd_bytes name;
-    uint64_t size; /* bytes that were added, or lost in gaps */
+    uint64_t size;     /* bytes that were added, or lost in gaps */
+    uint64_t range[2]; /* optional: its first and last byte within a whole that comes in parts */
     uint8_t direction;
     uint8_t state; /* enum nidsd_file_state */
     bool has_gaps;
@@ -52,7 +66,6 @@ struct nidsd_file {
     /* The engine's own. */
     bool is_overflow; /* its body takes in the files past the most */
     bool to_store;
-    bool reported;
     uint8_t needs; /* enum nidsd_file_need */
     struct nidsd_file_extras *extras;
 };
@@ -60,6 +73,7 @@ struct nidsd_file {
 /* A transaction's files, by direction and in order. */
 struct nidsd_files {
     struct nidsd_bytes lists[2]; /* of pointers */
+    uint16_t reported[2];
 };
 
 /* A protocol that has files lists these fields first, with NIDSD_FILE_FIELDS(). */
@@ -145,4 +159,7 @@ static inline struct nidsd_file *nidsd_file_at(const struct nidsd_tx *tx,
 
 /* Of the bytes that were seen. Empty until the file has ended, or if it was not needed. */
 struct nidsd_slice nidsd_file_digest(const struct nidsd_file *file, enum nidsd_digest_kind kind);
+/* Closes those that are open, as truncated. */
+void nidsd_files_end(struct nidsd_parser *parser, struct nidsd_tx *tx,
+                     enum nidsd_direction direction);
 void nidsd_files_release(struct nidsd_pool *pool, struct nidsd_tx *tx);

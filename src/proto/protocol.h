@@ -34,6 +34,7 @@ struct nidsd_tx {
     uint64_t events_logged[2];
     struct nidsd_bytes rules[2]; /* those that have fired, and those that wait for a stage */
     uint8_t next_stage[2];       /* the first whose fields have not been inspected */
+    uint8_t to_store;            /* a bit for a direction whose files are all to be stored */
     bool logged;
     bool hidden; /* a rule keeps it out of the logs; a parser may pass that on to its answer */
 };
@@ -44,7 +45,8 @@ struct nidsd_app_state {
     struct nidsd_tx *last;
     uint64_t next_id;
     uint32_t open;
-    void *own; /* state_size bytes, zero at first */
+    uint8_t to_store; /* the engine's: as in a transaction, but for the whole flow */
+    void *own;        /* state_size bytes, zero at first */
 };
 
 /* What a parser asks of the engine, by setting bits in "requests". */
@@ -78,6 +80,7 @@ struct nidsd_parser {
     uint64_t *counters;
     void *local; /* from local_new() */
     struct nidsd_file_types *file_types;
+    uint64_t file_hold; /* bytes of a file that wait for a rule to choose it for the store */
     const struct nidsd_flow *flow;
     struct nidsd_app_state *app;
     struct nidsd_wanted wanted;
@@ -160,7 +163,8 @@ struct nidsd_probe {
 /* How to describe a transaction. */
 struct nidsd_describe {
     bool for_alert;
-    enum nidsd_direction direction; /* of the alert */
+    bool for_file;                  /* as part of a "fileinfo" record */
+    enum nidsd_direction direction; /* of the alert or the file */
     const void *options;            /* from log_options(), or NULL for the defaults */
 };
 

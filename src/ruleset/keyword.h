@@ -37,6 +37,7 @@ struct nidsd_keyword {
     X(variable, "State in a flow") \
     X(host_bits, "State in a host") \
     X(app, "Application protocols") \
+    X(file, "Files") \
     X(stage, "Stages") \
     X(threshold, "Thresholds") \
     X(tls, "TLS") \
@@ -124,6 +125,7 @@ struct nidsd_draft {
     struct nidsd_check *last_check;
     enum nidsd_scope last_check_scope;
     struct nidsd_effect *last_effect;
+    struct nidsd_file_tests *file_tests;
     struct nidsd_slice value_names[NIDSD_MAX_VALUES];
     uint16_t value_steps[NIDSD_MAX_VALUES]; /* which step extracts each */
     unsigned value_count;
@@ -220,6 +222,9 @@ bool nidsd_draft_number(struct nidsd_draft *draft, struct nidsd_slice text, uint
 /* Bytes as content writes them, without the quotes. */
 bool nidsd_draft_needle(struct nidsd_draft *draft, struct nidsd_slice text,
                         struct nidsd_needle *needle);
+/* Adds a content to the named buffer, as a keyword that stands for one does. */
+bool nidsd_draft_content(struct nidsd_draft *draft, const char *buffer_name,
+                         const struct nidsd_content *content);
 /* An enum nidsd_app_id by its name, or -1. */
 int nidsd_draft_app(struct nidsd_draft *draft, struct nidsd_slice name);
 

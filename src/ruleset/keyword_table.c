@@ -15,8 +15,8 @@ const struct nidsd_keyword_list nidsd_keyword_lists[] = { NIDSD_KEYWORD_LISTS(X)
 /* Keywords of other engines. A rule that has one is valid, and is reported as unsupported. */
 static const char foreign_names[] =
     /* Suricata's */
-    "asn1|datarep|dataset|file.magic|fileext|filemagic|filemd5|filename|"
-    "filesha1|filesha256|filesize|filestore|flow.elephant|flow.rate|ftpbounce|ftpdata_command|"
+    "asn1|datarep|dataset|filemd5|"
+    "filesha1|filesha256|flow.elephant|flow.rate|ftpbounce|ftpdata_command|"
     "geoip|iprep|lua|luaxform|nfq_set_mark|replace|tcp.session|template2|"
     /* Snort's */
     "appids|cvs|file_meta|file_type|http_encode|http_header_test|http_max_header_line|"

@@ -10,6 +10,7 @@ core_sources += files(
   'keywords/buffer.c',
   'keywords/bytes.c',
   'keywords/content.c',
+  'keywords/file.c',
   'keywords/flow.c',
   'keywords/header.c',
   'keywords/host_bits.c',

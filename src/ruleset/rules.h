@@ -55,8 +55,8 @@ struct nidsd_rules {
 
     /* What any rule asks of each protocol. */
     struct nidsd_wanted wanted[NIDSD_APP_COUNT];
-    bool hides_transactions; /* some rule keeps transactions out of the logs */
-    bool blocks_content;     /* some rule may block a packet for more than its addresses */
+    bool steers_logs;    /* some rule decides what becomes of a transaction's record */
+    bool blocks_content; /* some rule may block a packet for more than its addresses */
     uint8_t action_ranks[NIDSD_ACTION_CONFIG + 1]; /* the highest comes first */
     bool finished;
     size_t unsupported;

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs the end-to-end or the live tests: all of them, or those that match a pattern."""
+"""Runs the end-to-end tests, the live tests or the trials: all of them, or those that match a pattern."""
 
 import argparse
 import multiprocessing
@@ -49,7 +49,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("patterns", nargs="*", help="parts of test names")
     parser.add_argument("--program", type=Path, default=ROOT / "build/nidsd")
-    parser.add_argument("--suite", choices=("e2e", "live"), default="e2e")
+    parser.add_argument("--suite", choices=("e2e", "live", "trials"), default="e2e")
     parser.add_argument("-j", "--jobs", type=int, default=1, help="tests to run at a time")
     parser.add_argument("--tap", action="store_true", help="report each test, for meson")
     args = parser.parse_args()

@@ -31,7 +31,7 @@ bool nidsd_snort_add_output(struct nidsd_snort_import *import, struct nidsd_slic
     for (struct nidsd_section output; nidsd_list_next(&list, &output); position++) {
         const struct nidsd_format *other = nidsd_format_for(&output);
         const char *given = nidsd_option_text(&output, NIDSD_OPTION_FILENAME);
-        if (other && strcmp(*given ? given : other->filename, filename) == 0) {
+        if (other && !other->attach && strcmp(*given ? given : other->filename, filename) == 0) {
             snprintf(key, sizeof(key), "%.*s (its file is another log's)", NIDSD_SLICE_ARGS(name));
             return nidsd_snort_ignore(import, key, NULL);
         }

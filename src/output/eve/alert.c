@@ -138,6 +138,7 @@ static void write_transaction(const struct nidsd_event *event, struct nidsd_json
     size_t start = json->length;
     if (protocol->describe && !protocol->describe(event->parser, event->tx, &how, json))
         json->length = start;
+    nidsd_eve_files(event, json);
 }
 
 static void write_flow(struct nidsd_eve *eve, const struct nidsd_event *event,

@@ -10,6 +10,7 @@ enum own_type {
     TYPE_ALERT,
     TYPE_ANOMALY,
     TYPE_DROP,
+    TYPE_FILES,
     TYPE_FLOW,
     TYPE_STATS,
     OWN_TYPE_COUNT
@@ -28,8 +29,8 @@ static const struct nidsd_protocol *protocol_of_type(size_t type)
 
 static const char *eve_type_name(size_t type)
 {
-    static const char *const own_names[OWN_TYPE_COUNT] = { "alert", "anomaly", "drop", "flow",
-                                                           "stats" };
+    static const char *const own_names[OWN_TYPE_COUNT] = { "alert", "anomaly", "drop",
+                                                           "files", "flow",    "stats" };
     if (type < OWN_TYPE_COUNT)
         return own_names[type];
     const struct nidsd_protocol *protocol = protocol_of_type(type);
@@ -75,6 +76,9 @@ static bool enable_type(struct nidsd_eve *eve, size_t type, const struct nidsd_s
             .verdict = nidsd_option(section, NIDSD_OPTION_DROP_VERDICT),
         };
         return true;
+    case TYPE_FILES:
+        eve->files = true;
+        return nidsd_eve_file_needs(section, &eve->file_needs, err);
     case TYPE_FLOW:
         eve->flows = true;
         return true;
@@ -143,8 +147,11 @@ static bool read_common(struct nidsd_eve *eve, const struct nidsd_section *outpu
                            output->prefix);
 }
 
-static void subscribe(const struct nidsd_eve *eve, struct nidsd_worker *worker)
+static bool subscribe(const struct nidsd_eve *eve, struct nidsd_worker *worker,
+                      struct nidsd_error *err)
 {
+    if (eve->files)
+        nidsd_worker_subscribe(worker, NIDSD_EVENT_FILE, NULL);
     if (eve->flows)
         nidsd_worker_subscribe(worker, NIDSD_EVENT_FLOW, NULL);
     if (eve->drops.enabled)
@@ -154,6 +161,7 @@ static void subscribe(const struct nidsd_eve *eve, struct nidsd_worker *worker)
     for (size_t i = 0; i < eve->transaction_count; i++)
         nidsd_worker_subscribe(worker, NIDSD_EVENT_TRANSACTION,
                                eve->transactions[i].protocol->name);
+    return nidsd_worker_wish_for_files(worker, &(struct nidsd_file_wishes){ eve->file_needs }, err);
 }
 
 static void eve_close(void *instance)
@@ -175,11 +183,11 @@ static void *eve_open(const struct nidsd_section *section, const struct nidsd_ru
         nidsd_error_memory(err);
         return NULL;
     }
-    if (!read_common(eve, section, err) || !read_types(eve, section, ruleset, err)) {
+    if (!read_common(eve, section, err) || !read_types(eve, section, ruleset, err) ||
+        !subscribe(eve, worker, err)) {
         eve_close(eve);
         return NULL;
     }
-    subscribe(eve, worker);
     return eve;
 }
 
@@ -193,7 +201,10 @@ static bool eve_write(void *instance, const struct nidsd_event *event, struct ni
         return nidsd_eve_transaction(eve, event, out);
     case NIDSD_EVENT_FLOW:
         return eve->flows && nidsd_eve_flow(eve, event, out);
+    case NIDSD_EVENT_FILE:
+        return eve->files && nidsd_eve_file(eve, event, out);
     case NIDSD_EVENT_PACKET:
+    case NIDSD_EVENT_STORE:
         return false;
     case NIDSD_EVENT_DROP:
         return eve->drops.enabled && nidsd_eve_drop(eve, event, out);

@@ -57,6 +57,8 @@ struct nidsd_eve {
     struct nidsd_eve_drops drops;
     struct nidsd_eve_transactions transactions[NIDSD_APP_COUNT];
     size_t transaction_count;
+    bool files;
+    unsigned file_needs;
     bool flows;
     bool stats;
     bool stats_zeros;
@@ -152,6 +154,14 @@ bool nidsd_eve_anomaly(struct nidsd_eve *eve, const struct nidsd_event *event,
 
 bool nidsd_eve_transaction(struct nidsd_eve *eve, const struct nidsd_event *event,
                            struct nidsd_json *json);
+
+/* Reads force-hash and force-magic, as enum nidsd_file_need bits. */
+bool nidsd_eve_file_needs(const struct nidsd_section *section, unsigned *needs,
+                          struct nidsd_error *err);
+bool nidsd_eve_file(struct nidsd_eve *eve, const struct nidsd_event *event,
+                    struct nidsd_json *json);
+/* An alert's "files" array. */
+void nidsd_eve_files(const struct nidsd_event *event, struct nidsd_json *json);
 
 bool nidsd_eve_flow(struct nidsd_eve *eve, const struct nidsd_event *event,
                     struct nidsd_json *json);

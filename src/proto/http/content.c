@@ -38,11 +38,11 @@ static void start(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
 {
     content->started = true;
     content->keep_body = nidsd_http_body_wanted(parser);
-    content->find_uploads = parser->direction == NIDSD_TO_SERVER &&
-                            tx->method == NIDSD_HTTP_UPLOAD && nidsd_http_uploads_wanted(parser);
-    if (parser->direction == NIDSD_TO_CLIENT)
-        nidsd_http_note_new_file(parser, tx);
-    if (content->find_uploads)
+    content->find_files = nidsd_files_wanted(parser, parser->direction);
+    if (parser->direction == NIDSD_TO_SERVER)
+        content->find_files = tx->method == NIDSD_HTTP_UPLOAD &&
+                              (content->find_files || nidsd_http_events_wanted(parser));
+    if (content->find_files)
         nidsd_http_uploads_begin(parser, tx, &content->form);
     nidsd_http_decompressor_open(parser, tx, &content->decompressor);
 
@@ -57,21 +57,24 @@ static bool take_decoded(struct nidsd_parser *parser, void *context, struct nids
     const struct destination *to = context;
     struct nidsd_http_content *content = to->content;
     struct nidsd_body *body = &to->tx->messages[parser->direction].body;
-    if (body->limit)
-        bytes = nidsd_slice_first(bytes, body->limit - content->decoded);
+    /* The limit is on inspection: a file that is being stored is followed to its end. */
+    uint64_t limit = content->form.file && content->form.file->to_store ? 0 : body->limit;
+    size_t offered = bytes.length;
+    if (limit)
+        bytes = nidsd_slice_first(bytes, limit - nidsd_min(content->decoded, limit));
     content->decoded += bytes.length;
     if (content->keep_body)
         nidsd_body_append(parser, body, bytes);
-    if (content->find_uploads)
+    if (content->find_files)
         nidsd_http_uploads_take(parser, to->tx, &content->form, bytes);
-    return !body->limit || content->decoded < body->limit;
+    return bytes.length == offered;
 }
 
 static void stop(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
-                 struct nidsd_http_content *content)
+                 struct nidsd_http_content *content, enum nidsd_file_state state)
 {
-    if (content->find_uploads)
-        nidsd_http_uploads_end(parser, tx, &content->form);
+    if (content->find_files)
+        nidsd_http_uploads_end(parser, tx, &content->form, state);
     tx->messages[parser->direction].body.complete = true;
     nidsd_http_content_release(parser->pool, content);
 }
@@ -81,7 +84,7 @@ void nidsd_http_content_take(struct nidsd_parser *parser, struct nidsd_http_tx *
 {
     if (!content->started)
         start(parser, tx, content, bytes.length);
-    if (!content->keep_body && !content->find_uploads)
+    if (!content->keep_body && !content->find_files)
         return;
     struct destination to = { tx, content };
     bool more_wanted = content->decompressor.count
@@ -89,9 +92,17 @@ void nidsd_http_content_take(struct nidsd_parser *parser, struct nidsd_http_tx *
                                                    (struct nidsd_http_sink){ take_decoded, &to })
                            : take_decoded(parser, &to, bytes);
     if (!more_wanted) {
-        stop(parser, tx, content);
+        stop(parser, tx, content, NIDSD_FILE_TRUNCATED);
         content->started = true; /* with nothing left to feed */
     }
+}
+
+void nidsd_http_content_gap(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
+                            struct nidsd_http_content *content, uint64_t length)
+{
+    if (!content->started)
+        start(parser, tx, content, 0);
+    nidsd_file_gap(parser, content->form.file, length);
 }
 
 void nidsd_http_content_end(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
@@ -100,7 +111,7 @@ void nidsd_http_content_end(struct nidsd_parser *parser, struct nidsd_http_tx *t
     struct destination to = { tx, content };
     nidsd_http_decompressor_flush(parser, tx, &content->decompressor,
                                   (struct nidsd_http_sink){ take_decoded, &to });
-    stop(parser, tx, content);
+    stop(parser, tx, content, content->cut_short ? NIDSD_FILE_TRUNCATED : NIDSD_FILE_CLOSED);
 }
 
 void nidsd_http_content_release(struct nidsd_pool *pool, struct nidsd_http_content *content)

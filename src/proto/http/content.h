@@ -8,7 +8,8 @@
 struct nidsd_http_content {
     bool started;
     bool keep_body;
-    bool find_uploads;
+    bool find_files;
+    bool cut_short; /* it ends before its framing says that it does */
     uint64_t decoded;
     uint64_t declared; /* its Content-Length, if it has one */
     struct nidsd_http_decompressor decompressor;
@@ -19,6 +20,8 @@ struct nidsd_http_content {
 void nidsd_http_content_prepare(const struct nidsd_parser *parser, struct nidsd_http_tx *tx);
 void nidsd_http_content_take(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
                              struct nidsd_http_content *content, struct nidsd_slice bytes);
+void nidsd_http_content_gap(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
+                            struct nidsd_http_content *content, uint64_t length);
 /* Completes the body, and releases the content for the next one. */
 void nidsd_http_content_end(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
                             struct nidsd_http_content *content);

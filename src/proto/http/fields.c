@@ -222,37 +222,13 @@ static struct nidsd_body *get_request_body(struct nidsd_parser *parser,
     return unless_empty(&message_of(query)->body);
 }
 
+/* A response's file is its body, which is kept once. */
 static struct nidsd_body *get_file_data(struct nidsd_parser *parser,
                                         const struct nidsd_field_query *query)
 {
-    const struct nidsd_http_tx *tx = nidsd_http_tx_of(query->tx);
-    if (query->direction == NIDSD_TO_CLIENT)
-        return query->index == 0 ? unless_empty(&message_of(query)->body) : NULL;
-    if (query->index >= nidsd_http_upload_count(tx))
-        return NULL;
-    return &nidsd_http_upload_at(tx, query->index)->body;
-}
-
-static bool get_file_name(struct nidsd_parser *parser, const struct nidsd_field_query *query,
-                          struct nidsd_slice *value)
-{
-    const struct nidsd_http_tx *tx = nidsd_http_tx_of(query->tx);
-    if (query->direction == NIDSD_TO_SERVER) {
-        if (query->index >= nidsd_http_upload_count(tx))
-            return false;
-        *value = nidsd_bytes_slice(&nidsd_http_upload_at(tx, query->index)->name);
-        if (value->length)
-            return true;
-    } else {
-        struct nidsd_slice disposition;
-        if (query->index || nidsd_http_response(tx)->length == 0)
-            return false;
-        if (nidsd_http_find(message_of(query), NIDSD_HTTP_CONTENT_DISPOSITION, &disposition) &&
-            nidsd_http_parameter(disposition, "filename", value))
-            return true;
-    }
-    *value = nidsd_http_path(parser, tx);
-    return true;
+    if (query->direction == NIDSD_TO_SERVER)
+        return nidsd_file_get_data(parser, query);
+    return query->index == 0 ? unless_empty(&message_of(query)->body) : NULL;
 }
 
 /* Beyond MAX_PARAMETERS in either place, the rest is one value. */
@@ -286,18 +262,21 @@ static bool get_parameter(struct nidsd_parser *parser, const struct nidsd_field_
 #define HEADER(kind) .bytes = get_known_header, .argument = NIDSD_HTTP_##kind
 
 const struct nidsd_field nidsd_http_fields[] = {
+    [NIDSD_FILE_FIELD_DATA] =
+    { "file.data|file_data", "A response's body, or each file that a request uploads",
+      BOTH(BODY), .multiple = true, .body = get_file_data },
+    [NIDSD_FILE_FIELD_NAME] =
+    { "file.name", "Each file's name, or else the path",
+      BOTH(BODY), .multiple = true, .bytes = nidsd_file_get_name },
+    [NIDSD_FILE_FIELD_MAGIC] =
+    { "file.magic", "Each file's type, as libmagic describes it",
+      BOTH(BODY), .multiple = true, .bytes = nidsd_file_get_magic },
     [NIDSD_HTTP_FIELD_REQUEST_BODY] =
     { "http.request_body", "The request's body, decompressed",
       REQUEST(BODY), .body = get_request_body },
-    [NIDSD_HTTP_FIELD_FILE_DATA] =
-    { "file.data|file_data", "A response's body, or each file that a request uploads",
-      BOTH(BODY), .multiple = true, .body = get_file_data },
     [NIDSD_HTTP_FIELD_RESPONSE_BODY] =
     { "http.response_body", "The response's body, decompressed",
       RESPONSE(BODY), .multiple = true, .body = get_file_data },
-    [NIDSD_HTTP_FIELD_FILE_NAME] =
-    { "file.name", "Each file's name, or else the path",
-      BOTH(BODY), .multiple = true, .bytes = get_file_name },
     [NIDSD_HTTP_FIELD_PARAMETER] =
     { "http.parameter", "Each name=value of the query and the request's body, as it was sent",
       REQUEST(COMPLETE), .multiple = true, .bytes = get_parameter },

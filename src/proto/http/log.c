@@ -221,8 +221,9 @@ bool nidsd_http_describe(struct nidsd_parser *parser, struct nidsd_tx *base,
 {
     const struct nidsd_http_tx *tx = nidsd_http_tx_of(base);
     const struct log_options *options = how->options ? how->options : &plain;
-    if (how->for_alert) {
+    if (how->for_alert || how->for_file)
         options = &extended;
+    if (how->for_alert) {
         nidsd_json_text(json, "ts_progress", progress_of(tx, NIDSD_TO_SERVER));
         nidsd_json_text(json, "tc_progress", progress_of(tx, NIDSD_TO_CLIENT));
     }

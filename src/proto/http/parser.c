@@ -245,6 +245,7 @@ static void skip_counted_bytes(struct nidsd_http_scan *scan, uint64_t length)
     bool within = length <= reader->left;
     uint64_t count = nidsd_min(length, reader->left);
     message_of(scan)->length += count;
+    nidsd_http_content_gap(scan->parser, reader->tx, &reader->content, count);
     reader->offset += count;
     count_off(reader, count);
     if (reader->phase == NIDSD_HTTP_AT_END)
@@ -297,6 +298,8 @@ void nidsd_http_finish(struct nidsd_parser *parser, struct nidsd_slice unconsume
 {
     struct nidsd_http_scan scan = scan_all(parser, unconsumed, true);
     nidsd_http_finish_head(&scan);
+    scan.reader->content.cut_short =
+        scan.reader->phase == NIDSD_HTTP_IN_SIZED_BODY || scan.reader->phase == NIDSD_HTTP_IN_CHUNK;
     if (scan.reader->tx)
         nidsd_http_end_message(parser);
 }

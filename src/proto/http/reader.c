@@ -140,9 +140,4 @@ void nidsd_http_release_tx(struct nidsd_parser *parser, struct nidsd_tx *base)
         nidsd_bytes_release(parser->pool, &message->headers);
         nidsd_body_release(parser->pool, &message->body);
     }
-    for (size_t i = 0; i < nidsd_http_upload_count(tx); i++) {
-        nidsd_body_release(parser->pool, &nidsd_http_upload_at(tx, i)->body);
-        nidsd_bytes_release(parser->pool, &nidsd_http_upload_at(tx, i)->name);
-    }
-    nidsd_bytes_release(parser->pool, &tx->uploads);
 }

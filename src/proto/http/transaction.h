@@ -1,7 +1,7 @@
 /* A parsed request and its response. Rules' buffers and log records are made from this alone. */
 #pragma once
 
-#include "proto/body.h"
+#include "proto/file.h"
 #include "proto/http/events.h"
 
 enum nidsd_http_stage {
@@ -93,16 +93,9 @@ struct nidsd_http_message {
     struct nidsd_body body;                  /* empty unless a rule wants it */
 };
 
-/* A file in a request: its whole body, or a part of a form. */
-struct nidsd_http_upload {
-    struct nidsd_body body;
-    struct nidsd_bytes name; /* empty for a whole body, which is named by its path */
-};
-
 struct nidsd_http_tx {
     struct nidsd_tx base;
     struct nidsd_http_message messages[2]; /* by direction */
-    struct nidsd_bytes uploads;            /* struct nidsd_http_upload */
     uint16_t status;                       /* 0 unless it is a number from 100 to 999 */
     uint8_t method;
     bool simple;       /* HTTP/0.9: no headers either way */
@@ -182,15 +175,4 @@ static inline bool nidsd_http_find(const struct nidsd_http_message *message,
         return false;
     *value = nidsd_http_value(message, nidsd_http_header_at(message, message->known[kind] - 1));
     return true;
-}
-
-static inline size_t nidsd_http_upload_count(const struct nidsd_http_tx *tx)
-{
-    return tx->uploads.length / sizeof(struct nidsd_http_upload);
-}
-
-static inline struct nidsd_http_upload *nidsd_http_upload_at(const struct nidsd_http_tx *tx,
-                                                             size_t index)
-{
-    return (struct nidsd_http_upload *)tx->uploads.data + index;
 }

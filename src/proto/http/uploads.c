@@ -1,12 +1,10 @@
 #include "proto/http/uploads.h"
 
-#include "proto/http/fields.h"
 #include "proto/http/headers.h"
+#include "proto/http/uri.h"
 
 enum {
     MAX_PART_HEAD = 16 * 1024,
-    MAX_FILE_NAME = 4096,
-    MAX_UPLOADS = 256,
 };
 
 enum form_state {
@@ -16,50 +14,66 @@ enum form_state {
     PART_HEAD,
 };
 
-static struct nidsd_http_upload *last_upload(const struct nidsd_http_tx *tx)
+static void open_file(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
+                      struct nidsd_http_form *form, struct nidsd_slice name)
 {
-    return nidsd_http_upload_at(tx, nidsd_http_upload_count(tx) - 1);
-}
-
-/* Past the most files, the last one takes in the others, so that their bytes are still seen. */
-static bool open_file(struct nidsd_parser *parser, struct nidsd_http_tx *tx)
-{
-    if (nidsd_http_upload_count(tx) == MAX_UPLOADS)
-        return true;
-    const struct nidsd_body *whole = &nidsd_http_request(tx)->body;
-    struct nidsd_http_upload upload = {
-        .body = { .limit = whole->limit,
-                  .minimum = whole->minimum,
-                  .window = whole->window,
-                  .at_once = whole->at_once },
-    };
-    nidsd_http_note_new_file(parser, tx);
-    return nidsd_parser_append(parser, &tx->uploads, nidsd_slice_of(&upload, sizeof(upload)));
+    if (name.length > NIDSD_MAX_FILE_NAME)
+        nidsd_http_raise(parser, tx, NIDSD_HTTP_EVENT_FILE_NAME_TOO_LONG);
+    form->in_file = true;
+    form->file = nidsd_file_open(parser, &tx->base, parser->direction, name);
+    if (!form->file || form->file->is_overflow)
+        return;
+    const struct nidsd_body *whole = &tx->messages[parser->direction].body;
+    form->file->keeps_body &= parser->direction == NIDSD_TO_SERVER;
+    form->file->body = (struct nidsd_body){ .limit = whole->limit,
+                                            .minimum = whole->minimum,
+                                            .window = whole->window,
+                                            .at_once = whole->at_once };
 }
 
 static void add_to_file(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
                         const struct nidsd_http_form *form, struct nidsd_slice bytes)
 {
-    if (form->in_file && nidsd_http_file_data_wanted(parser))
-        nidsd_body_append(parser, &last_upload(tx)->body, bytes);
+    nidsd_file_add(parser, &tx->base, form->file, bytes);
 }
 
-static void name_file(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
-                      struct nidsd_slice escaped)
+static void close_file(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
+                       struct nidsd_http_form *form, enum nidsd_file_state state)
 {
-    struct nidsd_bytes *name = &last_upload(tx)->name;
-    if (escaped.length > MAX_FILE_NAME)
-        nidsd_http_raise(parser, tx, NIDSD_HTTP_EVENT_FILE_NAME_TOO_LONG);
-    if (name->length ||
-        !nidsd_parser_append(parser, name, nidsd_slice_first(escaped, MAX_FILE_NAME)))
-        return;
+    nidsd_file_close(parser, &tx->base, form->file, state);
+    form->file = NULL;
+    form->in_file = false;
+}
+
+/* As it is, if there is no memory. */
+static struct nidsd_slice unescape(struct nidsd_parser *parser, struct nidsd_slice escaped)
+{
+    uint8_t *name = nidsd_arena_take(parser->scratch, escaped.length + 1);
     size_t length = 0;
-    for (size_t i = 0; i < name->length; i++) {
-        if (name->data[i] == '\\' && i + 1 < name->length)
+    for (size_t i = 0; name && i < escaped.length; i++) {
+        if (escaped.data[i] == '\\' && i + 1 < escaped.length)
             i++;
-        name->data[length++] = name->data[i];
+        name[length++] = escaped.data[i];
     }
-    name->length = length;
+    return name ? nidsd_slice_of(name, length) : escaped;
+}
+
+static void open_response(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
+                          struct nidsd_http_form *form)
+{
+    const struct nidsd_http_message *response = nidsd_http_response(tx);
+    struct nidsd_slice value;
+    struct nidsd_slice name;
+    if (!nidsd_http_find(response, NIDSD_HTTP_CONTENT_DISPOSITION, &value) ||
+        !nidsd_http_parameter(value, "filename", &name))
+        name = nidsd_http_path(parser, tx);
+    open_file(parser, tx, form, name);
+    struct nidsd_http_range range;
+    if (form->file && nidsd_http_find(response, NIDSD_HTTP_CONTENT_RANGE, &value) &&
+        nidsd_http_content_range(value, &range) && range.has_bounds) {
+        form->file->range[0] = range.start;
+        form->file->range[1] = range.end;
+    }
 }
 
 static void expect_content(struct nidsd_http_form *form)
@@ -91,9 +105,8 @@ static void end_part_head(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
         if (form->in_file || !nidsd_slice_is_nocase(name, "content-disposition") ||
             !nidsd_http_parameter(header, "filename", &file_name))
             continue;
-        form->in_file = open_file(parser, tx);
-        if (form->in_file)
-            name_file(parser, tx, file_name);
+        open_file(parser, tx, form,
+                  file_name.length ? unescape(parser, file_name) : nidsd_http_path(parser, tx));
     }
     form->head.length = 0;
     form->line_start = 0;
@@ -141,9 +154,7 @@ static size_t match_delimiter(struct nidsd_parser *parser, struct nidsd_http_tx 
         form->matched++;
     }
     if (form->matched == form->delimiter.length) {
-        if (form->in_file && nidsd_http_upload_count(tx) < MAX_UPLOADS)
-            last_upload(tx)->body.complete = true;
-        form->in_file = false;
+        close_file(parser, tx, form, NIDSD_FILE_CLOSED);
         release_withheld(parser, tx, form);
         form->state = AFTER_DELIMITER;
     } else if (taken < input.length) {
@@ -188,9 +199,13 @@ void nidsd_http_uploads_begin(struct nidsd_parser *parser, struct nidsd_http_tx 
 {
     struct nidsd_slice type;
     struct nidsd_slice boundary;
+    if (parser->direction == NIDSD_TO_CLIENT) {
+        open_response(parser, tx, form);
+        return;
+    }
     if (!nidsd_http_find(nidsd_http_request(tx), NIDSD_HTTP_CONTENT_TYPE, &type) ||
         !nidsd_http_parameter(type, "boundary", &boundary)) {
-        form->in_file = open_file(parser, tx);
+        open_file(parser, tx, form, nidsd_http_path(parser, tx));
         return;
     }
     if (nidsd_parser_append(parser, &form->delimiter, nidsd_slice_text("\n--")) &&
@@ -212,11 +227,10 @@ void nidsd_http_uploads_take(struct nidsd_parser *parser, struct nidsd_http_tx *
 }
 
 void nidsd_http_uploads_end(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
-                            struct nidsd_http_form *form)
+                            struct nidsd_http_form *form, enum nidsd_file_state state)
 {
     release_withheld(parser, tx, form);
-    if (nidsd_http_upload_count(tx))
-        last_upload(tx)->body.complete = true;
+    close_file(parser, tx, form, form->delimiter.length ? NIDSD_FILE_TRUNCATED : state);
 }
 
 void nidsd_http_form_release(struct nidsd_pool *pool, struct nidsd_http_form *form)

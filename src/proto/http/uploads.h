@@ -1,9 +1,10 @@
-/* Finds the files in a request's body: the parts of a form that have a name, or else all of it. */
+/* Finds the files in a body: the parts of a request's form that have a name, or else all of it. */
 #pragma once
 
 #include "proto/http/transaction.h"
 
 struct nidsd_http_form {
+    struct nidsd_file *file; /* the open one, or NULL */
     uint8_t state;
     bool in_file;
     bool pending_cr;              /* came before the delimiter that may be starting */
@@ -20,6 +21,6 @@ void nidsd_http_uploads_begin(struct nidsd_parser *parser, struct nidsd_http_tx 
 void nidsd_http_uploads_take(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
                              struct nidsd_http_form *form, struct nidsd_slice bytes);
 void nidsd_http_uploads_end(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
-                            struct nidsd_http_form *form);
+                            struct nidsd_http_form *form, enum nidsd_file_state state);
 /* Leaves it all zeros. */
 void nidsd_http_form_release(struct nidsd_pool *pool, struct nidsd_http_form *form);

@@ -267,7 +267,7 @@ static bool parse_config(struct nidsd_draft *draft, struct nidsd_slice value)
             !nidsd_slice_is(rest, parts[i][1]))
             return nidsd_draft_unsupported(draft, "only %s is supported", draft->keyword->example);
     }
-    draft->rules->hides_transactions = true;
+    draft->rules->steers_logs = true;
     return nidsd_draft_effect(draft, apply_no_log, NULL, 0);
 }
 

@@ -112,6 +112,13 @@ bool nidsd_draft_needle(struct nidsd_draft *draft, struct nidsd_slice text,
     return true;
 }
 
+bool nidsd_draft_content(struct nidsd_draft *draft, const char *buffer_name,
+                         const struct nidsd_content *content)
+{
+    struct nidsd_step step = { match_content, content, NIDSD_STEP_CONTENT };
+    return nidsd_draft_step(draft, buffer_name, false, step, sizeof(*content));
+}
+
 bool nidsd_is_content_modifier(struct nidsd_slice name)
 {
     return nidsd_text_choice(name, "nocase|offset|depth|distance|within|fast_pattern") >= 0;

@@ -2,6 +2,7 @@
 #include <time.h>
 
 #include "base/text.h"
+#include "proto/app.h"
 #include "proto/tls/tls.h"
 #include "ruleset/keyword.h"
 
@@ -247,10 +248,17 @@ static bool parse_text(struct nidsd_draft *draft, struct nidsd_slice value)
            nidsd_draft_check(draft, NIDSD_SCOPE_TX, match_text, &test, sizeof(test));
 }
 
-/* It is no condition, and no output stores certificates. */
+static void apply_store(const void *data, struct nidsd_match *match)
+{
+    if (match->flow && match->flow->app && match->flow->app_id == NIDSD_APP_TLS)
+        match->flow->app->state.to_store = 3;
+}
+
 static bool parse_store(struct nidsd_draft *draft, struct nidsd_slice value)
 {
-    return true;
+    draft->rules->steers_logs = true;
+    nidsd_draft_want_field(draft, NIDSD_APP_TLS, "tls.certs");
+    return nidsd_draft_effect(draft, apply_store, NULL, 0);
 }
 
 /* clang-format off */
@@ -277,7 +285,7 @@ const struct nidsd_keyword nidsd_keywords_tls[] = {
       "tls.fingerprint:\"00:11:22:33:44:55:66:77:88:99:aa:bb:cc:dd:ee:ff:00:11:22:33\";",
       parse_text, NIDSD_VALUE_REQUIRED,
       &(const enum nidsd_tls_field){ NIDSD_TLS_FIELD_FINGERPRINT } },
-    { "tls.store|tls_store", "Accepted; no certificate is stored", "tls.store;", parse_store,
+    { "tls.store|tls_store", "Hand the flow's certificates to the tls-store output", "tls.store;", parse_store,
       NIDSD_VALUE_NONE },
     { 0 },
 };

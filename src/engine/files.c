@@ -1,0 +1,102 @@
+/* Turns the files of transactions into events: pieces for the store, and a report at the end. */
+#include "base/error.h"
+#include "engine/worker.h"
+#include "proto/file_type.h"
+
+bool nidsd_worker_prepare_files(struct nidsd_worker *worker, struct nidsd_error *err)
+{
+    const struct nidsd_file_wishes *wishes = &worker->file_wishes;
+    unsigned all_needs = 0;
+    for (size_t app = 0; app < NIDSD_APP_COUNT; app++) {
+        const struct nidsd_wanted *by_rules = &worker->ruleset->plan->wanted[app];
+        if (!nidsd_protocol_has_files(nidsd_protocols[app]))
+            continue;
+        unsigned needs = by_rules->files | wishes->needs;
+        if (wishes->stores && (wishes->stores_all || (needs & NIDSD_FILE_HOLD)))
+            needs |= NIDSD_FILE_HOLD | NIDSD_FILE_SHA256;
+        else
+            needs &= ~NIDSD_FILE_HOLD;
+        worker->file_needs[app] = needs;
+        all_needs |= needs;
+        if ((by_rules->fields[0] | by_rules->fields[1]) >> NIDSD_FILE_FIELD_MAGIC & 1)
+            all_needs |= NIDSD_FILE_MAGIC;
+    }
+    worker->parser.file_hold = wishes->hold;
+    worker->tracker.stored_depth = wishes->depth;
+    if ((all_needs & NIDSD_FILE_MAGIC) && !worker->parser.file_types) {
+        worker->parser.file_types = nidsd_file_types_new(worker->ruleset->settings, err);
+        return worker->parser.file_types;
+    }
+    return true;
+}
+
+bool nidsd_worker_wish_for_files(struct nidsd_worker *worker,
+                                 const struct nidsd_file_wishes *wishes, struct nidsd_error *err)
+{
+    unsigned needs = worker->file_wishes.needs | wishes->needs;
+    if (wishes->stores)
+        worker->file_wishes = *wishes;
+    worker->file_wishes.needs = needs;
+    return nidsd_worker_prepare_files(worker, err);
+}
+
+static void emit_file(struct nidsd_worker *worker, const struct nidsd_inspection *inspection,
+                      enum nidsd_event_type type, struct nidsd_tx *tx, struct nidsd_file *file)
+{
+    struct nidsd_event event = nidsd_event_about(worker, type, inspection, tx);
+    event.file = file;
+    nidsd_emit(worker, &event);
+}
+
+static void store(struct nidsd_worker *worker, const struct nidsd_inspection *inspection,
+                  struct nidsd_tx *tx, struct nidsd_file *file, bool ended)
+{
+    struct nidsd_file_extras *extras = file->extras;
+    if (!extras || extras->store == NIDSD_STORE_FAILED)
+        return;
+    if (!(file->needs & NIDSD_FILE_HOLD)) {
+        extras->store = NIDSD_STORE_FAILED;
+    } else if (ended || extras->held.length) {
+        inspection->flow->flags |= NIDSD_FLOW_STORES_FILES;
+        extras->store = ended ? NIDSD_STORE_DONE : NIDSD_STORE_BUSY;
+    } else {
+        return;
+    }
+    emit_file(worker, inspection, NIDSD_EVENT_STORE, tx, file);
+    extras->handed_over += extras->held.length;
+    extras->held.length = 0;
+    if (extras->store != NIDSD_STORE_BUSY) {
+        file->needs &= ~NIDSD_FILE_HOLD;
+        nidsd_bytes_release(&worker->app_pool, &extras->held);
+        worker->counters[extras->store == NIDSD_STORE_DONE ? NIDSD_COUNTER_FILES_STORED
+                                                           : NIDSD_COUNTER_FILES_NOT_STORED]++;
+    }
+}
+
+void nidsd_report_files(struct nidsd_worker *worker, const struct nidsd_inspection *inspection,
+                        struct nidsd_tx *tx, bool done)
+{
+    const struct nidsd_flow *flow = inspection->flow;
+    const struct nidsd_file_wishes *wishes = &worker->file_wishes;
+    unsigned to_store = wishes->stores_all ? 3 : tx->to_store | flow->app->state.to_store;
+    bool inspects = !(flow->flags & NIDSD_FLOW_PASSED);
+    /* Until its transaction is done, a rule may still ask for any of its files. */
+    bool may_wait = !done && (worker->file_needs[flow->app_id] & NIDSD_FILE_HOLD);
+    for (size_t direction = 0; direction < 2; direction++) {
+        bool rules_are_behind = !done && inspects && (flow->app->changed >> direction & 1);
+        uint16_t *reported = &tx->files->reported[direction];
+        if (done)
+            nidsd_files_end(inspection->parser, tx, direction);
+        for (uint32_t i = *reported; i < nidsd_files_in(tx, direction); i++) {
+            struct nidsd_file *file = nidsd_file_at(tx, direction, i);
+            file->to_store = wishes->stores && (file->to_store || (to_store >> direction & 1));
+            bool ended = file->state != NIDSD_FILE_OPEN && !rules_are_behind && i == *reported &&
+                         (file->to_store || !may_wait);
+            if (file->to_store)
+                store(worker, inspection, tx, file, ended);
+            if (ended && worker->logs_files)
+                emit_file(worker, inspection, NIDSD_EVENT_FILE, tx, file);
+            *reported += ended;
+        }
+    }
+}

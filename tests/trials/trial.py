@@ -1,0 +1,98 @@
+"""Records a real client and server on the loopback of a private namespace, for the program to read.
+
+    tests/e2e/run.py --suite trials [ftp]
+
+Without root, or a program, a trial is skipped. NIDSD_REQUIRE_LIVE=1 makes it fail instead.
+"""
+
+import hashlib
+import os
+import random
+import shutil
+import socket
+import subprocess
+import time
+from pathlib import Path
+
+from harness import ProgramTest
+from rig import Namespace, RigError
+
+PATIENCE = 60
+LAST_WORD = b"the trial is over"
+
+
+def file_content(size, seed=1):
+    """Bytes to transfer, and their SHA-256 as a record has it."""
+    content = random.Random(seed).randbytes(size)
+    return content, hashlib.sha256(content).hexdigest()
+
+
+class Trial(ProgramTest):
+    programs = ()  # that it needs
+    types = ()  # of the records that it wants, beside alerts, flows, anomalies and files
+
+    def setUp(self):
+        super().setUp()
+        for program in ("tcpdump", *self.programs):
+            if not shutil.which(program):
+                self.excuse(f"{program} is not installed")
+        try:
+            self.namespace = Namespace()
+        except RigError as error:
+            self.excuse(str(error))
+        self.addCleanup(self.namespace.close)
+        self.namespace.ip("link set lo up mtu 1500")
+        self.recording = self.folder / "trial.pcap"
+        tcpdump = self.namespace.start(
+            *("tcpdump", "-i", "lo", "-U", "--immediate-mode", "-B", "65536", "-Z", "root"),
+            *("-w", self.recording),
+            stderr=subprocess.PIPE,
+        )
+        self.addCleanup(tcpdump.stderr.close)
+        self.assertIn(b"listening on", tcpdump.stderr.readline())
+
+    def excuse(self, reason):
+        if os.environ.get("NIDSD_REQUIRE_LIVE") == "1":
+            self.fail(reason)
+        self.skipTest(reason)
+
+    def wait_for(self, condition, what):
+        deadline = time.monotonic() + PATIENCE
+        while not condition():
+            self.assertLess(time.monotonic(), deadline, f"waited in vain for {what}")
+            time.sleep(0.02)
+
+    def serve(self, *command, port, **options):
+        """Starts a server in the test's folder, and returns once it listens on that TCP port."""
+        log = self.folder / f"server-{port}.log"
+        with log.open("wb") as output:
+            server = self.namespace.start(
+                *command, cwd=self.folder, stdout=output, stderr=output, **options
+            )
+
+        def listens():
+            if server.poll() is not None:
+                self.fail(f"the server ended: {log.read_text()}")
+            tables = (Path(f"/proc/{self.namespace.pid}/net/{name}") for name in ("tcp", "tcp6"))
+            rows = [
+                line.split() for t in tables if t.exists() for line in t.read_text().splitlines()
+            ]
+            return any(row[1].endswith(f":{port:04X}") and row[3] == "0A" for row in rows)
+
+        self.wait_for(listens, f"a server on port {port}")
+        return server
+
+    def client(self, *command, **options):
+        """Runs a client in the test's folder, to its end."""
+        return self.namespace.run(*command, cwd=self.folder, **options)
+
+    def observe(self, rules="", *args):
+        """Runs the program on all the traffic so far. Files get their SHA-256."""
+        count = self.recording.read_bytes().count(LAST_WORD)
+        with self.namespace.socket(socket.AF_INET, socket.SOCK_DGRAM) as sender:
+            sender.bind(("127.0.0.1", 9))
+            sender.sendto(LAST_WORD, ("127.0.0.1", 9))
+        self.wait_for(lambda: self.recording.read_bytes().count(LAST_WORD) > count, "tcpdump")
+        types = ", ".join(["alert, flow, anomaly, files: {force-hash: [sha256]}", *self.types])
+        settings = f"outputs:\n  - eve-log:\n      types: [{types}]\n"
+        return self.inspect(self.recording.read_bytes(), rules, *args, settings=settings)
