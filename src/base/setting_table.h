@@ -90,6 +90,8 @@
     X(HTTP_FIELD_LIMIT, NIDSD_HTTP_KEY("meta-field-limit"), SIZE, "18 KiB", "", "Longest request line or header") \
     X(HTTP_HEADERS_LIMIT, NIDSD_HTTP_KEY("headers-limit"), NUMBER, "1024", "", "Most headers in one message") \
     X(HTTP_MAX_TX, NIDSD_HTTP_KEY("max-tx"), NUMBER, "512", "", "Most open transactions in one flow") \
+    X(SSH_ENCRYPTION_HANDLING, NIDSD_APP_KEY("ssh.encryption-handling"), CHOICE, "track-only", "track-only|bypass|full|default", "After the key exchange: stop scanning payloads, bypass the flow, or scan on") \
+    X(SSH_HASSH, NIDSD_APP_KEY("ssh.hassh"), CHOICE, "auto", "no|yes|auto", "With yes, records have HASSH even when no rule uses it") \
     X(TLS_ENCRYPTION_HANDLING, NIDSD_APP_KEY("tls.encryption-handling"), CHOICE, "track-only", "track-only|bypass|full|default", "After the handshake: stop scanning payloads, bypass the flow, or scan on") \
     X(TLS_JA3, NIDSD_APP_KEY("tls.ja3-fingerprints"), CHOICE, "auto", "no|yes|auto", "Compute JA3 and JA3S; auto does when a rule uses them") \
     X(TLS_JA4, NIDSD_APP_KEY("tls.ja4-fingerprints"), CHOICE, "auto", "no|yes|auto", "With no, leave JA4 out of records and rules") \

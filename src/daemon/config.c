@@ -29,6 +29,7 @@ static const char default_outputs[] = "outputs:\n"
                                       "        - dns\n"
                                       "        - tls: {extended: yes}\n"
                                       "        - files\n"
+                                      "        - ssh\n"
                                       "        - flow\n"
                                       "        - stats\n"
                                       "        - drop\n";

@@ -39,6 +39,7 @@ struct nidsd_inspection {
     bool refused; /* its payload will not pass, and is not what the stream holds */
     struct nidsd_slice island; /* if it lies beyond a hole: it, with the bytes next to it */
     bool flush;                /* inspect the stream's pending bytes, however few */
+    bool flush_both;           /* and, after this packet, those of both streams */
     bool ended;                /* no more will come in this direction */
 };
 

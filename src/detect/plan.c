@@ -97,6 +97,7 @@ static void note_fields(struct nidsd_plan *plan, const struct nidsd_rule *rule, 
         size_t number = field - nidsd_protocols[app]->fields;
         size_t read_in = section->direction == NIDSD_ANY_DIRECTION ? direction : section->direction;
         plan->wanted[app].fields[read_in] |= 1ULL << number;
+        plan->wanted[app].any_fields |= 1ULL << number;
         if (field->body)
             plan->apps[app][read_in].body_fields |= 1ULL << number;
         /* Its headers are those of the other direction, so every flow keeps the field. */
@@ -196,6 +197,8 @@ static bool place_rule(struct nidsd_plan *plan, const struct nidsd_literal_choos
     if (rule->info.action == NIDSD_ACTION_PASS &&
         (rule->section_count || rule->header.apps != UINT64_MAX))
         note_headers(plan->content_pass_headers, &plan->gates[rule->info.index]);
+    for (size_t app = 0; rule->header.apps != UINT64_MAX && app < NIDSD_APP_COUNT; app++)
+        plan->wanted[app].rules |= rule->header.apps >> app & 1;
     bool on_event = rule->flags & NIDSD_RULE_TX_EVENT;
     if (on_event)
         plan->wanted[__builtin_ctzll(rule->header.apps)].event_rules = true;
@@ -212,6 +215,7 @@ static bool place_rule(struct nidsd_plan *plan, const struct nidsd_literal_choos
         struct nidsd_rule_list *list = on_event ? &app_plan->on_event : &app_plan->direct;
         if (rule->phase == NIDSD_PHASE_FRAME)
             list = &app_plan->on_frame;
+        plan->wanted[i / 2].rules = true;
         note_fields(plan, rule, i / 2, i % 2);
         if (rule->info.action == NIDSD_ACTION_PASS && rule->phase == NIDSD_PHASE_TX && !on_event)
             note_pass_rule(plan, rule, i / 2, i % 2);

@@ -70,6 +70,7 @@ static void end_call(struct nidsd_worker *worker, struct nidsd_inspection *inspe
         flow->tcp->streams[!parser->direction].released |=
             !!(requests & NIDSD_PARSER_PEER_MESSAGE_END);
     }
+    inspection->flush_both |= !!(requests & NIDSD_PARSER_FLUSH);
     flow->flags |= requests & NIDSD_PARSER_ENCRYPTED ? NIDSD_FLOW_TO_ENCRYPTED : 0;
     flow->flags |= requests & NIDSD_PARSER_BYPASS ? NIDSD_FLOW_TO_BYPASS : 0;
     flow->flags |= requests & (NIDSD_PARSER_DONE | NIDSD_PARSER_FAILED) ? NIDSD_FLOW_APP_DONE : 0;

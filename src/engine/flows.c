@@ -360,6 +360,8 @@ static void take_segment(struct nidsd_worker *worker, struct nidsd_inspection *i
         flow->side_app_id[inspection->direction] = NIDSD_APP_UNKNOWN;
         return;
     }
+    for (size_t side = 0; inspection->flush_both && side < 2; side++)
+        nidsd_worker_flush_direction(worker, flow, side, false);
     /* Before a bypass, the bytes that are pending still get their turn. */
     if ((flow->flags & (NIDSD_FLOW_TO_ENCRYPTED | NIDSD_FLOW_TO_BYPASS)) == NIDSD_FLOW_TO_ENCRYPTED)
         flow->flags |= NIDSD_FLOW_ENCRYPTED;

@@ -157,7 +157,8 @@ void nidsd_report_transactions(struct nidsd_worker *worker,
         if (tx->files)
             nidsd_report_files(worker, inspection, tx, done);
         if (parser->wanted.log && !tx->logged && !tx->hidden &&
-            (done || has_reached(tx, parser->protocol->log_stage, rules_first))) {
+            (done ||
+             (!tx->logs_late && has_reached(tx, parser->protocol->log_stage, rules_first)))) {
             struct nidsd_event event =
                 nidsd_event_about(worker, NIDSD_EVENT_TRANSACTION, inspection, tx);
             tx->logged = true;

@@ -27,6 +27,7 @@ struct nidsd_tx {
     uint8_t absent;     /* a bit for a direction that it does not have, as a DNS message has one */
     uint8_t revised;    /* a bit for a direction whose fields or events changed after their stage */
     uint8_t body_ended; /* a bit for a direction whose body is whole, though excess may join it */
+    bool logs_late;     /* its record waits until it is done, whatever the protocol's log_stage */
     uint64_t events[2]; /* by position in the protocol's list */
     struct nidsd_files *files; /* see proto/file.h */
 
@@ -59,14 +60,17 @@ enum nidsd_parser_request {
     NIDSD_PARSER_FAILED = 0x20,           /* the same, because the bytes make no sense; counted */
     NIDSD_PARSER_HAND_OVER = 0x40, /* what is not yet consumed, both ways, is another protocol */
     NIDSD_PARSER_NO_MEMORY = 0x80, /* counted; set by the helpers below */
+    NIDSD_PARSER_FLUSH = 0x4000,   /* rules see both directions' pending bytes after this packet */
 };
 
 /* What rules and logs can use, so that a parser can leave the rest undone. */
 struct nidsd_wanted {
-    uint64_t fields[2]; /* by direction and position in the protocol's list, for this flow */
-    uint64_t events[2]; /* by position; all of them when anomalies are logged */
+    uint64_t fields[2];  /* by direction and position in the protocol's list, for this flow */
+    uint64_t any_fields; /* in either direction of any flow */
+    uint64_t events[2];  /* by position; all of them when anomalies are logged */
     uint32_t frames;
     uint8_t files;    /* enum nidsd_file_need */
+    bool rules;       /* some rule names the protocol, or tests its transactions */
     bool event_rules; /* some rule tests one of its events */
     bool log;         /* transactions are logged; alerts show theirs in any case */
 };
@@ -121,6 +125,7 @@ struct nidsd_field {
     uint8_t stage[2]; /* by direction: from when on its value is final, or NIDSD_NEVER */
     bool multiple;
     bool lower_case; /* the value never has capitals */
+    bool digest;     /* a content for it may have capitals, and is put in lower case */
     bool weak;       /* it has few values, as a method has: a poor place for a rule's literal */
     uintptr_t argument;
     /* A sticky buffer. Its bytes may be in parser->scratch. */

@@ -1,11 +1,6 @@
 /* Protocols that are recognised but not parsed, so that rules such as "alert ftp" find them. */
 #include "proto/probe.h"
 
-static enum nidsd_probe_result probe_ssh(const struct nidsd_probe *probe)
-{
-    return nidsd_probe_words(probe->data, "SSH-", NIDSD_PROBE_EITHER);
-}
-
 static enum nidsd_probe_result probe_ftp(const struct nidsd_probe *probe)
 {
     if (probe->tuple->ports[1] == 110) /* POP3 opens with the same commands */
@@ -31,12 +26,6 @@ static enum nidsd_probe_result probe_smb(const struct nidsd_probe *probe)
     return nidsd_probe_words(nidsd_slice_after(probe->data, NETBIOS_HEADER),
                              "\xffSMB|\xfeSMB|\xfdSMB", NIDSD_PROBE_EITHER);
 }
-
-const struct nidsd_protocol nidsd_protocol_ssh = {
-    .name = "ssh",
-    .transports = NIDSD_OVER_TCP,
-    .probe = probe_ssh,
-};
 
 const struct nidsd_protocol nidsd_protocol_ftp = {
     .name = "ftp",

@@ -27,7 +27,7 @@ static const char foreign_names[] =
 static const char foreign_families[] =
     "cip|iec104|mms|s7commplus|"
     "dce|dcerpc|dhcp|dnp3|email|enip|ftp|gtp|http2|ike|krb5|ldap|mdns|modbus|mqtt|nfs|ntp|"
-    "pgsql|quic|rfb|sdp|sip|smb|smtp|snmp|ssh|websocket";
+    "pgsql|quic|rfb|sdp|sip|smb|smtp|snmp|websocket";
 
 typedef bool name_visitor(void *user, struct nidsd_slice name, const struct nidsd_keyword *keyword);
 

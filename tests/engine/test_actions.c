@@ -197,7 +197,7 @@ static void test_stages_that_do_not_exist_are_refused(void **state)
                     "drop tls:client_hello_done" ANY "(flow:to_client; sid:2;)\n"
                     "drop tcp" ANY "(app-layer-state:client_hello_done; sid:3;)\n"
                     "drop tls" ANY "(app-layer-state:<client_in_progress; sid:4;)\n"
-                    "drop ssh:request_banner_done" ANY "(sid:5;)\n"
+                    "drop ike:request_started" ANY "(sid:5;)\n"
                     "drop tcp:all" ANY "(sid:6;)\n",
                     NULL, NULL);
     assert_int_equal(nidsd_ruleset_count(rig.ruleset, NIDSD_LOAD_MALFORMED), 4);

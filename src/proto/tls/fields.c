@@ -191,6 +191,7 @@ const struct nidsd_field nidsd_tls_fields[] = {
         .help = "The JA3 fingerprint of the client's hello",
         .stage = { NIDSD_TLS_CLIENT_HELLO_DONE, NIDSD_NEVER },
         .lower_case = true,
+        .digest = true,
         .bytes = get_ja3_hash,
     },
     [NIDSD_TLS_FIELD_JA3_STRING] = {
@@ -205,6 +206,7 @@ const struct nidsd_field nidsd_tls_fields[] = {
         .help = "The JA3S fingerprint of the server's hello",
         .stage = { NIDSD_NEVER, NIDSD_TLS_SERVER_HELLO },
         .lower_case = true,
+        .digest = true,
         .bytes = get_ja3_hash,
     },
     [NIDSD_TLS_FIELD_JA3S_STRING] = {

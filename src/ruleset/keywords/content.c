@@ -144,6 +144,26 @@ static bool parse_modifier(struct nidsd_draft *draft, struct nidsd_slice item)
            nidsd_error_prefix(draft->err, "%.*s", NIDSD_SLICE_ARGS(name));
 }
 
+static bool is_digest(const struct nidsd_buffer *buffer)
+{
+    for (size_t app = 0; buffer && !buffer->transform_count && app < NIDSD_APP_COUNT; app++) {
+        if (buffer->fields[app])
+            return buffer->fields[app]->digest;
+    }
+    return false;
+}
+
+static bool put_in_lower_case(struct nidsd_draft *draft, struct nidsd_needle *needle)
+{
+    uint8_t *bytes = nidsd_draft_keep(draft, needle->bytes, needle->length);
+    if (!bytes)
+        return false;
+    for (size_t i = 0; i < needle->length; i++)
+        bytes[i] = nidsd_lower(bytes[i]);
+    *needle = nidsd_needle_of(bytes, needle->length, false);
+    return true;
+}
+
 static bool parse_content(struct nidsd_draft *draft, struct nidsd_slice value)
 {
     struct nidsd_content content = { 0 };
@@ -154,7 +174,8 @@ static bool parse_content(struct nidsd_draft *draft, struct nidsd_slice value)
         return nidsd_draft_snort3(draft, "a modifier after a comma");
     if (!nidsd_value_unquote(&value))
         return nidsd_draft_invalid(draft, "needs straight double quotes, and |3b| for a semicolon");
-    if (!nidsd_draft_needle(draft, value, &content.needle))
+    if (!nidsd_draft_needle(draft, value, &content.needle) ||
+        (is_digest(draft->sticky) && !put_in_lower_case(draft, &content.needle)))
         return false;
 
     struct nidsd_step step = { match_content, &content, NIDSD_STEP_CONTENT };
