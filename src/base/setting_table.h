@@ -92,6 +92,9 @@
     X(HTTP_MAX_TX, NIDSD_HTTP_KEY("max-tx"), NUMBER, "512", "", "Most open transactions in one flow") \
     X(SSH_ENCRYPTION_HANDLING, NIDSD_APP_KEY("ssh.encryption-handling"), CHOICE, "track-only", "track-only|bypass|full|default", "After the key exchange: stop scanning payloads, bypass the flow, or scan on") \
     X(SSH_HASSH, NIDSD_APP_KEY("ssh.hassh"), CHOICE, "auto", "no|yes|auto", "With yes, records have HASSH even when no rule uses it") \
+    X(DCERPC_MAX_TX, NIDSD_APP_KEY("dcerpc.max-tx"), NUMBER, "1024", "", "Most calls in one flow that wait for an answer") \
+    X(DCERPC_MAX_STUB, NIDSD_APP_KEY("dcerpc.max-stub-size"), SIZE, "1 MiB", "", "Bytes of a request's or response's stub to inspect; 0 for all") \
+    X(ASN1_MAX_FRAMES, "asn1-max-frames", NUMBER, "256", "", "Most outermost elements that the keyword asn1 reads") \
     X(TLS_ENCRYPTION_HANDLING, NIDSD_APP_KEY("tls.encryption-handling"), CHOICE, "track-only", "track-only|bypass|full|default", "After the handshake: stop scanning payloads, bypass the flow, or scan on") \
     X(TLS_JA3, NIDSD_APP_KEY("tls.ja3-fingerprints"), CHOICE, "auto", "no|yes|auto", "Compute JA3 and JA3S; auto does when a rule uses them") \
     X(TLS_JA4, NIDSD_APP_KEY("tls.ja4-fingerprints"), CHOICE, "auto", "no|yes|auto", "With no, leave JA4 out of records and rules") \

@@ -194,6 +194,7 @@ struct nidsd_protocol {
     uint8_t done_stage[2];
     const char *stage_names[2]; /* as hooks name them, in order: "in_progress|hello_done" */
     uint8_t log_stage[2];       /* logged once both are reached, or when the flow ends */
+    bool logs_as_packet; /* a record has the direction of the packet at which it is written */
 
     /*
      * Gets a datagram, or a stream's next bytes, and returns how many it consumed. The rest comes

@@ -11,6 +11,8 @@
     X(SMTP, smtp, "smtp") \
     X(FTP, ftp, "ftp") \
     X(SMB, smb, "smb") \
+    X(DCERPC, dcerpc, "dcerpc") \
+    X(KRB5, krb5, "krb5") \
     X(DNS, dns, "dns")
 
 #define X(id, symbol, name) NIDSD_APP_##id,

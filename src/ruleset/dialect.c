@@ -19,6 +19,7 @@ static const struct {
       "http_stat_code|http_stat_msg|http_uri|icmp_id|icmp_seq|icode|id|ip_proto|ipopts|isdataat|"
       "itype|metadata|msg|pcre|pkt_data|priority|reference|rev|rpc|seq|sid|ssl_state|ssl_version|"
       "stream_size|tag|tos|ttl|window" },
+    { NIDSD_IN_ALL, "asn1|dce_iface|dce_opnum|dce_stub_data" },
     { NIDSD_IN_CLASSIC, "depth|distance|fast_pattern|nocase|offset|rawbytes|sameip|threshold|"
                         "uricontent|urilen|within" },
     { NIDSD_IN_SURICATA | NIDSD_IN_SNORT3, "target" },
@@ -90,6 +91,8 @@ static void survey_value(struct survey *survey, struct nidsd_slice name, struct 
         survey->signs.names_service |= has_service_key(value);
     } else if (nidsd_slice_is(name, "flowbits")) {
         narrow(survey, contains(value, "&") ? NIDSD_IN_SNORT : NIDSD_IN_ALL);
+    } else if (nidsd_slice_is(name, "dce_iface")) {
+        narrow(survey, contains(value, "uuid") ? NIDSD_IN_SNORT3 : NIDSD_IN_CLASSIC);
     } else if (nidsd_slice_is(name, "stream_size")) {
         if (value.length && !nidsd_is_letter(value.data[0]))
             narrow(survey, NIDSD_IN_SNORT3);
@@ -134,7 +137,7 @@ static void survey_option(struct survey *survey, const struct nidsd_keyword_entr
         end_buffer(survey);
         survey->awaits_test = could_modify;
         narrow(survey, could_modify ? NIDSD_IN_ALL : NIDSD_IN_SNORT3);
-    } else if (nidsd_text_choice(name, "file_data|pkt_data|raw_data") >= 0) {
+    } else if (nidsd_text_choice(name, "file_data|pkt_data|raw_data|dce_stub_data") >= 0) {
         end_buffer(survey);
     } else if (nidsd_text_choice(name, tests) >= 0) {
         survey->signs.twofold |= survey->awaits_test;

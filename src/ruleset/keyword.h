@@ -41,6 +41,7 @@ struct nidsd_keyword {
     X(stage, "Stages") \
     X(threshold, "Thresholds") \
     X(tls, "TLS") \
+    X(asn1, "ASN.1") \
     X(service, "Services") \
     X(snort_payload, "Structure in a payload") \
     X(snort_http, "Snort 3's HTTP buffers") \

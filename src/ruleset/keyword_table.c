@@ -15,7 +15,7 @@ const struct nidsd_keyword_list nidsd_keyword_lists[] = { NIDSD_KEYWORD_LISTS(X)
 /* Keywords of other engines. A rule that has one is valid, and is reported as unsupported. */
 static const char foreign_names[] =
     /* Suricata's */
-    "asn1|datarep|dataset|filemd5|"
+    "datarep|dataset|filemd5|"
     "filesha1|filesha256|flow.elephant|flow.rate|ftpbounce|ftpdata_command|"
     "geoip|iprep|lua|luaxform|nfq_set_mark|replace|tcp.session|template2|"
     /* Snort's */
@@ -26,7 +26,7 @@ static const char foreign_names[] =
 /* What precedes the first dot or underscore. */
 static const char foreign_families[] =
     "cip|iec104|mms|s7commplus|"
-    "dce|dcerpc|dhcp|dnp3|email|enip|ftp|gtp|http2|ike|krb5|ldap|mdns|modbus|mqtt|nfs|ntp|"
+    "dhcp|dnp3|email|enip|ftp|gtp|http2|ike|ldap|mdns|modbus|mqtt|nfs|ntp|"
     "pgsql|quic|rfb|sdp|sip|smb|smtp|snmp|websocket";
 
 typedef bool name_visitor(void *user, struct nidsd_slice name, const struct nidsd_keyword *keyword);

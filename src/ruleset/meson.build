@@ -7,6 +7,7 @@ core_sources += files(
   'keyword_table.c',
   'keywords/action.c',
   'keywords/app.c',
+  'keywords/asn1.c',
   'keywords/buffer.c',
   'keywords/bytes.c',
   'keywords/content.c',

@@ -307,7 +307,7 @@ static void test_malformed_options(void **state)
 static void test_unsupported_options(void **state)
 {
     static const struct fault faults[] = {
-        { "asn1:double_overflow;", "the keyword asn1 is not supported" },
+        { "cvs:invalid-entry;", "the keyword cvs is not supported" },
         { "content:\"a\"; replace:\"b\";", "the keyword replace" },
         { "mdns.queries.rrname; content:\"a\";", "the keyword mdns.queries.rrname" },
         { "file.magic; content:\"a\";", "the keyword file.magic" },
@@ -316,7 +316,6 @@ static void test_unsupported_options(void **state)
         { "http_raw_body; content:\"a\";", "needs flow:to_server or" },
         { "novelty; requires:version >= 9;", "for version >= 9" },
         { "requires:keyword novelty;", "is not met" },
-        { "byte_test:1,=,1,0,dce;", "dce" },
         { "pcre:\"/(*UTF)a/\";", "UTF mode" },
         { "pcre:\"!/a/\";", "before the quotes" },
         { "byte_extract:1,0,n; http.uri; content:\"a\"; depth:n;", "n would be read before" },

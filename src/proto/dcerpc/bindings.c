@@ -5,11 +5,6 @@ enum {
     PROVIDER_REJECTION = 2,
 };
 
-static bool is_rejected(const struct nidsd_dcerpc_context *context)
-{
-    return context->answered && context->answer.result != 0;
-}
-
 /* Drops up to "excess" contexts, oldest first, and returns how many more have to go. */
 static size_t drop(struct nidsd_dcerpc_bindings *bindings, size_t excess, bool only_rejected)
 {
@@ -17,7 +12,7 @@ static size_t drop(struct nidsd_dcerpc_bindings *bindings, size_t excess, bool o
     struct nidsd_dcerpc_context *contexts = nidsd_dcerpc_contexts(bindings, &count);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        if (excess && (!only_rejected || is_rejected(&contexts[i])))
+        if (excess && (!only_rejected || nidsd_dcerpc_is_rejected(&contexts[i])))
             excess--;
         else
             contexts[kept++] = contexts[i];
@@ -31,7 +26,10 @@ bool nidsd_dcerpc_bindings_offer(struct nidsd_parser *parser,
                                  const struct nidsd_dcerpc_pdu *bind)
 {
     struct nidsd_dcerpc_list offers = nidsd_dcerpc_offers(bind);
-    struct nidsd_dcerpc_context context = { .call_id = bind->call_id };
+    struct nidsd_dcerpc_context context = {
+        .call_id = bind->call_id,
+        .in_later_fragment = !(bind->flags & NIDSD_DCERPC_FIRST_FRAGMENT),
+    };
     for (; nidsd_dcerpc_next_offer(&offers, &context.id, &context.interface); context.position++)
         nidsd_parser_append(parser, &bindings->contexts, nidsd_slice_of(&context, sizeof(context)));
 
@@ -71,19 +69,28 @@ void nidsd_dcerpc_bindings_answer(struct nidsd_dcerpc_bindings *bindings,
     }
 }
 
-const struct nidsd_dcerpc_interface *
-nidsd_dcerpc_bindings_find(const struct nidsd_dcerpc_bindings *bindings, uint16_t context_id)
+const struct nidsd_dcerpc_context *
+nidsd_dcerpc_bindings_context(const struct nidsd_dcerpc_bindings *bindings, uint16_t context_id)
 {
     size_t count;
     const struct nidsd_dcerpc_context *contexts = nidsd_dcerpc_contexts(bindings, &count);
-    const struct nidsd_dcerpc_interface *offered = NULL;
+    const struct nidsd_dcerpc_context *best = NULL;
     while (count--) {
         const struct nidsd_dcerpc_context *context = &contexts[count];
-        if (context->id != context_id || is_rejected(context))
+        if (context->id != context_id)
             continue;
-        if (context->answered)
-            return &context->interface;
-        offered = offered ? offered : &context->interface;
+        if (context->answered && !nidsd_dcerpc_is_rejected(context))
+            return context;
+        if (!best || (best->answered && !context->answered))
+            best = context;
     }
-    return offered;
+    return best;
+}
+
+const struct nidsd_dcerpc_interface *
+nidsd_dcerpc_bindings_find(const struct nidsd_dcerpc_bindings *bindings, uint16_t context_id)
+{
+    const struct nidsd_dcerpc_context *context =
+        nidsd_dcerpc_bindings_context(bindings, context_id);
+    return context && !nidsd_dcerpc_is_rejected(context) ? &context->interface : NULL;
 }

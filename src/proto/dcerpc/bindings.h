@@ -16,6 +16,7 @@ struct nidsd_dcerpc_context {
     uint16_t id;
     uint8_t position; /* in that PDU */
     bool answered;
+    bool in_later_fragment; /* that PDU did not say that it was a first fragment */
 };
 
 /* All zeros is an empty table. It ends with nidsd_dcerpc_bindings_release(). */
@@ -36,6 +37,15 @@ void nidsd_dcerpc_bindings_answer(struct nidsd_dcerpc_bindings *bindings,
  */
 const struct nidsd_dcerpc_interface *
 nidsd_dcerpc_bindings_find(const struct nidsd_dcerpc_bindings *bindings, uint16_t context_id);
+
+/* The same with its context or, if all offers were rejected, with the latest of them. */
+const struct nidsd_dcerpc_context *
+nidsd_dcerpc_bindings_context(const struct nidsd_dcerpc_bindings *bindings, uint16_t context_id);
+
+static inline bool nidsd_dcerpc_is_rejected(const struct nidsd_dcerpc_context *context)
+{
+    return context->answered && context->answer.result != 0;
+}
 
 static inline struct nidsd_dcerpc_context *
 nidsd_dcerpc_contexts(const struct nidsd_dcerpc_bindings *bindings, size_t *count)

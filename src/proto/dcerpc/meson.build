@@ -1,1 +1,10 @@
-core_sources += files('bindings.c', 'keywords.c', 'pdu.c')
+core_sources += files(
+  'bindings.c',
+  'call.c',
+  'datagram.c',
+  'dcerpc.c',
+  'eve.c',
+  'keywords.c',
+  'pdu.c',
+  'stream.c',
+)

@@ -78,12 +78,32 @@ static bool parse_own_test(struct nidsd_draft *draft, const struct nidsd_buffer 
            nidsd_draft_check(draft, NIDSD_SCOPE_TX, match_own_test, &own, sizeof(own));
 }
 
+/* Snort's stub has no headers or trailers in it. Neither has that of a protocol with one kind. */
+static const struct nidsd_buffer *snort_stub(struct nidsd_draft *draft)
+{
+    struct nidsd_buffer model = { NIDSD_BUFFER_FIELD, "Snort's dce_stub_data" };
+    for (size_t app = 0; app < NIDSD_APP_COUNT; app++) {
+        const struct nidsd_protocol *protocol = nidsd_protocols[app];
+        model.fields[app] = nidsd_field_find(protocol, nidsd_slice_text("dcerpc.bare_stub"));
+        if (!model.fields[app])
+            model.fields[app] = nidsd_field_find(protocol, draft->name);
+    }
+    return nidsd_draft_buffer(draft, &model);
+}
+
+static const struct nidsd_buffer *named_buffer(struct nidsd_draft *draft)
+{
+    bool in_snort = draft->dialect != NIDSD_DIALECT_SURICATA;
+    if (in_snort && nidsd_slice_is(draft->name, "file_data"))
+        return nidsd_draft_snort_files(draft);
+    if (in_snort && nidsd_slice_is(draft->name, "dce_stub_data"))
+        return snort_stub(draft);
+    return nidsd_draft_field_buffer(draft, draft->name);
+}
+
 static bool parse_field(struct nidsd_draft *draft, struct nidsd_slice value)
 {
-    bool snort_files =
-        draft->dialect != NIDSD_DIALECT_SURICATA && nidsd_slice_is(draft->name, "file_data");
-    const struct nidsd_buffer *buffer =
-        snort_files ? nidsd_draft_snort_files(draft) : nidsd_draft_field_buffer(draft, draft->name);
+    const struct nidsd_buffer *buffer = named_buffer(draft);
     if (!buffer)
         return false;
     for (size_t app = 0; app < NIDSD_APP_COUNT; app++) {

@@ -19,6 +19,7 @@ enum option {
     MULTIPLIED = 0x080,
     POST_OFFSET = 0x100,
     HAS_BASE = 0x200,
+    DCE = 0x400,
     SCALING = ALIGN | MULTIPLIED,
     JUMPING = FROM_BEGINNING | FROM_END | POST_OFFSET,
 };
@@ -46,6 +47,7 @@ struct byte_op {
     struct nidsd_operand count;
     struct nidsd_operand offset;
     struct nidsd_operand operand;
+    const struct nidsd_buffer *byte_order; /* the field that gives it, if the traffic does */
     uint64_t mask;
     int64_t post_offset;
     uint32_t multiplier;
@@ -54,6 +56,7 @@ struct byte_op {
     uint8_t alignment;
     uint8_t operation;
     uint8_t slot;
+    uint8_t direction; /* in which to read byte_order */
 };
 
 /* As strtoull() reads: spaces, a sign, then as many digits as there are. */
@@ -82,6 +85,18 @@ static size_t read_digits(struct nidsd_slice text, unsigned base, uint64_t *valu
     return end;
 }
 
+static bool is_little_endian(const struct byte_op *op, const struct nidsd_match *match)
+{
+    if (!op->byte_order || !match->tx)
+        return op->options & LITTLE;
+    const struct nidsd_field *field = op->byte_order->fields[match->flow->app_id];
+    struct nidsd_field_query query = { match->tx, match->direction, 0, field->argument };
+    if (op->direction != NIDSD_ANY_DIRECTION)
+        query.direction = op->direction;
+    uint64_t little;
+    return field->number(match->parser, &query, &little) && little;
+}
+
 /* *end is set to the position after the number. */
 static bool read_value(const struct byte_op *op, const struct nidsd_match *match,
                        const struct nidsd_view *view, size_t cursor, uint64_t *value, size_t *end)
@@ -100,8 +115,9 @@ static bool read_value(const struct byte_op *op, const struct nidsd_match *match
         if (count == 0)
             return false;
     } else {
+        bool little = is_little_endian(op, match);
         for (int64_t i = 0; i < count; i++)
-            *value = *value << 8 | bytes.data[op->options & LITTLE ? count - 1 - i : i];
+            *value = *value << 8 | bytes.data[little ? count - 1 - i : i];
     }
     *end = start + count;
     return true;
@@ -247,9 +263,10 @@ static bool parse_option(struct nidsd_draft *draft, struct nidsd_slice item, str
         word = nidsd_value_word(&rest);
     uint64_t number = 0;
     bool ok;
-    if (nidsd_slice_is_nocase(word, "dce"))
-        return nidsd_draft_unsupported(draft, "the option dce is not supported");
-    if (nidsd_slice_is_nocase(word, "bitmask")) {
+    if (nidsd_slice_is_nocase(word, "dce")) {
+        ok = rest.length == 0;
+        op->options |= DCE;
+    } else if (nidsd_slice_is_nocase(word, "bitmask")) {
         ok = nidsd_text_unsigned(rest, 0, &op->mask) && op->mask;
     } else if (nidsd_slice_is_nocase(word, "multiplier")) {
         ok = nidsd_text_unsigned(rest, 0, &number) && number && number <= UINT16_MAX;
@@ -292,12 +309,35 @@ static bool check_options(struct nidsd_draft *draft, const struct byte_op *op, n
                                           "byte_extract");
     if ((op->options & FROM_BEGINNING) && (op->options & FROM_END))
         return nidsd_draft_invalid(draft, "from_beginning and from_end exclude each other");
+    if ((op->options & DCE) && (op->options & (LITTLE | STRING)))
+        return nidsd_draft_invalid(draft, "dce excludes little and string");
     if (op->options & STRING)
         return true;
     if (op->options & HAS_BASE)
         return nidsd_draft_invalid(draft, "dec, hex and oct need the option string");
     return op->count.number <= MAX_BINARY ||
            nidsd_draft_invalid(draft, "a binary number has at most %d bytes", MAX_BINARY);
+}
+
+/* Outside a stub, Suricata reads such a number as big-endian, but only in DCERPC's carriers. */
+static bool follow_dcerpc(struct nidsd_draft *draft, struct byte_op *op)
+{
+    const struct nidsd_buffer *order =
+        nidsd_draft_field_buffer(draft, nidsd_slice_text("dcerpc.byte_order"));
+    if (!order)
+        return false;
+    bool in_stub = draft->sticky && draft->sticky->fields[NIDSD_APP_DCERPC];
+    if (in_stub || draft->dialect != NIDSD_DIALECT_SURICATA) {
+        op->byte_order = order;
+        op->direction = in_stub ? draft->sticky_direction : NIDSD_ANY_DIRECTION;
+        return nidsd_draft_tests_field(draft, order);
+    }
+    uint64_t carriers = 0;
+    for (size_t app = 0; app < NIDSD_APP_COUNT; app++)
+        carriers |= (uint64_t)(order->fields[app] != NULL) << app;
+    draft->rule.header.apps &= carriers;
+    return draft->rule.header.apps ||
+           nidsd_draft_invalid(draft, "dce is for DCERPC, and the rule is for another protocol");
 }
 
 static bool add_op(struct nidsd_draft *draft, struct nidsd_slice options, struct byte_op *op,
@@ -308,7 +348,7 @@ static bool add_op(struct nidsd_draft *draft, struct nidsd_slice options, struct
         if (!parse_option(draft, nidsd_value_item(&options), op))
             return false;
     }
-    if (!check_options(draft, op, match))
+    if (!check_options(draft, op, match) || ((op->options & DCE) && !follow_dcerpc(draft, op)))
         return false;
     struct nidsd_step step = { match, op, match == match_byte_test ? 0 : NIDSD_STEP_JUMPS };
     if ((op->options & RELATIVE) || op->count.variable || op->offset.variable ||

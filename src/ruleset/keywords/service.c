@@ -8,6 +8,8 @@ static int app_of_service(struct nidsd_slice name)
         return NIDSD_APP_TLS;
     if (nidsd_slice_is(name, "netbios-ssn"))
         return NIDSD_APP_SMB;
+    if (nidsd_slice_is(name, "kerberos"))
+        return NIDSD_APP_KRB5;
     int app = nidsd_protocol_find(name);
     return app >= NIDSD_APP_FIRST ? app : -1;
 }
@@ -153,9 +155,22 @@ void nidsd_draft_warn_of_unseen_files(struct nidsd_draft *draft)
     }
 }
 
+static bool tests_dcerpc(const struct nidsd_draft *draft)
+{
+    for (size_t i = 0; i < draft->section_count; i++) {
+        if (draft->sections[i].buffer->fields[NIDSD_APP_DCERPC])
+            return true;
+    }
+    uint64_t apps = draft->rule.header.apps;
+    return apps != UINT64_MAX && (apps >> NIDSD_APP_DCERPC & 1);
+}
+
 bool nidsd_draft_finish_snort3(struct nidsd_draft *draft)
 {
     struct nidsd_header *header = &draft->rule.header;
+    /* Rules about a call name one of its carriers, though their ports are those of all. */
+    if ((header->services || draft->has_unknown_service) && tests_dcerpc(draft))
+        header->services |= 1U << NIDSD_APP_DCERPC | 1U << NIDSD_APP_SMB;
     /* A flow of a service that has no probe may pass for another, so only ports can rule it out. */
     if (header->services && !draft->has_unknown_service)
         header->other_services =
