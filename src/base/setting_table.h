@@ -95,6 +95,12 @@
     X(DCERPC_MAX_TX, NIDSD_APP_KEY("dcerpc.max-tx"), NUMBER, "1024", "", "Most calls in one flow that wait for an answer") \
     X(DCERPC_MAX_STUB, NIDSD_APP_KEY("dcerpc.max-stub-size"), SIZE, "1 MiB", "", "Bytes of a request's or response's stub to inspect; 0 for all") \
     X(ASN1_MAX_FRAMES, "asn1-max-frames", NUMBER, "256", "", "Most outermost elements that the keyword asn1 reads") \
+    X(HTTP2_MAX_STREAMS, NIDSD_APP_KEY("http2.max-streams"), NUMBER, "256", "", "Most open streams in one flow; the oldest makes room for a new one") \
+    X(HTTP2_MAX_TABLE, NIDSD_APP_KEY("http2.max-table-size"), SIZE, "64 KiB", "", "Largest HPACK table in one direction") \
+    X(HTTP2_MAX_BLOCK, NIDSD_APP_KEY("http2.max-reassembly-size"), SIZE, "100 KiB", "", "Bytes of a header block that wait for its end, and of one message's headers") \
+    X(HTTP2_MAX_FRAMES, NIDSD_APP_KEY("http2.max-frames"), NUMBER, "65536", "", "Frames in one direction of a stream after which an event is raised") \
+    X(HTTP2_MAX_HEADERS, NIDSD_APP_KEY("http2.max-header-count"), NUMBER, "1024", "", "Most headers in one direction of a stream") \
+    X(HTTP2_BOMB_LIMIT, NIDSD_APP_KEY("http2.compression-bomb-limit"), SIZE, "1 MiB", "", "Output in one flow after which an extreme compression ratio counts as a bomb") \
     X(TLS_ENCRYPTION_HANDLING, NIDSD_APP_KEY("tls.encryption-handling"), CHOICE, "track-only", "track-only|bypass|full|default", "After the handshake: stop scanning payloads, bypass the flow, or scan on") \
     X(TLS_JA3, NIDSD_APP_KEY("tls.ja3-fingerprints"), CHOICE, "auto", "no|yes|auto", "Compute JA3 and JA3S; auto does when a rule uses them") \
     X(TLS_JA4, NIDSD_APP_KEY("tls.ja4-fingerprints"), CHOICE, "auto", "no|yes|auto", "With no, leave JA4 out of records and rules") \

@@ -22,11 +22,8 @@ static bool allocate(struct nidsd_detector *detector)
     const struct nidsd_plan *plan = detector->plan;
     size_t patterns = 1;
     bool ok = prepare_for_index(detector, &plan->payload, &patterns);
-    for (size_t i = 0; i < 2 * NIDSD_APP_COUNT; i++) {
-        const struct nidsd_app_plan *app_plan = &plan->apps[i / 2][i % 2];
-        for (size_t j = 0; ok && j < app_plan->indexes.count; j++)
-            ok = prepare_for_index(detector, &app_plan->indexes.items[j]->index, &patterns);
-    }
+    for (size_t i = 0; ok && i < plan->field_indexes.count; i++)
+        ok = prepare_for_index(detector, plan->field_indexes.items[i], &patterns);
     size_t words = NIDSD_BITSET_WORDS(nidsd_rules_count(plan->rules) + 1);
     detector->candidates.words = calloc(words, sizeof(uint64_t));
     detector->candidates.summary = calloc(NIDSD_BITSET_WORDS(words), sizeof(uint64_t));

@@ -291,7 +291,7 @@ void nidsd_explain_frame(struct nidsd_detector *detector, unsigned type,
     const struct nidsd_section *section =
         nidsd_rule_section(detector->explainer->result.rule, NIDSD_BUFFER_FRAME);
     if (section && section->buffer->frame_type == type &&
-        section->buffer->frame_app == detector->match.flow->app_id)
+        (nidsd_protocol_variants(section->buffer->frame_app) >> detector->match.flow->app_id & 1))
         make_attempt(detector, (struct nidsd_attempt){ .ran = true, .frame = view });
 }
 

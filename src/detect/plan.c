@@ -57,23 +57,38 @@ static bool is_same_buffer(const struct nidsd_field_index *index, const struct n
            strcmp(index->buffer->transforms_text, buffer->transforms_text) == 0;
 }
 
-static struct nidsd_index *field_index(struct nidsd_plan *plan, size_t app, size_t direction,
-                                       const struct nidsd_buffer *buffer)
+/* The index that the protocol fills for this buffer. */
+static struct nidsd_index *own_index(struct nidsd_plan *plan, size_t app, size_t direction,
+                                     const struct nidsd_buffer *buffer)
 {
     struct nidsd_app_plan *app_plan = &plan->apps[app][direction];
     for (size_t i = 0; i < app_plan->indexes.count; i++) {
-        if (is_same_buffer(app_plan->indexes.items[i], buffer->fields[app], buffer, direction))
-            return &app_plan->indexes.items[i]->index;
+        const struct nidsd_field_index *known = &app_plan->indexes.items[i];
+        if (!known->borrowed && is_same_buffer(known, buffer->fields[app], buffer, direction))
+            return known->index;
     }
-    struct nidsd_field_index *fresh = calloc(1, sizeof(*fresh));
-    if (!fresh || !NIDSD_VECTOR_PUSH(&app_plan->indexes, &fresh)) {
-        free(fresh);
+    struct nidsd_index *index = calloc(1, sizeof(*index));
+    if (!index || !NIDSD_VECTOR_PUSH(&plan->field_indexes, &index)) {
+        free(index);
         return NULL;
     }
-    fresh->field = buffer->fields[app];
-    fresh->buffer = buffer;
-    fresh->index.header_words = plan->classifier.words;
-    return &fresh->index;
+    index->header_words = plan->classifier.words;
+    struct nidsd_field_index fresh = { buffer->fields[app], buffer, index };
+    return NIDSD_VECTOR_PUSH(&app_plan->indexes, &fresh) ? index : NULL;
+}
+
+/* The index may hold rules that are not for this protocol: their gates keep them out. */
+static bool borrow_index(struct nidsd_plan *plan, size_t app, size_t direction,
+                         const struct nidsd_buffer *buffer, struct nidsd_index *index)
+{
+    struct nidsd_app_plan *app_plan = &plan->apps[app][direction];
+    for (size_t i = 0; i < app_plan->indexes.count; i++) {
+        const struct nidsd_field_index *known = &app_plan->indexes.items[i];
+        if (known->index == index && is_same_buffer(known, buffer->fields[app], buffer, direction))
+            return true;
+    }
+    struct nidsd_field_index fresh = { buffer->fields[app], buffer, index, .borrowed = true };
+    return NIDSD_VECTOR_PUSH(&app_plan->indexes, &fresh);
 }
 
 static bool applies(const struct nidsd_rule *rule, size_t app, size_t direction)
@@ -118,7 +133,36 @@ static void note_pass_rule(struct nidsd_plan *plan, const struct nidsd_rule *rul
     note_headers(plan->apps[app][direction].pass_headers + stage * plan->classifier.words, gate);
 }
 
-/* The indexes that a literal goes into: the payload's, or one for each protocol and direction. */
+/*
+ * The rule's first protocol shares its index with those that answer to its name, whose rules are
+ * nearly the same. Any others, as for file.data, have far fewer, and share a second index.
+ */
+static bool find_field_indexes(struct nidsd_plan *plan, const struct nidsd_rule *rule,
+                               const struct nidsd_buffer *buffer, size_t direction,
+                               struct nidsd_index **indexes, size_t *count)
+{
+    struct nidsd_index *shared[2] = { 0 };
+    uint64_t family = 0;
+    for (uint64_t rest = rule->header.apps & ((1ULL << NIDSD_APP_COUNT) - 1); rest;) {
+        size_t app = nidsd_bit_pop(&rest);
+        if (!applies(rule, app, direction))
+            continue;
+        family = family ? family : plan->families[app];
+        struct nidsd_index **index = &shared[family >> app & 1];
+        if (*index) {
+            if (!borrow_index(plan, app, direction, buffer, *index))
+                return false;
+            continue;
+        }
+        *index = own_index(plan, app, direction, buffer);
+        if (!*index)
+            return false;
+        indexes[(*count)++] = *index;
+    }
+    return true;
+}
+
+/* The indexes that a literal goes into: the payload's, or at most two for each direction. */
 static bool find_indexes(struct nidsd_plan *plan, const struct nidsd_rule *rule,
                          const struct nidsd_literal *literal, struct nidsd_index **indexes,
                          size_t *count)
@@ -126,25 +170,20 @@ static bool find_indexes(struct nidsd_plan *plan, const struct nidsd_rule *rule,
     *count = 0;
     if (literal->use == NIDSD_LITERAL_NONE)
         return true;
-    if (literal->section->buffer->kind == NIDSD_BUFFER_PAYLOAD) {
+    const struct nidsd_buffer *buffer = literal->section->buffer;
+    if (buffer->kind == NIDSD_BUFFER_PAYLOAD) {
         indexes[(*count)++] = &plan->payload;
         return true;
     }
-    for (size_t i = 0; i < 2 * NIDSD_APP_COUNT; i++) {
-        if (!applies(rule, i / 2, i % 2))
-            continue;
-        indexes[*count] = field_index(plan, i / 2, i % 2, literal->section->buffer);
-        if (!indexes[(*count)++])
-            return false;
-    }
-    return true;
+    return find_field_indexes(plan, rule, buffer, NIDSD_TO_SERVER, indexes, count) &&
+           find_field_indexes(plan, rule, buffer, NIDSD_TO_CLIENT, indexes, count);
 }
 
 /* Sets *indexed if the rule has a literal. */
 static bool index_rule(struct nidsd_plan *plan, const struct nidsd_literal_chooser *chooser,
                        const struct nidsd_rule *rule, bool *indexed)
 {
-    struct nidsd_index *indexes[2 * NIDSD_APP_COUNT];
+    struct nidsd_index *indexes[4];
     size_t count;
     struct nidsd_literal literal = nidsd_literal_choose(chooser, rule, true);
     if (!find_indexes(plan, rule, &literal, indexes, &count))
@@ -200,8 +239,6 @@ static bool place_rule(struct nidsd_plan *plan, const struct nidsd_literal_choos
     for (size_t app = 0; rule->header.apps != UINT64_MAX && app < NIDSD_APP_COUNT; app++)
         plan->wanted[app].rules |= rule->header.apps >> app & 1;
     bool on_event = rule->flags & NIDSD_RULE_TX_EVENT;
-    if (on_event)
-        plan->wanted[__builtin_ctzll(rule->header.apps)].event_rules = true;
     bool indexed = false;
     if (!on_event && !index_rule(plan, chooser, rule, &indexed))
         return false;
@@ -216,6 +253,7 @@ static bool place_rule(struct nidsd_plan *plan, const struct nidsd_literal_choos
         if (rule->phase == NIDSD_PHASE_FRAME)
             list = &app_plan->on_frame;
         plan->wanted[i / 2].rules = true;
+        plan->wanted[i / 2].event_rules |= on_event;
         note_fields(plan, rule, i / 2, i % 2);
         if (rule->info.action == NIDSD_ACTION_PASS && rule->phase == NIDSD_PHASE_TX && !on_event)
             note_pass_rule(plan, rule, i / 2, i % 2);
@@ -248,6 +286,8 @@ static bool place_rules(struct nidsd_plan *plan)
     struct nidsd_literal_chooser *chooser = nidsd_literal_chooser_new(plan->rules);
     bool ok =
         chooser && nidsd_classifier_build(&plan->classifier, plan->rules) && allocate_rows(plan);
+    for (size_t app = 0; app < NIDSD_APP_COUNT; app++)
+        plan->families[app] = nidsd_protocols_named(nidsd_slice_text(nidsd_protocols[app]->name));
     for (size_t i = 0; ok && i < nidsd_rules_count(plan->rules); i++)
         ok = place_rule(plan, chooser, nidsd_rules_at(plan->rules, i));
     free(chooser);
@@ -258,12 +298,9 @@ static bool place_rules(struct nidsd_plan *plan)
 
 static bool build_indexes(struct nidsd_plan *plan, struct nidsd_error *err)
 {
-    for (size_t i = 0; i < 2 * NIDSD_APP_COUNT; i++) {
-        const struct nidsd_app_plan *app_plan = &plan->apps[i / 2][i % 2];
-        for (size_t j = 0; j < app_plan->indexes.count; j++) {
-            if (!nidsd_index_build(&app_plan->indexes.items[j]->index, plan->matcher, err))
-                return false;
-        }
+    for (size_t i = 0; i < plan->field_indexes.count; i++) {
+        if (!nidsd_index_build(plan->field_indexes.items[i], plan->matcher, err))
+            return false;
     }
     return nidsd_index_build(&plan->payload, plan->matcher, err);
 }
@@ -294,10 +331,6 @@ void nidsd_plan_free(struct nidsd_plan *plan)
         return;
     for (size_t i = 0; i < 2 * NIDSD_APP_COUNT; i++) {
         struct nidsd_app_plan *app_plan = &plan->apps[i / 2][i % 2];
-        for (size_t j = 0; j < app_plan->indexes.count; j++) {
-            nidsd_index_release(&app_plan->indexes.items[j]->index);
-            free(app_plan->indexes.items[j]);
-        }
         free(app_plan->indexes.items);
         free(app_plan->direct.items);
         free(app_plan->on_event.items);
@@ -306,6 +339,11 @@ void nidsd_plan_free(struct nidsd_plan *plan)
         free(app_plan->mixing_headers);
         free(app_plan->pass_headers);
     }
+    for (size_t i = 0; i < plan->field_indexes.count; i++) {
+        nidsd_index_release(plan->field_indexes.items[i]);
+        free(plan->field_indexes.items[i]);
+    }
+    free(plan->field_indexes.items);
     nidsd_index_release(&plan->payload);
     nidsd_classifier_release(&plan->classifier);
     free(plan->listed[NIDSD_PHASE_IP_ONLY].ranges.items);
@@ -335,11 +373,8 @@ bool nidsd_plan_visit_patterns(const struct nidsd_rules *rules, bool all_buffers
         return false;
     plan->rules = rules;
     bool ok = place_rules(plan) && visit_index(&plan->payload, visit, user);
-    for (size_t i = 0; all_buffers && i < 2 * NIDSD_APP_COUNT; i++) {
-        const struct nidsd_app_plan *app_plan = &plan->apps[i / 2][i % 2];
-        for (size_t j = 0; ok && j < app_plan->indexes.count; j++)
-            ok = visit_index(&app_plan->indexes.items[j]->index, visit, user);
-    }
+    for (size_t i = 0; ok && all_buffers && i < plan->field_indexes.count; i++)
+        ok = visit_index(plan->field_indexes.items[i], visit, user);
     nidsd_plan_free(plan);
     return ok;
 }

@@ -42,12 +42,13 @@ struct nidsd_rule_list {
 struct nidsd_field_index {
     const struct nidsd_field *field;
     const struct nidsd_buffer *buffer;
-    struct nidsd_index index;
+    struct nidsd_index *index; /* one of the plan's */
+    bool borrowed;             /* it is filled for another protocol, whose rules apply here too */
 };
 
 /* The rules on one direction of one protocol. */
 struct nidsd_app_plan {
-    NIDSD_VECTOR(struct nidsd_field_index *) indexes;
+    NIDSD_VECTOR(struct nidsd_field_index) indexes;
     struct nidsd_rule_list direct; /* they have no literal */
     struct nidsd_rule_list on_event;
     struct nidsd_rule_list on_frame;
@@ -68,6 +69,8 @@ struct nidsd_plan {
     uint64_t *content_pass_headers;       /* of the pass rules that depend on what a flow carries */
     struct nidsd_rule_list direct;        /* IP-only and packet rules that have no literal */
     struct nidsd_address_index listed[2]; /* those that list their addresses, by phase */
+    NIDSD_VECTOR(struct nidsd_index *) field_indexes;
+    uint64_t families[NIDSD_APP_COUNT]; /* the protocols that answer to each one's name */
     struct nidsd_app_plan apps[NIDSD_APP_COUNT][2];
     struct nidsd_wanted wanted[NIDSD_APP_COUNT]; /* by any rule */
 };

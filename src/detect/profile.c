@@ -127,8 +127,8 @@ static bool take_app(struct nidsd_profile *profile, const struct nidsd_plan *pla
         profile->wanted_fields |= (uint64_t)rows_meet(plan, readers, profile->headers) << i;
     }
     for (size_t i = 0; i < app_plan->indexes.count; i++) {
-        const struct nidsd_index *index = &app_plan->indexes.items[i]->index;
-        struct nidsd_live_index live = { app_plan->indexes.items[i],
+        const struct nidsd_index *index = app_plan->indexes.items[i].index;
+        struct nidsd_live_index live = { &app_plan->indexes.items[i],
                                          live_spots(plan, index, profile->headers),
                                          rows_meet(plan, index->scan_headers, profile->headers) };
         if ((live.spots || live.scans) && !NIDSD_VECTOR_PUSH(&profile->indexes, &live))

@@ -12,11 +12,8 @@ static void note_look_ups(const struct nidsd_index *index, struct nidsd_route *r
 static void note_places(const struct nidsd_plan *plan, struct nidsd_route *routes)
 {
     note_look_ups(&plan->payload, routes);
-    for (size_t i = 0; i < 2 * NIDSD_APP_COUNT; i++) {
-        const struct nidsd_app_plan *app_plan = &plan->apps[i / 2][i % 2];
-        for (size_t j = 0; j < app_plan->indexes.count; j++)
-            note_look_ups(&app_plan->indexes.items[j]->index, routes);
-    }
+    for (size_t i = 0; i < plan->field_indexes.count; i++)
+        note_look_ups(plan->field_indexes.items[i], routes);
     for (size_t i = 0; i < plan->direct.count; i++)
         routes[plan->direct.items[i]].kind = NIDSD_ROUTE_EVERY_PACKET;
 }

@@ -123,7 +123,7 @@ static void prefilter_view(const struct pass *pass, const struct nidsd_live_inde
                            const struct nidsd_view *view, size_t seen)
 {
     struct nidsd_detector *detector = pass->detector;
-    const struct nidsd_index *index = &live->field->index;
+    const struct nidsd_index *index = live->field->index;
     nidsd_index_look_up(index, 0, live->spots, view->bytes, view->offset, consider, detector);
     if (!live->scans || view->bytes.length <= seen)
         return;

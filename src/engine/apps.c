@@ -44,9 +44,36 @@ static struct nidsd_parser *begin_call(struct nidsd_worker *worker, struct nidsd
     parser->offset = offset;
     parser->requests = 0;
     parser->message_end = 0;
+    parser->variant = NIDSD_APP_UNKNOWN;
     parser->frames = &flow->app->frames[direction];
     flow->app->changed = 3;
     return parser;
+}
+
+static bool is_parsed(const struct nidsd_worker *worker, const struct nidsd_flow *flow,
+                      enum nidsd_app_id id)
+{
+    return worker->ruleset->apps.modes[id][!flow->tcp] == NIDSD_APP_PARSED;
+}
+
+static void note_wanted(struct nidsd_worker *worker, struct nidsd_flow *flow)
+{
+    for (size_t side = 0; side < 2; side++) {
+        const struct nidsd_profile *profile = nidsd_detect_profile(worker->detector, flow, side);
+        flow->app->wanted_fields[side] = profile ? profile->wanted_fields : UINT64_MAX;
+        flow->app->keeps_message |= (profile && profile->mixes_stream_and_body) << side;
+    }
+}
+
+static void become_variant(struct nidsd_worker *worker, struct nidsd_flow *flow,
+                           enum nidsd_app_id id)
+{
+    if (id == flow->app_id || !is_parsed(worker, flow, id))
+        return;
+    flow->earlier_app_id = flow->app_id;
+    flow->app_id = flow->side_app_id[0] = flow->side_app_id[1] = id;
+    nidsd_count_app(worker, flow, NIDSD_APP_FLOWS, 1);
+    note_wanted(worker, flow);
 }
 
 static void end_call(struct nidsd_worker *worker, struct nidsd_inspection *inspection)
@@ -58,6 +85,8 @@ static void end_call(struct nidsd_worker *worker, struct nidsd_inspection *inspe
     flow->app->counted_txs += fresh;
     flow->tx_count += fresh;
     nidsd_count_app(worker, flow, NIDSD_APP_TRANSACTIONS, fresh);
+    if (parser->variant)
+        become_variant(worker, flow, parser->variant);
     if (!requests)
         return;
     if (flow->tcp) {
@@ -98,7 +127,7 @@ static void adopt(struct nidsd_worker *worker, struct nidsd_inspection *inspecti
     struct nidsd_flow *flow = inspection->flow;
     flow->app_id = id;
     nidsd_count_app(worker, flow, NIDSD_APP_FLOWS, 1);
-    if (worker->ruleset->apps.modes[id][!flow->tcp] == NIDSD_APP_PARSED) {
+    if (is_parsed(worker, flow, id)) {
         flow->app = nidsd_app_new(&worker->app_pool, nidsd_protocols[id]);
         nidsd_count_app(worker, flow, NIDSD_APP_MEMORY_ERRORS, !flow->app);
         if (!flow->app) {
@@ -111,10 +140,8 @@ static void adopt(struct nidsd_worker *worker, struct nidsd_inspection *inspecti
         flow->flags |= NIDSD_FLOW_APP_DONE;
         return;
     }
+    note_wanted(worker, flow);
     for (size_t side = 0; side < 2; side++) {
-        const struct nidsd_profile *profile = nidsd_detect_profile(worker->detector, flow, side);
-        flow->app->wanted_fields[side] = profile ? profile->wanted_fields : UINT64_MAX;
-        flow->app->keeps_message |= (profile && profile->mixes_stream_and_body) << side;
         flow->app->began[side] = flow->tcp ? flow->tcp->streams[side].parsed : 0;
         flow->app->message_start[side] = flow->app->message_end[side] = flow->app->began[side];
     }
@@ -195,10 +222,29 @@ void nidsd_worker_parse_datagram(struct nidsd_worker *worker, struct nidsd_inspe
     end_call(worker, inspection);
 }
 
+static void adopt_heir(struct nidsd_worker *worker, struct nidsd_inspection *inspection,
+                       enum nidsd_app_id id, struct nidsd_slice bequest)
+{
+    struct nidsd_flow *flow = inspection->flow;
+    flow->side_app_id[0] = flow->side_app_id[1] = id;
+    flow->app_decided = 3;
+    adopt(worker, inspection, id);
+    if (!flow->app || !nidsd_protocols[id]->inherit)
+        return;
+    uint64_t offset = flow->tcp->streams[NIDSD_TO_SERVER].parsed;
+    nidsd_protocols[id]->inherit(begin_call(worker, flow, NIDSD_TO_SERVER, offset), bequest);
+    end_call(worker, inspection);
+}
+
 /* The flow goes on in another protocol, as after CONNECT. */
 static void hand_over(struct nidsd_worker *worker, struct nidsd_inspection *inspection)
 {
     struct nidsd_flow *flow = inspection->flow;
+    struct nidsd_parser *parser = &worker->parser;
+    struct nidsd_bytes bequest = { 0 };
+    enum nidsd_app_id heir = NIDSD_APP_UNKNOWN;
+    if (parser->protocol->bequeath)
+        heir = parser->protocol->bequeath(parser, &bequest);
     for (size_t side = 0; side < 2; side++) {
         /* The bytes of the next protocol are left for a chunk of their own. */
         struct nidsd_stream *stream = &flow->tcp->streams[side];
@@ -215,6 +261,9 @@ static void hand_over(struct nidsd_worker *worker, struct nidsd_inspection *insp
     nidsd_worker_free_app(worker, flow);
     flow->earlier_app_id = flow->app_id;
     flow->app_id = NIDSD_APP_UNKNOWN;
+    if (heir && is_parsed(worker, flow, heir))
+        adopt_heir(worker, inspection, heir, nidsd_bytes_slice(&bequest));
+    nidsd_bytes_release(parser->pool, &bequest);
 }
 
 /* Returns whether the parser handed the flow over. */

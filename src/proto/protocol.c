@@ -20,6 +20,29 @@ int nidsd_protocol_find(struct nidsd_slice name)
     return -1;
 }
 
+uint64_t nidsd_protocols_named(struct nidsd_slice name)
+{
+    int named = nidsd_protocol_find(name);
+    if (named < 0)
+        return 0;
+    uint64_t apps = 1ULL << named;
+    for (int id = NIDSD_APP_FIRST; id < NIDSD_APP_COUNT; id++) {
+        const char *others = nidsd_protocols[id]->answers_to;
+        if (others && nidsd_text_choice(name, others) >= 0)
+            apps |= 1ULL << id;
+    }
+    return apps;
+}
+
+uint64_t nidsd_protocol_variants(enum nidsd_app_id app)
+{
+    const struct nidsd_protocol *protocol = nidsd_protocols[app];
+    uint64_t apps = 1ULL << app;
+    for (int id = NIDSD_APP_FIRST; protocol->answers_to && id < NIDSD_APP_COUNT; id++)
+        apps |= (uint64_t)(nidsd_protocols[id]->parse == protocol->parse) << id;
+    return apps;
+}
+
 struct nidsd_tx *nidsd_tx_new(struct nidsd_parser *parser)
 {
     struct nidsd_tx *tx = nidsd_pool_take_zeroed(parser->pool, parser->protocol->tx_size);

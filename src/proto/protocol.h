@@ -96,6 +96,7 @@ struct nidsd_parser {
     unsigned requests;
     uint64_t message_end; /* optional with NIDSD_PARSER_MESSAGE_END: where, if more was consumed */
     struct nidsd_bytes *frames; /* of this direction; see proto/frame.h */
+    enum nidsd_app_id variant;  /* optional: the flow goes on as this one, with the same state */
 };
 
 /* Which value of a field is asked for. */
@@ -179,8 +180,9 @@ enum nidsd_transport {
 };
 
 struct nidsd_protocol {
-    const char *name;    /* in logs and settings */
-    const char *aliases; /* further names in rules: "http1" */
+    const char *name;       /* in logs and settings */
+    const char *aliases;    /* further names in rules: "http1" */
+    const char *answers_to; /* other protocols' names, whose rules apply to it too: "http" */
     unsigned transports;
     bool probe_needs_port; /* obeys detection-ports, as its first bytes are no sure sign */
     enum nidsd_probe_result (*probe)(const struct nidsd_probe *probe);
@@ -212,6 +214,12 @@ struct nidsd_protocol {
      */
     void (*release_tx)(struct nidsd_parser *parser, struct nidsd_tx *tx);
     void (*release_state)(struct nidsd_parser *parser);
+    /*
+     * Optional, at a hand-over: names the next protocol, or NIDSD_APP_UNKNOWN to have it probed.
+     * What it appends to the bequest goes to that protocol's inherit(), before any input.
+     */
+    enum nidsd_app_id (*bequeath)(struct nidsd_parser *parser, struct nidsd_bytes *bequest);
+    void (*inherit)(struct nidsd_parser *parser, struct nidsd_slice bequest);
     /* Optional: what one worker shares among its flows, such as a digest context. */
     void *(*local_new)(void);
     void (*local_free)(void *local);
@@ -229,6 +237,8 @@ struct nidsd_protocol {
      */
     bool (*describe)(struct nidsd_parser *parser, struct nidsd_tx *tx,
                      const struct nidsd_describe *how, struct nidsd_json *json);
+    /* Optional: the event_type of the transaction's record, where that is not the name above. */
+    const char *(*record_type)(const struct nidsd_parser *parser, const struct nidsd_tx *tx);
     /*
      * Optional: reads the settings of its log type, whose keys start with the prefix, such as
      * "outputs.1.eve-log.types.2.http.". The caller ends the result with free(). NULL fills *err.

@@ -35,3 +35,7 @@ extern const struct nidsd_protocol *const nidsd_protocols[NIDSD_APP_COUNT];
 
 /* By name or alias; -1 if there is none. */
 int nidsd_protocol_find(struct nidsd_slice name);
+/* A bit for each protocol that a rule with this name applies to: "http" covers HTTP/2 as well. */
+uint64_t nidsd_protocols_named(struct nidsd_slice name);
+/* A bit for the protocol, and for each that shares its parser, state, events and frames. */
+uint64_t nidsd_protocol_variants(enum nidsd_app_id app);

@@ -276,9 +276,10 @@ bool nidsd_draft_stage(struct nidsd_draft *draft, enum nidsd_app_id app, uint8_t
         to_server = to_server == NIDSD_NEVER ? 0 : to_server;
         to_client = to_client == NIDSD_NEVER ? 0 : to_client;
     }
-    draft->rule.header.apps = 1ULL << app;
+    draft->rule.header.apps &= nidsd_protocol_variants(app);
     draft->scopes |= 1U << NIDSD_SCOPE_TX;
-    raise_stages(draft, app, to_server, to_client);
+    for (uint64_t rest = draft->rule.header.apps; rest;)
+        raise_stages(draft, nidsd_bit_pop(&rest), to_server, to_client);
     return true;
 }
 

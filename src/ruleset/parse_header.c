@@ -82,7 +82,7 @@ static bool parse_protocol(struct nidsd_draft *draft, struct nidsd_slice word)
     if (app < NIDSD_APP_FIRST)
         return nidsd_draft_invalid(draft, "'%.*s' is not a protocol", NIDSD_SLICE_ARGS(word));
     unsigned transports = nidsd_protocols[app]->transports;
-    header->apps = 1ULL << app;
+    header->apps = nidsd_protocols_named(name);
     header->kinds =
         (transports & NIDSD_OVER_TCP ? TCP : 0) | (transports & NIDSD_OVER_UDP ? UDP : 0);
     return !has_hook || nidsd_draft_hook(draft, app, hook);

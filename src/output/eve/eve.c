@@ -108,13 +108,27 @@ static bool eve_quotes_rules(const struct nidsd_section *output)
     return find_type(output, "alert", &alerts) && nidsd_option(&alerts, NIDSD_OPTION_RULE_TEXT);
 }
 
+/* Variants of one protocol have one log, under the name of any of them. */
+static bool find_type_of_variant(const struct nidsd_section *output, const char *name,
+                                 struct nidsd_section *type)
+{
+    int app = nidsd_protocol_find(nidsd_slice_text(name));
+    for (uint64_t rest = app < 0 ? 0 : nidsd_protocol_variants(app); rest;) {
+        if (find_type(output, nidsd_protocols[nidsd_bit_pop(&rest)]->name, type))
+            return true;
+    }
+    return false;
+}
+
 static bool read_types(struct nidsd_eve *eve, const struct nidsd_section *output,
                        const struct nidsd_ruleset *ruleset, struct nidsd_error *err)
 {
     for (size_t type = 0; eve_type_name(type); type++) {
         struct nidsd_section section;
-        if (find_type(output, eve_type_name(type), &section) &&
-            !enable_type(eve, type, &section, ruleset, err))
+        const char *name = eve_type_name(type);
+        bool found =
+            find_type(output, name, &section) || find_type_of_variant(output, name, &section);
+        if (found && !enable_type(eve, type, &section, ruleset, err))
             return false;
     }
     return true;

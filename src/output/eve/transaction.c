@@ -28,7 +28,9 @@ bool nidsd_eve_transaction(struct nidsd_eve *eve, const struct nidsd_event *even
     nidsd_eve_ends_of(&event->packet->tuple, direction != event->direction, &ends);
     struct nidsd_slice xff = nidsd_xff_apply(&eve->xff, event, direction, &ends);
 
-    nidsd_eve_header(eve, event, protocol->name, &ends, json);
+    const char *type =
+        protocol->record_type ? protocol->record_type(event->parser, event->tx) : protocol->name;
+    nidsd_eve_header(eve, event, type, &ends, json);
     if (protocol == &nidsd_protocol_http) /* the others have it in their own object, or lack it */
         nidsd_json_number(json, "tx_id", event->tx->id);
     const struct nidsd_describe how = { .direction = direction, .options = logged->options };

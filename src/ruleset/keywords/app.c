@@ -139,7 +139,7 @@ enum protocol_view {
 };
 
 struct protocol_test {
-    int app;
+    uint64_t apps;
     enum protocol_view view;
     bool negated;
 };
@@ -161,7 +161,7 @@ static bool match_protocol(const void *data, struct nidsd_match *match)
         (int)viewed_app(match, test->view == OF_EITHER ? OF_CLIENT : test->view),
         (int)viewed_app(match, test->view == OF_EITHER ? OF_SERVER : test->view),
     };
-    bool equal = apps[0] == test->app || apps[1] == test->app;
+    bool equal = test->apps & (1ULL << apps[0] | 1ULL << apps[1]);
     bool decided = apps[0] != NIDSD_APP_UNKNOWN || apps[1] != NIDSD_APP_UNKNOWN;
     return test->negated ? decided && !equal : equal;
 }
@@ -169,9 +169,11 @@ static bool match_protocol(const void *data, struct nidsd_match *match)
 static bool parse_protocol(struct nidsd_draft *draft, struct nidsd_slice value)
 {
     struct protocol_test test = { .negated = nidsd_value_negated(&value), .view = OF_DIRECTION };
-    test.app = nidsd_draft_app(draft, nidsd_value_item(&value));
-    if (test.app < 0)
+    struct nidsd_slice name = nidsd_value_item(&value);
+    int app = nidsd_draft_app(draft, name);
+    if (app < 0)
         return false;
+    test.apps = nidsd_protocols_named(name);
     if (value.length) {
         int view = nidsd_text_choice(nidsd_slice_trim(value),
                                      "to_server|to_client|direction|final|original|either");
@@ -179,7 +181,7 @@ static bool parse_protocol(struct nidsd_draft *draft, struct nidsd_slice value)
             return nidsd_draft_bad_value(draft, value);
         test.view = view;
     }
-    bool alone = (!draft->rule.checks || draft->only_tests_app) && test.app != NIDSD_APP_UNKNOWN;
+    bool alone = (!draft->rule.checks || draft->only_tests_app) && app != NIDSD_APP_UNKNOWN;
     draft->rule.flags |= NIDSD_RULE_FLOW;
     if (!nidsd_draft_check(draft, NIDSD_SCOPE_FLOW, match_protocol, &test, sizeof(test)))
         return false;
@@ -225,7 +227,8 @@ static bool parse_event(struct nidsd_draft *draft, struct nidsd_slice value)
     if (event < 0)
         return nidsd_draft_unsupported(draft, "the event %.*s is not supported",
                                        NIDSD_SLICE_ARGS(value));
-    nidsd_bit_set(draft->rules->wanted[app].events, event);
+    for (uint64_t rest = nidsd_protocol_variants(app); rest;)
+        nidsd_bit_set(draft->rules->wanted[nidsd_bit_pop(&rest)].events, event);
     draft->rule.flags |= NIDSD_RULE_TX_EVENT;
     return nidsd_draft_stage(draft, app, 0, 0) &&
            nidsd_draft_check(draft, NIDSD_SCOPE_TX, match_tx_event, &event, sizeof(event));
@@ -236,7 +239,7 @@ static bool parse_frame(struct nidsd_draft *draft, struct nidsd_slice value)
     struct nidsd_header *header = &draft->rule.header;
     struct nidsd_slice name = value;
     int app = nidsd_protocol_find(nidsd_slice_split(&name, '.'));
-    if (app < 0 && __builtin_popcountll(header->apps) == 1) {
+    if (app < 0 && header->apps != UINT64_MAX) {
         app = __builtin_ctzll(header->apps);
         name = value;
     }
@@ -260,8 +263,9 @@ static bool parse_frame(struct nidsd_draft *draft, struct nidsd_slice value)
         if (other->kind == NIDSD_BUFFER_FRAME && other->plain != buffer)
             return nidsd_draft_invalid(draft, "a rule tests one kind of frame");
     }
-    header->apps = 1ULL << app;
-    draft->rules->wanted[app].frames |= 1U << type;
+    header->apps &= nidsd_protocol_variants(app);
+    for (uint64_t rest = header->apps; rest;)
+        draft->rules->wanted[nidsd_bit_pop(&rest)].frames |= 1U << type;
     return buffer && nidsd_draft_stick(draft, buffer);
 }
 

@@ -14,6 +14,11 @@ static int app_of_service(struct nidsd_slice name)
     return app >= NIDSD_APP_FIRST ? app : -1;
 }
 
+static uint32_t apps_of_service(int app)
+{
+    return nidsd_protocols_named(nidsd_slice_text(nidsd_protocols[app]->name));
+}
+
 static bool parse_service(struct nidsd_draft *draft, struct nidsd_slice value)
 {
     for (struct nidsd_slice list = value; list.length;) {
@@ -23,7 +28,7 @@ static bool parse_service(struct nidsd_draft *draft, struct nidsd_slice value)
             return nidsd_draft_bad_value(draft, value);
         int app = app_of_service(name);
         if (app >= 0)
-            draft->rule.header.services |= 1U << app;
+            draft->rule.header.services |= apps_of_service(app);
         draft->has_unknown_service |= app < 0;
     }
     return true;
@@ -42,8 +47,8 @@ bool nidsd_draft_service_header(struct nidsd_draft *draft, struct nidsd_slice na
         return nidsd_draft_unsupported(draft, "the service %.*s is not recognised",
                                        NIDSD_SLICE_ARGS(name));
     header->kinds = 1 << NIDSD_KIND_TCP | 1 << NIDSD_KIND_UDP;
-    header->apps = 1ULL << app;
-    header->services = 1U << app;
+    header->services = apps_of_service(app);
+    header->apps = header->services;
     return true;
 }
 

@@ -60,9 +60,9 @@ static bool match_state(const void *data, struct nidsd_match *match)
 static bool parse_state(struct nidsd_draft *draft, struct nidsd_slice value)
 {
     uint64_t apps = draft->rule.header.apps;
-    if (__builtin_popcountll(apps) != 1)
+    if (apps == UINT64_MAX)
         return nidsd_draft_invalid(draft, "the rule must name an application protocol");
-    enum nidsd_app_id app = __builtin_ctzll(apps);
+    enum nidsd_app_id app = __builtin_ctzll(apps); /* "http" means HTTP/1's stages */
     bool before = nidsd_slice_starts(value, "<");
     bool after = nidsd_slice_starts(value, ">");
     struct stage stage = { 0 };
