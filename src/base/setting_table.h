@@ -75,6 +75,10 @@
     X(APP_DETECTION_PORTS, NIDSD_APP_KEY("*.detection-ports.dp"), TEXT, "", "", "The only ports on which DNS is looked for; unset, any") \
     X(APP_DEPTH, NIDSD_APP_KEY("*.stream-depth"), SIZE, "0", "", "The reassembly depth for one protocol; 0 for all; unset, the protocol's page says") \
     X(MAGIC_FILE, "magic-file", TEXT, "", "", "libmagic's database; unset, the system's") \
+    X(FTP_MAX_LINE, NIDSD_APP_KEY("ftp.max-line-length"), SIZE, "4 KiB", "", "Length at which an FTP command or a line of a reply is cut; from 32 bytes to 1 MiB") \
+    X(FTP_MAX_TX, NIDSD_APP_KEY("ftp.max-tx"), NUMBER, "1024", "", "Most FTP commands that wait for a reply in one flow") \
+    X(FTP_MAX_PRELIMINARY, NIDSD_APP_KEY("ftp.max-preliminary-responses"), NUMBER, "16", "", "Most 1xx replies to keep for one command") \
+    X(FTP_MEMCAP, NIDSD_APP_KEY("ftp.memcap"), SIZE, "0", "", "Bytes of FTP's commands and replies that each worker may hold; 0 leaves it to app-layer.memcap") \
     X(HTTP_REQUEST_BODY_LIMIT, NIDSD_HTTP_KEY("request-body-limit"), SIZE, "100 KiB", "", "Bytes of a request body to inspect; 0 for all") \
     X(HTTP_RESPONSE_BODY_LIMIT, NIDSD_HTTP_KEY("response-body-limit"), SIZE, "100 KiB", "", "The same for a response") \
     X(HTTP_REQUEST_BODY_MINIMUM, NIDSD_HTTP_KEY("request-body-minimal-inspect-size"), SIZE, "32 KiB", "", "Bytes of an unfinished request body that gather before rules run") \

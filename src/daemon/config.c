@@ -30,6 +30,7 @@ static const char default_outputs[] = "outputs:\n"
                                       "        - tls: {extended: yes}\n"
                                       "        - files\n"
                                       "        - ssh\n"
+                                      "        - ftp\n"
                                       "        - flow\n"
                                       "        - stats\n"
                                       "        - drop\n";

@@ -292,6 +292,30 @@ static bool feed(struct nidsd_worker *worker, struct nidsd_inspection *inspectio
     return true;
 }
 
+/*
+ * Takes an unrecognised connection for what another flow announced. The probes have come first, so
+ * an announcement cannot keep a flow from its own parser.
+ */
+static bool adopt_if_expected(struct nidsd_worker *worker, struct nidsd_inspection *inspection,
+                              enum nidsd_direction direction)
+{
+    struct nidsd_flow *flow = inspection->flow;
+    struct nidsd_tcp *tcp = flow->tcp;
+    if (flow->earlier_app_id || tcp->state < NIDSD_TCP_ESTABLISHED)
+        return false;
+    enum nidsd_app_id id = nidsd_expectation_claim(worker->ruleset->expectations, flow,
+                                                   tcp->roles_known, &tcp->parent_id);
+    if (id == NIDSD_APP_UNKNOWN || worker->ruleset->apps.modes[id][0] == NIDSD_APP_OFF)
+        return false;
+    tcp->has_parent = true;
+    flow->side_app_id[direction] = id;
+    if (flow->side_app_id[!direction] == NIDSD_APP_FAILED)
+        flow->side_app_id[!direction] = id;
+    flow->app_decided |= 1 << direction;
+    adopt(worker, inspection, id);
+    return true;
+}
+
 static enum nidsd_direction recognise_stream(struct nidsd_worker *worker,
                                              struct nidsd_inspection *inspection,
                                              enum nidsd_direction direction)
@@ -307,6 +331,9 @@ static enum nidsd_direction recognise_stream(struct nidsd_worker *worker,
     }
     if (flow->side_app_id[direction] == NIDSD_APP_UNKNOWN && data.length)
         direction = recognise(worker, inspection, direction, data);
+    /* It is asked anew with each delivery, as the announcement may be parsed late. */
+    if (flow->app_id == NIDSD_APP_UNKNOWN && flow->side_app_id[direction] == NIDSD_APP_FAILED)
+        adopt_if_expected(worker, inspection, direction);
     if (flow->app_id == NIDSD_APP_UNKNOWN && data.length > MAX_UNRECOGNISED) {
         inspection->detection_events |= 1 << NIDSD_DETECTION_SKIPPED;
         adopt(worker, inspection, NIDSD_APP_FAILED);
@@ -419,7 +446,10 @@ void nidsd_worker_finish_stream(struct nidsd_worker *worker, struct nidsd_inspec
 {
     struct nidsd_flow *flow = inspection->flow;
     struct nidsd_stream *stream = &flow->tcp->streams[direction];
-    if (stream->finished || (flow->app_id == NIDSD_APP_UNKNOWN && stream->parsed < stream->end))
+    if (stream->finished)
+        return;
+    if (flow->app_id == NIDSD_APP_UNKNOWN && stream->parsed < stream->end &&
+        !adopt_if_expected(worker, inspection, direction))
         return;
     stream->finished = true;
     if (!flow->app || (flow->flags & NIDSD_FLOW_APP_DONE))

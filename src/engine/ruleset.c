@@ -22,7 +22,8 @@ static bool set_up(struct nidsd_ruleset *ruleset, nidsd_load_callback *callback,
     ruleset->host_bits = nidsd_host_table_new(nidsd_setting(settings, NIDSD_SETTING_HOST_MEMCAP),
                                               ruleset->hash_seed);
     ruleset->tags = nidsd_tags_new(ruleset->hash_seed);
-    if (!ruleset->thresholds || !ruleset->host_bits || !ruleset->tags)
+    ruleset->expectations = nidsd_expectations_new(ruleset->hash_seed);
+    if (!ruleset->thresholds || !ruleset->host_bits || !ruleset->tags || !ruleset->expectations)
         return nidsd_error_memory(err);
     nidsd_exceptions_init(&ruleset->exceptions, settings);
     return nidsd_matcher_find(nidsd_setting_text(settings, NIDSD_SETTING_MATCHER), err) &&
@@ -108,6 +109,7 @@ void nidsd_ruleset_free(struct nidsd_ruleset *ruleset)
     nidsd_host_table_free(ruleset->thresholds);
     nidsd_host_table_free(ruleset->host_bits);
     nidsd_tags_free(ruleset->tags);
+    nidsd_expectations_free(ruleset->expectations);
     nidsd_settings_free(ruleset->settings);
     free(ruleset);
 }

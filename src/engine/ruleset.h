@@ -6,6 +6,7 @@
 #include "detect/plan.h"
 #include "engine/exceptions.h"
 #include "engine/survey.h"
+#include "flow/expectations.h"
 #include "flow/host_table.h"
 #include "flow/os_policy.h"
 #include "flow/tags.h"
@@ -27,4 +28,5 @@ struct nidsd_ruleset {
     struct nidsd_host_table *thresholds;
     struct nidsd_host_table *host_bits;
     struct nidsd_tags *tags;
+    struct nidsd_expectations *expectations;
 };

@@ -46,6 +46,7 @@ static bool set_up_stages(struct nidsd_worker *worker, unsigned workers)
         .pool = &worker->app_pool,
         .scratch = &worker->scratch,
         .counters = worker->counters,
+        .expectations = ruleset->expectations,
         .inline_mode = worker->tracker.inline_mode,
     };
     worker->defrag = nidsd_defrag_new(&(struct nidsd_defrag_config){

@@ -1,5 +1,6 @@
 core_sources += files(
   'copies.c',
+  'expectations.c',
   'host_table.c',
   'os_policy.c',
   'stream.c',

@@ -66,8 +66,12 @@ struct nidsd_tcp {
     bool roles_known; /* a SYN has shown which end is the client */
     uint8_t earlier_syn_count;
     uint16_t urgent_bytes; /* taken out so far; stops at its maximum */
+    bool has_parent;       /* another flow announced it */
     struct nidsd_stream streams[2];
-    uint32_t earlier_syns[NIDSD_TCP_EARLIER_SYNS]; /* the ACK will tell which one counted */
+    union {
+        uint32_t earlier_syns[NIDSD_TCP_EARLIER_SYNS]; /* the ACK will tell which one counted */
+        uint64_t parent_id;                            /* after the handshake, if it has one */
+    };
 };
 
 enum nidsd_urgent_policy {

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/ranges.h"
+#include "flow/tcp.h"
 #include "proto/file.h"
 
 const char *const nidsd_detection_event_names[] = {
@@ -95,6 +96,7 @@ enum nidsd_app_id nidsd_app_identify(const struct nidsd_app_config *config,
                                      struct nidsd_slice data, bool *backwards)
 {
     size_t transport = flow->tuple.protocol == IPPROTO_UDP;
+    bool midstream = flow->tcp && !flow->tcp->roles_known;
     bool unsure = false;
     for (size_t app = NIDSD_APP_FIRST; app < NIDSD_APP_COUNT; app++) {
         const struct nidsd_port_map *ports = config->ports[app][transport];
@@ -103,7 +105,7 @@ enum nidsd_app_id nidsd_app_identify(const struct nidsd_app_config *config,
              !nidsd_bit_test(ports->words, flow->tuple.ports[1])))
             continue;
         struct nidsd_probe probe = { data, &flow->tuple, direction, ports != NULL,
-                                     config->inline_mode };
+                                     config->inline_mode, midstream };
         enum nidsd_probe_result result = nidsd_protocols[app]->probe(&probe);
         unsure |= result == NIDSD_PROBE_MAYBE;
         if (result <= NIDSD_PROBE_MAYBE)

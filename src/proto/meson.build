@@ -10,6 +10,7 @@ core_sources += files(
 )
 subdir('dcerpc')
 subdir('dns')
+subdir('ftp')
 subdir('http')
 subdir('kerberos')
 subdir('smtp')

@@ -83,6 +83,7 @@ struct nidsd_parser {
     struct nidsd_arena *scratch; /* lasts until the packet is done with */
     uint64_t *counters;
     void *local; /* from local_new() */
+    struct nidsd_expectations *expectations; /* for a flow that announces others */
     struct nidsd_file_types *file_types;
     uint64_t file_hold; /* bytes of a file that wait for a rule to choose it for the store */
     const struct nidsd_flow *flow;
@@ -164,6 +165,7 @@ struct nidsd_probe {
     enum nidsd_direction direction;
     bool ports_given; /* the settings name this protocol's ports, and the flow has one of them */
     bool inline_mode; /* a request must be recognised without the help of its answer */
+    bool midstream;   /* the connection's start was not seen */
 };
 
 /* How to describe a transaction. */
@@ -245,6 +247,7 @@ struct nidsd_protocol {
      */
     void *(*log_options)(const struct nidsd_settings *settings, const char *prefix,
                          struct nidsd_error *err);
+    const char *log_type; /* optional: another protocol's, which turns its records on too */
 };
 
 static inline bool nidsd_protocol_is_parsed(const struct nidsd_protocol *protocol)

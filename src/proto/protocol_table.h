@@ -10,6 +10,7 @@
     X(SSH, ssh, "ssh") \
     X(SMTP, smtp, "smtp") \
     X(FTP, ftp, "ftp") \
+    X(FTP_DATA, ftp_data, "ftp-data") \
     X(SMB, smb, "smb") \
     X(DCERPC, dcerpc, "dcerpc") \
     X(KRB5, krb5, "krb5") \

@@ -1,16 +1,5 @@
-/* Protocols that are recognised but not parsed, so that rules such as "alert ftp" find them. */
+/* Protocols that are recognised but not parsed, so that rules such as "alert smb" find them. */
 #include "proto/probe.h"
-
-static enum nidsd_probe_result probe_ftp(const struct nidsd_probe *probe)
-{
-    if (probe->tuple->ports[1] == 110) /* POP3 opens with the same commands */
-        return NIDSD_PROBE_NO;
-    if (probe->tuple->ports[1] == 21 && nidsd_slice_starts(probe->data, "220"))
-        return NIDSD_PROBE_SERVER;
-    if (nidsd_slice_starts(probe->data, "220 ("))
-        return NIDSD_PROBE_SERVER;
-    return nidsd_probe_words(probe->data, "USER |PASS |PORT |FEAT", NIDSD_PROBE_CLIENT);
-}
 
 static enum nidsd_probe_result probe_smb(const struct nidsd_probe *probe)
 {
@@ -26,12 +15,6 @@ static enum nidsd_probe_result probe_smb(const struct nidsd_probe *probe)
     return nidsd_probe_words(nidsd_slice_after(probe->data, NETBIOS_HEADER),
                              "\xffSMB|\xfeSMB|\xfdSMB", NIDSD_PROBE_EITHER);
 }
-
-const struct nidsd_protocol nidsd_protocol_ftp = {
-    .name = "ftp",
-    .transports = NIDSD_OVER_TCP,
-    .probe = probe_ftp,
-};
 
 const struct nidsd_protocol nidsd_protocol_smb = {
     .name = "smb",

@@ -19,7 +19,7 @@ static const struct {
       "http_stat_code|http_stat_msg|http_uri|icmp_id|icmp_seq|icode|id|ip_proto|ipopts|isdataat|"
       "itype|metadata|msg|pcre|pkt_data|priority|reference|rev|rpc|seq|sid|ssl_state|ssl_version|"
       "stream_size|tag|tos|ttl|window" },
-    { NIDSD_IN_ALL, "asn1|dce_iface|dce_opnum|dce_stub_data" },
+    { NIDSD_IN_ALL, "asn1|dce_iface|dce_opnum|dce_stub_data|ftpbounce" },
     { NIDSD_IN_CLASSIC, "depth|distance|fast_pattern|nocase|offset|rawbytes|sameip|threshold|"
                         "uricontent|urilen|within" },
     { NIDSD_IN_SURICATA | NIDSD_IN_SNORT3, "target" },

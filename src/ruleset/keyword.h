@@ -42,6 +42,7 @@ struct nidsd_keyword {
     X(threshold, "Thresholds") \
     X(tls, "TLS") \
     X(asn1, "ASN.1") \
+    X(ftp, "FTP") \
     X(service, "Services") \
     X(snort_payload, "Structure in a payload") \
     X(snort_http, "Snort 3's HTTP buffers") \

@@ -16,7 +16,7 @@ const struct nidsd_keyword_list nidsd_keyword_lists[] = { NIDSD_KEYWORD_LISTS(X)
 static const char foreign_names[] =
     /* Suricata's */
     "datarep|dataset|filemd5|"
-    "filesha1|filesha256|flow.elephant|flow.rate|ftpbounce|ftpdata_command|"
+    "filesha1|filesha256|flow.elephant|flow.rate|"
     "geoip|iprep|lua|luaxform|nfq_set_mark|replace|tcp.session|template2|"
     /* Snort's */
     "appids|cvs|file_meta|file_type|http_encode|http_header_test|http_max_header_line|"
@@ -26,7 +26,7 @@ static const char foreign_names[] =
 /* What precedes the first dot or underscore. */
 static const char foreign_families[] =
     "cip|iec104|mms|s7commplus|"
-    "dhcp|dnp3|email|enip|ftp|gtp|http2|ike|ldap|mdns|modbus|mqtt|nfs|ntp|"
+    "dhcp|dnp3|email|enip|gtp|http2|ike|ldap|mdns|modbus|mqtt|nfs|ntp|"
     "pgsql|quic|rfb|sdp|sip|smb|smtp|snmp|websocket";
 
 typedef bool name_visitor(void *user, struct nidsd_slice name, const struct nidsd_keyword *keyword);

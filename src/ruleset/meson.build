@@ -13,6 +13,7 @@ core_sources += files(
   'keywords/content.c',
   'keywords/file.c',
   'keywords/flow.c',
+  'keywords/ftp.c',
   'keywords/header.c',
   'keywords/host_bits.c',
   'keywords/meta.c',

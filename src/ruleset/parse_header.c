@@ -91,7 +91,7 @@ static bool parse_protocol(struct nidsd_draft *draft, struct nidsd_slice word)
 int nidsd_draft_app(struct nidsd_draft *draft, struct nidsd_slice name)
 {
     static const char elsewhere[] =
-        "bittorrent-dht|dhcp|dnp3|doh2|enip|ftp-data|http2|ike|ikev2|imap|ldap|mdns|"
+        "bittorrent-dht|dhcp|dnp3|doh2|enip|http2|ike|ikev2|imap|ldap|mdns|"
         "modbus|mqtt|nfs|ntp|pgsql|pop3|quic|rdp|rfb|sip|snmp|telnet|tftp|websocket";
     int app = nidsd_protocol_find(name);
     if (app >= 0)

@@ -34,7 +34,9 @@ static const char *eve_type_name(size_t type)
     if (type < OWN_TYPE_COUNT)
         return own_names[type];
     const struct nidsd_protocol *protocol = protocol_of_type(type);
-    return protocol ? protocol->name : NULL;
+    if (!protocol)
+        return NULL;
+    return protocol->log_type ? protocol->log_type : protocol->name;
 }
 
 static void read_anomalies(struct nidsd_eve_anomalies *anomalies, const struct nidsd_section *type)

@@ -116,6 +116,7 @@ void nidsd_eve_footer(const struct nidsd_eve *eve, struct nidsd_json *json);
 void nidsd_eve_addresses(const struct nidsd_eve_ends *ends, struct nidsd_json *json);
 void nidsd_eve_protocol(uint8_t protocol, struct nidsd_json *json);
 void nidsd_eve_vlans(const uint16_t *vlans, size_t count, struct nidsd_json *json);
+void nidsd_eve_flow_ids(const struct nidsd_flow *flow, struct nidsd_json *json);
 void nidsd_eve_community_id(struct nidsd_eve *eve, const struct nidsd_flow *flow,
                             struct nidsd_json *json);
 /* The "tunnel" object, if other packets carried this one. */

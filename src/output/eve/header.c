@@ -1,6 +1,7 @@
 /* The members that say which packet and flow a record is about. */
 #include <stdio.h>
 
+#include "flow/tcp.h"
 #include "output/community_id.h"
 #include "output/eve/eve.h"
 #include "output/names.h"
@@ -84,6 +85,13 @@ void nidsd_eve_community_id(struct nidsd_eve *eve, const struct nidsd_flow *flow
         nidsd_eve_plain(json, "community_id", text, sizeof(text));
 }
 
+void nidsd_eve_flow_ids(const struct nidsd_flow *flow, struct nidsd_json *json)
+{
+    nidsd_json_number(json, "flow_id", flow->id);
+    if (flow->tcp && flow->tcp->has_parent)
+        nidsd_json_number(json, "parent_id", flow->tcp->parent_id);
+}
+
 /* Whether the packet is a frame as it was captured. */
 static bool is_from_wire(const struct nidsd_packet *packet)
 {
@@ -137,7 +145,7 @@ void nidsd_eve_header(struct nidsd_eve *eve, const struct nidsd_event *event, co
     nidsd_json_object(json, NULL);
     nidsd_eve_time(eve, "timestamp", event->time_ns, json);
     if (event->flow)
-        nidsd_json_number(json, "flow_id", event->flow->id);
+        nidsd_eve_flow_ids(event->flow, json);
     if (packet->frame)
         nidsd_eve_interface(eve, packet->frame->interface, json);
     else if (event->flow)

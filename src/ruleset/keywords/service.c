@@ -99,7 +99,7 @@ static bool reach_back_to_request(struct nidsd_draft *draft)
 
 static void remark_on_unseen_files(struct nidsd_draft *draft)
 {
-    nidsd_rules_remark(draft->rules, "file_data does not cover the files of POP3, IMAP, FTP or "
+    nidsd_rules_remark(draft->rules, "file_data does not cover the files of POP3, IMAP or "
                                      "SMB, though rules name their services or ports");
 }
 
@@ -140,7 +140,7 @@ static bool names_port(const struct nidsd_header *header, uint16_t port)
 
 void nidsd_draft_warn_of_unseen_files(struct nidsd_draft *draft)
 {
-    static const uint16_t unparsed_ports[] = { 20, 21, 110, 139, 143, 445 };
+    static const uint16_t unparsed_ports[] = { 110, 139, 143, 445 };
     const struct nidsd_header *header = &draft->rule.header;
     if (header->apps != UINT64_MAX)
         return;
@@ -170,12 +170,23 @@ static bool tests_dcerpc(const struct nidsd_draft *draft)
     return apps != UINT64_MAX && (apps >> NIDSD_APP_DCERPC & 1);
 }
 
+/* FTP's files are on its data channels, which are a service of their own. */
+static void include_ftp_data(struct nidsd_draft *draft)
+{
+    struct nidsd_header *header = &draft->rule.header;
+    for (size_t i = 0; i < draft->section_count && (header->services >> NIDSD_APP_FTP & 1); i++) {
+        if (draft->sections[i].buffer->fields[NIDSD_APP_FTP_DATA])
+            header->services |= 1ULL << NIDSD_APP_FTP_DATA;
+    }
+}
+
 bool nidsd_draft_finish_snort3(struct nidsd_draft *draft)
 {
     struct nidsd_header *header = &draft->rule.header;
     /* Rules about a call name one of its carriers, though their ports are those of all. */
     if ((header->services || draft->has_unknown_service) && tests_dcerpc(draft))
         header->services |= 1U << NIDSD_APP_DCERPC | 1U << NIDSD_APP_SMB;
+    include_ftp_data(draft);
     /* A flow of a service that has no probe may pass for another, so only ports can rule it out. */
     if (header->services && !draft->has_unknown_service)
         header->other_services =

@@ -1,0 +1,1 @@
+core_sources += files('commands.c', 'control.c', 'data.c', 'endpoints.c', 'fields.c', 'ftp.c')
