@@ -28,6 +28,8 @@ rig_needs=(
 # shellcheck disable=SC2034
 trial_needs=(
     curl:curl
+    dropbear:dropbear-bin
+    ssh:openssh-client
 )
 
 # Without a colon, the package database decides.

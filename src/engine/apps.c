@@ -220,6 +220,8 @@ void nidsd_worker_parse_datagram(struct nidsd_worker *worker, struct nidsd_inspe
     struct nidsd_parser *parser = begin_call(worker, flow, inspection->direction, 0);
     parser->protocol->parse(parser, payload);
     end_call(worker, inspection);
+    if ((flow->flags & NIDSD_FLOW_APP_DONE) && !flow->app->state.first && !parser->frames->length)
+        nidsd_worker_free_app(worker, flow);
 }
 
 static void adopt_heir(struct nidsd_worker *worker, struct nidsd_inspection *inspection,

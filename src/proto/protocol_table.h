@@ -14,7 +14,8 @@
     X(SMB, smb, "smb") \
     X(DCERPC, dcerpc, "dcerpc") \
     X(KRB5, krb5, "krb5") \
-    X(DNS, dns, "dns")
+    X(DNS, dns, "dns") \
+    X(QUIC, quic, "quic")
 
 #define X(id, symbol, name) NIDSD_APP_##id,
 enum nidsd_app_id {

@@ -27,7 +27,7 @@ static const char foreign_names[] =
 static const char foreign_families[] =
     "cip|iec104|mms|s7commplus|"
     "dhcp|dnp3|email|enip|gtp|http2|ike|ldap|mdns|modbus|mqtt|nfs|ntp|"
-    "pgsql|quic|rfb|sdp|sip|smb|smtp|snmp|websocket";
+    "pgsql|rfb|sdp|sip|smb|smtp|snmp|websocket";
 
 typedef bool name_visitor(void *user, struct nidsd_slice name, const struct nidsd_keyword *keyword);
 

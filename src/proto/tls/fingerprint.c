@@ -41,22 +41,48 @@ static inline char *put_ja3_list(char *out, struct nidsd_slice list, list_reader
     return out;
 }
 
-bool nidsd_ja3_string(const struct nidsd_tls_hello *hello, struct nidsd_arena *arena,
-                      struct nidsd_slice *text)
+static inline bool write_ja3(const struct nidsd_tls_hello *hello, list_reader *next_number,
+                             list_reader *next_extension, struct nidsd_arena *arena,
+                             struct nidsd_slice *text)
 {
     size_t bytes = hello->ciphers.length + hello->extensions.length;
     char *start = nidsd_arena_take(arena, JA3_FIXED_ROOM + JA3_ROOM_PER_BYTE * bytes);
     if (!start)
         return false;
     char *out = put_decimal(start, hello->legacy_version);
-    out = put_ja3_list(out, hello->ciphers, nidsd_tls_next_number);
-    out = put_ja3_list(out, hello->extensions, nidsd_tls_next_extension);
+    out = put_ja3_list(out, hello->ciphers, next_number);
+    out = put_ja3_list(out, hello->extensions, next_extension);
     if (!hello->from_server) {
-        out = put_ja3_list(out, hello->groups, nidsd_tls_next_number);
+        out = put_ja3_list(out, hello->groups, next_number);
         out = put_ja3_list(out, hello->point_formats, next_byte);
     }
     *text = nidsd_slice_of(start, out - start);
     return true;
+}
+
+bool nidsd_ja3_string(const struct nidsd_tls_hello *hello, struct nidsd_arena *arena,
+                      struct nidsd_slice *text)
+{
+    return write_ja3(hello, nidsd_tls_next_number, nidsd_tls_next_extension, arena, text);
+}
+
+static bool next_any_number(struct nidsd_cursor *list, uint16_t *number)
+{
+    *number = nidsd_cursor_be16(list);
+    return !list->failed;
+}
+
+static bool next_any_extension(struct nidsd_cursor *list, uint16_t *type)
+{
+    *type = nidsd_tls_fold_grease(nidsd_cursor_be16(list));
+    nidsd_cursor_skip(list, nidsd_cursor_be16(list));
+    return !list->failed;
+}
+
+bool nidsd_ja3_greased_string(const struct nidsd_tls_hello *hello, struct nidsd_arena *arena,
+                              struct nidsd_slice *text)
+{
+    return write_ja3(hello, next_any_number, next_any_extension, arena, text);
 }
 
 bool nidsd_ja3_hash(struct nidsd_slice string, struct nidsd_digests *digests,

@@ -13,6 +13,9 @@ enum {
 /* JA3S, for a server's hello. The text is in the arena. */
 bool nidsd_ja3_string(const struct nidsd_tls_hello *hello, struct nidsd_arena *arena,
                       struct nidsd_slice *text);
+/* As Suricata writes it for QUIC: GREASE stays in, and as an extension it is always 0xfafa. */
+bool nidsd_ja3_greased_string(const struct nidsd_tls_hello *hello, struct nidsd_arena *arena,
+                              struct nidsd_slice *text);
 bool nidsd_ja3_hash(struct nidsd_slice string, struct nidsd_digests *digests,
                     char hash[NIDSD_JA3_HASH_LENGTH]);
 /* The transport is 't' for TCP and 'q' for QUIC. */

@@ -80,6 +80,11 @@ static inline bool nidsd_tls_is_grease(uint16_t value)
     return (value & 0x0f0f) == 0x0a0a && value >> 8 == (value & 0xff);
 }
 
+static inline uint16_t nidsd_tls_fold_grease(uint16_t value)
+{
+    return nidsd_tls_is_grease(value) ? 0xfafa : value;
+}
+
 /* These step through a hello's lists, pass over GREASE, and return false at the end. */
 
 static inline bool nidsd_tls_next_number(struct nidsd_cursor *list, uint16_t *number)

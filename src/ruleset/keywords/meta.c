@@ -197,6 +197,13 @@ static bool require_version(struct nidsd_draft *draft, struct nidsd_slice text)
                                    NIDSD_SLICE_ARGS(text));
 }
 
+static bool has_feature(const struct nidsd_draft *draft, struct nidsd_slice name)
+{
+    static const enum nidsd_setting settings[] = { NIDSD_SETTING_TLS_JA3, NIDSD_SETTING_TLS_JA4 };
+    int feature = nidsd_text_choice(name, "ja3|ja4");
+    return feature >= 0 && nidsd_setting(draft->rules->settings, settings[feature]) != NIDSD_NO;
+}
+
 static bool parse_requires(struct nidsd_draft *draft, struct nidsd_slice value)
 {
     while (value.length) {
@@ -209,7 +216,7 @@ static bool parse_requires(struct nidsd_draft *draft, struct nidsd_slice value)
         }
         struct nidsd_slice kind = nidsd_value_word(&rest);
         bool met = (nidsd_slice_is(kind, "keyword") && nidsd_keyword_find(draft->rules, rest)) ||
-                   (nidsd_slice_is(kind, "feature") && nidsd_text_choice(rest, "ja3|ja4") >= 0);
+                   (nidsd_slice_is(kind, "feature") && has_feature(draft, rest));
         if (!met)
             return nidsd_draft_unsupported(draft, "'%.*s' is not met", NIDSD_SLICE_ARGS(item));
     }
