@@ -12,6 +12,7 @@ build_needs=(
     gcc:cc meson:meson ninja-build:ninja pkg-config:pkg-config python3:python3
     libbrotli-dev:libbrotlidec "$hyperscan:libhs" libpcre2-dev:libpcre2-8 libpsl-dev:libpsl
     libssl-dev:libcrypto libyaml-dev:yaml-0.1 libzstd-dev:libzstd zlib1g-dev:zlib
+    libjansson-dev:jansson libmaxminddb-dev:libmaxminddb
     libpcap-dev:libpcap clang:clang libbpf-dev:libbpf libxdp-dev:libxdp libdpdk-dev:libdpdk
     libnetfilter-queue-dev:libnetfilter_queue libmnl-dev:libmnl libarchive-dev:libarchive
     libluajit-5.1-dev:luajit libmagic-dev:libmagic

@@ -80,6 +80,46 @@ NIDSD_API size_t nidsd_ruleset_count(const struct nidsd_ruleset *ruleset,
 /* Free its workers first. */
 NIDSD_API void nidsd_ruleset_free(struct nidsd_ruleset *ruleset);
 
+/* The lists that rules look values up in: datasets, IP reputation and digests of files. */
+
+enum nidsd_data_place {
+    NIDSD_DATA_OF_RULES,    /* a rule names it, and may name any path; look beside the rules */
+    NIDSD_DATA_OF_SETTINGS, /* the settings name it */
+    NIDSD_DATA_STATE,       /* an earlier run saved it; if none has, it is empty */
+};
+
+/* Takes the next bytes of a file. False means: send no more. */
+typedef bool nidsd_data_sink(void *user, const void *bytes, size_t length);
+/*
+ * Gives the sink a file, in pieces of any size. "rules_name" is the name of the text that has the
+ * rule, or NULL. After the sink's false, neither the result nor *err counts.
+ */
+typedef bool nidsd_data_reader(void *user, enum nidsd_data_place place, const char *name,
+                               const char *rules_name, nidsd_data_sink *sink, void *sink_user,
+                               struct nidsd_error *err);
+/* For an address of 4 or 16 bytes, writes two letters as in "DE". All workers may call at once. */
+typedef bool nidsd_country_finder(void *user, const uint8_t *address, size_t length,
+                                  char country[2]);
+
+/*
+ * Call these two before adding any text; without them, the rules that need them are unsupported.
+ * The reader is called at once for what the settings name, and then while rules are added.
+ */
+NIDSD_API bool nidsd_ruleset_read_data(struct nidsd_ruleset *ruleset, nidsd_data_reader *reader,
+                                       void *user, struct nidsd_error *err);
+NIDSD_API void nidsd_ruleset_find_countries(struct nidsd_ruleset *ruleset,
+                                            nidsd_country_finder *finder, void *user);
+/*
+ * The name under which to save a set, for indexes from 0 until it is NULL. *changes, unless that is
+ * NULL, is 0 while there is nothing new to save, and grows with every change. Once the rule set is
+ * compiled, any thread may call these two while the workers run.
+ */
+NIDSD_API const char *nidsd_ruleset_state(const struct nidsd_ruleset *ruleset, size_t index,
+                                          uint64_t *changes);
+NIDSD_API bool nidsd_ruleset_write_state(const struct nidsd_ruleset *ruleset, size_t index,
+                                         nidsd_data_sink *sink, void *user,
+                                         struct nidsd_error *err);
+
 /* Frames. */
 
 enum nidsd_verdict {

@@ -147,6 +147,7 @@
     X(RECURSION_LIMIT,       "detect.recursion_limit",        "Rules that gave up at detect.inspection-recursion-limit") \
     X(PCRE_LIMIT,            "detect.pcre_limit",             "Regular expressions that gave up at pcre.match-limit") \
     X(STATE_MEMCAP,          "detect.state_memcap",           "Thresholds, bits and variables lost for want of memory") \
+    X(DATASET_MEMCAP,        "detect.dataset_memcap",         "New values for which a dataset had no room") \
     X(EXCEPTIONS,            "exception_policy.applied",      "Times that an exception policy other than ignore was applied") \
     X(ACCEPTED,              "ips.accepted",                  "Inline, frames that may pass") \
     X(BLOCKED,               "ips.blocked",                   "Inline, frames to drop in silence") \

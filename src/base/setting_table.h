@@ -118,6 +118,19 @@
     X(RECURSION_LIMIT, "detect.inspection-recursion-limit", NUMBER, "3000", "", "Steps that one rule may take in one buffer; 0 for no limit") \
     X(THRESHOLD_MEMCAP, "detect.thresholds.memcap", SIZE, "16 MiB", "", "Memory for thresholds") \
     X(HOST_MEMCAP, "host.memcap", SIZE, "32 MiB", "", "Memory for xbits and hostbits") \
+    X(DATASET_MEMCAP, "datasets.defaults.memcap", SIZE, "0", "", "Memory for a dataset with no memcap of its own; 0 for 32 MiB, or what its file needs if that is more") \
+    X(DATASET_FILE_SIZE, "datasets.limits.file-size", SIZE, "2 GiB", "", "Largest list that is read, when unpacked") \
+    X(DATASET_ANYWHERE, "datasets.rules.allow-absolute-filenames", BOOL, "no", "", "Let rules save sets outside the data folder") \
+    X(DATASET_WRITE, "datasets.rules.allow-write", BOOL, "yes", "", "Let rules save sets at all") \
+    X(DATASET_TYPE, "datasets.*.type", CHOICE, "", "string|md5|sha256|ipv4|ip|ipv6", "Defines the dataset of this name") \
+    X(DATASET_LOAD, "datasets.*.load", TEXT, "", "", "The file that it is read from") \
+    X(DATASET_SAVE, "datasets.*.save", TEXT, "", "", "The file that it is saved to") \
+    X(DATASET_STATE, "datasets.*.state", TEXT, "", "", "One file for both") \
+    X(DATASET_OWN_MEMCAP, "datasets.*.memcap", SIZE, "", "", "Its memory") \
+    X(DATASET_HASHSIZE, "datasets.*.hashsize", SIZE, "", "", "Has no effect: a table grows as it needs to") \
+    X(REPUTATION_CATEGORIES, "reputation-categories-file", TEXT, "", "", "The categories that iprep names") \
+    X(REPUTATION_PATH, "default-reputation-path", TEXT, "", "", "The folder of the reputation files") \
+    X(REPUTATION_FILES, "reputation-files.N", TEXT, "", "", "Scores of hosts and networks") \
     X(PCRE_MATCH_LIMIT, "pcre.match-limit", NUMBER, "3500", "", "Backtracking steps for one regular expression") \
     X(PCRE_DEPTH_LIMIT, "pcre.match-limit-recursion", NUMBER, "1500", "", "Its nesting, where it runs without JIT")
 /* clang-format on */

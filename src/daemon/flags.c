@@ -14,6 +14,7 @@
 /* A flag with a letter has that as its id. */
 enum long_flag {
     FLAG_SET = UCHAR_MAX + 1,
+    FLAG_DATA_DIR,
     FLAG_CAPTURE,
     FLAG_AF_PACKET,
     FLAG_AF_XDP,
@@ -63,6 +64,7 @@ static const struct flag {
     { 'S', NULL, "PATH", "load only these rules: a file or a folder" },
     { 's', NULL, "PATH", "load these rules too" },
     { 'l', NULL, "DIR", "write the logs here; the default is the current folder" },
+    { FLAG_DATA_DIR, "data-dir", "DIR", "keep saved datasets here" },
     { 'A', NULL, "FORMAT", "write alerts as Snort does: fast, full, console, csv or none" },
     { 'c', NULL, "FILE", "read settings: a suricata.yaml, snort.conf or snort.lua" },
     { FLAG_SET, "set", "KEY=VALUE", "override one setting" },
@@ -286,6 +288,8 @@ static bool apply_argument(struct nidsd_flags *flags, int id, char *argument,
         return NIDSD_VECTOR_PUSH(&flags->rule_paths, &text) || nidsd_error_memory(err);
     case 'l':
         return add_override(flags, "default-log-dir", text, err);
+    case FLAG_DATA_DIR:
+        return add_override(flags, "default-data-dir", text, err);
     case 'A':
         return nidsd_alert_flag_parse(&flags->alert_formats, text, err);
     case 'c':

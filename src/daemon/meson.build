@@ -17,6 +17,7 @@ program_sources += files(
   'config.c',
   'console.c',
   'cpu_list.c',
+  'data_files.c',
   'encoding.c',
   'explain.c',
   'explain_inputs.c',
@@ -59,6 +60,7 @@ program_sources += files(
   'snort/lua_globals.c',
   'snort/outputs.c',
   'snort/variables.c',
+  'state_files.c',
   'stats.c',
   'summary_json.c',
   'summary_text.c',
@@ -77,6 +79,10 @@ program_sources += custom_target(
   capture: true,
 )
 program_deps += dependency('yaml-0.1')
+
+maxminddb = dependency('libmaxminddb', required: get_option('geoip'))
+program_deps += maxminddb
+program_sources += files(maxminddb.found() ? 'geoip.c' : 'geoip_absent.c')
 
 # The shared libarchive would load libxml2 and ICU into every run; the static one adds only tar.
 archive = cc.find_library('archive', has_headers: 'archive.h', static: true, required: false)

@@ -121,15 +121,25 @@ static bool read_members(struct reading *reading, struct archive *archive, bool 
                            reading->path, MAX_MEMBERS);
 }
 
-static bool run_pass(struct reading *reading, struct nidsd_slice tar, bool rules)
+static struct archive *open_tar(struct reading *reading, struct nidsd_slice tar)
 {
     struct archive *archive = archive_read_new();
-    if (!archive)
-        return nidsd_error_memory(reading->err);
-    bool opened = archive_read_support_format_tar(archive) == ARCHIVE_OK &&
-                  archive_read_open_memory(archive, tar.data, tar.length) == ARCHIVE_OK;
-    bool done = opened ? read_members(reading, archive, rules)
-                       : fail_damaged(reading, reading->path, archive);
+    if (!archive) {
+        nidsd_error_memory(reading->err);
+        return NULL;
+    }
+    if (archive_read_support_format_tar(archive) == ARCHIVE_OK &&
+        archive_read_open_memory(archive, tar.data, tar.length) == ARCHIVE_OK)
+        return archive;
+    fail_damaged(reading, reading->path, archive);
+    archive_read_free(archive);
+    return NULL;
+}
+
+static bool run_pass(struct reading *reading, struct nidsd_slice tar, bool rules)
+{
+    struct archive *archive = open_tar(reading, tar);
+    bool done = archive && read_members(reading, archive, rules);
     archive_read_free(archive);
     return done;
 }
@@ -148,4 +158,61 @@ bool nidsd_rule_archive_read(const char *path, struct nidsd_slice tar, size_t li
                    path, reading.stub_files);
     return reading.rule_files > 0 ||
            nidsd_error_set(err, NIDSD_ERR_INVALID, "%s: the archive holds no .rules file", path);
+}
+
+/* Puts a slash before each part, and resolves "." and "..". Empty if it leads out or is too long.
+ */
+static struct nidsd_slice plain_path(const char *path, char out[PATH_MAX])
+{
+    size_t length = 0;
+    for (struct nidsd_slice rest = nidsd_slice_text(path); rest.length;) {
+        struct nidsd_slice part = nidsd_slice_split(&rest, '/');
+        bool climbs = nidsd_slice_is(part, "..");
+        if (climbs ? length == 0 : length + 1 + part.length > PATH_MAX)
+            return nidsd_slice_of(out, 0);
+        if (climbs) {
+            length = (char *)memrchr(out, '/', length) - out;
+        } else if (part.length && !nidsd_slice_is(part, ".")) {
+            out[length] = '/';
+            memcpy(out + length + 1, part.data, part.length);
+            length += 1 + part.length;
+        }
+    }
+    return nidsd_slice_of(out, length);
+}
+
+static bool seek_member(struct archive *archive, const char *path)
+{
+    char rooms[2][PATH_MAX];
+    struct nidsd_slice wanted = plain_path(path, rooms[0]);
+    for (size_t count = 0; wanted.length && count < MAX_MEMBERS; count++) {
+        struct archive_entry *entry;
+        int status = archive_read_next_header(archive, &entry);
+        if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
+            break;
+        const char *member = archive_entry_pathname(entry);
+        if (member && archive_entry_filetype(entry) == AE_IFREG &&
+            nidsd_slice_equal(plain_path(member, rooms[1]), wanted))
+            return true;
+    }
+    return false;
+}
+
+bool nidsd_rule_archive_extract(const char *path, struct nidsd_slice tar,
+                                struct nidsd_member_request *request, struct nidsd_error *err)
+{
+    struct reading reading = { .path = path, .err = err };
+    struct archive *archive = open_tar(&reading, tar);
+    if (!archive)
+        return false;
+    request->found = seek_member(archive, request->path);
+    la_ssize_t count = 0;
+    for (bool goes_on = request->found; goes_on;) {
+        char piece[16 << 10];
+        count = archive_read_data(archive, piece, sizeof(piece));
+        goes_on = count > 0 && request->sink(request->user, piece, count);
+    }
+    bool sound = count >= 0 || fail_damaged(&reading, path, archive);
+    archive_read_free(archive);
+    return sound;
 }

@@ -1,6 +1,7 @@
 /* Reads a published rule set from its tar archive, in memory. */
 #pragma once
 
+#include <limits.h>
 #include <nidsd/nidsd.h>
 
 #include "base/slice.h"
@@ -18,3 +19,14 @@ typedef bool nidsd_member_callback(void *user, enum nidsd_text_kind kind, const 
  */
 bool nidsd_rule_archive_read(const char *path, struct nidsd_slice tar, size_t limit,
                              nidsd_member_callback *callback, void *user, struct nidsd_error *err);
+
+struct nidsd_member_request {
+    char path[PATH_MAX]; /* in the archive; it may have "." and ".." in it */
+    nidsd_data_sink *sink;
+    void *user;
+    bool found;
+};
+
+/* Gives the sink that member as it is, if there is one. */
+bool nidsd_rule_archive_extract(const char *path, struct nidsd_slice tar,
+                                struct nidsd_member_request *request, struct nidsd_error *err);

@@ -66,24 +66,34 @@ static bool add_text(void *ruleset, enum nidsd_text_kind kind, const char *name,
     return nidsd_ruleset_add(ruleset, kind, name, nidsd_slice_chars(text), text.length, err);
 }
 
-static bool add_bytes(struct nidsd_ruleset *ruleset, enum nidsd_text_kind kind, const char *path,
+static bool add_archive(struct nidsd_rule_files *rules, const char *path, struct nidsd_slice tar,
+                        struct nidsd_error *err)
+{
+    rules->data.archive_path = path;
+    rules->data.archive = tar;
+    bool added = nidsd_rule_archive_read(path, tar, MAX_FILE_SIZE, add_text, rules->ruleset, err);
+    rules->data.archive_path = NULL;
+    return added;
+}
+
+static bool add_bytes(struct nidsd_rule_files *rules, enum nidsd_text_kind kind, const char *path,
                       struct nidsd_json *bytes, struct nidsd_error *err)
 {
     struct nidsd_slice raw = nidsd_slice_of(bytes->data, bytes->length);
     if (kind == NIDSD_TEXT_RULES && nidsd_is_tar(raw))
-        return nidsd_rule_archive_read(path, raw, MAX_FILE_SIZE, add_text, ruleset, err);
+        return add_archive(rules, path, raw, err);
     if (kind != NIDSD_TEXT_RULES && bytes->length == 0)
         nidsd_note("%s is empty", path);
     return nidsd_decode_file(path, bytes, err) &&
-           add_text(ruleset, kind, path, nidsd_slice_of(bytes->data, bytes->length), err);
+           add_text(rules->ruleset, kind, path, nidsd_slice_of(bytes->data, bytes->length), err);
 }
 
-static bool add_file(struct nidsd_ruleset *ruleset, enum nidsd_text_kind kind, const char *path,
+static bool add_file(struct nidsd_rule_files *rules, enum nidsd_text_kind kind, const char *path,
                      struct nidsd_error *err)
 {
     struct nidsd_json bytes = { 0 };
     bool added = nidsd_read_file(path, MAX_FILE_SIZE, &bytes, err) &&
-                 add_bytes(ruleset, kind, path, &bytes, err);
+                 add_bytes(rules, kind, path, &bytes, err);
     nidsd_json_release(&bytes);
     return added;
 }
@@ -104,13 +114,13 @@ static int is_rule_file(const struct dirent *entry)
            fnmatch("*.rules.gz", entry->d_name, FNM_PERIOD) == 0;
 }
 
-static bool add_file_or_folder(struct nidsd_ruleset *ruleset, const char *path,
+static bool add_file_or_folder(struct nidsd_rule_files *rules, const char *path,
                                struct nidsd_error *err)
 {
     struct dirent **entries;
     int count = scandir(path, &entries, is_rule_file, alphasort);
     if (count < 0 && errno == ENOTDIR)
-        return add_file(ruleset, NIDSD_TEXT_RULES, path, err);
+        return add_file(rules, NIDSD_TEXT_RULES, path, err);
     if (count < 0)
         return nidsd_error_set(err, NIDSD_ERR_SYSTEM, "%s: %s", path, strerror(errno));
     bool added = count > 0 || nidsd_error_set(err, NIDSD_ERR_INVALID,
@@ -118,50 +128,51 @@ static bool add_file_or_folder(struct nidsd_ruleset *ruleset, const char *path,
     for (int i = 0; i < count; i++) {
         char file[PATH_MAX];
         added = added && join_path(file, path, entries[i]->d_name, err) &&
-                add_file(ruleset, NIDSD_TEXT_RULES, file, err);
+                add_file(rules, NIDSD_TEXT_RULES, file, err);
         free(entries[i]);
     }
     free(entries);
     return added;
 }
 
-static bool add_path(struct nidsd_ruleset *ruleset, const char *path, struct nidsd_error *err)
+static bool add_path(struct nidsd_rule_files *rules, const char *path, struct nidsd_error *err)
 {
-    size_t before = rules_met(ruleset);
-    if (!add_file_or_folder(ruleset, path, err))
+    size_t before = rules_met(rules->ruleset);
+    if (!add_file_or_folder(rules, path, err))
         return false;
-    if (rules_met(ruleset) == before)
+    if (rules_met(rules->ruleset) == before)
         nidsd_warn("%s holds no rules", path);
     return true;
 }
 
-static bool add_pattern(struct nidsd_ruleset *ruleset, const char *pattern, struct nidsd_error *err)
+static bool add_pattern(struct nidsd_rule_files *rules, const char *pattern,
+                        struct nidsd_error *err)
 {
     glob_t found;
     bool added = glob(pattern, GLOB_NOCHECK, NULL, &found) == 0 || nidsd_error_memory(err);
     for (size_t i = 0; added && i < found.gl_pathc; i++)
-        added = add_path(ruleset, found.gl_pathv[i], err);
+        added = add_path(rules, found.gl_pathv[i], err);
     globfree(&found);
     return added;
 }
 
-static bool add_starter_set(struct nidsd_ruleset *ruleset, struct nidsd_error *err)
+static bool add_starter_set(struct nidsd_rule_files *rules, struct nidsd_error *err)
 {
     nidsd_note("using the built-in starter rules; -S loads others in their place");
     for (const struct nidsd_starter_file *file = nidsd_starter_files; file->name; file++) {
-        if (!nidsd_ruleset_add(ruleset, NIDSD_TEXT_RULES, file->name, file->text,
+        if (!nidsd_ruleset_add(rules->ruleset, NIDSD_TEXT_RULES, file->name, file->text,
                                strlen(file->text), err))
             return false;
     }
     return true;
 }
 
-static bool add_configured(struct nidsd_ruleset *ruleset, const struct nidsd_settings *settings,
+static bool add_configured(struct nidsd_rule_files *rules, const struct nidsd_settings *settings,
                            struct nidsd_settings_texts *texts, struct nidsd_error *err)
 {
-    if (!nidsd_settings_texts_give(texts, NIDSD_TEXT_RULES, ruleset, err))
+    if (!nidsd_settings_texts_give(texts, NIDSD_TEXT_RULES, rules->ruleset, err))
         return false;
-    if (texts->names_rules && rules_met(ruleset) == 0 &&
+    if (texts->names_rules && rules_met(rules->ruleset) == 0 &&
         !nidsd_settings_lookup(settings, "rule-files.0"))
         nidsd_warn("the files that the settings include hold no rules");
     const char *folder = nidsd_config_text(settings, NIDSD_CONFIG_RULE_PATH);
@@ -172,17 +183,17 @@ static bool add_configured(struct nidsd_ruleset *ruleset, const struct nidsd_set
             continue;
         any = true;
         char pattern[PATH_MAX];
-        if (!join_path(pattern, folder, entry->value, err) || !add_pattern(ruleset, pattern, err))
+        if (!join_path(pattern, folder, entry->value, err) || !add_pattern(rules, pattern, err))
             return false;
     }
-    return any || add_starter_set(ruleset, err);
+    return any || add_starter_set(rules, err);
 }
 
 /* A stock suricata.yaml names these at paths that only an installed Suricata has. */
-static bool add_optional(struct nidsd_ruleset *ruleset, enum nidsd_text_kind kind, const char *path,
-                         struct nidsd_error *err)
+static bool add_optional(struct nidsd_rule_files *rules, enum nidsd_text_kind kind,
+                         const char *path, struct nidsd_error *err)
 {
-    if (!*path || add_file(ruleset, kind, path, err))
+    if (!*path || add_file(rules, kind, path, err))
         return true;
     if (err->code != NIDSD_ERR_SYSTEM)
         return false;
@@ -215,7 +226,7 @@ static bool find_companion(const struct nidsd_settings *settings, const struct n
     return find_beside("/etc/suricata/", name, path);
 }
 
-static bool add_companions(struct nidsd_ruleset *ruleset, const struct nidsd_settings *settings,
+static bool add_companions(struct nidsd_rule_files *rules, const struct nidsd_settings *settings,
                            const struct nidsd_flags *flags, struct nidsd_error *err)
 {
     static const struct {
@@ -233,27 +244,42 @@ static bool add_companions(struct nidsd_ruleset *ruleset, const struct nidsd_set
             path = found;
         if (*path && flags->verbose)
             nidsd_note("reading %s", path);
-        if (!add_optional(ruleset, companions[i].kind, path, err) ||
-            !nidsd_settings_texts_give(flags->settings_texts, companions[i].kind, ruleset, err))
+        if (!add_optional(rules, companions[i].kind, path, err) ||
+            !nidsd_settings_texts_give(flags->settings_texts, companions[i].kind, rules->ruleset,
+                                       err))
             return false;
     }
     return true;
 }
 
-static bool add_all(struct nidsd_ruleset *ruleset, const struct nidsd_settings *settings,
+static bool add_all(struct nidsd_rule_files *rules, const struct nidsd_settings *settings,
                     const struct nidsd_flags *flags, struct nidsd_error *err)
 {
-    if (!add_companions(ruleset, settings, flags, err))
+    if (!add_companions(rules, settings, flags, err))
         return false;
-    if (!flags->only_these_rules && !add_configured(ruleset, settings, flags->settings_texts, err))
+    if (!flags->only_these_rules && !add_configured(rules, settings, flags->settings_texts, err))
         return false;
     for (size_t i = 0; i < flags->rule_paths.count; i++) {
-        if (!add_path(ruleset, flags->rule_paths.items[i], err))
+        if (!add_path(rules, flags->rule_paths.items[i], err))
             return false;
     }
     const char *thresholds = nidsd_config_text(settings, NIDSD_CONFIG_THRESHOLD_FILE);
-    return nidsd_settings_texts_give(flags->settings_texts, NIDSD_TEXT_THRESHOLDS, ruleset, err) &&
-           add_optional(ruleset, NIDSD_TEXT_THRESHOLDS, thresholds, err);
+    return nidsd_settings_texts_give(flags->settings_texts, NIDSD_TEXT_THRESHOLDS, rules->ruleset,
+                                     err) &&
+           add_optional(rules, NIDSD_TEXT_THRESHOLDS, thresholds, err);
+}
+
+static bool offer_data(struct nidsd_rule_files *rules, const struct nidsd_settings *settings,
+                       struct nidsd_error *err)
+{
+    const char *countries = nidsd_config_text(settings, NIDSD_CONFIG_GEOIP_DATABASE);
+    rules->geoip = *countries ? nidsd_geoip_open(countries, err) : NULL;
+    if (rules->geoip)
+        nidsd_ruleset_find_countries(rules->ruleset, nidsd_geoip_find, rules->geoip);
+    else if (*countries)
+        nidsd_warn("geoip-database: %s; going on without it", err->text);
+    rules->data.settings = settings;
+    return nidsd_ruleset_read_data(rules->ruleset, nidsd_data_files_read, &rules->data, err);
 }
 
 bool nidsd_rule_files_load(struct nidsd_rule_files *rules, const struct nidsd_settings *settings,
@@ -263,8 +289,8 @@ bool nidsd_rule_files_load(struct nidsd_rule_files *rules, const struct nidsd_se
     rules->ruleset = nidsd_ruleset_new(settings, hear_problem, rules, err);
     if (rules->ruleset)
         rules->ruleset->rules.observer = rules->observer;
-    if (!rules->ruleset || !add_all(rules->ruleset, settings, flags, err) ||
-        !nidsd_ruleset_compile(rules->ruleset, err))
+    if (!rules->ruleset || !offer_data(rules, settings, err) ||
+        !add_all(rules, settings, flags, err) || !nidsd_ruleset_compile(rules->ruleset, err))
         return false;
     mention_unprinted(rules);
     return true;
@@ -274,6 +300,7 @@ void nidsd_rule_files_release(struct nidsd_rule_files *rules)
 {
     if (rules->ruleset)
         nidsd_ruleset_free(rules->ruleset);
+    nidsd_geoip_close(rules->geoip);
     free(rules->problems.items);
     nidsd_arena_release(&rules->messages);
 }

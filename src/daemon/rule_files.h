@@ -2,7 +2,9 @@
 #pragma once
 
 #include "base/arena.h"
+#include "daemon/data_files.h"
 #include "daemon/flags.h"
+#include "daemon/geoip.h"
 
 struct nidsd_rule_problem {
     enum nidsd_load_outcome outcome;
@@ -14,6 +16,8 @@ struct nidsd_rule_files {
     NIDSD_VECTOR(struct nidsd_rule_problem) problems; /* all, even those not printed */
     size_t problem_counts[NIDSD_LOAD_MALFORMED + 1];  /* by outcome */
     struct nidsd_arena messages;
+    struct nidsd_data_files data;
+    struct nidsd_geoip *geoip; /* or NULL */
     bool print_all;
     const struct nidsd_rule_observer *observer; /* may be set before loading */
 };

@@ -121,6 +121,10 @@ bool nidsd_run_set_up(struct nidsd_run *run, unsigned workers, size_t interfaces
     if (run->log_folder && (!make_folder(run->log_folder, err) ||
                             !nidsd_placement_enter_management(&run->placement, err)))
         return false;
+    run->states = nidsd_state_files_open(run->rules.ruleset, run->settings,
+                                         run->log_folder && interfaces > 0, err);
+    if (!run->states)
+        return false;
     nidsd_signals_hold(true);
     run->logs = nidsd_logs_open(run->settings, run->log_folder, interfaces > 0, hear_write_error,
                                 NULL, err);
@@ -191,6 +195,7 @@ bool nidsd_run_conclude(struct nidsd_run *run, bool all_read)
     nidsd_run_update_totals(run);
 
     bool ran = all_read || nidsd_counts_engine(&totals->all, NIDSD_COUNTER_PACKETS);
+    bool saved = !ran || nidsd_state_files_conclude(run->states);
     if (ran)
         nidsd_summary_print(run->log_folder, totals, stdout);
     struct nidsd_error err;
@@ -199,13 +204,14 @@ bool nidsd_run_conclude(struct nidsd_run *run, bool all_read)
          !nidsd_rule_profile_report(totals->rule_profile, run->log_folder, stdout, &err)) ||
         !passes_strict(run, &err))
         return nidsd_fail("%s", err.text);
-    return all_read && totals->events_lost == totals->events_shed;
+    return all_read && saved && totals->events_lost == totals->events_shed;
 }
 
 void nidsd_run_release(struct nidsd_run *run)
 {
     if (run->logs)
         nidsd_logs_close(run->logs);
+    nidsd_state_files_free(run->states);
     nidsd_totals_release(&run->totals);
     nidsd_rule_files_release(&run->rules);
 }

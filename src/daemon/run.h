@@ -3,6 +3,7 @@
 
 #include "daemon/placement.h"
 #include "daemon/rule_files.h"
+#include "daemon/state_files.h"
 #include "daemon/totals.h"
 #include "output/logs.h"
 
@@ -14,6 +15,7 @@ struct nidsd_run {
 
     struct nidsd_placement placement;
     struct nidsd_rule_files rules;
+    struct nidsd_state_files *states;
     struct nidsd_logs *logs;
     struct nidsd_totals totals;
 

@@ -9,6 +9,9 @@
     X(REFERENCE_FILE, "reference-config-file", TEXT, "", "", "The same for reference prefixes, and reference.config") \
     X(THRESHOLD_FILE, "threshold-file", TEXT, "", "", "Thresholds and suppressions") \
     X(LOG_DIR, "default-log-dir", TEXT, ".", "", "The folder of the logs") \
+    X(DATA_DIR, "default-data-dir", TEXT, "", "", "The folder of saved datasets; unset, datasets in the log folder") \
+    X(SAVE_INTERVAL, "datasets.save-interval", NUMBER, "60", "", "Seconds between a live sensor's saves of the sets that changed; 0 for only one, at the end") \
+    X(GEOIP_DATABASE, "geoip-database", TEXT, "", "", "Countries for the geoip keyword, in MaxMind's format") \
     X(RUNMODE, "runmode", CHOICE, "autofp", "single|workers|autofp", "One thread; workers that each read their own queues; or a reader that feeds them. Unset, live capture chooses") \
     X(FILTER, "bpf-filter", TEXT, "", "", "Inspect only what this BPF expression matches") \
     X(OVERLOAD, "inline.overload", CHOICE, "block", "block|pass", "What an inline sensor does with the packets that it cannot keep up with") \

@@ -19,6 +19,7 @@ struct nidsd_alert {
     bool has_frame;
     struct nidsd_app_frame frame;
     struct nidsd_slice frame_bytes;
+    const char *context; /* from datasets: JSON members, or NULL */
     uint32_t sequence;
 };
 

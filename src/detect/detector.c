@@ -148,6 +148,7 @@ bool nidsd_detect_begin_rule(struct nidsd_detector *detector, const struct nidsd
     struct nidsd_match *match = &detector->match;
     match->counters[NIDSD_COUNTER_RULES_EVALUATED]++;
     match->capture_count = 0;
+    match->set_findings_left = 0;
     match->decoded_section =
         rule->flags & NIDSD_RULE_DECODES ? nidsd_rule_section(rule, NIDSD_BUFFER_DECODED) : NULL;
     if ((nidsd_gate_of(detector, rule->info.index)->flags & NIDSD_GATE_INEXACT) &&
@@ -243,10 +244,12 @@ void nidsd_detect_matched(struct nidsd_detector *detector, struct nidsd_alert al
     struct nidsd_match *match = &detector->match;
     if (detector->explainer)
         nidsd_explain_match(detector, alert.rule);
+    match->alert_context = NULL;
     for (const struct nidsd_effect *effect = alert.rule->effects; effect; effect = effect->next) {
         match->sid = alert.rule->info.sid;
         effect->apply(effect->data, match);
     }
+    alert.context = match->alert_context;
     if (match->flow && alert.rule->effects)
         note_variables(detector, match->flow);
     bool acts =

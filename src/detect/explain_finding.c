@@ -178,6 +178,15 @@ static bool describe_field_number(struct nidsd_finding *finding, const struct ni
     return true;
 }
 
+static void describe_addresses(struct nidsd_finding *finding, const struct nidsd_packet *packet)
+{
+    for (unsigned side = 0; side < 2; side++) {
+        char fact[NIDSD_ADDRESS_FACT_SIZE];
+        if (nidsd_check_address_fact(finding->condition->checks, packet, side, fact))
+            nidsd_finding_say(finding, "The %s %s.", side ? "destination" : "source", fact);
+    }
+}
+
 static void describe_check(struct nidsd_finding *finding, const struct nidsd_attempt *attempt)
 {
     const struct nidsd_condition *condition = finding->condition;
@@ -189,6 +198,8 @@ static void describe_check(struct nidsd_finding *finding, const struct nidsd_att
         nidsd_finding_say(finding, "The packet's value is %" PRId64 ".", number);
     } else if (nidsd_text_choice(keyword, "flags|tcp.flags") >= 0) {
         describe_tcp_flags(finding, match->packet->tcp.flags);
+    } else if (nidsd_text_choice(keyword, "iprep|geoip") >= 0) {
+        describe_addresses(finding, match->packet);
     } else if (flow && nidsd_slice_is_nocase(keyword, "flowbits")) {
         describe_variables(finding, attempt, NIDSD_VARIABLE_BIT);
     } else if (flow && nidsd_slice_is_nocase(keyword, "flowint")) {

@@ -275,7 +275,13 @@ static size_t describe_other(struct nidsd_finding *finding, const struct nidsd_a
             nidsd_finding_say(finding, "The jump leads out of the buffer.");
         return end;
     }
-    if (nidsd_slice_starts_nocase(keyword, "byte_"))
+    int score;
+    const char *lack = nidsd_step_dataset_lack(trial->step, view, &score);
+    if (lack && score >= 0)
+        nidsd_finding_say(finding, "%s, with the score %d.", lack, score);
+    else if (lack)
+        nidsd_finding_say(finding, "%s.", lack);
+    else if (nidsd_slice_starts_nocase(keyword, "byte_"))
         nidsd_finding_say(finding, "There is no number to read at that place.");
     else if (nidsd_slice_is_nocase(keyword, "pcre") || nidsd_slice_is_nocase(keyword, "regex"))
         nidsd_finding_say(finding, strstr(finding->condition->text, ":!")

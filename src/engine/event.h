@@ -36,6 +36,7 @@ struct nidsd_event {
             const struct nidsd_app_frame *frame; /* or NULL */
             const char *frame_name;
             struct nidsd_slice frame_bytes;
+            const char *context; /* JSON members, each with its comma; or NULL */
         } alert;
         struct {
             enum nidsd_anomaly_layer layer;

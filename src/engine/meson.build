@@ -1,6 +1,7 @@
 core_sources += files(
   'apps.c',
   'counters.c',
+  'datasets.c',
   'exceptions.c',
   'files.c',
   'flows.c',

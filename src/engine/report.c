@@ -58,6 +58,7 @@ void nidsd_report_alerts(struct nidsd_worker *worker, const struct nidsd_inspect
         event.alert.blocked = alert->action == NIDSD_ACTION_REJECT ||
                               (alert->action == NIDSD_ACTION_DROP && worker->enforces);
         event.alert.tx_guessed = alert->tx_guessed;
+        event.alert.context = alert->context;
         event.alert.in_stream = alert->in_stream;
         event.alert.payload = alert->in_stream ? nidsd_report_stream_bytes(worker->detector)
                                                : inspection->packet->payload;

@@ -4,6 +4,7 @@
 #include <sys/random.h>
 
 #include "base/error.h"
+#include "datasets/datasets.h"
 #include "engine/event.h"
 
 const char *nidsd_version(void)
@@ -33,6 +34,19 @@ static bool set_up(struct nidsd_ruleset *ruleset, nidsd_load_callback *callback,
            nidsd_rules_init(&ruleset->rules, settings, callback, user, err);
 }
 
+static void hear_remark(void *rules, const char *text)
+{
+    nidsd_rules_remark(rules, "%s", text);
+}
+
+static bool add_datasets(struct nidsd_ruleset *ruleset, struct nidsd_error *err)
+{
+    ruleset->datasets =
+        nidsd_datasets_new(ruleset->settings, ruleset->hash_seed, hear_remark, &ruleset->rules);
+    ruleset->rules.datasets = ruleset->datasets;
+    return ruleset->datasets || nidsd_error_memory(err);
+}
+
 struct nidsd_ruleset *nidsd_ruleset_new(const struct nidsd_settings *settings,
                                         nidsd_load_callback *callback, void *user,
                                         struct nidsd_error *err)
@@ -42,7 +56,7 @@ struct nidsd_ruleset *nidsd_ruleset_new(const struct nidsd_settings *settings,
         ruleset->settings = nidsd_settings_copy(settings);
     if (!ruleset || !ruleset->settings)
         nidsd_error_memory(err);
-    else if (set_up(ruleset, callback, user, err))
+    else if (set_up(ruleset, callback, user, err) && add_datasets(ruleset, err))
         return ruleset;
     nidsd_ruleset_free(ruleset);
     return NULL;
@@ -57,13 +71,14 @@ static bool is_open(const struct nidsd_ruleset *ruleset, struct nidsd_error *err
 bool nidsd_ruleset_add(struct nidsd_ruleset *ruleset, enum nidsd_text_kind kind, const char *name,
                        const char *text, size_t length, struct nidsd_error *err)
 {
-    return is_open(ruleset, err) &&
+    return is_open(ruleset, err) && nidsd_datasets_start(ruleset->datasets, err) &&
            nidsd_rules_add(&ruleset->rules, kind, name, nidsd_slice_of(text, length), err);
 }
 
 bool nidsd_ruleset_compile(struct nidsd_ruleset *ruleset, struct nidsd_error *err)
 {
     if (!is_open(ruleset, err) || !nidsd_rules_finish(&ruleset->rules, err) ||
+        !nidsd_datasets_finish(ruleset->datasets, err) ||
         !nidsd_home_net_init(&ruleset->home, &ruleset->rules, err))
         return false;
     ruleset->plan = nidsd_plan_new(&ruleset->rules, err);
@@ -110,6 +125,7 @@ void nidsd_ruleset_free(struct nidsd_ruleset *ruleset)
     nidsd_host_table_free(ruleset->host_bits);
     nidsd_tags_free(ruleset->tags);
     nidsd_expectations_free(ruleset->expectations);
+    nidsd_datasets_free(ruleset->datasets);
     nidsd_settings_free(ruleset->settings);
     free(ruleset);
 }

@@ -29,4 +29,5 @@ struct nidsd_ruleset {
     struct nidsd_host_table *host_bits;
     struct nidsd_tags *tags;
     struct nidsd_expectations *expectations;
+    struct nidsd_datasets *datasets;
 };

@@ -90,3 +90,17 @@ bool nidsd_size_comparison_parse(struct nidsd_draft *draft, struct nidsd_slice t
     }
     return true;
 }
+
+bool nidsd_comparison_parse_items(struct nidsd_draft *draft, struct nidsd_slice *rest,
+                                  uint64_t most, struct nidsd_comparison *test)
+{
+    struct nidsd_slice whole = *rest;
+    struct nidsd_slice sign = nidsd_value_item(rest);
+    struct nidsd_slice text = nidsd_value_item(rest);
+    if (nidsd_text_choice(sign, "<|<=|>|>=|=|==|!=") < 0)
+        return nidsd_draft_bad_value(draft, whole);
+    if (nidsd_slice_is(sign, "=="))
+        sign.length--;
+    return nidsd_rules_key(draft->rules, sign, text, &text, draft->err) &&
+           nidsd_comparison_parse(draft, text, most, NULL, test);
+}

@@ -25,3 +25,6 @@ bool nidsd_comparison_parse(struct nidsd_draft *draft, struct nidsd_slice text, 
 /* The same for dsize and urilen, whose ranges Snort 2 takes with their ends. */
 bool nidsd_size_comparison_parse(struct nidsd_draft *draft, struct nidsd_slice text, uint64_t most,
                                  struct nidsd_comparison *test);
+/* Takes an operator and a number off a list, as in ">,200". */
+bool nidsd_comparison_parse_items(struct nidsd_draft *draft, struct nidsd_slice *rest,
+                                  uint64_t most, struct nidsd_comparison *test);

@@ -36,8 +36,11 @@ struct nidsd_keyword {
     X(flow, "Flows") \
     X(variable, "State in a flow") \
     X(host_bits, "State in a host") \
+    X(dataset, "Datasets") \
+    X(reputation, "Reputation and countries") \
     X(app, "Application protocols") \
     X(file, "Files") \
+    X(file_digest, "Digests of files") \
     X(stage, "Stages") \
     X(threshold, "Thresholds") \
     X(tls, "TLS") \
@@ -131,6 +134,7 @@ struct nidsd_draft {
     struct nidsd_slice value_names[NIDSD_MAX_VALUES];
     uint16_t value_steps[NIDSD_MAX_VALUES]; /* which step extracts each */
     unsigned value_count;
+    unsigned set_finding_count;
     uint32_t values_read; /* by the operands of the step that is being parsed */
 
     const struct nidsd_buffer *sticky; /* NULL for the payload */
@@ -257,6 +261,17 @@ int64_t nidsd_check_header_number(const struct nidsd_check *check,
 bool nidsd_step_read_number(const struct nidsd_step *step, const struct nidsd_match *match,
                             const struct nidsd_view *view, size_t cursor, uint64_t *value,
                             size_t *end);
+/* NULL unless it is dataset or datarep. *score is negative unless that is what it compares. */
+const char *nidsd_step_dataset_lack(const struct nidsd_step *step, const struct nidsd_view *view,
+                                    int *score);
+
+enum {
+    NIDSD_ADDRESS_FACT_SIZE = 48
+};
+
+/* False unless it is iprep or geoip, and tests that side. The fact reads as in "is in DE". */
+bool nidsd_check_address_fact(const struct nidsd_check *check, const struct nidsd_packet *packet,
+                              unsigned side, char fact[NIDSD_ADDRESS_FACT_SIZE]);
 
 /* Values. */
 

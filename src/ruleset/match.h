@@ -6,7 +6,8 @@
 
 enum {
     NIDSD_MAX_VALUES = 32,
-    NIDSD_MAX_CAPTURES = 16
+    NIDSD_MAX_CAPTURES = 16,
+    NIDSD_MAX_SET_FINDINGS = 32,
 };
 
 /* The bytes that a section is run on. */
@@ -45,6 +46,8 @@ struct nidsd_match {
     const struct nidsd_section *decoded_section; /* what base64_decode runs on its output */
     struct nidsd_capture captures[NIDSD_MAX_CAPTURES];
     unsigned capture_count;
+    uint32_t set_findings_left; /* a bit for each of those below that a test has filled */
+    const char *alert_context;  /* what its effects give its alert: JSON members, or NULL */
 
     struct nidsd_arena *scratch; /* lasts until the packet is done with */
     struct nidsd_pool *flow_pool;
@@ -52,6 +55,7 @@ struct nidsd_match {
     struct nidsd_regex_scratch *regex;
     uint64_t *counters;
     uint64_t step_limit;
+    struct nidsd_slice set_findings[NIDSD_MAX_SET_FINDINGS];
     uint8_t decode_space[UINT16_MAX];
 };
 

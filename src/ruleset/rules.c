@@ -38,7 +38,8 @@ static void release_named(struct nidsd_named *named)
 static void report(const struct nidsd_rules *rules, enum nidsd_load_outcome outcome,
                    struct nidsd_error *cause)
 {
-    nidsd_error_prefix(cause, "%s:%u", rules->file, rules->line);
+    if (rules->file)
+        nidsd_error_prefix(cause, "%s:%u", rules->file, rules->line);
     if (rules->callback)
         rules->callback(rules->user, outcome, cause->text);
 }

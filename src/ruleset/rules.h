@@ -36,6 +36,7 @@ struct nidsd_rules {
     nidsd_load_callback *callback;
     void *user;
     const struct nidsd_rule_observer *observer; /* or NULL */
+    struct nidsd_datasets *datasets; /* not its own; set it before adding rules that need it */
     struct nidsd_arena arena;
     struct nidsd_arena texts; /* of whole rules, which are a third of their memory */
 

@@ -1,6 +1,7 @@
 /* Rule files and the files beside them: what loads, and what is said about the rest. */
 #include <stdio.h>
 
+#include "datasets/datasets.h"
 #include "ruleset/keyword.h"
 #include "tests/ruleset/cases.h"
 
@@ -24,12 +25,38 @@ static void on_report(void *user, enum nidsd_load_outcome outcome, const char *m
     snprintf(last_message, sizeof(last_message), "%s", message);
 }
 
+/* Every list is empty, but for one of categories. */
+static bool read_list(void *user, enum nidsd_data_place place, const char *name,
+                      const char *rules_name, nidsd_data_sink *sink, void *sink_user,
+                      struct nidsd_error *err)
+{
+    return place != NIDSD_DATA_OF_SETTINGS || sink(sink_user, "1,CnC", strlen("1,CnC"));
+}
+
+static bool find_country(void *user, const uint8_t *address, size_t length, char country[2])
+{
+    country[0] = country[1] = 'A';
+    return true;
+}
+
+static void offer_lists(void)
+{
+    struct nidsd_error err;
+    assert_true(nidsd_settings_set(settings, "reputation-categories-file", "categories", &err));
+    rules.datasets = nidsd_datasets_new(settings, 0, NULL, NULL);
+    rules.datasets->reader = read_list;
+    rules.datasets->find_country = find_country;
+    assert_true(nidsd_datasets_start(rules.datasets, &err));
+}
+
 static void start(void)
 {
     struct nidsd_error err;
+    nidsd_datasets_free(rules.datasets);
     nidsd_rules_destroy(&rules);
     settings = settings ? settings : nidsd_settings_new();
     assert_true(nidsd_rules_init(&rules, settings, on_report, NULL, &err));
+    offer_lists();
     report_count = 0;
     last_outcome = NIDSD_LOAD_OK;
     *last_message = '\0';

@@ -128,6 +128,11 @@ static void write_alert_object(struct nidsd_eve *eve, const struct nidsd_event *
     }
     if (xff.length)
         nidsd_json_bytes(json, "xff", xff);
+    if (event->alert.context) {
+        nidsd_json_object(json, "context");
+        nidsd_json_raw(json, event->alert.context, strlen(event->alert.context));
+        nidsd_json_end_object(json);
+    }
     nidsd_json_end_object(json);
 }
 

@@ -1,0 +1,11 @@
+core_deps += dependency('jansson', version: '>= 2.14')
+core_sources += files(
+  'dataset.c',
+  'datasets.c',
+  'json_entries.c',
+  'load.c',
+  'reputation.c',
+  'source.c',
+  'table.c',
+  'value.c',
+)

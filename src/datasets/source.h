@@ -1,0 +1,61 @@
+/*
+ * Reads a file through the caller's reader, by lines or whole. No message quotes the file: a rule
+ * may name any file on the machine.
+ */
+#pragma once
+
+#include <nidsd/nidsd.h>
+
+#include "base/json.h"
+
+enum {
+    NIDSD_MAX_DATA_LINE = 128 << 10
+};
+
+struct nidsd_source {
+    nidsd_data_reader *reader; /* NULL if there is none */
+    void *user;
+    enum nidsd_data_place place;
+    const char *name;
+    const char *rules_name; /* or NULL */
+    uint64_t size_limit;
+
+    /* Filled in by reading. */
+    size_t good;
+    size_t bad;
+    struct nidsd_error remark; /* about the bad ones, if there are any */
+};
+
+enum nidsd_entry_outcome {
+    NIDSD_ENTRY_GOOD,
+    NIDSD_ENTRY_BAD,   /* it is left out, and reading goes on */
+    NIDSD_ENTRY_FATAL, /* reading ends */
+};
+
+/* The line is trimmed, and neither empty nor a comment. Fills *cause unless it is good. */
+typedef enum nidsd_entry_outcome nidsd_line_fn(void *user, struct nidsd_slice line,
+                                               struct nidsd_error *cause);
+
+/* Fails too if there are bad lines and no good one. */
+bool nidsd_source_lines(struct nidsd_source *source, nidsd_line_fn *take, void *user,
+                        struct nidsd_error *err);
+/* Release the bytes even after a failure. */
+bool nidsd_source_whole(struct nidsd_source *source, struct nidsd_json *bytes,
+                        struct nidsd_error *err);
+
+/*
+ * For a file whose entries are not lines. "unit" follows the name in a message, as in "NAME" ":" 7.
+ * False after a fatal outcome, whose cause then says where it was.
+ */
+bool nidsd_source_count(struct nidsd_source *source, const char *unit, size_t number,
+                        enum nidsd_entry_outcome outcome, struct nidsd_error *cause);
+bool nidsd_source_conclude(struct nidsd_source *source, struct nidsd_error *err);
+
+/* Fills *cause, for a bad entry. */
+enum nidsd_entry_outcome nidsd_entry_lacks(struct nidsd_error *cause, const char *expected);
+
+/* Without the byte order mark that some editors put first. */
+static inline struct nidsd_slice nidsd_source_unmarked(struct nidsd_slice text)
+{
+    return nidsd_slice_after(text, nidsd_slice_starts(text, "\xef\xbb\xbf") ? 3 : 0);
+}

@@ -1,0 +1,6 @@
+memory_files = files('memory_files.c')
+unit_tests += {
+  'dataset_table': [files('test_table.c'), []],
+  'dataset_lists': [files('test_lists.c') + memory_files, []],
+}
+fuzzers += {'lists': [files('fuzz_lists.c') + memory_files, []]}
