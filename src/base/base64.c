@@ -16,17 +16,31 @@ size_t nidsd_base64_encode(char *out, struct nidsd_slice bytes)
     return written;
 }
 
-static int sextet_of(uint8_t byte)
+/* The value of each digit; -1 for any other byte. */
+/* clang-format off */
+static const int8_t sextets[256] = {
+    -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1,
+    -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1,
+    -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, 62, -1, -1, -1, 63,
+    52, 53, 54, 55, 56, 57, 58, 59, 60, 61, -1, -1, -1, -1, -1, -1,
+    -1,  0,  1,  2,  3,  4,  5,  6,  7,  8,  9, 10, 11, 12, 13, 14,
+    15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, -1, -1, -1, -1, -1,
+    -1, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40,
+    41, 42, 43, 44, 45, 46, 47, 48, 49, 50, 51, -1, -1, -1, -1, -1,
+    -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1,
+    -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1,
+    -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1,
+    -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1,
+    -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1,
+    -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1,
+    -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1,
+    -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1,
+};
+/* clang-format on */
+
+static int32_t sextet_of(uint8_t byte)
 {
-    if (byte >= 'A' && byte <= 'Z')
-        return byte - 'A';
-    if (byte >= 'a' && byte <= 'z')
-        return byte - 'a' + 26;
-    if (nidsd_is_digit(byte))
-        return byte - '0' + 52;
-    if (byte == '+')
-        return 62;
-    return byte == '/' ? 63 : -1;
+    return sextets[byte];
 }
 
 static bool is_well_formed(struct nidsd_slice text)
@@ -42,22 +56,45 @@ static bool is_well_formed(struct nidsd_slice text)
     return true;
 }
 
-size_t nidsd_base64_decode(uint8_t *out, struct nidsd_slice text, enum nidsd_base64_mode mode)
+/* Decodes groups of four digits for as long as the text has them. Returns how many. */
+static size_t decode_groups(uint8_t *out, const uint8_t *text, size_t most)
 {
-    if (mode == NIDSD_BASE64_STRICT && !is_well_formed(text))
-        return 0;
+    size_t count = 0;
+    for (; count < most; count++, text += 4, out += 3) {
+        /* A byte that is no digit sets the top bit. */
+        uint32_t group = (uint32_t)sextet_of(text[0]) << 18 | (uint32_t)sextet_of(text[1]) << 12 |
+                         (uint32_t)sextet_of(text[2]) << 6 | (uint32_t)sextet_of(text[3]);
+        if (group >> 31)
+            break;
+        out[0] = (uint8_t)(group >> 16);
+        out[1] = (uint8_t)(group >> 8);
+        out[2] = (uint8_t)group;
+    }
+    return count;
+}
+
+static size_t decode(struct nidsd_base64_stream *stream, uint8_t *out, struct nidsd_slice text,
+                     bool skips_others)
+{
     size_t written = 0;
-    uint32_t group = 0;
-    unsigned bits = 0;
+    uint32_t group = stream->group;
+    unsigned bits = stream->bits;
     for (size_t i = 0; i < text.length; i++) {
-        int sextet = sextet_of(text.data[i]);
+        if (bits == 0) {
+            size_t groups = decode_groups(out + written, text.data + i, (text.length - i) / 4);
+            written += 3 * groups;
+            i += 4 * groups;
+            if (i == text.length)
+                break;
+        }
+        int32_t sextet = sextet_of(text.data[i]);
         /* Padding cannot follow the first character of a group. */
         if (text.data[i] == '=' && bits != 6) {
             bits = 0;
         } else if (sextet >= 0) {
             group = group << 6 | (uint32_t)sextet;
             bits += 6;
-        } else if (mode != NIDSD_BASE64_RFC2045) {
+        } else if (!skips_others) {
             break;
         }
         if (bits >= 8) {
@@ -65,5 +102,20 @@ size_t nidsd_base64_decode(uint8_t *out, struct nidsd_slice text, enum nidsd_bas
             out[written++] = (uint8_t)(group >> bits);
         }
     }
+    *stream = (struct nidsd_base64_stream){ (uint8_t)group, (uint8_t)bits };
     return written;
+}
+
+size_t nidsd_base64_decode(uint8_t *out, struct nidsd_slice text, enum nidsd_base64_mode mode)
+{
+    struct nidsd_base64_stream stream = { 0 };
+    if (mode == NIDSD_BASE64_STRICT && !is_well_formed(text))
+        return 0;
+    return decode(&stream, out, text, mode == NIDSD_BASE64_RFC2045);
+}
+
+size_t nidsd_base64_decode_more(struct nidsd_base64_stream *stream, uint8_t *out,
+                                struct nidsd_slice text)
+{
+    return decode(stream, out, text, true);
 }

@@ -105,6 +105,21 @@
     X(HTTP2_MAX_FRAMES, NIDSD_APP_KEY("http2.max-frames"), NUMBER, "65536", "", "Frames in one direction of a stream after which an event is raised") \
     X(HTTP2_MAX_HEADERS, NIDSD_APP_KEY("http2.max-header-count"), NUMBER, "1024", "", "Most headers in one direction of a stream") \
     X(HTTP2_BOMB_LIMIT, NIDSD_APP_KEY("http2.compression-bomb-limit"), SIZE, "1 MiB", "", "Output in one flow after which an extreme compression ratio counts as a bomb") \
+    X(SMTP_RAW, NIDSD_APP_KEY("smtp.raw-extraction"), BOOL, "no", "", "Take each whole message for a file named rawmsg; needs decode-mime off") \
+    X(SMTP_MAX_TX, NIDSD_APP_KEY("smtp.max-tx"), NUMBER, "256", "", "Most transactions of one flow that wait for a reply") \
+    X(SMTP_MAX_RCPT, NIDSD_APP_KEY("smtp.max-rcpt"), NUMBER, "1000", "", "Most recipients to keep for the open transactions of one flow; 0 for all") \
+    X(SMTP_MAX_RCPT_SIZE, NIDSD_APP_KEY("smtp.max-rcpt-size"), SIZE, "64 KiB", "", "The same in bytes") \
+    X(SMTP_DECODE_MIME, NIDSD_APP_KEY("smtp.mime.decode-mime"), BOOL, "yes", "", "Read each message's headers, attachments and URLs") \
+    X(SMTP_DECODE_BASE64, NIDSD_APP_KEY("smtp.mime.decode-base64"), BOOL, "yes", "", "Undo base64 in the parts of a message") \
+    X(SMTP_DECODE_QUOTED, NIDSD_APP_KEY("smtp.mime.decode-quoted-printable"), BOOL, "yes", "", "Undo quoted-printable") \
+    X(SMTP_HEADER_DEPTH, NIDSD_APP_KEY("smtp.mime.header-value-depth"), NUMBER, "2000", "", "Bytes of a mail header's value to keep for rules and logs") \
+    X(SMTP_EXTRACT_URLS, NIDSD_APP_KEY("smtp.mime.extract-urls"), BOOL, "yes", "", "Find the URLs in the text of a message") \
+    X(SMTP_URL_SCHEMES, NIDSD_APP_KEY("smtp.mime.extract-urls-schemes.*"), TEXT, "", "", "A list of their schemes; unset, http") \
+    X(SMTP_URL_WITH_SCHEME, NIDSD_APP_KEY("smtp.mime.log-url-scheme"), BOOL, "no", "", "Keep the scheme at the start of each URL") \
+    X(SMTP_BODY_MD5, NIDSD_APP_KEY("smtp.mime.body-md5"), BOOL, "no", "", "Compute the MD5 of each message's body, for the log's md5 option") \
+    X(SMTP_CONTENT_LIMIT, NIDSD_APP_KEY("smtp.inspected-tracker.content-limit"), SIZE, "100000", "", "Bytes of an attachment to inspect; 0 for all") \
+    X(SMTP_CONTENT_MINIMUM, NIDSD_APP_KEY("smtp.inspected-tracker.content-inspect-min-size"), SIZE, "32 KiB", "", "Bytes of an unfinished attachment that gather before rules run") \
+    X(SMTP_CONTENT_WINDOW, NIDSD_APP_KEY("smtp.inspected-tracker.content-inspect-window"), SIZE, "4 KiB", "", "Bytes of an attachment that later passes cover") \
     X(TLS_ENCRYPTION_HANDLING, NIDSD_APP_KEY("tls.encryption-handling"), CHOICE, "track-only", "track-only|bypass|full|default", "After the handshake: stop scanning payloads, bypass the flow, or scan on") \
     X(TLS_JA3, NIDSD_APP_KEY("tls.ja3-fingerprints"), CHOICE, "auto", "no|yes|auto", "Compute JA3 and JA3S; auto does when a rule uses them") \
     X(TLS_JA4, NIDSD_APP_KEY("tls.ja4-fingerprints"), CHOICE, "auto", "no|yes|auto", "With no, leave JA4 out of records and rules") \

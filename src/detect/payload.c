@@ -159,9 +159,8 @@ static void find_message(struct nidsd_detector *detector, uint64_t from, uint64_
     const struct nidsd_flow *flow = detector->match.flow;
     if (flow->app_id < NIDSD_APP_FIRST)
         return;
-    bool has_messages = flow->app && !nidsd_protocols[flow->app_id]->on_demand;
-    uint64_t message = has_messages ? flow->app->message_start[detector->match.direction]
-                                    : detector->stream->inspected;
+    uint64_t message = flow->app ? flow->app->message_start[detector->match.direction]
+                                 : detector->stream->inspected;
     if (message == from || message >= to || to - message > detector->chunk.bytes.length)
         return;
     detector->chunk.message = to - message;

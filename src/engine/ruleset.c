@@ -82,13 +82,6 @@ bool nidsd_ruleset_compile(struct nidsd_ruleset *ruleset, struct nidsd_error *er
         !nidsd_home_net_init(&ruleset->home, &ruleset->rules, err))
         return false;
     ruleset->plan = nidsd_plan_new(&ruleset->rules, err);
-    for (size_t app = 0; ruleset->plan && app < NIDSD_APP_COUNT; app++) {
-        const uint64_t *fields = ruleset->plan->wanted[app].fields;
-        uint8_t *mode = &ruleset->apps.modes[app][0];
-        if (nidsd_protocols[app]->on_demand && *mode == NIDSD_APP_PARSED && !fields[0] &&
-            !fields[1])
-            *mode = NIDSD_APP_ONLY_RECOGNISED;
-    }
     return ruleset->plan != NULL;
 }
 

@@ -55,6 +55,9 @@
     X(DNS_RESPONSES, NIDSD_EVE_TYPE("dns"), "responses", BOOL, "yes", "", "Log responses") \
     X(DNS_FORMATS, NIDSD_EVE_TYPE("dns"), "formats.N", TEXT, "", "", "How answers are listed: detailed, grouped; unset, both") \
     X(DNS_TYPES, NIDSD_EVE_TYPE("dns"), "types.N", TEXT, "", "", "The record types to log; unset, all") \
+    X(SMTP_EXTENDED, NIDSD_EVE_TYPE("smtp"), "extended", BOOL, "no", "", "Add the headers Bcc, Message-Id, Subject, X-Mailer and User-Agent") \
+    X(SMTP_CUSTOM, NIDSD_EVE_TYPE("smtp"), "custom.N", TEXT, "", "", "Mail headers to add") \
+    X(SMTP_MD5, NIDSD_EVE_TYPE("smtp"), "md5.N", TEXT, "", "", "What to add the MD5 of: body, subject") \
     X(TLS_EXTENDED, NIDSD_EVE_TYPE("tls"), "extended", BOOL, "no", "", "Add the server name, version, certificate details and fingerprints") \
     X(TLS_RESUMPTION, NIDSD_EVE_TYPE("tls"), "session-resumption", BOOL, "no", "", "Log resumed sessions too") \
     X(TLS_CUSTOM, NIDSD_EVE_TYPE("tls"), "custom.N", TEXT, "", "", "The only fields to log") \

@@ -191,7 +191,6 @@ struct nidsd_protocol {
 
     /* The rest is empty for a protocol that is only recognised. */
 
-    bool on_demand; /* counts as only recognised, and is parsed if a rule reads one of its fields */
     bool any_depth; /* unless its stream-depth is set, its streams are followed to their end */
     size_t state_size;
     size_t tx_size;
@@ -252,7 +251,7 @@ struct nidsd_protocol {
 
 static inline bool nidsd_protocol_is_parsed(const struct nidsd_protocol *protocol)
 {
-    return protocol->parse && !protocol->on_demand;
+    return protocol->parse != NULL;
 }
 
 /* A zeroed transaction at the end of the flow's list, or NULL for want of memory. */

@@ -1,1 +1,14 @@
-core_sources += files('mime.c', 'smtp.c')
+core_sources += files(
+  'commands.c',
+  'content.c',
+  'eve.c',
+  'fields.c',
+  'headers.c',
+  'message.c',
+  'mime.c',
+  'parameters.c',
+  'replies.c',
+  'smtp.c',
+  'transaction.c',
+  'urls.c',
+)

@@ -1,226 +1,298 @@
+/* The structure of a message: where headers, bodies and boundaries are. */
 #include "proto/smtp/mime.h"
 
-#include "base/base64.h"
-#include "base/text.h"
-#include "proto/http/headers.h"
-
-enum place {
-    IN_HEADERS,
-    IN_BODY,
-    BETWEEN_PARTS
+enum {
+    MAX_PIECE = 4096, /* a longer line is read in pieces */
+    LONGEST_LINE = 998,
+    LONGEST_ENCODED_LINE = 76,
 };
 
-enum encoding {
-    PLAIN,
-    BASE64,
-    QUOTED_PRINTABLE
-};
-
-enum holds {
-    HOLDS_DATA,
-    HOLDS_PARTS,
-    HOLDS_MESSAGE
-};
-
-static struct nidsd_mime_part *new_part(struct nidsd_parser *parser)
+static void *take(struct nidsd_parser *parser, size_t size)
 {
-    struct nidsd_mime_part *part = (struct nidsd_mime_part *)nidsd_tx_new(parser);
-    if (!part)
+    void *block = nidsd_pool_take_zeroed(parser->pool, size);
+    if (!block)
+        parser->requests |= NIDSD_PARSER_NO_MEMORY;
+    return block;
+}
+
+struct nidsd_mime *nidsd_mime_new(struct nidsd_parser *parser, struct nidsd_smtp_tx *tx)
+{
+    struct nidsd_mime *mime = take(parser, sizeof(*mime));
+    if (!mime)
         return NULL;
-    const struct nidsd_settings *settings = parser->settings;
-    part->base.absent = 1 << NIDSD_TO_CLIENT;
-    part->base.stage[NIDSD_TO_SERVER] = NIDSD_MIME_PART_OPEN;
-    part->body = (struct nidsd_body){
-        .limit = nidsd_setting(settings, NIDSD_SETTING_HTTP_REQUEST_BODY_LIMIT),
-        .minimum =
-            nidsd_min(nidsd_setting(settings, NIDSD_SETTING_HTTP_REQUEST_BODY_MINIMUM), UINT32_MAX),
-        .window =
-            nidsd_min(nidsd_setting(settings, NIDSD_SETTING_HTTP_REQUEST_BODY_WINDOW), UINT32_MAX),
-        .at_once = parser->inline_mode,
-    };
-    return part;
+    mime->tx = tx;
+    if (parser->wanted.log && nidsd_setting(parser->settings, NIDSD_SETTING_SMTP_BODY_MD5))
+        mime->body_digest = take(parser, sizeof(*mime->body_digest));
+    if (mime->body_digest)
+        nidsd_running_digests_start(mime->body_digest, 1 << NIDSD_MD5);
+    return mime;
 }
 
-static void emit(struct nidsd_parser *parser, struct nidsd_mime *mime, struct nidsd_slice bytes)
+void nidsd_mime_free(struct nidsd_pool *pool, struct nidsd_mime *mime)
 {
-    if (bytes.length && !mime->part)
-        mime->part = new_part(parser);
-    if (bytes.length && mime->part)
-        nidsd_body_append(parser, &mime->part->body, bytes);
+    if (!mime)
+        return;
+    nidsd_bytes_release(pool, &mime->urls.open);
+    nidsd_bytes_release(pool, &mime->boundaries.text);
+    nidsd_bytes_release(pool, &mime->boundaries.ends);
+    nidsd_bytes_release(pool, &mime->line);
+    nidsd_bytes_release(pool, &mime->header);
+    nidsd_bytes_release(pool, &mime->name);
+    nidsd_pool_give(pool, mime->body_digest, sizeof(*mime->body_digest));
+    nidsd_pool_give(pool, mime, sizeof(*mime));
 }
 
-static void emit_base64(struct nidsd_parser *parser, struct nidsd_mime *mime,
-                        struct nidsd_slice line, bool last)
+/* The byte is rare, and absent from base64, so it is looked for first. */
+size_t nidsd_mime_next_line_with(struct nidsd_slice text, uint8_t first)
 {
-    uint8_t digits[NIDSD_MIME_MAX_LINE + sizeof(mime->carried)];
-    uint8_t decoded[sizeof(digits)];
-    size_t count = mime->carried_length;
-    memcpy(digits, mime->carried, count);
-    for (size_t i = 0; i < line.length; i++) {
-        uint8_t byte = line.data[i];
-        last |= byte == '=';
-        if (nidsd_is_letter(byte) || nidsd_is_digit(byte) || byte == '+' || byte == '/')
-            digits[count++] = byte;
+    for (size_t at = 1; at < text.length;) {
+        at += nidsd_slice_find(nidsd_slice_after(text, at), first);
+        if (at == text.length || text.data[at - 1] == '\n')
+            return at;
+        at += nidsd_slice_find(nidsd_slice_after(text, at), '\n') + 1;
     }
-    mime->carried_length = last ? 0 : count % 4;
-    count -= mime->carried_length;
-    memcpy(mime->carried, digits + count, mime->carried_length);
-    size_t length =
-        nidsd_base64_decode(decoded, nidsd_slice_of(digits, count), NIDSD_BASE64_RFC2045);
-    emit(parser, mime, nidsd_slice_of(decoded, length));
+    return text.length;
 }
 
-static void emit_quoted(struct nidsd_parser *parser, struct nidsd_mime *mime,
-                        struct nidsd_slice text)
+void nidsd_mime_digest(struct nidsd_mime *mime, struct nidsd_slice bytes)
 {
-    uint8_t decoded[NIDSD_MIME_MAX_LINE];
-    size_t length = 0;
-    for (size_t i = 0; i < text.length; i++) {
-        uint8_t byte = text.data[i];
-        int high = byte == '=' && i + 2 < text.length ? nidsd_hex_value(text.data[i + 1]) : -1;
-        int low = high >= 0 ? nidsd_hex_value(text.data[i + 2]) : -1;
-        if (low >= 0) {
-            byte = high << 4 | low;
-            i += 2;
-        }
-        decoded[length++] = byte;
-    }
-    emit(parser, mime, nidsd_slice_of(decoded, length));
+    if (mime->body_digest && mime->past_own_headers)
+        nidsd_running_digests_add(mime->body_digest, bytes);
 }
 
-static bool drop_last(struct nidsd_slice *text, uint8_t byte)
+static void measure_lines(struct nidsd_parser *parser, struct nidsd_mime *mime,
+                          struct nidsd_slice text)
 {
-    bool found = text->length && text->data[text->length - 1] == byte;
-    text->length -= found;
-    return found;
-}
-
-static void emit_line_end(struct nidsd_parser *parser, struct nidsd_mime *mime)
-{
-    emit(parser, mime, nidsd_slice_after(nidsd_slice_text("\r\n"), 2 - mime->line_end_length));
-    mime->line_end_length = 0;
-}
-
-static void take_body(struct nidsd_parser *parser, struct nidsd_mime *mime, struct nidsd_slice line)
-{
-    if (mime->encoding == BASE64) {
-        emit_base64(parser, mime, line, false);
+    bool is_encoded =
+        mime->entity.place == NIDSD_MIME_IN_BODY && mime->entity.encoding != NIDSD_MIME_PLAIN;
+    uint64_t events = 1ULL << NIDSD_SMTP_MIME_LONG_LINE;
+    events |= (uint64_t)is_encoded << NIDSD_SMTP_MIME_LONG_ENC_LINE;
+    if (!(parser->wanted.events[0] & events & ~mime->tx->base.events[0])) {
+        mime->line_length = 0;
         return;
     }
-    emit_line_end(parser, mime);
-    if (drop_last(&line, '\n'))
-        mime->line_end_length = 1 + drop_last(&line, '\r');
-    if (mime->encoding == PLAIN) {
-        emit(parser, mime, line);
-        return;
+    size_t longest = 0;
+    size_t length = mime->line_length;
+    while (text.length) {
+        size_t more = nidsd_slice_find(text, '\n');
+        if (more)
+            mime->ends_in_return = text.data[more - 1] == '\r';
+        length += more;
+        longest = nidsd_max(longest, length - (length && mime->ends_in_return));
+        length = more < text.length ? 0 : length;
+        text = nidsd_slice_after(text, more + 1);
     }
-    if (mime->line_end_length && drop_last(&line, '='))
-        mime->line_end_length = 0;
-    emit_quoted(parser, mime, line);
+    mime->line_length = nidsd_min(length, MAX_PIECE);
+    if (longest > LONGEST_LINE)
+        nidsd_smtp_event(parser, mime->tx, NIDSD_SMTP_MIME_LONG_LINE);
+    if (is_encoded && longest > LONGEST_ENCODED_LINE)
+        nidsd_smtp_event(parser, mime->tx, NIDSD_SMTP_MIME_LONG_ENC_LINE);
 }
 
-static void end_part(struct nidsd_parser *parser, struct nidsd_mime *mime, enum place next)
+/* Rules see the message's headers when all are there. */
+static void end_headers(struct nidsd_parser *parser, struct nidsd_mime *mime)
 {
-    if (mime->carried_length)
-        emit_base64(parser, mime, nidsd_slice_of(NULL, 0), true);
-    if (mime->part) {
-        mime->part->body.complete = true;
-        mime->part->base.stage[NIDSD_TO_SERVER] = NIDSD_MIME_PART_DONE;
-    }
-    mime->part = NULL;
-    mime->place = next;
-    mime->encoding = PLAIN;
-    mime->holds = HOLDS_DATA;
-    mime->line_end_length = 0;
-    mime->header_length = 0;
-}
-
-/* Parts that are nested too deep are inspected as they are. */
-static void read_content_type(struct nidsd_mime *mime, struct nidsd_slice value)
-{
-    struct nidsd_slice text;
-    if (nidsd_slice_starts_nocase(value, "message/rfc822"))
-        mime->holds = HOLDS_MESSAGE;
-    if (!nidsd_slice_starts_nocase(value, "multipart/") || mime->depth == NIDSD_MIME_MAX_NESTING ||
-        !nidsd_http_parameter(value, "boundary", &text) || text.length == 0 ||
-        text.length > NIDSD_MIME_MAX_BOUNDARY)
+    nidsd_mime_end_header(parser, mime);
+    if (mime->past_own_headers)
         return;
-    struct nidsd_mime_boundary *boundary = &mime->boundaries[mime->depth++];
-    boundary->length = text.length;
-    memcpy(boundary->text, text.data, text.length);
-    mime->holds = HOLDS_PARTS;
+    mime->past_own_headers = true;
+    if (parser->wanted.fields[NIDSD_TO_SERVER] >> NIDSD_SMTP_FIELD_FROM)
+        mime->tx->base.revised |= 1 << NIDSD_TO_SERVER;
 }
 
-static void end_header(struct nidsd_mime *mime)
+static void end_entity(struct nidsd_parser *parser, struct nidsd_mime *mime,
+                       enum nidsd_file_state state, bool at_boundary)
 {
-    struct nidsd_slice value = nidsd_slice_of(mime->header, mime->header_length);
-    struct nidsd_slice name = nidsd_slice_trim(nidsd_slice_split(&value, ':'));
-    value = nidsd_slice_trim(value);
-    if (nidsd_slice_is_nocase(name, "content-type") && mime->holds == HOLDS_DATA)
-        read_content_type(mime, value);
-    else if (nidsd_slice_is_nocase(name, "content-transfer-encoding"))
-        mime->encoding = 1 + nidsd_text_choice(value, "base64|quoted-printable");
-    mime->header_length = 0;
+    if (mime->entity.place == NIDSD_MIME_IN_HEADERS)
+        end_headers(parser, mime);
+    nidsd_mime_end_content(parser, mime, state, at_boundary);
+    mime->entity = (struct nidsd_mime_entity){ 0 };
+    mime->name.length = 0;
 }
 
-static void take_header(struct nidsd_parser *parser, struct nidsd_mime *mime,
-                        struct nidsd_slice line, bool starts_line)
+static void begin_body(struct nidsd_parser *parser, struct nidsd_mime *mime)
 {
-    struct nidsd_slice text = line;
-    if (drop_last(&text, '\n'))
-        drop_last(&text, '\r');
-    bool continues = !starts_line || (text.length && nidsd_is_space(text.data[0]));
-    if (!continues)
-        end_header(mime);
-    if (continues || nidsd_slice_find(text, ':') < text.length) {
-        text = nidsd_slice_first(text, sizeof(mime->header) - mime->header_length);
-        memcpy(mime->header + mime->header_length, text.data, text.length);
-        mime->header_length += text.length;
-    } else if (mime->holds == HOLDS_DATA || mime->encoding != PLAIN || text.length) {
-        /* A line that is no header starts the body as an empty one does. */
-        mime->place = IN_BODY;
-        if (text.length)
-            take_body(parser, mime, line);
+    struct nidsd_mime_entity *entity = &mime->entity;
+    end_headers(parser, mime);
+    if (entity->kind == NIDSD_MIME_MULTIPART) {
+        end_entity(parser, mime, NIDSD_FILE_CLOSED, true);
+        entity->place = NIDSD_MIME_BETWEEN_PARTS;
+    } else if (entity->kind == NIDSD_MIME_MESSAGE && entity->encoding == NIDSD_MIME_PLAIN) {
+        end_entity(parser, mime, NIDSD_FILE_CLOSED, true);
     } else {
-        end_part(parser, mime, mime->holds == HOLDS_PARTS ? BETWEEN_PARTS : IN_HEADERS);
+        if (entity->encoding != NIDSD_MIME_PLAIN)
+            nidsd_mime_end_part(mime);
+        entity->place = NIDSD_MIME_IN_BODY;
+        nidsd_mime_begin_content(parser, mime);
     }
+}
+
+static struct nidsd_slice without_line_end(struct nidsd_slice line)
+{
+    if (line.length == 0 || line.data[line.length - 1] != '\n')
+        return line;
+    line.length--;
+    line.length -= line.length && line.data[line.length - 1] == '\r';
+    return line;
+}
+
+/*
+ * Mail programs disagree on a line that is no header: some start the body with it, and some pass
+ * over it. Unless an encoding tells that the body is due, what follows is read both ways.
+ */
+static void take_stray_line(struct nidsd_parser *parser, struct nidsd_mime *mime,
+                            struct nidsd_slice line)
+{
+    mime->entity.spills = true;
+    if (mime->entity.encoding == NIDSD_MIME_PLAIN || mime->entity.kind == NIDSD_MIME_MULTIPART)
+        return;
+    mime->entity.spills = false;
+    begin_body(parser, mime);
+    nidsd_mime_add_content(parser, mime, line);
+}
+
+static void take_header_line(struct nidsd_parser *parser, struct nidsd_mime *mime,
+                             struct nidsd_slice line)
+{
+    struct nidsd_slice text = without_line_end(line);
+    bool is_last = !mime->mid_line && text.length == 0;
+    if (mime->mid_line || (text.length && nidsd_is_space(text.data[0]))) {
+        if (mime->header.length)
+            nidsd_mime_extend_header(parser, mime, nidsd_slice_after(text, !mime->mid_line));
+        else
+            mime->entity.spills = true;
+    } else if (!is_last) {
+        nidsd_mime_end_header(parser, mime);
+        if (nidsd_slice_find(text, ':') < text.length)
+            nidsd_mime_extend_header(parser, mime, text);
+        else
+            take_stray_line(parser, mime, line);
+    }
+    if (mime->entity.spills)
+        nidsd_mime_add_to_part(parser, mime, line);
+    if (is_last)
+        begin_body(parser, mime);
+}
+
+/*
+ * The depth, from 1, of the boundary that the line has; 0 if it has none. A boundary need only
+ * start the line (RFC 2046, 5.1.1), so the longest such wins.
+ */
+static uint32_t find_boundary(const struct nidsd_mime *mime, struct nidsd_slice line, bool *closes)
+{
+    if (!nidsd_slice_starts(line, "--"))
+        return 0;
+    line = nidsd_slice_after(line, 2);
+    uint32_t found = 0;
+    size_t longest = 0;
+    for (uint32_t depth = nidsd_smtp_list_count(&mime->boundaries); depth > 0; depth--) {
+        struct nidsd_slice boundary = nidsd_smtp_list_at(&mime->boundaries, depth - 1);
+        if (boundary.length > longest &&
+            nidsd_slice_equal(nidsd_slice_first(line, boundary.length), boundary)) {
+            found = depth;
+            longest = boundary.length;
+        }
+    }
+    *closes = nidsd_slice_starts(nidsd_slice_after(line, longest), "--");
+    return found;
 }
 
 static bool take_boundary(struct nidsd_parser *parser, struct nidsd_mime *mime,
                           struct nidsd_slice line)
 {
-    if (!nidsd_slice_starts(line, "--"))
+    /* It may follow the header that declares it at once. */
+    if (mime->entity.place == NIDSD_MIME_IN_HEADERS && nidsd_slice_starts(line, "--"))
+        nidsd_mime_end_header(parser, mime);
+    bool closes;
+    uint32_t depth = find_boundary(mime, line, &closes);
+    if (depth == 0)
         return false;
-    line = nidsd_slice_after(line, 2);
-    for (size_t depth = mime->depth; depth > 0; depth--) {
-        const struct nidsd_mime_boundary *boundary = &mime->boundaries[depth - 1];
-        struct nidsd_slice rest = nidsd_slice_trim(nidsd_slice_after(line, boundary->length));
-        bool closes = nidsd_slice_is(rest, "--");
-        if ((rest.length && !closes) ||
-            !nidsd_slice_equal(nidsd_slice_first(line, boundary->length),
-                               nidsd_slice_of(boundary->text, boundary->length)))
-            continue;
-        mime->depth = depth - closes;
-        end_part(parser, mime, closes ? BETWEEN_PARTS : IN_HEADERS);
-        return true;
+    end_entity(parser, mime, NIDSD_FILE_CLOSED, true);
+    mime->entity.place = closes ? NIDSD_MIME_BETWEEN_PARTS : NIDSD_MIME_IN_HEADERS;
+    while (nidsd_smtp_list_count(&mime->boundaries) > depth - closes) {
+        uint32_t last = nidsd_smtp_list_count(&mime->boundaries) - 1;
+        mime->boundaries.text.length -= nidsd_smtp_list_at(&mime->boundaries, last).length;
+        mime->boundaries.ends.length -= sizeof(uint32_t);
     }
-    return false;
+    return true;
 }
 
-void nidsd_mime_take(struct nidsd_parser *parser, struct nidsd_mime *mime, struct nidsd_slice line,
-                     bool starts_line)
+/* A line, a piece of a long one, or a run of a body's lines of which none is a boundary. */
+static void take_piece(struct nidsd_parser *parser, struct nidsd_mime *mime,
+                       struct nidsd_slice piece)
 {
-    if (starts_line && take_boundary(parser, mime, line))
-        return;
-    if (mime->place == IN_HEADERS)
-        take_header(parser, mime, line, starts_line);
-    else if (mime->place == IN_BODY)
-        take_body(parser, mime, line);
+    nidsd_mime_digest(mime, piece);
+    if (mime->mid_line || !take_boundary(parser, mime, piece)) {
+        measure_lines(parser, mime, piece);
+        if (mime->entity.place == NIDSD_MIME_IN_HEADERS)
+            take_header_line(parser, mime, piece);
+        else if (mime->entity.place == NIDSD_MIME_IN_BODY)
+            nidsd_mime_add_content(parser, mime, piece);
+    }
+    mime->mid_line = piece.data[piece.length - 1] != '\n';
 }
 
-void nidsd_mime_end(struct nidsd_parser *parser, struct nidsd_mime *mime)
+static void take_gathered(struct nidsd_parser *parser, struct nidsd_mime *mime)
 {
-    emit_line_end(parser, mime);
-    end_part(parser, mime, IN_HEADERS);
-    mime->depth = 0;
+    if (mime->line.length)
+        take_piece(parser, mime, nidsd_bytes_slice(&mime->line));
+    mime->line.length = 0;
+}
+
+/* Returns how many bytes it took. */
+static size_t gather_line(struct nidsd_parser *parser, struct nidsd_mime *mime,
+                          struct nidsd_slice input)
+{
+    size_t room = MAX_PIECE - mime->line.length;
+    input = nidsd_slice_first(input, room);
+    input = nidsd_slice_first(input, nidsd_slice_find(input, '\n') + 1);
+    bool is_whole = input.length == room || input.data[input.length - 1] == '\n';
+    if (is_whole && mime->line.length == 0)
+        take_piece(parser, mime, input);
+    else if (!nidsd_parser_append(parser, &mime->line, input) || is_whole)
+        take_gathered(parser, mime);
+    return input.length;
+}
+
+void nidsd_mime_take(struct nidsd_parser *parser, struct nidsd_mime *mime, struct nidsd_slice input)
+{
+    while (input.length) {
+        bool has_boundaries = nidsd_smtp_list_count(&mime->boundaries) > 0;
+        size_t length;
+        if (mime->entity.place == NIDSD_MIME_IN_HEADERS || mime->line.length ||
+            (has_boundaries && !mime->mid_line && input.data[0] == '-')) {
+            length = gather_line(parser, mime, input);
+        } else {
+            length = has_boundaries ? nidsd_mime_next_line_with(input, '-') : input.length;
+            take_piece(parser, mime, nidsd_slice_first(input, length));
+        }
+        input = nidsd_slice_after(input, length);
+    }
+}
+
+/* What follows is taken for more of the same entity, until a boundary or the end. */
+void nidsd_mime_gap(struct nidsd_parser *parser, struct nidsd_mime *mime, uint64_t length)
+{
+    struct nidsd_mime_entity *entity = &mime->entity;
+    take_gathered(parser, mime);
+    mime->mid_line = false;
+    mime->line_length = 0;
+    nidsd_mime_end_urls(parser, mime);
+    entity->escape_length = 0;
+    entity->base64 = (struct nidsd_base64_stream){ 0 };
+    entity->seeks_line = entity->encoding == NIDSD_MIME_BASE64;
+    nidsd_file_gap(parser, entity->file, entity->seeks_line ? length - length / 4 : length);
+}
+
+void nidsd_mime_end(struct nidsd_parser *parser, struct nidsd_mime *mime,
+                    enum nidsd_file_state state)
+{
+    take_gathered(parser, mime);
+    bool has_body = mime->past_own_headers;
+    end_entity(parser, mime, state, false);
+    if (mime->body_digest && has_body) {
+        nidsd_running_digests_end(mime->body_digest);
+        memcpy(mime->tx->body_md5, mime->body_digest->results[NIDSD_MD5], NIDSD_MD5_SIZE);
+        mime->tx->has_body_md5 = true;
+    }
 }

@@ -1,175 +1,246 @@
-/* SMTP, followed only as far as it takes to find the messages, and only if a rule reads them. */
-#include "base/text.h"
+/* SMTP (RFC 5321): recognises it, cuts both streams into lines, and opens and ends transactions. */
 #include "proto/probe.h"
 #include "proto/smtp/mime.h"
+#include "proto/smtp/session.h"
 
 enum {
-    FIELD_PART
+    TLS_HANDSHAKE = 0x16
 };
 
-struct session {
-    bool in_data;
-    bool data_began;
-    bool last_chunk;
-    bool mid_line; /* an earlier piece of this line has been passed on */
-    uint64_t chunk_left;
-    size_t line_length;
-    uint8_t line[NIDSD_MIME_MAX_LINE];
-    struct nidsd_mime mime;
-};
+/* FTP greets in the same way, so on any other port the client's first command decides. */
+static enum nidsd_probe_result probe_greeting(const struct nidsd_probe *probe)
+{
+    enum nidsd_probe_result result =
+        nidsd_probe_words(probe->data, "220 |220-", NIDSD_PROBE_SERVER);
+    uint16_t port = probe->tuple->ports[probe->direction == NIDSD_TO_CLIENT];
+    if (result != NIDSD_PROBE_SERVER || port == 25 || port == 465 || port == 587)
+        return result;
+    return NIDSD_PROBE_MAYBE;
+}
 
 static enum nidsd_probe_result probe(const struct nidsd_probe *probe)
 {
-    if (probe->tuple->ports[1] != 21 && nidsd_slice_starts_nocase(probe->data, "QUIT"))
-        return NIDSD_PROBE_CLIENT;
-    return nidsd_probe_words(probe->data, "EHLO|HELO", NIDSD_PROBE_CLIENT);
+    switch (nidsd_lower(probe->data.data[0])) {
+    case '2':
+        return probe_greeting(probe);
+    case 'e':
+    case 'h':
+    case 'm':
+        return nidsd_probe_words(probe->data, "EHLO|HELO|MAIL FROM:", NIDSD_PROBE_CLIENT);
+    case 'q':
+        if (probe->tuple->ports[1] == 21)
+            return NIDSD_PROBE_NO;
+        return nidsd_probe_words(probe->data, "QUIT", NIDSD_PROBE_CLIENT);
+    default:
+        return NIDSD_PROBE_NO;
+    }
 }
 
-static void pass_line_on(struct nidsd_parser *parser, struct session *session)
+static void end_awaited(struct nidsd_smtp_session *session)
 {
-    struct nidsd_slice line = nidsd_slice_of(session->line, session->line_length);
-    bool starts_line = !session->mid_line;
-    if (line.length == 0)
-        return;
-    session->mid_line = line.data[line.length - 1] != '\n';
-    session->line_length = 0;
-    session->data_began = true;
-    if (session->in_data && starts_line && line.data[0] == '.') {
-        line = nidsd_slice_after(line, 1);
-        session->in_data = !nidsd_slice_is(line, "\r\n") && !nidsd_slice_is(line, "\n");
-        if (!session->in_data) {
-            nidsd_mime_end(parser, &session->mime);
+    session->awaited->base.stage[NIDSD_TO_CLIENT] = NIDSD_SMTP_COMPLETE;
+    session->awaited = (struct nidsd_smtp_tx *)session->awaited->base.next;
+}
+
+/* A server that is not seen, or is far behind, is not waited for. */
+static void make_room(struct nidsd_parser *parser)
+{
+    struct nidsd_smtp_session *session = parser->app->own;
+    uint64_t most = nidsd_setting(parser->settings, NIDSD_SETTING_SMTP_MAX_TX);
+    while (session->awaited) {
+        bool is_full = parser->app->next_id - session->awaited->base.id >= most;
+        if (session->server_heard && !is_full)
             return;
-        }
+        parser->counters[NIDSD_COUNTER_APP_TX_LIMIT] += session->server_heard;
+        session->awaited->base.absent |= 1 << NIDSD_TO_CLIENT;
+        end_awaited(session);
     }
-    nidsd_mime_take(parser, &session->mime, line, starts_line);
 }
 
-static void end_message(struct nidsd_parser *parser, struct session *session)
+struct nidsd_smtp_tx *nidsd_smtp_current(struct nidsd_parser *parser)
 {
-    pass_line_on(parser, session);
-    nidsd_mime_end(parser, &session->mime);
-    session->mid_line = false;
-    session->last_chunk = false;
+    struct nidsd_smtp_session *session = parser->app->own;
+    if (session->current)
+        return session->current;
+    make_room(parser);
+    session->current = (struct nidsd_smtp_tx *)nidsd_tx_new(parser);
+    if (!session->awaited)
+        session->awaited = session->current;
+    return session->current;
 }
 
-/* Takes a line of the message at most. */
-static size_t read_message(struct nidsd_parser *parser, struct session *session,
-                           struct nidsd_slice input)
+void nidsd_smtp_end_request(struct nidsd_parser *parser)
 {
-    input = nidsd_slice_first(input, sizeof(session->line) - session->line_length);
-    if (session->chunk_left)
-        input = nidsd_slice_first(input, session->chunk_left);
-    input = nidsd_slice_first(input, nidsd_slice_find(input, '\n') + 1);
-    memcpy(session->line + session->line_length, input.data, input.length);
-    session->line_length += input.length;
-    session->chunk_left -= session->chunk_left ? input.length : 0;
-    if (input.data[input.length - 1] == '\n' || session->line_length == sizeof(session->line))
-        pass_line_on(parser, session);
-    return input.length;
-}
-
-static void read_command(struct nidsd_parser *parser, struct session *session,
-                         struct nidsd_slice line)
-{
-    line = nidsd_slice_trim(line);
-    if (nidsd_slice_starts_nocase(line, "BDAT ")) {
-        line = nidsd_slice_trim(nidsd_slice_after(line, strlen("BDAT ")));
-        uint64_t size;
-        session->chunk_left =
-            nidsd_text_unsigned(nidsd_slice_split(&line, ' '), 10, &size) ? size : 0;
-        session->last_chunk = nidsd_slice_is_nocase(nidsd_slice_trim(line), "LAST");
+    struct nidsd_smtp_session *session = parser->app->own;
+    nidsd_smtp_end_message(parser, NIDSD_FILE_TRUNCATED);
+    if (!session->current)
         return;
+    session->current->last_command = session->commands;
+    nidsd_smtp_reach(parser, session->current, NIDSD_SMTP_COMPLETE);
+    session->current = NULL;
+}
+
+void nidsd_smtp_end_answered(struct nidsd_parser *parser)
+{
+    struct nidsd_smtp_session *session = parser->app->own;
+    while (session->awaited && session->awaited != session->current &&
+           session->awaited->last_command <= session->replies)
+        end_awaited(session);
+}
+
+void nidsd_smtp_start_tls(struct nidsd_parser *parser)
+{
+    struct nidsd_smtp_session *session = parser->app->own;
+    nidsd_smtp_end_request(parser);
+    session->replies = session->commands;
+    session->tls_command = 0;
+    nidsd_smtp_end_answered(parser);
+    parser->requests |= NIDSD_PARSER_HAND_OVER;
+}
+
+/* Returns how many bytes it took, which is none while the line is unfinished. */
+static size_t read_line(struct nidsd_parser *parser, struct nidsd_slice input, uint64_t offset)
+{
+    struct nidsd_smtp_session *session = parser->app->own;
+    bool *skips = &session->skips_line[parser->direction];
+    input = nidsd_slice_first(input, NIDSD_SMTP_MAX_LINE);
+    struct nidsd_smtp_line line = { nidsd_slice_first(input, nidsd_slice_find(input, '\n')),
+                                    offset };
+    line.truncated = line.text.length == input.length;
+    line.length = line.text.length + !line.truncated;
+    if (*skips) {
+        *skips = line.truncated;
+        return line.length;
     }
-    end_message(parser, session);
-    session->in_data = nidsd_slice_is_nocase(line, "DATA");
-    session->data_began = false;
+    if (line.truncated && input.length < NIDSD_SMTP_MAX_LINE)
+        return 0;
+    *skips = line.truncated;
+    if (line.text.length && line.text.data[line.text.length - 1] == '\r')
+        line.text.length--;
+    parser->requests |= NIDSD_PARSER_MESSAGE_END;
+    parser->message_end = offset + line.length;
+    if (parser->direction == NIDSD_TO_SERVER)
+        nidsd_smtp_read_command(parser, &line);
+    else
+        nidsd_smtp_read_reply(parser, &line);
+    return line.length;
 }
 
-/* Answers to earlier commands may come after DATA; the last answer before the message counts. */
-static void read_reply(struct session *session, struct nidsd_slice line)
+static size_t read_from_client(struct nidsd_parser *parser, struct nidsd_slice input)
 {
-    if (session->data_began || session->chunk_left || session->line_length)
-        return;
-    if (nidsd_slice_starts(line, "354"))
-        session->in_data = true;
-    else if (nidsd_slice_starts(line, "4") || nidsd_slice_starts(line, "5"))
-        session->in_data = false;
+    struct nidsd_smtp_session *session = parser->app->own;
+    if (session->mode != NIDSD_SMTP_IN_COMMANDS)
+        return nidsd_smtp_read_message(parser, input);
+    nidsd_smtp_close_data_frame(parser);
+    if (session->tls_command && input.data[0] == TLS_HANDSHAKE) {
+        /* The hello waits for the server's consent, if that can be seen. */
+        if (!session->server_heard || input.length > NIDSD_SMTP_MAX_LINE)
+            nidsd_smtp_start_tls(parser);
+        return 0;
+    }
+    return read_line(parser, input, session->client_offset);
 }
 
 static size_t parse(struct nidsd_parser *parser, struct nidsd_slice input)
 {
-    struct session *session = parser->app->own;
-    bool from_client = parser->direction == NIDSD_TO_SERVER;
-    if (!nidsd_field_wanted(parser, NIDSD_TO_SERVER, FIELD_PART)) {
-        parser->requests |= NIDSD_PARSER_DONE;
-        return input.length;
-    }
-    struct nidsd_slice rest = input;
-    while (rest.length) {
-        size_t length = 1 + nidsd_slice_find(nidsd_slice_first(rest, NIDSD_MIME_MAX_LINE), '\n');
-        if (from_client && (session->in_data || session->chunk_left))
-            length = read_message(parser, session, rest);
-        else if (length > rest.length)
+    struct nidsd_smtp_session *session = parser->app->own;
+    size_t consumed = 0;
+    while (consumed < input.length && !(parser->requests & NIDSD_PARSER_HAND_OVER)) {
+        struct nidsd_slice rest = nidsd_slice_after(input, consumed);
+        size_t length;
+        if (parser->direction == NIDSD_TO_SERVER) {
+            session->client_offset = parser->offset + consumed;
+            length = read_from_client(parser, rest);
+            session->client_offset = parser->offset + consumed + length;
+        } else {
+            length = read_line(parser, rest, parser->offset + consumed);
+        }
+        if (length == 0)
             break;
-        else if (from_client)
-            read_command(parser, session, nidsd_slice_first(rest, length));
-        else
-            read_reply(session, nidsd_slice_first(rest, length));
-        if (from_client && session->last_chunk && !session->chunk_left)
-            end_message(parser, session);
-        rest = nidsd_slice_after(rest, length);
+        consumed += length;
     }
-    return input.length - rest.length;
+    return consumed;
 }
 
-/* What follows a hole is taken for more of the same part, until a boundary or the end. */
 static void gap(struct nidsd_parser *parser, struct nidsd_slice unconsumed, uint64_t length)
 {
-    struct session *session = parser->app->own;
-    if (parser->direction == NIDSD_TO_SERVER)
-        session->chunk_left -= nidsd_min(session->chunk_left, length);
+    struct nidsd_smtp_session *session = parser->app->own;
+    /* Packets tend to start with a line, so what follows is taken for one. */
+    session->skips_line[parser->direction] = false;
+    if (parser->direction == NIDSD_TO_CLIENT) {
+        session->greeted = true;
+        session->server_heard = false;
+        session->replies = session->commands;
+        nidsd_smtp_end_answered(parser);
+        return;
+    }
+    if (session->mode != NIDSD_SMTP_IN_COMMANDS)
+        nidsd_smtp_message_gap(parser, length);
+    session->client_offset = parser->offset + unconsumed.length + length;
 }
 
 static void finish(struct nidsd_parser *parser, struct nidsd_slice unconsumed)
 {
     if (parser->direction == NIDSD_TO_SERVER)
-        end_message(parser, parser->app->own);
+        nidsd_smtp_end_request(parser);
 }
 
-static void release_tx(struct nidsd_parser *parser, struct nidsd_tx *tx)
+static void release_tx(struct nidsd_parser *parser, struct nidsd_tx *base)
 {
-    struct session *session = parser->app->own;
-    struct nidsd_mime_part *part = (struct nidsd_mime_part *)tx;
-    if (session->mime.part == part)
-        session->mime.part = NULL;
-    nidsd_body_release(parser->pool, &part->body);
+    struct nidsd_smtp_session *session = parser->app->own;
+    struct nidsd_smtp_tx *tx = (struct nidsd_smtp_tx *)base;
+    if (session->awaited == tx)
+        session->awaited = (struct nidsd_smtp_tx *)base->next;
+    if (session->current == tx) {
+        nidsd_mime_free(parser->pool, session->mime);
+        session->mime = NULL;
+        session->raw_file = NULL;
+        session->current = NULL;
+        session->in_message = false;
+        session->mode = NIDSD_SMTP_IN_COMMANDS;
+    }
+    session->recipient_count -= nidsd_smtp_list_count(&tx->recipients);
+    session->recipient_bytes -= tx->recipients.text.length;
+    nidsd_smtp_tx_release(parser->pool, tx);
 }
 
-static struct nidsd_body *get_part(struct nidsd_parser *parser,
-                                   const struct nidsd_field_query *query)
+static void release_state(struct nidsd_parser *parser)
 {
-    return &((struct nidsd_mime_part *)query->tx)->body;
+    struct nidsd_smtp_session *session = parser->app->own;
+    nidsd_bytes_release(parser->pool, &session->helo);
 }
 
-static const struct nidsd_field fields[] = {
-    [FIELD_PART] = { "smtp.part", "Each part of a mail message, decoded",
-                     .stage = { NIDSD_MIME_PART_OPEN, NIDSD_NEVER }, .body = get_part },
+#define X(name) #name,
+static const char *const events[] = { NIDSD_SMTP_EVENTS(X) };
+#undef X
+
+static const char *const frames[] = {
+    [NIDSD_SMTP_FRAME_COMMAND] = "command_line",
+    [NIDSD_SMTP_FRAME_DATA] = "data",
+    [NIDSD_SMTP_FRAME_REPLY] = "response_line",
 };
 
 const struct nidsd_protocol nidsd_protocol_smtp = {
     .name = "smtp",
     .transports = NIDSD_OVER_TCP,
     .probe = probe,
-    .on_demand = true,
-    .state_size = sizeof(struct session),
-    .tx_size = sizeof(struct nidsd_mime_part),
-    .done_stage = { NIDSD_MIME_PART_DONE, NIDSD_MIME_PART_DONE },
-    .log_stage = { NIDSD_MIME_PART_DONE, 0 },
+    .state_size = sizeof(struct nidsd_smtp_session),
+    .tx_size = sizeof(struct nidsd_smtp_tx),
+    .done_stage = { NIDSD_SMTP_COMPLETE, NIDSD_SMTP_COMPLETE },
+    .stage_names = { "request_started|request_data|request_complete",
+                     "response_started|response_data|response_complete" },
+    .log_stage = { NIDSD_SMTP_COMPLETE, NIDSD_SMTP_COMPLETE },
     .parse = parse,
     .gap = gap,
     .finish = finish,
     .release_tx = release_tx,
-    .fields = fields,
-    .field_count = NIDSD_COUNT_OF(fields),
+    .release_state = release_state,
+    .fields = nidsd_smtp_fields,
+    .field_count = NIDSD_SMTP_FIELD_COUNT,
+    .events = events,
+    .event_count = NIDSD_COUNT_OF(events),
+    .frames = frames,
+    .frame_count = NIDSD_COUNT_OF(frames),
+    .describe = nidsd_smtp_describe,
+    .log_options = nidsd_smtp_log_options,
 };

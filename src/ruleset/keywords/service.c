@@ -52,15 +52,15 @@ bool nidsd_draft_service_header(struct nidsd_draft *draft, struct nidsd_slice na
     return true;
 }
 
-/* Snort's file_data is the files of every protocol, where Suricata's is only HTTP's here. */
+/* In mail, Snort's file_data is every part, where Suricata's is only the attachments. */
 const struct nidsd_buffer *nidsd_draft_snort_files(struct nidsd_draft *draft)
 {
     struct nidsd_buffer model = { NIDSD_BUFFER_FIELD, "Snort's file_data", .multiple = true };
     for (size_t app = 0; app < NIDSD_APP_COUNT; app++) {
-        model.fields[app] = nidsd_field_find(nidsd_protocols[app], nidsd_slice_text("file.data"));
+        model.fields[app] = nidsd_field_find(nidsd_protocols[app], nidsd_slice_text("smtp.part"));
         if (!model.fields[app])
             model.fields[app] =
-                nidsd_field_find(nidsd_protocols[app], nidsd_slice_text("smtp.part"));
+                nidsd_field_find(nidsd_protocols[app], nidsd_slice_text("file.data"));
     }
     return nidsd_draft_buffer(draft, &model);
 }
@@ -153,10 +153,6 @@ void nidsd_draft_warn_of_unseen_files(struct nidsd_draft *draft)
             if (names_port(header, unparsed_ports[port]))
                 remark_on_unseen_files(draft);
         }
-        if (!buffer->fields[NIDSD_APP_SMTP] && (names_port(header, 25) || names_port(header, 587)))
-            nidsd_rules_remark(draft->rules, "file_data covers mail only in Snort's rules, and a "
-                                             "rule for its ports is read as Suricata's; see "
-                                             "rule-dialect");
     }
 }
 
