@@ -68,11 +68,10 @@ static void test_chunks(void **state)
     expect("2");
 }
 
-static void test_mail_is_not_parsed_for_other_rules(void **state)
+static void test_suricatas_file_data_is_only_attachments(void **state)
 {
     greet("alert tcp any any -> any any (file.data; content:\"secret\"; sid:1;)", NULL);
     send_data("354 go\r\n", MESSAGE("..") ".\r\n", 1400);
-    assert_int_equal(engine_rig_counter(&rig, "app_layer.tx.smtp"), 0);
     expect("");
 }
 
@@ -82,7 +81,7 @@ int main(void)
         cmocka_unit_test(test_each_part_is_decoded_however_it_is_cut),
         cmocka_unit_test(test_a_refused_data_command_hides_nothing),
         cmocka_unit_test(test_chunks),
-        cmocka_unit_test(test_mail_is_not_parsed_for_other_rules),
+        cmocka_unit_test(test_suricatas_file_data_is_only_attachments),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

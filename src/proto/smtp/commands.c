@@ -123,7 +123,7 @@ void nidsd_smtp_read_command(struct nidsd_parser *parser, const struct nidsd_smt
     mark_frames(parser, line, tx);
     if (!tx)
         return;
-    tx->has_commands = true;
+    tx->has_client = true;
     if (line->truncated)
         nidsd_smtp_event(parser, tx, NIDSD_SMTP_TRUNCATED_LINE);
     if (!session->greeted && session->commands == 1)

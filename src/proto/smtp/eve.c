@@ -160,7 +160,7 @@ bool nidsd_smtp_describe(struct nidsd_parser *parser, struct nidsd_tx *base,
 {
     const struct nidsd_smtp_session *session = parser->app->own;
     const struct nidsd_smtp_tx *tx = (const struct nidsd_smtp_tx *)base;
-    if (!tx->has_commands && !how->for_alert)
+    if (!tx->has_client && !how->for_alert)
         return false;
     if (!how->for_alert)
         nidsd_json_number(json, "tx_id", base->id);

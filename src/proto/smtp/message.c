@@ -18,7 +18,6 @@ static bool begin_message(struct nidsd_parser *parser)
     if (!tx)
         return false;
     session->in_message = true;
-    tx->has_commands = true;
     nidsd_smtp_reach(parser, tx, NIDSD_SMTP_DATA);
     tx->has_email = nidsd_setting(parser->settings, NIDSD_SETTING_SMTP_DECODE_MIME);
     if (tx->has_email ? is_read(parser)
@@ -141,6 +140,7 @@ size_t nidsd_smtp_read_message(struct nidsd_parser *parser, struct nidsd_slice i
         nidsd_frame_mark(parser, NIDSD_SMTP_FRAME_DATA, session->client_offset, NIDSD_FRAME_OPEN,
                          &session->current->base);
         session->data_began = session->has_frame = true;
+        session->current->has_client = true;
     }
     if (!session->mid_line && input.data[0] == '.')
         return read_dot(parser, input);

@@ -115,7 +115,7 @@ static size_t read_line(struct nidsd_parser *parser, struct nidsd_slice input, u
     if (line.truncated && input.length < NIDSD_SMTP_MAX_LINE)
         return 0;
     *skips = line.truncated;
-    if (line.text.length && line.text.data[line.text.length - 1] == '\r')
+    if (!line.truncated && line.text.length && line.text.data[line.text.length - 1] == '\r')
         line.text.length--;
     parser->requests |= NIDSD_PARSER_MESSAGE_END;
     parser->message_end = offset + line.length;
@@ -181,8 +181,12 @@ static void gap(struct nidsd_parser *parser, struct nidsd_slice unconsumed, uint
 
 static void finish(struct nidsd_parser *parser, struct nidsd_slice unconsumed)
 {
+    struct nidsd_smtp_session *session = parser->app->own;
     if (parser->direction == NIDSD_TO_SERVER)
         nidsd_smtp_end_request(parser);
+    else
+        session->replies = session->commands;
+    nidsd_smtp_end_answered(parser);
 }
 
 static void release_tx(struct nidsd_parser *parser, struct nidsd_tx *base)

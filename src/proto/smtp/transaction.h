@@ -113,7 +113,7 @@ struct nidsd_smtp_tx {
     uint64_t data_command; /* a DATA that has had no reply */
     uint64_t last_command; /* the one whose reply ends the transaction */
 
-    bool has_commands; /* if not, it only carries an event of the server's */
+    bool has_client; /* if not, only replies were seen, and it is not logged */
     bool has_sender;
     bool has_email;
     bool has_body_md5;
