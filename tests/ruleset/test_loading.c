@@ -264,8 +264,6 @@ static void test_unsupported_lines(void **state)
         { "accept ip any any -> any any (sid:1;)", "the action accept" },
         { "alert mqtt any any -> any any (sid:1;)", "the protocol mqtt" },
         { "alert tcp:pre_stream any any -> any any (sid:1;)", "the hook tcp:pre_stream" },
-        { "alert smtp any any -> any any (file.data; content:\"a\"; sid:1;)",
-          "not supported for smtp" },
         { "alert sip (sid:1;)", "the service sip is not recognised" },
         { "alert (gid:116; sid:1;)", "built into Snort" },
     };

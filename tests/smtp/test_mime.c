@@ -58,6 +58,7 @@ static void test_encodings(void **state)
     expect(ONE_PART(NAMED QUOTED "\r\na=3D=3d=\r\nb=zz=4=41= \r\nc\r\n"), "file.data",
            "[a==b=zz=4Ac\r\n]");
     expect(ONE_PART(NAMED QUOTED "\r\na=\r\n"), "file.data", "[a]");
+    expect(ONE_PART(NAMED QUOTED "\r\na\r\n\r\n"), "file.data", "[a\r\n]");
     expect(ONE_PART(QUOTED "\r\na=41\r\n"), "smtp.part", "[aA]");
     expect(NAMED "\r\none\r\n", "file.data", "[one]");
     expect(NAMED "\r\none\r\n", "smtp.part", "[one\r\n]");

@@ -175,6 +175,8 @@ static void decode_quoted(struct nidsd_parser *parser, struct nidsd_mime *mime,
 static void decode_text(struct nidsd_parser *parser, struct nidsd_mime *mime,
                         struct nidsd_slice text)
 {
+    if (text.length)
+        mime->entity.line_has_text = text.data[text.length - 1] != '\n';
     if (mime->entity.encoding == NIDSD_MIME_QUOTED)
         decode_quoted(parser, mime, text);
     else
@@ -229,7 +231,7 @@ void nidsd_mime_add_content(struct nidsd_parser *parser, struct nidsd_mime *mime
 
 /*
  * The last line's end is in a part unless a boundary follows, as Snort has it. It is in a file
- * only if that is quoted-printable or cut off, so that hashes are the same as Suricata's.
+ * only if that is cut off, or after quoted-printable text, so that hashes are Suricata's.
  */
 void nidsd_mime_end_content(struct nidsd_parser *parser, struct nidsd_mime *mime,
                             enum nidsd_file_state state, bool at_boundary)
@@ -237,7 +239,7 @@ void nidsd_mime_end_content(struct nidsd_parser *parser, struct nidsd_mime *mime
     struct nidsd_mime_entity *entity = &mime->entity;
     if (at_boundary)
         nidsd_mime_end_part(mime);
-    if (entity->encoding == NIDSD_MIME_QUOTED || state != NIDSD_FILE_CLOSED)
+    if ((entity->encoding == NIDSD_MIME_QUOTED && entity->line_has_text) || state != NIDSD_FILE_CLOSED)
         release_held(parser, mime);
     else if (entity->keeps_part)
         nidsd_mime_add_to_part(parser, mime, nidsd_slice_of(entity->held, entity->held_length));

@@ -160,9 +160,10 @@ bool nidsd_smtp_describe(struct nidsd_parser *parser, struct nidsd_tx *base,
 {
     const struct nidsd_smtp_session *session = parser->app->own;
     const struct nidsd_smtp_tx *tx = (const struct nidsd_smtp_tx *)base;
-    if (!tx->has_client && !how->for_alert)
+    bool is_record = !how->for_alert && !how->for_file;
+    if (is_record && !tx->has_client)
         return false;
-    if (!how->for_alert)
+    if (is_record)
         nidsd_json_number(json, "tx_id", base->id);
     nidsd_json_object(json, "smtp");
     if (session->has_helo)

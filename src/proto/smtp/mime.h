@@ -47,6 +47,7 @@ struct nidsd_mime_entity {
 
     uint8_t held_length; /* a line's end is held back, as the one before a boundary is its own */
     uint8_t held[2];
+    bool line_has_text; /* the one that it ends */
     uint8_t escape_length; /* of an unfinished one in quoted-printable: "=" and one more byte */
     uint8_t escape_byte;
     struct nidsd_base64_stream base64;
