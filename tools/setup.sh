@@ -31,6 +31,8 @@ trial_needs=(
     curl:curl
     dropbear:dropbear-bin
     ssh:openssh-client
+    openssl:openssl
+    python3-aiosmtpd:aiosmtpd
 )
 
 # Without a colon, the package database decides.

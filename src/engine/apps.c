@@ -127,6 +127,9 @@ static void adopt(struct nidsd_worker *worker, struct nidsd_inspection *inspecti
     struct nidsd_flow *flow = inspection->flow;
     flow->app_id = id;
     nidsd_count_app(worker, flow, NIDSD_APP_FLOWS, 1);
+    if (flow->expects_tls && id != NIDSD_APP_TLS)
+        inspection->detection_events |=
+            1 << NIDSD_DETECTION_NO_TLS | 1 << NIDSD_DETECTION_UNEXPECTED;
     if (is_parsed(worker, flow, id)) {
         flow->app = nidsd_app_new(&worker->app_pool, nidsd_protocols[id]);
         nidsd_count_app(worker, flow, NIDSD_APP_MEMORY_ERRORS, !flow->app);
@@ -285,6 +288,7 @@ static bool feed(struct nidsd_worker *worker, struct nidsd_inspection *inspectio
     end_call(worker, inspection);
     if (!(parser->requests & NIDSD_PARSER_HAND_OVER))
         return false;
+    flow->expects_tls = parser->requests & NIDSD_PARSER_EXPECT_TLS;
     const struct nidsd_stream *streams = flow->tcp->streams;
     if (streams[0].parsed == flow->app->began[0] && streams[1].parsed == flow->app->began[1]) {
         flow->flags |= NIDSD_FLOW_APP_DONE; /* the same bytes would only find the same parser */

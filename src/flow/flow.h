@@ -91,12 +91,13 @@ struct nidsd_flow {
     uint32_t tx_count;
     uint8_t icmp_type[2]; /* of the first message in each direction */
     uint8_t icmp_code[2];
-    uint8_t tcp_flags[2];   /* all that were seen in each direction */
-    uint8_t side_app_id[2]; /* what each direction looked like by itself */
-    uint8_t app_decided;    /* a bit for each direction that rules have yet to see since */
-    uint8_t interface;      /* of its first packet */
-    uint8_t exceptions;     /* a bit for each enum nidsd_exception whose policy was applied */
-    uint8_t earlier_app_id; /* before a hand-over, such as HTTP's CONNECT */
+    uint8_t tcp_flags[2];    /* all that were seen in each direction */
+    uint8_t side_app_id[2];  /* what each direction looked like by itself */
+    uint8_t app_decided : 2; /* a bit for each direction that rules have yet to see since */
+    bool expects_tls : 1;    /* after the latest hand-over */
+    uint8_t interface;       /* of its first packet */
+    uint8_t exceptions;      /* a bit for each enum nidsd_exception whose policy was applied */
+    uint8_t earlier_app_id;  /* before a hand-over, such as HTTP's CONNECT */
 };
 
 _Static_assert(sizeof(struct nidsd_flow) <= (size_t)3 * NIDSD_CACHE_LINE,

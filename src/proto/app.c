@@ -13,6 +13,8 @@ const char *const nidsd_detection_event_names[] = {
     "APPLAYER_WRONG_DIRECTION_FIRST_DATA",
     "APPLAYER_DETECT_PROTOCOL_ONLY_ONE_DIRECTION",
     "APPLAYER_PROTO_DETECTION_SKIPPED",
+    "APPLAYER_NO_TLS_AFTER_STARTTLS",
+    "APPLAYER_UNEXPECTED_PROTOCOL",
 };
 
 /* A key may be given for one transport ("tcp."), or for the protocol as a whole (""). */

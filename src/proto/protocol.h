@@ -58,9 +58,10 @@ enum nidsd_parser_request {
     NIDSD_PARSER_BYPASS = 0x08,           /* stop inspecting the flow */
     NIDSD_PARSER_DONE = 0x10,             /* nothing more is wanted, either way; transactions end */
     NIDSD_PARSER_FAILED = 0x20,           /* the same, because the bytes make no sense; counted */
-    NIDSD_PARSER_HAND_OVER = 0x40, /* what is not yet consumed, both ways, is another protocol */
-    NIDSD_PARSER_NO_MEMORY = 0x80, /* counted; set by the helpers below */
-    NIDSD_PARSER_FLUSH = 0x4000,   /* rules see both directions' pending bytes after this packet */
+    NIDSD_PARSER_HAND_OVER = 0x40,   /* what is not yet consumed, both ways, is another protocol */
+    NIDSD_PARSER_NO_MEMORY = 0x80,   /* counted; set by the helpers below */
+    NIDSD_PARSER_EXPECT_TLS = 0x100, /* with a hand-over: any other protocol is an anomaly */
+    NIDSD_PARSER_FLUSH = 0x4000, /* rules see both directions' pending bytes after this packet */
 };
 
 /* What rules and logs can use, so that a parser can leave the rest undone. */
@@ -82,7 +83,7 @@ struct nidsd_parser {
     struct nidsd_pool *pool;     /* for all that outlives the call */
     struct nidsd_arena *scratch; /* lasts until the packet is done with */
     uint64_t *counters;
-    void *local; /* from local_new() */
+    void *local;                             /* from local_new() */
     struct nidsd_expectations *expectations; /* for a flow that announces others */
     struct nidsd_file_types *file_types;
     uint64_t file_hold; /* bytes of a file that wait for a rule to choose it for the store */

@@ -102,7 +102,7 @@ static void test_files_that_cannot_be_seen_get_a_warning(void **state)
 #define FILES(ports, more) "alert tcp any any -> any " ports " (file_data; content:\"z\"; " more ")"
     expect_on_post(FILES("[80,110]", "metadata:service pop3; sid:1;"), NULL, "", "POP3");
     expect_on_post(FILES("20:21", "sid:1;"), NULL, "", NULL);
-    expect_on_post(FILES("25", "sid:1;"), NULL, "", "mail only in Snort's rules");
+    expect_on_post(FILES("25", "sid:1;"), NULL, "", NULL);
     expect_on_post(FILES("25", "metadata:service smtp; sid:1;"), NULL, "", NULL);
     expect_on_post(FILES("!80", "sid:1;"), NULL, "", NULL);
 }

@@ -66,10 +66,10 @@ static void test_encodings(void **state)
 
 static void test_nesting(void **state)
 {
-    static const char message[] = MULTIPART("\"B\"") "preamble\r\n--B\r\n" MULTIPART("B2")
-        "--B2\r\n\r\ntext\r\n--B2 \r\n" NAMED "\r\nunclosed\r\n"
-        "--B\r\nContent-Type: message/rfc822\r\n\r\nFrom: inner\r\n" MULTIPART("C")
-        "--C\r\n" NAMED "\r\n--B2x\r\n\r\nlast\r\n--B--\r\nepilogue\r\n";
+    static const char message[] = MULTIPART("\"B\"") "preamble\r\n--B\r\n" MULTIPART(
+        "B2") "--B2\r\n\r\ntext\r\n--B2 \r\n" NAMED "\r\nunclosed\r\n"
+              "--B\r\nContent-Type: message/rfc822\r\n\r\nFrom: inner\r\n" MULTIPART(
+                  "C") "--C\r\n" NAMED "\r\n--B2x\r\n\r\nlast\r\n--B--\r\nepilogue\r\n";
     expect(message, "smtp.part", "[text][unclosed][last]");
     expect(message, "file.data", "[unclosed][]");
     expect(message, "email.from", "");

@@ -104,6 +104,20 @@ static void test_events(void **state)
     expect("1 2");
 }
 
+static void test_what_follows_starttls(void **state)
+{
+    static const char *const next[] = { "\x16\x03\x01\x01\x01\x01", "EHLO pc\r\n" };
+    for (size_t i = 0; i < NIDSD_COUNT_OF(next); i++) {
+        greet("alert tcp any any -> any any (app-layer-event:applayer_no_tls_after_starttls; "
+              "sid:1;)\n"
+              "alert tls any any -> any any (flow:to_server; content:\"|16 03|\"; sid:2;)",
+              NULL);
+        exchange("STARTTLS\r\n", "220 go\r\n");
+        engine_rig_say(&rig, NIDSD_TO_SERVER, next[i]);
+        expect(i ? "1" : "2");
+    }
+}
+
 static void test_inline_an_attachment_is_stopped_before_its_message_ends(void **state)
 {
     greet("drop smtp any any -> any any (file.data; content:\"MZ\"; sid:1;)", "inline.enabled=yes");
@@ -122,6 +136,7 @@ int main(void)
         cmocka_unit_test(test_frames_and_hooks),
         cmocka_unit_test(test_a_late_recipient_of_many),
         cmocka_unit_test(test_events),
+        cmocka_unit_test(test_what_follows_starttls),
         cmocka_unit_test(test_inline_an_attachment_is_stopped_before_its_message_ends),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -20,6 +20,8 @@ void nidsd_eve_app_protocols(const struct nidsd_flow *flow, struct nidsd_json *j
         write_protocol("app_proto_tc", sides[NIDSD_TO_CLIENT], id, json);
     }
     write_protocol("app_proto_orig", flow->earlier_app_id, id, json);
+    if (flow->expects_tls)
+        write_protocol("app_proto_expected", NIDSD_APP_TLS, id, json);
 }
 
 void nidsd_eve_flow_counts(struct nidsd_eve *eve, const struct nidsd_flow *flow,

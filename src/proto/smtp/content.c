@@ -239,7 +239,8 @@ void nidsd_mime_end_content(struct nidsd_parser *parser, struct nidsd_mime *mime
     struct nidsd_mime_entity *entity = &mime->entity;
     if (at_boundary)
         nidsd_mime_end_part(mime);
-    if ((entity->encoding == NIDSD_MIME_QUOTED && entity->line_has_text) || state != NIDSD_FILE_CLOSED)
+    if ((entity->encoding == NIDSD_MIME_QUOTED && entity->line_has_text) ||
+        state != NIDSD_FILE_CLOSED)
         release_held(parser, mime);
     else if (entity->keeps_part)
         nidsd_mime_add_to_part(parser, mime, nidsd_slice_of(entity->held, entity->held_length));

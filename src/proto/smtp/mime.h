@@ -47,7 +47,7 @@ struct nidsd_mime_entity {
 
     uint8_t held_length; /* a line's end is held back, as the one before a boundary is its own */
     uint8_t held[2];
-    bool line_has_text; /* the one that it ends */
+    bool line_has_text;    /* the one that it ends */
     uint8_t escape_length; /* of an unfinished one in quoted-printable: "=" and one more byte */
     uint8_t escape_byte;
     struct nidsd_base64_stream base64;
@@ -57,9 +57,9 @@ struct nidsd_mime_entity {
 struct nidsd_mime_urls {
     struct nidsd_bytes open; /* the one that has not ended */
     bool is_open;
-    uint8_t scheme_length;                      /* how much of it is its scheme */
-    uint8_t recent[NIDSD_MIME_MAX_SCHEME + 2];  /* the last bytes of the text so far */
-    char schemes[128];                          /* as "a|b"; empty until they are needed */
+    uint8_t scheme_length;                     /* how much of it is its scheme */
+    uint8_t recent[NIDSD_MIME_MAX_SCHEME + 2]; /* the last bytes of the text so far */
+    char schemes[128];                         /* as "a|b"; empty until they are needed */
 };
 
 struct nidsd_mime {
@@ -104,7 +104,8 @@ void nidsd_mime_end_header(struct nidsd_parser *parser, struct nidsd_mime *mime)
 
 /* parameters.c */
 
-/* Appends the value of a header's "; name=value", also in RFC 2231's forms. False if it has none. */
+/* Appends the value of a header's "; name=value", also in RFC 2231's forms. False if it has none.
+ */
 bool nidsd_mime_parameter(struct nidsd_parser *parser, struct nidsd_slice header, const char *name,
                           struct nidsd_bytes *value);
 

@@ -20,8 +20,8 @@ struct nidsd_smtp_session {
     struct nidsd_smtp_tx *current; /* the one that the client adds to */
     struct nidsd_smtp_tx *awaited; /* the oldest that the server has not finished with */
     uint64_t commands;
-    uint64_t replies;     /* never more than "commands" */
-    uint64_t tls_command; /* the number of a STARTTLS that has had no reply */
+    uint64_t replies;       /* never more than "commands" */
+    uint64_t tls_command;   /* the number of a STARTTLS that has had no reply */
     uint64_t client_offset; /* of the first byte that is not consumed */
 
     struct nidsd_bytes helo;

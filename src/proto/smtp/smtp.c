@@ -95,7 +95,7 @@ void nidsd_smtp_start_tls(struct nidsd_parser *parser)
     session->replies = session->commands;
     session->tls_command = 0;
     nidsd_smtp_end_answered(parser);
-    parser->requests |= NIDSD_PARSER_HAND_OVER;
+    parser->requests |= NIDSD_PARSER_HAND_OVER | NIDSD_PARSER_EXPECT_TLS;
 }
 
 /* Returns how many bytes it took, which is none while the line is unfinished. */

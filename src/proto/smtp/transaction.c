@@ -4,7 +4,10 @@ enum {
     PROMPT_VALUES = 16
 };
 
-#define NAME(text) { (const uint8_t *)(text), sizeof(text) - 1 }
+#define NAME(text) \
+    { \
+        (const uint8_t *)(text), sizeof(text) - 1 \
+    }
 static const struct nidsd_slice header_names[NIDSD_MAIL_HEADER_COUNT] = {
     [NIDSD_MAIL_FROM] = NAME("from"),
     [NIDSD_MAIL_TO] = NAME("to"),
