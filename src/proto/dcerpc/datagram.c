@@ -48,7 +48,7 @@ static bool read_datagram(struct nidsd_slice bytes, struct datagram *datagram)
     nidsd_cursor_skip(&cursor, 1 + NIDSD_DCERPC_UUID_SIZE); /* half a serial number; the object */
     nidsd_dcerpc_read_uuid(&cursor, little, interface->uuid);
     nidsd_dcerpc_read_uuid(&cursor, true, datagram->key.activity); /* as Suricata logs it */
-    nidsd_cursor_skip(&cursor, sizeof(uint32_t)); /* when the server started */
+    nidsd_cursor_skip(&cursor, sizeof(uint32_t));                  /* when the server started */
     uint32_t version = nidsd_dcerpc_u32(&cursor, little);
     interface->major = version & UINT16_MAX;
     interface->minor = version >> 16;
@@ -150,6 +150,7 @@ static void skip_missing(struct nidsd_parser *parser, struct nidsd_dcerpc_call *
     }
     forget_early(message);
     message->next_fragment = number;
+    nidsd_tx_event(parser, &call->head, NIDSD_DCERPC_MISSING_FRAGMENT);
 }
 
 static void take_fragment(struct nidsd_parser *parser, const struct datagram *datagram)
@@ -170,10 +171,13 @@ static void take_fragment(struct nidsd_parser *parser, const struct datagram *da
             call->targets[0] = datagram->target;
         call->targets[1] = datagram->target;
     }
+    /* A server that answers has had the fragments that were missed here. */
+    if (side == NIDSD_TO_CLIENT && call->messages[NIDSD_TO_SERVER].early.length)
+        skip_missing(parser, call, NIDSD_TO_SERVER,
+                     call->messages[NIDSD_TO_SERVER].highest_early + 1);
     if (datagram->fragment > message->next_fragment) {
         if (keep_early(parser, message, datagram))
             return;
-        nidsd_tx_event(parser, &call->head, NIDSD_DCERPC_MISSING_FRAGMENT);
         skip_missing(parser, call, side, datagram->fragment);
     }
     append_in_order(parser, call, side, datagram);

@@ -12,10 +12,20 @@ static const char *const events[] = {
 
 static const char *const frames[] = { "pdu", "hdr", "data" };
 
+/* A datagram's call is tested on the way back only if something has come back. */
+static bool names_target(const struct nidsd_parser *parser, const struct nidsd_field_query *query)
+{
+    const struct nidsd_dcerpc_call *call = (const struct nidsd_dcerpc_call *)query->tx;
+    return nidsd_dcerpc_has_request(call) && (parser->flow->tuple.protocol == IPPROTO_TCP ||
+                                              call->messages[query->direction].fragments);
+}
+
 static bool test_iface(struct nidsd_parser *parser, const struct nidsd_field_query *query,
                        const void *test)
 {
     const struct nidsd_dcerpc_call *call = (const struct nidsd_dcerpc_call *)query->tx;
+    if (!names_target(parser, query))
+        return false;
     for (size_t i = 0; i < NIDSD_COUNT_OF(call->targets); i++) {
         const struct nidsd_dcerpc_context *context = &call->targets[i].context;
         if (call->targets[i].bound && !nidsd_dcerpc_is_rejected(context) &&
@@ -29,7 +39,7 @@ static bool test_opnum(struct nidsd_parser *parser, const struct nidsd_field_que
                        const void *test)
 {
     const struct nidsd_dcerpc_call *call = (const struct nidsd_dcerpc_call *)query->tx;
-    return nidsd_dcerpc_has_request(call) &&
+    return names_target(parser, query) &&
            (nidsd_dcerpc_opnum_matches(test, call->targets[0].opnum) ||
             nidsd_dcerpc_opnum_matches(test, call->targets[1].opnum));
 }
