@@ -11,8 +11,8 @@
     X(SMTP, smtp, "smtp") \
     X(FTP, ftp, "ftp") \
     X(FTP_DATA, ftp_data, "ftp-data") \
+    X(DCERPC, dcerpc, "dcerpc") /* before SMB, which answers to its name too */ \
     X(SMB, smb, "smb") \
-    X(DCERPC, dcerpc, "dcerpc") \
     X(KRB5, krb5, "krb5") \
     X(DNS, dns, "dns") \
     X(QUIC, quic, "quic")

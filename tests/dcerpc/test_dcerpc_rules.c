@@ -168,7 +168,7 @@ static void frames(void **state)
 static void inline_the_segment_that_ends_a_request_is_dropped(void **state)
 {
     open_bound("drop dcerpc any any -> any any (dcerpc.iface:" INTERFACE "02; sid:1;)",
-               "stream.inline=yes");
+               "inline.enabled=yes");
     assert_false(rig.dropped);
     engine_rig_tcp(&rig, NIDSD_TO_SERVER, NIDSD_TCP_ACK,
                    build_call(PLAN(0, WHOLE, .context = 1), BYTES("a")));
