@@ -62,6 +62,7 @@ enum nidsd_packet_flag {
     NIDSD_PACKET_GENEVE = 0x400, /* its tunnel is Geneve, which "tunnel" does not tell from VXLAN */
     NIDSD_PACKET_CARRIER = 0x800,    /* its payload is inspected as the packet that it tunnels */
     NIDSD_PACKET_NO_LENGTH = 0x1000, /* its IP length was 0 */
+    NIDSD_PACKET_MID_FLOW = 0x2000,  /* a pseudo-packet that a parser asked for */
 };
 
 enum nidsd_tunnel {

@@ -73,8 +73,8 @@ static bool has_work(const struct nidsd_flow *flow, enum nidsd_direction directi
                          (flow->app->state.first && (flow->app->changed >> direction & 1)));
 }
 
-void nidsd_worker_flush_direction(struct nidsd_worker *worker, struct nidsd_flow *flow,
-                                  enum nidsd_direction direction, bool ended)
+static void flush(struct nidsd_worker *worker, struct nidsd_flow *flow,
+                  enum nidsd_direction direction, bool ended, unsigned packet_flags)
 {
     if (ended && flow->app)
         flow->app->changed |= 1 << direction;
@@ -83,12 +83,19 @@ void nidsd_worker_flush_direction(struct nidsd_worker *worker, struct nidsd_flow
     struct nidsd_packet packet;
     struct nidsd_inspection inspection;
     make_pseudo_packet(flow, direction, &packet, &inspection);
+    packet.flags |= packet_flags;
     inspection.ended = ended;
     inspect(worker, &inspection);
     if (packet.requests & NIDSD_REQUEST_REJECT_SOURCE)
         flow->flags |= NIDSD_FLOW_TO_REJECT << direction;
     if (packet.requests & NIDSD_REQUEST_REJECT_DESTINATION)
         flow->flags |= NIDSD_FLOW_TO_REJECT << !direction;
+}
+
+void nidsd_worker_flush_direction(struct nidsd_worker *worker, struct nidsd_flow *flow,
+                                  enum nidsd_direction direction, bool ended)
+{
+    flush(worker, flow, direction, ended, 0);
 }
 
 void nidsd_worker_drain(struct nidsd_worker *worker, struct nidsd_flow *flow, bool for_good)
@@ -361,7 +368,7 @@ static void take_segment(struct nidsd_worker *worker, struct nidsd_inspection *i
         return;
     }
     for (size_t side = 0; inspection->flush_both && side < 2; side++)
-        nidsd_worker_flush_direction(worker, flow, side, false);
+        flush(worker, flow, side, false, NIDSD_PACKET_MID_FLOW);
     /* Before a bypass, the bytes that are pending still get their turn. */
     if ((flow->flags & (NIDSD_FLOW_TO_ENCRYPTED | NIDSD_FLOW_TO_BYPASS)) == NIDSD_FLOW_TO_ENCRYPTED)
         flow->flags |= NIDSD_FLOW_ENCRYPTED;

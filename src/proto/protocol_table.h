@@ -15,7 +15,7 @@
     X(SMB, smb, "smb") \
     X(KRB5, krb5, "krb5") \
     X(DNS, dns, "dns") \
-    X(QUIC, quic, "quic")
+    X(QUIC, quic, "quic") /* last: on its own ports it takes nearly anything */
 
 #define X(id, symbol, name) NIDSD_APP_##id,
 enum nidsd_app_id {

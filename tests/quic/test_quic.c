@@ -108,6 +108,13 @@ static void the_hellos_have_their_records(void **state)
     assert_string_equal(field("ja3s.hash"), "cce84e7a8b742462e40afb585a3e3ccc");
 }
 
+static void ja4_has_the_highest_version(void **state)
+{
+    send_piece(client, 0,
+               BYTES("\1\0\0\x34\3\3" RANDOM "\0\0\2\x13\1\1\0\0\x09\0\x2b\0\5\4\3\4\x7f\x1c"));
+    assert_memory_equal(field("ja4.hash"), "q00i010100_", 11);
+}
+
 static void nothing_after_a_hello_is_a_transaction(void **state)
 {
     send_piece(client, 0, CLIENT_HELLO);
@@ -324,6 +331,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_builder_has_the_key_of_rfc_9001),
         WITH_RIG(the_hellos_have_their_records),
+        WITH_RIG(ja4_has_the_highest_version),
         WITH_RIG(nothing_after_a_hello_is_a_transaction),
         WITH_RIG(each_version_has_its_own_keys),
         WITH_RIG(pieces_join_in_any_order),

@@ -101,6 +101,8 @@ static bool is_from_wire(const struct nidsd_packet *packet)
 static const char *packet_source(const struct nidsd_packet *packet)
 {
     const struct nidsd_packet *outer = packet->parent;
+    if (packet->flags & NIDSD_PACKET_MID_FLOW)
+        return "stream (detect/log)";
     if (packet->flags & NIDSD_PACKET_PSEUDO)
         return "stream (flow timeout)";
     if (packet->flags & NIDSD_PACKET_REASSEMBLED)

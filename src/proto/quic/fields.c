@@ -48,13 +48,28 @@ static bool read_ja3_string(struct nidsd_parser *parser, const struct nidsd_quic
            counted(parser, nidsd_ja3_greased_string(&tx->hello, parser->scratch, value));
 }
 
+static uint16_t highest_version(const struct nidsd_tls_hello *hello)
+{
+    uint16_t highest = 0;
+    for (struct nidsd_cursor list = nidsd_cursor_of(hello->extensions); list.left;) {
+        uint16_t type = nidsd_cursor_be16(&list);
+        struct nidsd_slice data = nidsd_cursor_take(&list, nidsd_cursor_be16(&list));
+        struct nidsd_cursor versions = nidsd_cursor_of(nidsd_slice_after(data, 1));
+        uint16_t version;
+        while (type == NIDSD_TLS_SUPPORTED_VERSIONS && nidsd_tls_next_number(&versions, &version))
+            highest = nidsd_max(highest, version);
+    }
+    return highest;
+}
+
 static bool read_ja4(struct nidsd_parser *parser, const struct nidsd_quic_tx *tx,
                      struct nidsd_slice *value)
 {
     if (!tx->hello.has_basics || tx->hello.from_server)
         return false;
     struct nidsd_tls_hello hello = tx->hello;
-    hello.legacy_version = 0; /* QUIC has no TLS that it could stand for */
+    hello.legacy_version = 0; /* in QUIC only the extension counts, and a draft is above 1.3 */
+    hello.supported_version = highest_version(&hello);
     char *hash = nidsd_arena_take(parser->scratch, NIDSD_JA4_LENGTH);
     *value = nidsd_slice_of(hash, NIDSD_JA4_LENGTH);
     return counted(parser,

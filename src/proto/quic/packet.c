@@ -51,7 +51,7 @@ static const struct nidsd_quic_family families[] = {
     { GOOGLE('Q', '0', '1'), GOOGLE('Q', '4', '8'), PACKED | ALL_GOOGLE, NULL },
     { GOOGLE('Q', '5', '0'), GOOGLE('Q', '5', '0'), ALL_GOOGLE, salt_q050 },
     { GOOGLE('T', '5', '0'), GOOGLE('T', '5', '0'), NIDSD_QUIC_GOOGLE_FRAMES, salt_t050 },
-    { GOOGLE('T', '5', '1'), GOOGLE('T', '5', '1'), 0, salt_t051 },
+    { GOOGLE('T', '5', '1'), GOOGLE('T', '5', '1'), NIDSD_QUIC_GOOGLE_FRAMES, salt_t051 },
 };
 /* clang-format on */
 
