@@ -33,6 +33,7 @@ trial_needs=(
     ssh:openssh-client
     openssl:openssl
     python3-aiosmtpd:aiosmtpd
+    python3-pyftpdlib
 )
 
 # Without a colon, the package database decides.

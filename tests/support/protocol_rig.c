@@ -3,10 +3,20 @@
 #include <stdlib.h>
 
 #include "base/cursor.h"
+#include "flow/expectations.h"
 
 enum {
     STOPPING = NIDSD_PARSER_DONE | NIDSD_PARSER_FAILED | NIDSD_PARSER_HAND_OVER
 };
+
+/* It is too large to make anew for each input of a fuzzer. */
+static struct nidsd_expectations *shared_expectations(void)
+{
+    static struct nidsd_expectations *table;
+    if (!table)
+        table = nidsd_expectations_new(0);
+    return table;
+}
 
 void protocol_rig_open(struct protocol_rig *rig, const struct nidsd_protocol *protocol,
                        uint8_t transport)
@@ -21,6 +31,7 @@ void protocol_rig_open(struct protocol_rig *rig, const struct nidsd_protocol *pr
         .scratch = &rig->scratch,
         .counters = rig->counters,
         .local = protocol->local_new ? protocol->local_new() : NULL,
+        .expectations = shared_expectations(),
         .flow = &rig->flow,
         .app = &rig->app,
         .wanted = { .fields = { ~0ULL, ~0ULL },
