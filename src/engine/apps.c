@@ -166,7 +166,8 @@ static void turn_round(struct nidsd_inspection *inspection)
 
 static void note_second_opinion(struct nidsd_inspection *inspection, enum nidsd_app_id id)
 {
-    if (id != inspection->flow->app_id)
+    bool is_foreseen = id == NIDSD_APP_FAILED && inspection->flow->tcp->has_parent;
+    if (id != inspection->flow->app_id && !is_foreseen)
         inspection->detection_events |= 1 << (id == NIDSD_APP_FAILED ? NIDSD_DETECTION_ONE_DIRECTION
                                                                      : NIDSD_DETECTION_MISMATCH);
 }
@@ -290,7 +291,9 @@ static bool feed(struct nidsd_worker *worker, struct nidsd_inspection *inspectio
         return false;
     flow->expects_tls = parser->requests & NIDSD_PARSER_EXPECT_TLS;
     const struct nidsd_stream *streams = flow->tcp->streams;
-    if (streams[0].parsed == flow->app->began[0] && streams[1].parsed == flow->app->began[1]) {
+    bool was_probed = !flow->tcp->has_parent || flow->earlier_app_id;
+    if (was_probed && streams[0].parsed == flow->app->began[0] &&
+        streams[1].parsed == flow->app->began[1]) {
         flow->flags |= NIDSD_FLOW_APP_DONE; /* the same bytes would only find the same parser */
         return false;
     }
@@ -299,8 +302,8 @@ static bool feed(struct nidsd_worker *worker, struct nidsd_inspection *inspectio
 }
 
 /*
- * Takes an unrecognised connection for what another flow announced. The probes have come first, so
- * an announcement cannot keep a flow from its own parser.
+ * Takes an unrecognised connection for what another flow announced. The probes still have their say
+ * on each direction, and its parser hands it over if one finds another protocol.
  */
 static bool adopt_if_expected(struct nidsd_worker *worker, struct nidsd_inspection *inspection,
                               enum nidsd_direction direction)
@@ -314,9 +317,10 @@ static bool adopt_if_expected(struct nidsd_worker *worker, struct nidsd_inspecti
     if (id == NIDSD_APP_UNKNOWN || worker->ruleset->apps.modes[id][0] == NIDSD_APP_OFF)
         return false;
     tcp->has_parent = true;
-    flow->side_app_id[direction] = id;
-    if (flow->side_app_id[!direction] == NIDSD_APP_FAILED)
-        flow->side_app_id[!direction] = id;
+    for (size_t side = 0; side < 2; side++) {
+        if (flow->side_app_id[side] == NIDSD_APP_FAILED)
+            flow->side_app_id[side] = id;
+    }
     flow->app_decided |= 1 << direction;
     adopt(worker, inspection, id);
     return true;
@@ -337,8 +341,9 @@ static enum nidsd_direction recognise_stream(struct nidsd_worker *worker,
     }
     if (flow->side_app_id[direction] == NIDSD_APP_UNKNOWN && data.length)
         direction = recognise(worker, inspection, direction, data);
-    /* It is asked anew with each delivery, as the announcement may be parsed late. */
-    if (flow->app_id == NIDSD_APP_UNKNOWN && flow->side_app_id[direction] == NIDSD_APP_FAILED)
+    /* Anew with each delivery, as an announcement may be late. Inline, bytes cannot wait. */
+    if (flow->app_id == NIDSD_APP_UNKNOWN &&
+        (flow->side_app_id[direction] == NIDSD_APP_FAILED || worker->tracker.inline_mode))
         adopt_if_expected(worker, inspection, direction);
     if (flow->app_id == NIDSD_APP_UNKNOWN && data.length > MAX_UNRECOGNISED) {
         inspection->detection_events |= 1 << NIDSD_DETECTION_SKIPPED;

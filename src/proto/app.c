@@ -106,8 +106,8 @@ enum nidsd_app_id nidsd_app_identify(const struct nidsd_app_config *config,
             (ports && !nidsd_bit_test(ports->words, flow->tuple.ports[0]) &&
              !nidsd_bit_test(ports->words, flow->tuple.ports[1])))
             continue;
-        struct nidsd_probe probe = { data, &flow->tuple, direction, ports != NULL,
-                                     config->inline_mode, midstream };
+        struct nidsd_probe probe = { data,          &flow->tuple,        direction,
+                                     ports != NULL, config->inline_mode, midstream };
         enum nidsd_probe_result result = nidsd_protocols[app]->probe(&probe);
         unsure |= result == NIDSD_PROBE_MAYBE;
         if (result <= NIDSD_PROBE_MAYBE)

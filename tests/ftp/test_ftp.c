@@ -67,15 +67,19 @@ static void records_of_a_session(void **state)
     exchange("LIST\r\n", "150 Here\r\n226 Done\r\n");
     exchange("FEAT\r\n", "500\r\n");
     exchange("QUIT\r\n", "");
-    assert_record(0, RECORD("\"completion_code\":[\"220\"],\"reply\":[\"Hall\xef\xbf\xbd\"],", "yes"));
+    assert_record(0,
+                  RECORD("\"completion_code\":[\"220\"],\"reply\":[\"Hall\xef\xbf\xbd\"],", "yes"));
     assert_record(1, RECORD("\"command\":\"USER\",\"command_data\":\"alice\","
                             "\"command_truncated\":false,\"completion_code\":[\"331\"],"
-                            "\"reply\":[\"Password?\"],", "yes"));
+                            "\"reply\":[\"Password?\"],",
+                            "yes"));
     assert_record(2, RECORD("\"command\":\"EPSV\",\"completion_code\":[\"229\"],"
                             "\"reply\":[\"Go (|||6000|)\"],\"dynamic_port\":6000,"
-                            "\"mode\":\"passive\",", "yes"));
+                            "\"mode\":\"passive\",",
+                            "yes"));
     assert_record(3, RECORD("\"command\":\"LIST\",\"completion_code\":[\"150\",\"226\"],"
-                            "\"reply\":[\"Here\",\"Done\"],", "yes"));
+                            "\"reply\":[\"Here\",\"Done\"],",
+                            "yes"));
     assert_record(4, RECORD("\"completion_code\":[\"500\"],", "yes"));
     assert_record(5, RECORD("\"command\":\"QUIT\",", "no"));
 }
@@ -122,10 +126,12 @@ static void the_result_after_a_long_preliminary_reply_stands_alone(void **state)
 
 static void telnet_codes_do_not_hide_a_command(void **state)
 {
-    exchange("\xff\xf4\xff\xf2" "abor\r\n"
+    exchange("\xff\xf4\xff\xf2"
+             "abor\r\n"
              "SI\xff\xfb\x01TE x\r\n"
              "XMKD d\r\n"
-             "RETRY x\r\n", "");
+             "RETRY x\r\n",
+             "");
     assert_values(0, "ftp.command", "<ABOR>");
     assert_values(1, "ftp.command", "<SITE>");
     assert_values(2, "ftp.command", "<MKD>");
@@ -215,7 +221,8 @@ static void only_an_accepted_auth_tls_hands_over(void **state)
 
 static void ports_and_bounces(void **state)
 {
-    assert_int_equal(nidsd_ftp_passive_port(nidsd_slice_text("Mode 2 (1,2,3,4,4,1)."), false), 1025);
+    assert_int_equal(nidsd_ftp_passive_port(nidsd_slice_text("Mode 2 (1,2,3,4,4,1)."), false),
+                     1025);
     assert_int_equal(nidsd_ftp_passive_port(nidsd_slice_text("=1,2,3,4,4,2"), false), 1026);
     assert_int_equal(nidsd_ftp_passive_port(nidsd_slice_text("(1,2,3,4,256,1)"), false), 0);
     assert_int_equal(nidsd_ftp_passive_port(nidsd_slice_text("(!!!65535!)"), true), 65535);
@@ -232,8 +239,8 @@ static enum nidsd_probe_result probe(const char *text, enum nidsd_direction dire
                                      uint16_t port, bool midstream)
 {
     struct nidsd_tuple tuple = { .ports = { 40000, port } };
-    return nidsd_protocol_ftp.probe(&(struct nidsd_probe){ nidsd_slice_text(text), &tuple,
-                                                           direction, .midstream = midstream });
+    return nidsd_protocol_ftp.probe(
+        &(struct nidsd_probe){ nidsd_slice_text(text), &tuple, direction, .midstream = midstream });
 }
 
 static void the_probe_leaves_mail_alone(void **state)

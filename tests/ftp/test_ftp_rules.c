@@ -83,11 +83,13 @@ static void assert_ends_with(const char *sids)
 
 static void keywords_of_the_control_connection(void **state)
 {
-    log_in(RULE("ftp", "ftp.command; content:\"CWD\"; ftp.command_data; content:\"etc\"; sid:1;")
-           RULE("ftp", "ftp.completion_code; content:\"550\"; ftp.reply; content:\"No\"; sid:2;")
-           RULE("ftp", "flow:to_server; ftp.mode:active; ftp.dynamic_port:1025; sid:3;")
-           RULE("ftp", "flow:to_client; ftp.mode:passive; ftp.dynamic_port:>5000; sid:4;")
-           RULE("ftp", "ftp.reply_received:no; sid:5;"), NULL);
+    log_in(
+        RULE("ftp", "ftp.command; content:\"CWD\"; ftp.command_data; content:\"etc\"; sid:1;")
+            RULE("ftp", "ftp.completion_code; content:\"550\"; ftp.reply; content:\"No\"; sid:2;")
+                RULE("ftp", "flow:to_server; ftp.mode:active; ftp.dynamic_port:1025; sid:3;")
+                    RULE("ftp", "flow:to_client; ftp.mode:passive; ftp.dynamic_port:>5000; sid:4;")
+                        RULE("ftp", "ftp.reply_received:no; sid:5;"),
+        NULL);
     exchange("CWD /tmp\r\n", "250 No problem\r\n");
     exchange("CWD /etc\r\n", "550 No\r\n");
     exchange("PORT 10,0,0,1,4,1\r\n", "200 Ok\r\n");
@@ -220,12 +222,12 @@ static void the_channel_is_found_by_another_worker(void **state)
 static void an_announcement_does_not_hide_http(void **state)
 {
     static const char *const openings[] = { "", "some greeting\r\n" };
-    for (size_t i = 0; i < NIDSD_COUNT_OF(openings); i++) {
-        log_in(FILE_RULES, NULL);
+    for (size_t i = 0; i < 2 * NIDSD_COUNT_OF(openings); i++) {
+        log_in(FILE_RULES, i % 2 ? "inline.enabled=yes" : NULL);
         enter_passive_mode();
         exchange("STOR b.bin\r\n", "150 Ok\r\n");
         turn_to(DATA);
-        engine_rig_say(&rig, SERVER, openings[i]);
+        engine_rig_say(&rig, SERVER, openings[i / 2]);
         engine_rig_send(&rig, CLIENT, nidsd_slice_text("GET /secret HTTP/1.1\r\n\r\n"), 1);
         assert_ends_with("3");
     }

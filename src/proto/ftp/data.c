@@ -17,6 +17,7 @@ struct transfer {
     struct nidsd_bytes name;
     struct nidsd_bytes early[2]; /* bytes that wait for the note, as they may be a listing */
     uint64_t missed[2];          /* bytes before the first that were seen */
+    uint64_t taken[2];           /* up to where in the stream */
     bool began[2];
 };
 
@@ -91,8 +92,12 @@ static void take_bytes(struct nidsd_parser *parser, struct transfer *transfer,
                        struct nidsd_slice bytes)
 {
     enum nidsd_direction direction = parser->direction;
-    if (!transfer || bytes.length == 0)
+    uint64_t end = parser->offset + bytes.length;
+    if (!transfer || bytes.length == 0 || end <= transfer->taken[direction])
         return;
+    bytes = nidsd_slice_after(bytes, nidsd_max(transfer->taken[direction], parser->offset) -
+                                         parser->offset);
+    transfer->taken[direction] = end;
     struct nidsd_bytes *early = &transfer->early[direction];
     if (!transfer->began[direction] && early->length == 0)
         transfer->missed[direction] = parser->offset;
@@ -106,14 +111,14 @@ static void take_bytes(struct nidsd_parser *parser, struct transfer *transfer,
 
 static size_t parse(struct nidsd_parser *parser, struct nidsd_slice input)
 {
-    /* An announcement must not hide a protocol that shows only when the other end speaks. */
+    /* An announcement must not hide a protocol that shows late, or only at the other end. */
     unsigned looks_like = parser->flow->side_app_id[parser->direction];
-    if (looks_like != NIDSD_APP_UNKNOWN && looks_like != NIDSD_APP_FTP_DATA)
+    if (looks_like != NIDSD_APP_UNKNOWN && looks_like != NIDSD_APP_FTP_DATA) {
         parser->requests |= NIDSD_PARSER_HAND_OVER;
-    if (looks_like != NIDSD_APP_FTP_DATA)
         return 0;
+    }
     take_bytes(parser, transfer_of(parser), input);
-    return input.length;
+    return looks_like == NIDSD_APP_UNKNOWN ? 0 : input.length; /* the probes may need them again */
 }
 
 static void gap(struct nidsd_parser *parser, struct nidsd_slice unconsumed, uint64_t length)

@@ -53,7 +53,7 @@ struct nidsd_ftp_session {
     /* The commands that wait for an answer are this one and those after it that are not done. */
     struct nidsd_ftp_tx *oldest;
     uint32_t waiting;
-    struct nidsd_ftp_tx *answering; /* has the first lines of a reply of several */
+    struct nidsd_ftp_tx *answering;           /* has the first lines of a reply of several */
     uint8_t open_code[NIDSD_FTP_CODE_LENGTH]; /* of that reply */
     bool in_reply;
     bool client_went_on; /* a command has come since that reply began */
