@@ -72,7 +72,7 @@
     X(URGENT_POLICY, "stream.reassembly.urgent.policy", CHOICE, "oob", "oob|inline|gap|drop", "What becomes of TCP's urgent byte") \
     X(APP_MEMCAP, "app-layer.memcap", SIZE, "1 GiB", "", "Memory for protocol parsers") \
     X(APP_ENABLED, NIDSD_APP_KEY("*.enabled"), CHOICE, "yes", "no|yes|detection-only", "Whether a protocol is recognised and parsed") \
-    X(APP_DETECTION_PORTS, NIDSD_APP_KEY("*.detection-ports.dp"), TEXT, "", "", "The only ports on which DNS is looked for; unset, any") \
+    X(APP_DETECTION_PORTS, NIDSD_APP_KEY("*.detection-ports.dp"), TEXT, "", "", "The only ports on which a protocol such as DNS or Modbus is looked for; unset, any") \
     X(APP_DEPTH, NIDSD_APP_KEY("*.stream-depth"), SIZE, "0", "", "The reassembly depth for one protocol; 0 for all; unset, the protocol's page says") \
     X(MAGIC_FILE, "magic-file", TEXT, "", "", "libmagic's database; unset, the system's") \
     X(FTP_MAX_LINE, NIDSD_APP_KEY("ftp.max-line-length"), SIZE, "4 KiB", "", "Length at which an FTP command or a line of a reply is cut; from 32 bytes to 1 MiB") \
@@ -123,6 +123,10 @@
     X(TLS_ENCRYPTION_HANDLING, NIDSD_APP_KEY("tls.encryption-handling"), CHOICE, "track-only", "track-only|bypass|full|default", "After the handshake: stop scanning payloads, bypass the flow, or scan on") \
     X(TLS_JA3, NIDSD_APP_KEY("tls.ja3-fingerprints"), CHOICE, "auto", "no|yes|auto", "Compute JA3 and JA3S; auto does when a rule uses them") \
     X(TLS_JA4, NIDSD_APP_KEY("tls.ja4-fingerprints"), CHOICE, "auto", "no|yes|auto", "With no, leave JA4 out of records and rules") \
+    X(MODBUS_REQUEST_FLOOD, NIDSD_APP_KEY("modbus.request-flood"), NUMBER, "500", "", "Unanswered Modbus requests beyond which there is a flood, up to 1024; 0 for no event") \
+    X(DNP3_MAX_TX, NIDSD_APP_KEY("dnp3.max-tx"), NUMBER, "32", "", "Open DNP3 transactions beyond which there is a flood; 0 for no event") \
+    X(DNP3_MAX_OBJECTS, NIDSD_APP_KEY("dnp3.max-objects"), NUMBER, "2048", "", "Most objects to read in a DNP3 fragment") \
+    X(DNP3_MAX_POINTS, NIDSD_APP_KEY("dnp3.max-points"), NUMBER, "16384", "", "Most points to read in one") \
     X(MATCHER, "mpm-algo", TEXT, "auto", "", "The multi-pattern matcher") \
     X(PACKET_ALERT_MAX, "packet-alert-max", NUMBER, "15", "", "Most alerts for one packet; 0 means 15") \
     X(TAGGED_PACKET_LIMIT, "packet-log.tagged-packet-limit", NUMBER, "256", "", "Most packets for a tag that counts only seconds or bytes; 0 for no limit") \

@@ -72,6 +72,8 @@
     X(STORE_MAGIC, NIDSD_FILE_STORE, "force-magic", BOOL, "no", "", "Give every file's type") \
     X(CERTIFICATE_FOLDER, "outputs.N.tls-store.", "certs-log-dir", TEXT, "certs", "", "Where tls.store puts certificates, in the log folder unless the path is absolute") \
     X(CERTIFICATE_LIMIT, "outputs.N.tls-store.", "limit", SIZE, "10 GiB", "", "The size at which that folder takes no more; 0 for no limit") \
+    X(DHCP_EXTENDED, NIDSD_EVE_TYPE("dhcp"), "extended", BOOL, "no", "", "Log every message in full, not only acknowledgements in brief") \
+    X(SIP_REVERSED, NIDSD_EVE_TYPE("sip"), "reversed", BOOL, "no", "", "Log the requests that the answering end makes too, and their responses") \
     X(PACKET_LOG, NIDSD_PACKET_LOG, "enabled", BOOL, "yes", "", "Write the packets that rules and tags log") \
     X(PACKET_LOG_FILENAME, NIDSD_PACKET_LOG, "filename", TEXT, "logged.pcap", "", "Their file, in the log folder unless the path is absolute") \
     X(PACKET_LOG_LIMIT, NIDSD_PACKET_LOG, "limit", SIZE, "1 GiB", "", "The size at which it takes no more; 0 for no limit") \

@@ -199,6 +199,8 @@ struct nidsd_protocol {
     const char *stage_names[2]; /* as hooks name them, in order: "in_progress|hello_done" */
     uint8_t log_stage[2];       /* logged once both are reached, or when the flow ends */
     bool logs_as_packet; /* a record has the direction of the packet at which it is written */
+    bool logs_as_flow;   /* a record is from the client, even that of a message from the server */
+    bool logs_capitals;  /* anomaly records have its events' names in capitals */
 
     /*
      * Gets a datagram, or a stream's next bytes, and returns how many it consumed. The rest comes

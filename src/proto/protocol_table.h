@@ -15,6 +15,10 @@
     X(SMB, smb, "smb") \
     X(KRB5, krb5, "krb5") \
     X(DNS, dns, "dns") \
+    X(DHCP, dhcp, "dhcp") \
+    X(SIP, sip, "sip") \
+    X(DNP3, dnp3, "dnp3") \
+    X(MODBUS, modbus, "modbus") \
     X(QUIC, quic, "quic") /* last: on its own ports it takes nearly anything */
 
 #define X(id, symbol, name) NIDSD_APP_##id,

@@ -24,6 +24,8 @@ static const struct {
                         "uricontent|urilen|within" },
     { NIDSD_IN_SURICATA | NIDSD_IN_SNORT3, "target" },
     { NIDSD_IN_SNORT, "http_raw_cookie|sip_method|sip_stat_code" },
+    { NIDSD_IN_SNORT, "modbus_data|modbus_func|modbus_unit|sip_body|sip_header" },
+    { NIDSD_IN_ALL, "dnp3_data|dnp3_func|dnp3_ind|dnp3_obj" },
     { NIDSD_IN_SNORT2, "activated_by|activates|count" },
     { NIDSD_IN_SNORT3,
       "http_num_cookies|http_version_match|"
@@ -93,6 +95,8 @@ static void survey_value(struct survey *survey, struct nidsd_slice name, struct 
         narrow(survey, contains(value, "&") ? NIDSD_IN_SNORT : NIDSD_IN_ALL);
     } else if (nidsd_slice_is(name, "dce_iface")) {
         narrow(survey, contains(value, "uuid") ? NIDSD_IN_SNORT3 : NIDSD_IN_CLASSIC);
+    } else if (nidsd_slice_is(name, "dnp3_obj")) {
+        narrow(survey, contains(value, "group") ? NIDSD_IN_SNORT3 : NIDSD_IN_ALL);
     } else if (nidsd_slice_is(name, "stream_size")) {
         if (value.length && !nidsd_is_letter(value.data[0]))
             narrow(survey, NIDSD_IN_SNORT3);
@@ -138,6 +142,8 @@ static void survey_option(struct survey *survey, const struct nidsd_keyword_entr
         survey->awaits_test = could_modify;
         narrow(survey, could_modify ? NIDSD_IN_ALL : NIDSD_IN_SNORT3);
     } else if (nidsd_text_choice(name, "file_data|pkt_data|raw_data|dce_stub_data") >= 0) {
+        end_buffer(survey);
+    } else if (nidsd_text_choice(name, "dnp3_data|modbus_data|sip_body|sip_header") >= 0) {
         end_buffer(survey);
     } else if (nidsd_text_choice(name, tests) >= 0) {
         survey->signs.twofold |= survey->awaits_test;

@@ -158,6 +158,13 @@ bool nidsd_draft_presence(struct nidsd_draft *draft)
     return ok;
 }
 
+void nidsd_draft_read_packet_start(struct nidsd_draft *draft)
+{
+    draft->rule.payload_sizes[0] = nidsd_max(draft->rule.payload_sizes[0], 1);
+    draft->reads_packet_start = true;
+    draft->scopes |= 1U << NIDSD_SCOPE_PACKET;
+}
+
 bool nidsd_draft_stick(struct nidsd_draft *draft, const struct nidsd_buffer *buffer)
 {
     bool in_snort3 = draft->dialect == NIDSD_DIALECT_SNORT3;

@@ -275,6 +275,8 @@ static bool choose_phase(struct nidsd_draft *draft)
     struct nidsd_rule *rule = &draft->rule;
     const struct nidsd_section *payload = nidsd_rule_section(rule, NIDSD_BUFFER_PAYLOAD);
     bool in_tx = draft->scopes & 1 << NIDSD_SCOPE_TX;
+    if (draft->reads_message_start && !in_tx)
+        nidsd_draft_read_packet_start(draft);
     if (nidsd_rule_section(rule, NIDSD_BUFFER_FRAME)) {
         if (in_tx || payload)
             return nidsd_draft_invalid(draft, "a frame cannot be mixed with other buffers");

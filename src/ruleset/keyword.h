@@ -122,6 +122,7 @@ struct nidsd_draft {
     bool is_about_files;      /* "alert file" */
     bool rewinds;             /* the next step does */
     bool reads_packet_start;  /* a check does, so the steps must see the same packet */
+    bool reads_message_start; /* the same, unless the rule turns out to have a transaction */
     bool has_base64_decode;
     unsigned decode_step; /* its place among the steps */
     bool only_tests_app;  /* so far its only check is app-layer-protocol */
@@ -208,6 +209,8 @@ bool nidsd_draft_stick(struct nidsd_draft *draft, const struct nidsd_buffer *buf
 /* Changes the sticky buffer for the steps that follow. Keeps a copy of the data. */
 bool nidsd_draft_transform(struct nidsd_draft *draft, struct nidsd_slice value,
                            nidsd_transform_fn *apply, const void *data, size_t size);
+/* Keeps the rule to single packets with a payload, whose start a check reads. */
+void nidsd_draft_read_packet_start(struct nidsd_draft *draft);
 /* Demands that the sticky buffer is not empty. */
 bool nidsd_draft_presence(struct nidsd_draft *draft);
 const struct nidsd_buffer *nidsd_draft_snort_files(struct nidsd_draft *draft);

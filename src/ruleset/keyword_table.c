@@ -25,8 +25,8 @@ static const char foreign_names[] =
 /* What precedes the first dot or underscore. */
 static const char foreign_families[] =
     "cip|iec104|mms|s7commplus|"
-    "dhcp|dnp3|enip|gtp|http2|ike|ldap|mdns|modbus|mqtt|nfs|ntp|"
-    "pgsql|rfb|sdp|sip|smb|snmp|websocket";
+    "enip|gtp|http2|ike|ldap|mdns|mqtt|nfs|ntp|"
+    "pgsql|rfb|smb|snmp|websocket";
 
 typedef bool name_visitor(void *user, struct nidsd_slice name, const struct nidsd_keyword *keyword);
 

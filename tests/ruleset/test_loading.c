@@ -264,7 +264,7 @@ static void test_unsupported_lines(void **state)
         { "accept ip any any -> any any (sid:1;)", "the action accept" },
         { "alert mqtt any any -> any any (sid:1;)", "the protocol mqtt" },
         { "alert tcp:pre_stream any any -> any any (sid:1;)", "the hook tcp:pre_stream" },
-        { "alert sip (sid:1;)", "the service sip is not recognised" },
+        { "alert gopher (sid:1;)", "the service gopher is not recognised" },
         { "alert (gid:116; sid:1;)", "built into Snort" },
     };
     for (size_t i = 0; i < NIDSD_COUNT_OF(faults); i++)

@@ -33,8 +33,7 @@ static void write_app_anomaly(const struct nidsd_event *event, struct nidsd_json
     const struct nidsd_protocol *protocol =
         event->parser ? event->parser->protocol : nidsd_protocols[event->flow->app_id];
     bool parser = event->anomaly.layer == NIDSD_ANOMALY_PARSER;
-    /* Suricata logs these in capitals, and those of its other parsers as rules name them. */
-    bool capitals = !parser || protocol == &nidsd_protocol_http || protocol == &nidsd_protocol_tls;
+    bool capitals = !parser || protocol->logs_capitals;
     if (event->tx)
         nidsd_json_number(json, "tx_id", event->tx->id);
     nidsd_json_object(json, "anomaly");

@@ -47,6 +47,7 @@ const struct nidsd_protocol nidsd_protocol_http = {
         "response_started|response_line|response_headers|response_body|response_trailer",
     },
     .log_stage = { NIDSD_HTTP_COMPLETE, NIDSD_HTTP_COMPLETE },
+    .logs_capitals = true,
     .parse = nidsd_http_parse,
     .gap = nidsd_http_gap,
     .finish = nidsd_http_finish,

@@ -189,6 +189,7 @@ const struct nidsd_protocol nidsd_protocol_tls = {
         "server_handshake_done|server_finished",
     },
     .log_stage = { NIDSD_TLS_CLIENT_HANDSHAKE_DONE, NIDSD_TLS_SERVER_HANDSHAKE_DONE },
+    .logs_capitals = true,
     .parse = parse,
     .finish = finish,
     .release_tx = release_tx,

@@ -49,13 +49,33 @@ static bool parse_ber(struct nidsd_draft *draft, struct nidsd_slice value)
     return nidsd_draft_step(draft, NULL, true, step, sizeof(test)) != NULL;
 }
 
-/* These messages are looked for at the start of a packet. */
+/* Such a message is looked for at the start of a packet. */
 static bool add_message_check(struct nidsd_draft *draft, nidsd_check_fn *match, const void *data,
                               size_t size)
 {
-    draft->rule.payload_sizes[0] = nidsd_max(draft->rule.payload_sizes[0], 1);
-    draft->reads_packet_start = true;
+    nidsd_draft_read_packet_start(draft);
     return nidsd_draft_check(draft, NIDSD_SCOPE_PACKET, match, data, size);
+}
+
+/* A rule that reads a SIP message's buffers has that message; any other has only the packet. */
+static struct nidsd_slice sip_start(struct nidsd_match *match, const char *line_field)
+{
+    struct nidsd_slice line = { 0 };
+    if (!match->tx)
+        return match->packet->payload;
+    if (!nidsd_field_read(match->parser, match->tx, match->direction, line_field, 0, &line))
+        line.length = 0;
+    return line;
+}
+
+static bool add_sip_check(struct nidsd_draft *draft, nidsd_check_fn *match, const void *data,
+                          size_t size)
+{
+    unsigned scopes = draft->scopes;
+    bool ok = nidsd_draft_check(draft, NIDSD_SCOPE_PACKET, match, data, size);
+    draft->scopes = scopes; /* the scope is settled with the whole rule */
+    draft->reads_message_start = true;
+    return ok;
 }
 
 struct sip_test {
@@ -68,7 +88,7 @@ struct sip_test {
 static bool match_sip_method(const void *data, struct nidsd_match *match)
 {
     const struct sip_test *test = data;
-    struct nidsd_slice payload = match->packet->payload;
+    struct nidsd_slice payload = sip_start(match, "sip.request_line");
     struct nidsd_slice line = nidsd_slice_split(&payload, '\n');
     struct nidsd_slice method = nidsd_value_word(&line);
     nidsd_value_word(&line);
@@ -91,13 +111,13 @@ static bool parse_sip_method(struct nidsd_draft *draft, struct nidsd_slice value
         return nidsd_draft_bad_value(draft, value);
     test.methods =
         nidsd_slice_of(nidsd_draft_keep(draft, methods.data, methods.length), methods.length);
-    return test.methods.data && add_message_check(draft, match_sip_method, &test, sizeof(test));
+    return test.methods.data && add_sip_check(draft, match_sip_method, &test, sizeof(test));
 }
 
 static bool match_sip_status(const void *data, struct nidsd_match *match)
 {
     const struct sip_test *test = data;
-    struct nidsd_slice line = match->packet->payload;
+    struct nidsd_slice line = sip_start(match, "sip.response_line");
     uint64_t code;
     if (!nidsd_slice_starts_nocase(nidsd_value_word(&line), "SIP/") ||
         !nidsd_text_unsigned(nidsd_value_word(&line), 10, &code))
@@ -120,7 +140,7 @@ static bool parse_sip_status(struct nidsd_draft *draft, struct nidsd_slice value
             return false;
         test.codes[test.code_count++] = code;
     }
-    return add_message_check(draft, match_sip_status, &test, sizeof(test));
+    return add_sip_check(draft, match_sip_status, &test, sizeof(test));
 }
 
 enum {
