@@ -63,8 +63,16 @@ class Ssh(Trial):
         self.assertEqual(
             record["ssh"],
             {
-                "client": dict(proto_version="2.0", software_version=client_software, hassh=ours),
-                "server": dict(proto_version="2.0", software_version=server_software, hassh=theirs),
+                "client": {
+                    "proto_version": "2.0",
+                    "software_version": client_software,
+                    "hassh": ours,
+                },
+                "server": {
+                    "proto_version": "2.0",
+                    "software_version": server_software,
+                    "hassh": theirs,
+                },
             },
         )
         sids = sorted(alert["alert"]["signature_id"] for alert in result.records("alert"))

@@ -152,7 +152,7 @@ bool nidsd_gquic_cyu_string(struct nidsd_slice hello, unsigned version, struct n
     while (entries.left) {
         struct nidsd_slice tag = take_tag(&entries);
         nidsd_cursor_le32(&entries);
-        out = mempcpy(out, nidsd_slice_chars(tag), tag.length);
+        out = mempcpy(out, tag.data, tag.length);
         if (entries.left)
             *out++ = '-';
     }
