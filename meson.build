@@ -37,6 +37,7 @@ core_deps = [
   dependency('libcrypto'),
   dependency('libhs'),
   dependency('libmagic'),
+  dependency('libnghttp2'),
   dependency('libpcre2-8'),
   threads,
   zlib,

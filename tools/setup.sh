@@ -13,6 +13,7 @@ build_needs=(
     libbrotli-dev:libbrotlidec "$hyperscan:libhs" libpcre2-dev:libpcre2-8 libpsl-dev:libpsl
     libssl-dev:libcrypto libyaml-dev:yaml-0.1 libzstd-dev:libzstd zlib1g-dev:zlib
     libjansson-dev:jansson libmaxminddb-dev:libmaxminddb
+    libnghttp2-dev:libnghttp2
     libpcap-dev:libpcap clang:clang libbpf-dev:libbpf libxdp-dev:libxdp libdpdk-dev:libdpdk
     libnetfilter-queue-dev:libnetfilter_queue libmnl-dev:libmnl libarchive-dev:libarchive
     libluajit-5.1-dev:luajit libmagic-dev:libmagic
@@ -34,6 +35,8 @@ trial_needs=(
     openssl:openssl
     python3-aiosmtpd:aiosmtpd
     python3-pyftpdlib
+    nghttp:nghttp2-client
+    nghttpd:nghttp2-server
 )
 
 # Without a colon, the package database decides.

@@ -122,8 +122,11 @@ static bool may_yet_be_passed(struct nidsd_detector *detector)
     if (!flow || !flow->app || (flow->flags & (NIDSD_FLOW_APP_DONE | NIDSD_FLOW_ENCRYPTED)) ||
         detector->inspection->ended)
         return false;
-    const struct nidsd_tx *tx = flow->app->state.first;
-    if (tx ? tx->id != 0 : flow->app->state.next_id != 0)
+    const struct nidsd_app_state *state = &flow->app->state;
+    const struct nidsd_tx *tx = state->first;
+    while (tx && tx->id < state->preamble)
+        tx = tx->next;
+    if ((tx ? tx->id : state->next_id) != state->preamble)
         return false;
     for (size_t side = 0; side < 2; side++) {
         const struct nidsd_profile *profile = nidsd_detect_profile(detector, flow, side);

@@ -46,6 +46,8 @@ struct nidsd_app_state {
     struct nidsd_tx *last;
     uint64_t next_id;
     uint32_t open;
+    uint8_t
+        preamble; /* optional: the first so many only set the connection up, and decide nothing */
     uint8_t to_store; /* the engine's: as in a transaction, but for the whole flow */
     void *own;        /* state_size bytes, zero at first */
 };

@@ -6,6 +6,7 @@
 /* clang-format off */
 #define NIDSD_PROTOCOLS(X) \
     X(HTTP, http, "http") \
+    X(HTTP2, http2, "http2") \
     X(TLS, tls, "tls") \
     X(SSH, ssh, "ssh") \
     X(SMTP, smtp, "smtp") \
@@ -15,6 +16,7 @@
     X(SMB, smb, "smb") \
     X(KRB5, krb5, "krb5") \
     X(DNS, dns, "dns") \
+    X(DOH2, doh2, "doh2") /* after DNS, as HTTP/2 is after HTTP: it answers to that name */ \
     X(DHCP, dhcp, "dhcp") \
     X(SIP, sip, "sip") \
     X(DNP3, dnp3, "dnp3") \

@@ -25,7 +25,7 @@ static const char foreign_names[] =
 /* What precedes the first dot or underscore. */
 static const char foreign_families[] =
     "cip|iec104|mms|s7commplus|"
-    "enip|gtp|http2|ike|ldap|mdns|mqtt|nfs|ntp|"
+    "enip|gtp|ike|ldap|mdns|mqtt|nfs|ntp|"
     "pgsql|rfb|smb|snmp|websocket";
 
 typedef bool name_visitor(void *user, struct nidsd_slice name, const struct nidsd_keyword *keyword);

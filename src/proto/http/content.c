@@ -25,12 +25,22 @@ static void set_limits(const struct nidsd_parser *parser, struct nidsd_body *bod
     body->window = nidsd_min(nidsd_setting(settings, window), UINT32_MAX);
 }
 
+void nidsd_http_body_prepare(const struct nidsd_parser *parser, enum nidsd_direction direction,
+                             struct nidsd_body *body)
+{
+    if (direction == NIDSD_TO_SERVER)
+        set_limits(parser, body, NIDSD_SETTING_HTTP_REQUEST_BODY_LIMIT,
+                   NIDSD_SETTING_HTTP_REQUEST_BODY_MINIMUM, NIDSD_SETTING_HTTP_REQUEST_BODY_WINDOW);
+    else
+        set_limits(parser, body, NIDSD_SETTING_HTTP_RESPONSE_BODY_LIMIT,
+                   NIDSD_SETTING_HTTP_RESPONSE_BODY_MINIMUM,
+                   NIDSD_SETTING_HTTP_RESPONSE_BODY_WINDOW);
+}
+
 void nidsd_http_content_prepare(const struct nidsd_parser *parser, struct nidsd_http_tx *tx)
 {
-    set_limits(parser, &tx->messages[NIDSD_TO_SERVER].body, NIDSD_SETTING_HTTP_REQUEST_BODY_LIMIT,
-               NIDSD_SETTING_HTTP_REQUEST_BODY_MINIMUM, NIDSD_SETTING_HTTP_REQUEST_BODY_WINDOW);
-    set_limits(parser, &tx->messages[NIDSD_TO_CLIENT].body, NIDSD_SETTING_HTTP_RESPONSE_BODY_LIMIT,
-               NIDSD_SETTING_HTTP_RESPONSE_BODY_MINIMUM, NIDSD_SETTING_HTTP_RESPONSE_BODY_WINDOW);
+    nidsd_http_body_prepare(parser, NIDSD_TO_SERVER, &tx->messages[NIDSD_TO_SERVER].body);
+    nidsd_http_body_prepare(parser, NIDSD_TO_CLIENT, &tx->messages[NIDSD_TO_CLIENT].body);
 }
 
 static void start(struct nidsd_parser *parser, struct nidsd_http_tx *tx,

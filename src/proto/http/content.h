@@ -16,6 +16,9 @@ struct nidsd_http_content {
     struct nidsd_http_form form;
 };
 
+/* Gives a body the limits that the settings name for its direction. */
+void nidsd_http_body_prepare(const struct nidsd_parser *parser, enum nidsd_direction direction,
+                             struct nidsd_body *body);
 /* Gives a new transaction's bodies their limits. */
 void nidsd_http_content_prepare(const struct nidsd_parser *parser, struct nidsd_http_tx *tx);
 void nidsd_http_content_take(struct nidsd_parser *parser, struct nidsd_http_tx *tx,

@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include "base/text.h"
+#include "proto/library_memory.h"
 
 enum {
     OUTPUT_STEP = 16 * 1024,
@@ -12,7 +13,6 @@ enum {
     LEAST_PROOF = 64,
     BOMB_RATIO = 1000, /* a little under the most that one layer of deflate can reach */
     MAGIC_LENGTH = 2,
-    BLOCK_PREFIX = 16, /* holds a block's size and keeps its alignment */
 };
 
 enum coding {
@@ -51,27 +51,9 @@ enum step {
     STEP_NO_MEMORY,
 };
 
-/* The libraries free a block without its size, which the pool needs. */
-static void *take_block(void *pool, size_t size)
-{
-    size_t *block = nidsd_pool_take(pool, size + BLOCK_PREFIX);
-    if (!block)
-        return NULL;
-    *block = size + BLOCK_PREFIX;
-    return (uint8_t *)block + BLOCK_PREFIX;
-}
-
 static void *take_items(void *pool, unsigned count, unsigned size)
 {
-    return take_block(pool, (size_t)count * size);
-}
-
-static void give_block(void *pool, void *address)
-{
-    if (!address)
-        return;
-    size_t *block = (size_t *)((uint8_t *)address - BLOCK_PREFIX);
-    nidsd_pool_give(pool, block, *block);
+    return nidsd_library_take(pool, (size_t)count * size);
 }
 
 static int window_bits_for(const uint8_t magic[MAGIC_LENGTH])
@@ -87,10 +69,10 @@ static bool open_layer(struct nidsd_pool *pool, struct nidsd_http_layer *layer, 
 {
     layer->state = DECODING;
     if (coding == BROTLI) {
-        layer->brotli = BrotliDecoderCreateInstance(take_block, give_block, pool);
+        layer->brotli = BrotliDecoderCreateInstance(nidsd_library_take, nidsd_library_give, pool);
         return layer->brotli;
     }
-    layer->zlib = (z_stream){ .zalloc = take_items, .zfree = give_block, .opaque = pool };
+    layer->zlib = (z_stream){ .zalloc = take_items, .zfree = nidsd_library_give, .opaque = pool };
     layer->zlib_open = inflateInit2(&layer->zlib, window_bits_for(magic)) == Z_OK;
     /* The output is inspected whatever its checksum, so none is computed. */
     return layer->zlib_open && inflateValidate(&layer->zlib, 0) == Z_OK;
@@ -138,6 +120,13 @@ static enum step step_brotli(BrotliDecoderState *brotli, struct nidsd_slice *inp
     return no_memory ? STEP_NO_MEMORY : STEP_ERROR;
 }
 
+static void raise_event(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
+                        enum nidsd_http_event event)
+{
+    if (tx)
+        nidsd_http_raise(parser, tx, event);
+}
+
 static bool is_bomb(const struct pass *pass)
 {
     const struct nidsd_http_decompressor *decompressor = pass->decompressor;
@@ -151,7 +140,7 @@ static bool may_be_bomb(const struct pass *pass)
 {
     const struct nidsd_http_decompressor *decompressor = pass->decompressor;
     uint64_t limit = nidsd_setting(pass->parser->settings, NIDSD_SETTING_HTTP_BOMB_LIMIT);
-    return nidsd_http_event_wanted(pass->parser, NIDSD_HTTP_EVENT_COMPRESSION_BOMB) &&
+    return pass->tx && nidsd_http_event_wanted(pass->parser, NIDSD_HTTP_EVENT_COMPRESSION_BOMB) &&
            limit / BOMB_RATIO > decompressor->taken && decompressor->produced <= limit;
 }
 
@@ -189,7 +178,8 @@ static bool decode(const struct pass *pass, size_t depth, struct nidsd_slice inp
         layer->proven |= length > 0;
         pass->decompressor->produced += length;
         if (is_bomb(pass)) {
-            nidsd_http_raise(pass->parser, pass->tx, NIDSD_HTTP_EVENT_COMPRESSION_BOMB);
+            pass->decompressor->found_bomb = true;
+            raise_event(pass->parser, pass->tx, NIDSD_HTTP_EVENT_COMPRESSION_BOMB);
             return false;
         }
         if (!feed(pass, depth - 1, nidsd_slice_of(out, length)))
@@ -209,6 +199,7 @@ static bool decode(const struct pass *pass, size_t depth, struct nidsd_slice inp
     if (step == STEP_OK)
         return true;
 
+    pass->decompressor->failed = true;
     struct nidsd_slice undecoded = layer->proven ? rest : input;
     return pass_held(pass, depth) && feed(pass, depth - 1, undecoded);
 }
@@ -284,8 +275,15 @@ void nidsd_http_decompressor_open(struct nidsd_parser *parser, struct nidsd_http
                                   struct nidsd_http_decompressor *decompressor)
 {
     struct nidsd_slice list;
-    if (!nidsd_http_find(&tx->messages[parser->direction], NIDSD_HTTP_CONTENT_ENCODING, &list) ||
-        !nidsd_setting(parser->settings, NIDSD_SETTING_HTTP_DECOMPRESSION))
+    if (nidsd_http_find(&tx->messages[parser->direction], NIDSD_HTTP_CONTENT_ENCODING, &list))
+        nidsd_http_decompressor_open_list(parser, tx, decompressor, list);
+}
+
+void nidsd_http_decompressor_open_list(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
+                                       struct nidsd_http_decompressor *decompressor,
+                                       struct nidsd_slice list)
+{
+    if (!nidsd_setting(parser->settings, NIDSD_SETTING_HTTP_DECOMPRESSION))
         return;
     uint64_t limit = nidsd_setting(parser->settings, NIDSD_SETTING_HTTP_DECOMPRESS_LAYERS);
     limit = limit ? nidsd_min(limit, NIDSD_HTTP_MAX_LAYERS) : NIDSD_HTTP_MAX_LAYERS;
@@ -295,11 +293,11 @@ void nidsd_http_decompressor_open(struct nidsd_parser *parser, struct nidsd_http
         bool brotli = nidsd_slice_is_nocase(name, "br");
         if (!brotli && nidsd_text_choice(name, "gzip|deflate|x-gzip|x-deflate") < 0) {
             if (is_odd_coding(parser, name))
-                nidsd_http_raise(parser, tx, NIDSD_HTTP_EVENT_ODD_CONTENT_ENCODING);
+                raise_event(parser, tx, NIDSD_HTTP_EVENT_ODD_CONTENT_ENCODING);
         } else if (decompressor->count < limit) {
             decompressor->codings[decompressor->count++] = brotli ? BROTLI : DEFLATE;
         } else {
-            nidsd_http_raise(parser, tx, NIDSD_HTTP_EVENT_TOO_MANY_LAYERS);
+            raise_event(parser, tx, NIDSD_HTTP_EVENT_TOO_MANY_LAYERS);
         }
     }
 }

@@ -1,4 +1,7 @@
-/* Undoes the layers of a Content-Encoding, as the bytes come. */
+/*
+ * Undoes the layers of a Content-Encoding, as the bytes come. The transaction is there for HTTP/1's
+ * events; HTTP/2 gives NULL.
+ */
 #pragma once
 
 #include "proto/http/transaction.h"
@@ -17,6 +20,8 @@ struct nidsd_http_decompressor {
     struct nidsd_http_layer *layers[NIDSD_HTTP_MAX_LAYERS]; /* made when first needed */
     uint8_t codings[NIDSD_HTTP_MAX_LAYERS];                 /* as listed: the last is outermost */
     uint8_t count;
+    bool failed; /* a layer met bytes that it could not decode */
+    bool found_bomb;
     uint64_t taken;
     uint64_t produced; /* by all layers */
 };
@@ -24,6 +29,10 @@ struct nidsd_http_decompressor {
 /* Reads the Content-Encoding of this direction's message into a decompressor that is all zeros. */
 void nidsd_http_decompressor_open(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
                                   struct nidsd_http_decompressor *decompressor);
+/* The same, given that header's value. */
+void nidsd_http_decompressor_open_list(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
+                                       struct nidsd_http_decompressor *decompressor,
+                                       struct nidsd_slice list);
 /* Bytes that turn out not to be compressed pass as they are. False when no more are wanted. */
 bool nidsd_http_decompress(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
                            struct nidsd_http_decompressor *decompressor, struct nidsd_slice input,

@@ -231,27 +231,12 @@ static struct nidsd_body *get_file_data(struct nidsd_parser *parser,
     return query->index == 0 ? unless_empty(&message_of(query)->body) : NULL;
 }
 
-/* Beyond MAX_PARAMETERS in either place, the rest is one value. */
 static bool get_parameter(struct nidsd_parser *parser, const struct nidsd_field_query *query,
                           struct nidsd_slice *value)
 {
-    enum {
-        MAX_PARAMETERS = 256
-    };
     const struct nidsd_http_message *message = message_of(query);
-    struct nidsd_slice target = nidsd_http_word(message, NIDSD_HTTP_TARGET);
-    struct nidsd_slice lists[] = { nidsd_slice_split(&target, '#'),
-                                   nidsd_bytes_slice(&message->body.bytes) };
-    nidsd_slice_split(&lists[0], '?');
-    uint32_t index = 0;
-    for (size_t i = 0; i < NIDSD_COUNT_OF(lists); i++) {
-        for (size_t count = 0; lists[i].length && count <= MAX_PARAMETERS; count++) {
-            *value = count == MAX_PARAMETERS ? lists[i] : nidsd_slice_split(&lists[i], '&');
-            if (index++ == query->index)
-                return true;
-        }
-    }
-    return false;
+    return nidsd_http_parameter_at(nidsd_http_word(message, NIDSD_HTTP_TARGET),
+                                   nidsd_bytes_slice(&message->body.bytes), query->index, value);
 }
 
 /* clang-format off */
@@ -299,6 +284,8 @@ const struct nidsd_field nidsd_http_fields[] = {
       RESPONSE(LINE), .weak = true, WORD(REASON) },
 
     { "http.start|http_start", "The start line and all headers, normalised",
+      BOTH(HEADERS), .bytes = get_start },
+    { "http.head", "The same, in a buffer that HTTP/2 has too",
       BOTH(HEADERS), .bytes = get_start },
     { "http.header", "The headers but for cookies, normalised",
       BOTH(HEADERS), .bytes = get_headers },

@@ -4,6 +4,7 @@
 #include "proto/http/parser.h"
 #include "proto/http/reader.h"
 #include "proto/http/start_line.h"
+#include "proto/http/upgrade.h"
 #include "proto/probe.h"
 
 static enum nidsd_probe_result probe_http(const struct nidsd_probe *probe)
@@ -18,7 +19,7 @@ static enum nidsd_probe_result probe_http(const struct nidsd_probe *probe)
     if (sip != NIDSD_PROBE_NO)
         return sip == NIDSD_PROBE_MAYBE ? NIDSD_PROBE_MAYBE : NIDSD_PROBE_NO;
     enum nidsd_probe_result request = nidsd_http_starts_request(data);
-    if (request == NIDSD_PROBE_NO && lenient)
+    if (request == NIDSD_PROBE_NO && lenient && !nidsd_slice_starts(data, "PRI * HTTP/2"))
         request = nidsd_http_has_request_form(data, probe->data.length >= NIDSD_MAX_PROBED);
     if (request != NIDSD_PROBE_NO)
         return request;
@@ -51,6 +52,7 @@ const struct nidsd_protocol nidsd_protocol_http = {
     .parse = nidsd_http_parse,
     .gap = nidsd_http_gap,
     .finish = nidsd_http_finish,
+    .bequeath = nidsd_http_bequeath,
     .release_tx = nidsd_http_release_tx,
     .fields = nidsd_http_fields,
     .field_count = NIDSD_COUNT_OF(nidsd_http_fields),

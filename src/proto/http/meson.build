@@ -12,6 +12,7 @@ core_sources += files(
   'parser.c',
   'reader.c',
   'start_line.c',
+  'upgrade.c',
   'uploads.c',
   'uri.c',
 )

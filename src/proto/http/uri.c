@@ -8,11 +8,8 @@ struct target {
 };
 
 /* Whatever precedes a colon is a scheme, unless the target starts with a slash. */
-static struct target split_target(const struct nidsd_http_tx *tx)
+static struct target split_text(struct nidsd_slice rest)
 {
-    struct nidsd_slice rest = nidsd_http_word(nidsd_http_request(tx), NIDSD_HTTP_TARGET);
-    if (tx->method == NIDSD_HTTP_CONNECT)
-        return (struct target){ .authority = rest };
     if (rest.length == 0 || rest.data[0] == '/' || nidsd_slice_find(rest, ':') == rest.length)
         return (struct target){ .resource = rest };
 
@@ -28,6 +25,14 @@ static struct target split_target(const struct nidsd_http_tx *tx)
     if (at < authority.length)
         authority = nidsd_slice_after(authority, at + 1);
     return (struct target){ authority, nidsd_slice_after(rest, length) };
+}
+
+static struct target split_target(const struct nidsd_http_tx *tx)
+{
+    struct nidsd_slice text = nidsd_http_word(nidsd_http_request(tx), NIDSD_HTTP_TARGET);
+    if (tx->method == NIDSD_HTTP_CONNECT)
+        return (struct target){ .authority = text };
+    return split_text(text);
 }
 
 static size_t path_length_of(struct nidsd_slice resource)
@@ -207,6 +212,35 @@ struct nidsd_slice nidsd_http_path(struct nidsd_parser *parser, const struct nid
     return normalise(parser, nidsd_slice_first(resource, path_length_of(resource)));
 }
 
+struct nidsd_slice nidsd_http_target_uri(struct nidsd_parser *parser, struct nidsd_slice target)
+{
+    return normalise(parser, split_text(target).resource);
+}
+
+struct nidsd_slice nidsd_http_target_path(struct nidsd_parser *parser, struct nidsd_slice target)
+{
+    struct nidsd_slice resource = split_text(target).resource;
+    return normalise(parser, nidsd_slice_first(resource, path_length_of(resource)));
+}
+
+bool nidsd_http_parameter_at(struct nidsd_slice target, struct nidsd_slice body, uint32_t index,
+                             struct nidsd_slice *value)
+{
+    enum {
+        MAX_PARAMETERS = 256
+    };
+    struct nidsd_slice lists[] = { nidsd_slice_split(&target, '#'), body };
+    nidsd_slice_split(&lists[0], '?');
+    for (size_t i = 0; i < NIDSD_COUNT_OF(lists); i++) {
+        for (size_t count = 0; lists[i].length && count <= MAX_PARAMETERS; count++) {
+            *value = count == MAX_PARAMETERS ? lists[i] : nidsd_slice_split(&lists[i], '&');
+            if (index-- == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
 static bool decodes_twice(struct nidsd_parser *parser, struct nidsd_slice text)
 {
     uint8_t *copy =
@@ -292,14 +326,20 @@ struct nidsd_http_host nidsd_http_target_host(struct nidsd_parser *parser,
     return host;
 }
 
+struct nidsd_http_host nidsd_http_authority_host(struct nidsd_parser *parser,
+                                                 struct nidsd_slice authority)
+{
+    struct nidsd_http_host host = split_authority(authority);
+    host.name = lower_case(parser, host.name);
+    return host;
+}
+
 struct nidsd_http_host nidsd_http_header_host(struct nidsd_parser *parser,
                                               const struct nidsd_http_tx *tx)
 {
     struct nidsd_slice value = { 0 };
     nidsd_http_find(nidsd_http_request(tx), NIDSD_HTTP_HOST, &value);
-    struct nidsd_http_host host = split_authority(value);
-    host.name = lower_case(parser, host.name);
-    return host;
+    return nidsd_http_authority_host(parser, value);
 }
 
 struct nidsd_http_host nidsd_http_host(struct nidsd_parser *parser, const struct nidsd_http_tx *tx)

@@ -108,7 +108,7 @@ static bool apply_uri_part(const void *data, struct nidsd_match *match, struct n
     split_uri(input, parts);
     *output = parts[selection->part];
     if (selection->decoded && selection->part == PATH)
-        *output = nidsd_http_path(match->parser, nidsd_http_tx_of(match->tx));
+        *output = nidsd_http_target_path(match->parser, input);
     else if (selection->decoded)
         return percent_decode(match, output, selection->part == QUERY);
     return true;
@@ -234,7 +234,7 @@ static bool select_field(struct nidsd_draft *draft, struct nidsd_slice value,
     if (selection->part != WHOLE)
         field = "http.uri.raw";
     else if (selection->name.length)
-        field = buffer->decoded ? "http.start" : "http.header.raw";
+        field = buffer->decoded ? "http.head" : "http.header.raw";
     if (!stick_to_field(draft, field))
         return false;
     if (selection->of_request)

@@ -9,10 +9,11 @@
 enum {
     SIMPLE,
     OTHER_VERSION = 3,
-    MALFORMED_VERSION
+    MALFORMED_VERSION,
+    VERSION_2
 };
 
-typedef uint64_t measure_fn(const struct nidsd_http_tx *tx, enum nidsd_direction direction);
+typedef uint64_t measure_fn(const struct nidsd_match *match, enum nidsd_direction direction);
 
 struct message_test {
     measure_fn *measure;
@@ -20,28 +21,33 @@ struct message_test {
     bool of_request;
 };
 
-static uint64_t count_headers(const struct nidsd_http_tx *tx, enum nidsd_direction direction)
+static struct nidsd_slice header_lines(const struct nidsd_match *match,
+                                       enum nidsd_direction direction)
 {
-    const struct nidsd_http_message *message = &tx->messages[direction];
-    struct nidsd_http_span span = { message->headers_start,
-                                    message->headers_end - message->headers_start };
+    struct nidsd_slice lines;
+    bool found =
+        nidsd_field_read(match->parser, match->tx, direction, "http.header.raw", 0, &lines);
+    return found ? lines : nidsd_slice_text("");
+}
+
+static uint64_t count_headers(const struct nidsd_match *match, enum nidsd_direction direction)
+{
     uint64_t count = 0;
-    for (struct nidsd_slice rest = nidsd_http_span_in(&message->text, span); rest.length;) {
+    for (struct nidsd_slice rest = header_lines(match, direction); rest.length;) {
         struct nidsd_slice line = nidsd_slice_split(&rest, '\n');
-        count += line.length && !nidsd_is_space(line.data[0]);
+        /* A pseudo-header of HTTP/2 stands for a part of the start line. */
+        bool is_pseudo = match->flow->app_id != NIDSD_APP_HTTP && nidsd_slice_starts(line, ":");
+        count += line.length && !nidsd_is_space(line.data[0]) && !is_pseudo;
     }
     return count;
 }
 
 /* A request lists its cookies; a response has a header for each. */
-static uint64_t count_cookies(const struct nidsd_http_tx *tx, enum nidsd_direction direction)
+static uint64_t count_cookies(const struct nidsd_match *match, enum nidsd_direction direction)
 {
-    const struct nidsd_http_message *message = &tx->messages[direction];
     bool in_request = direction == NIDSD_TO_SERVER;
-    struct nidsd_http_span span = { message->headers_start,
-                                    message->headers_end - message->headers_start };
     uint64_t count = 0;
-    for (struct nidsd_slice rest = nidsd_http_span_in(&message->text, span); rest.length;) {
+    for (struct nidsd_slice rest = header_lines(match, direction); rest.length;) {
         struct nidsd_slice value = nidsd_slice_split(&rest, '\n');
         struct nidsd_slice name = nidsd_slice_trim(nidsd_slice_split(&value, ':'));
         if (!nidsd_slice_is_nocase(name, in_request ? "cookie" : "set-cookie"))
@@ -53,8 +59,11 @@ static uint64_t count_cookies(const struct nidsd_http_tx *tx, enum nidsd_directi
     return count;
 }
 
-static uint64_t version_bit(const struct nidsd_http_tx *tx, enum nidsd_direction direction)
+static uint64_t version_bit(const struct nidsd_match *match, enum nidsd_direction direction)
 {
+    if (match->flow->app_id != NIDSD_APP_HTTP)
+        return 1U << VERSION_2;
+    const struct nidsd_http_tx *tx = nidsd_http_tx_of(match->tx);
     if (tx->simple)
         return 1U << SIMPLE;
     struct nidsd_slice word = nidsd_http_word(&tx->messages[direction], NIDSD_HTTP_PROTOCOL);
@@ -70,8 +79,10 @@ static bool match_message(const void *data, struct nidsd_match *match)
 {
     const struct message_test *test = data;
     enum nidsd_direction direction = test->of_request ? NIDSD_TO_SERVER : match->direction;
-    return nidsd_comparison_holds(&test->comparison,
-                                  test->measure(nidsd_http_tx_of(match->tx), direction));
+    /* Not every transaction of HTTP/2 is a message. */
+    if (match->flow->app_id != NIDSD_APP_HTTP && header_lines(match, direction).length == 0)
+        return false;
+    return nidsd_comparison_holds(&test->comparison, test->measure(match, direction));
 }
 
 static bool add_test(struct nidsd_draft *draft, struct nidsd_slice parameters,
@@ -84,7 +95,9 @@ static bool add_test(struct nidsd_draft *draft, struct nidsd_slice parameters,
             return nidsd_draft_bad_value(draft, item);
         test->of_request |= choice == 0;
     }
-    return nidsd_draft_stage(draft, NIDSD_APP_HTTP, NIDSD_HTTP_HEADERS, NIDSD_HTTP_HEADERS) &&
+    const struct nidsd_buffer *headers =
+        nidsd_draft_field_buffer(draft, nidsd_slice_text("http.header.raw"));
+    return headers && nidsd_draft_tests_field(draft, headers) &&
            nidsd_draft_check(draft, NIDSD_SCOPE_TX, match_message, test, sizeof(*test));
 }
 
@@ -108,8 +121,8 @@ static bool parse_versions(struct nidsd_draft *draft, struct nidsd_slice value)
             return nidsd_draft_bad_value(draft, word);
         test.comparison.mask |= 1U << version;
     } while (list.length);
-    if (!(test.comparison.mask & ((2U << MALFORMED_VERSION) - 1)))
-        return nidsd_draft_unsupported(draft, "HTTP/2 and HTTP/3 are not supported");
+    if (!(test.comparison.mask & ((2U << VERSION_2) - 1)))
+        return nidsd_draft_unsupported(draft, "HTTP/3 is not supported");
     return add_test(draft, value, &test);
 }
 

@@ -1,0 +1,239 @@
+/* A connection's streams: finding them, ending them, and keeping their number within bounds. */
+#include "proto/http2/http2.h"
+
+enum {
+    MAX_STREAMS = 4096, /* whatever the settings say, as the list is searched */
+    /* Transactions that have ended wait for rules, and one burst of bytes can hold very many. */
+    MAX_OPEN = 16384,
+    MAX_OPEN_FOR_CONTROL = 8192,
+    MAX_PREAMBLE = 32, /* transactions for which a drop rule waits before the first request */
+    MAX_NOTES = 4096,  /* of one kind */
+};
+
+struct listed {
+    uint32_t id;
+    struct nidsd_http2_tx *tx;
+};
+
+static struct listed *list_of(const struct nidsd_parser *parser, size_t *count)
+{
+    const struct nidsd_bytes *streams = &nidsd_http2_state_of(parser)->streams;
+    *count = streams->length / sizeof(struct listed);
+    return (struct listed *)streams->data;
+}
+
+static struct nidsd_http2_tx *find(const struct nidsd_parser *parser, uint32_t id)
+{
+    size_t count;
+    const struct listed *list = list_of(parser, &count);
+    while (count--) {
+        if (list[count].id == id)
+            return list[count].tx;
+    }
+    return NULL;
+}
+
+static void unlist(struct nidsd_parser *parser, struct nidsd_http2_tx *tx)
+{
+    size_t count;
+    struct listed *list = list_of(parser, &count);
+    for (size_t i = 0; tx->is_listed && i < count; i++) {
+        if (list[i].tx != tx)
+            continue;
+        memmove(list + i, list + i + 1, (count - i - 1) * sizeof(*list));
+        nidsd_http2_state_of(parser)->streams.length -= sizeof(*list);
+        tx->is_listed = false;
+    }
+}
+
+static bool is_closed(const struct nidsd_http2_tx *tx)
+{
+    return tx->base.stage[NIDSD_TO_SERVER] == NIDSD_HTTP2_CLOSED;
+}
+
+/* Nothing is awaited on it: it is closed, or was named by frames that carry no message. */
+static bool is_spent(const struct nidsd_http2_tx *tx)
+{
+    const uint8_t *stages = tx->base.stage;
+    return is_closed(tx) || (stages[NIDSD_TO_SERVER] == NIDSD_HTTP2_STARTED &&
+                             (stages[NIDSD_TO_CLIENT] == NIDSD_HTTP2_STARTED ||
+                              stages[NIDSD_TO_CLIENT] == NIDSD_HTTP2_ENDED));
+}
+
+/* A later frame of the stream that goes starts a new transaction, and is inspected there. */
+static void make_room(struct nidsd_parser *parser)
+{
+    const struct nidsd_http2_reader *readers = nidsd_http2_state_of(parser)->readers;
+    size_t count;
+    const struct listed *list = list_of(parser, &count);
+    uint64_t most = nidsd_setting(parser->settings, NIDSD_SETTING_HTTP2_MAX_STREAMS);
+    if (count < nidsd_min(most, MAX_STREAMS))
+        return;
+    struct nidsd_http2_tx *victim = NULL;
+    for (size_t i = 0; i < count && !(victim && is_spent(victim)); i++) {
+        struct nidsd_http2_tx *tx = list[i].tx;
+        if (tx != readers[!parser->direction].tx && (!victim || is_spent(tx)))
+            victim = tx;
+    }
+    if (!victim)
+        return;
+    if (!is_spent(victim)) {
+        nidsd_http2_raise(parser, victim, NIDSD_HTTP2_EVENT_TOO_MANY_STREAMS);
+        parser->counters[NIDSD_COUNTER_APP_TX_LIMIT]++;
+    }
+    nidsd_http2_close(parser, victim);
+    unlist(parser, victim);
+}
+
+static struct nidsd_http2_tx *open_stream(struct nidsd_parser *parser, uint32_t id,
+                                          bool for_message)
+{
+    struct nidsd_http2_state *state = nidsd_http2_state_of(parser);
+    if (parser->app->open >= (id && for_message ? MAX_OPEN : MAX_OPEN_FOR_CONTROL)) {
+        parser->counters[NIDSD_COUNTER_APP_TX_LIMIT]++;
+        return NULL;
+    }
+    struct nidsd_http2_tx *tx = nidsd_http2_tx_of(nidsd_tx_new(parser));
+    if (!tx || id == 0)
+        return tx;
+    make_room(parser);
+    struct listed listed = { id, tx };
+    tx->stream_id = id;
+    tx->is_listed =
+        nidsd_parser_append(parser, &state->streams, nidsd_slice_of(&listed, sizeof(listed)));
+    state->highest_stream_id = nidsd_max(state->highest_stream_id, id);
+    return tx;
+}
+
+static struct nidsd_http2_tx *find_or_open(struct nidsd_parser *parser, uint32_t id,
+                                           bool for_message)
+{
+    struct nidsd_http2_tx *known = id ? find(parser, id) : NULL;
+    if (known && !(for_message && is_closed(known)))
+        return known;
+    if (known)
+        unlist(parser, known);
+    struct nidsd_http2_tx *tx = open_stream(parser, id, for_message);
+    if (known)
+        nidsd_http2_raise(parser, tx, NIDSD_HTTP2_EVENT_STREAM_REUSED);
+    return tx;
+}
+
+struct nidsd_http2_tx *nidsd_http2_stream(struct nidsd_parser *parser, uint32_t id,
+                                          bool for_message)
+{
+    struct nidsd_http2_state *state = nidsd_http2_state_of(parser);
+    struct nidsd_http2_tx *tx = find_or_open(parser, id, for_message);
+    if (tx && !state->past_preamble) {
+        state->past_preamble = for_message || parser->app->next_id > MAX_PREAMBLE;
+        parser->app->preamble = state->past_preamble ? tx->base.id : parser->app->next_id;
+    }
+    return tx;
+}
+
+void nidsd_http2_reach(struct nidsd_parser *parser, struct nidsd_http2_tx *tx,
+                       enum nidsd_http2_stage stage)
+{
+    uint8_t *reached = &tx->base.stage[parser->direction];
+    *reached = nidsd_max(*reached, stage);
+}
+
+void nidsd_http2_close(struct nidsd_parser *parser, struct nidsd_http2_tx *tx)
+{
+    for (size_t direction = 0; direction < 2; direction++) {
+        nidsd_http2_content_end(parser, tx, direction, NIDSD_FILE_TRUNCATED);
+        tx->base.stage[direction] = NIDSD_HTTP2_CLOSED;
+    }
+}
+
+void nidsd_http2_end_message(struct nidsd_parser *parser, struct nidsd_http2_tx *tx,
+                             enum nidsd_file_state state)
+{
+    nidsd_http2_content_end(parser, tx, parser->direction, state);
+    nidsd_http2_reach(parser, tx, NIDSD_HTTP2_ENDED);
+    if (tx->base.stage[!parser->direction] >= NIDSD_HTTP2_ENDED)
+        nidsd_http2_close(parser, tx);
+}
+
+void nidsd_http2_end_all(struct nidsd_parser *parser)
+{
+    size_t count;
+    const struct listed *list = list_of(parser, &count);
+    for (size_t i = 0; i < count; i++)
+        nidsd_http2_end_message(parser, list[i].tx, NIDSD_FILE_TRUNCATED);
+}
+
+void nidsd_http2_damage_all(struct nidsd_parser *parser)
+{
+    size_t count;
+    const struct listed *list = list_of(parser, &count);
+    for (size_t i = 0; i < count; i++)
+        nidsd_http2_content_gap(parser, list[i].tx, 0);
+}
+
+static bool is_noted(const struct nidsd_http2_message *message, enum nidsd_http2_note kind,
+                     uint64_t value)
+{
+    size_t count;
+    const uint64_t *values = nidsd_http2_notes_of(message, kind, &count);
+    /* Types recur and are few. Of other numbers, only a run is worth finding. */
+    size_t first = kind == NIDSD_HTTP2_NOTE_TYPE || count == 0 ? 0 : count - 1;
+    for (size_t i = first; i < count; i++) {
+        if (values[i] == value)
+            return true;
+    }
+    return false;
+}
+
+void nidsd_http2_note(struct nidsd_parser *parser, struct nidsd_http2_tx *tx,
+                      enum nidsd_http2_note kind, uint64_t value)
+{
+    bool wanted = nidsd_field_wanted(parser, parser->direction, NIDSD_HTTP2_FIELD_NOTES + kind);
+    bool logged = kind == NIDSD_HTTP2_NOTE_ERROR || kind == NIDSD_HTTP2_NOTE_PRIORITY ||
+                  kind == NIDSD_HTTP2_NOTE_SETTING;
+    if (!tx || !(wanted || logged))
+        return;
+    struct nidsd_http2_message *message = &tx->messages[parser->direction];
+    if (!logged && is_noted(message, kind, value))
+        return;
+    if (!message->notes)
+        message->notes = nidsd_http2_take(parser, sizeof(*message->notes));
+    if (!message->notes)
+        return;
+    struct nidsd_bytes *list = &message->notes->lists[kind];
+    if (list->length == MAX_NOTES * sizeof(value)) {
+        nidsd_bytes_drop_front(list, list->length / 2);
+        nidsd_http2_raise(parser, tx, NIDSD_HTTP2_EVENT_TOO_MANY_FRAMES);
+    }
+    nidsd_parser_append(parser, list, nidsd_slice_of(&value, sizeof(value)));
+    tx->base.revised |= wanted << parser->direction;
+}
+
+void nidsd_http2_release_tx(struct nidsd_parser *parser, struct nidsd_tx *base)
+{
+    struct nidsd_http2_reader *readers = nidsd_http2_state_of(parser)->readers;
+    struct nidsd_http2_tx *tx = nidsd_http2_tx_of(base);
+    unlist(parser, tx);
+    for (size_t direction = 0; direction < 2; direction++) {
+        struct nidsd_http2_message *message = &tx->messages[direction];
+        if (readers[direction].tx == tx)
+            readers[direction].tx = NULL;
+        nidsd_bytes_release(parser->pool, &message->text);
+        nidsd_bytes_release(parser->pool, &message->entries);
+        for (size_t kind = 0; message->notes && kind < NIDSD_HTTP2_NOTE_KINDS; kind++)
+            nidsd_bytes_release(parser->pool, &message->notes->lists[kind]);
+        nidsd_pool_give(parser->pool, message->notes, sizeof(*message->notes));
+        nidsd_http2_content_release(parser->pool, message);
+        nidsd_doh_release(parser->pool, message);
+    }
+}
+
+void nidsd_http2_release_state(struct nidsd_parser *parser)
+{
+    struct nidsd_http2_state *state = nidsd_http2_state_of(parser);
+    for (size_t direction = 0; direction < 2; direction++) {
+        nidsd_bytes_release(parser->pool, &state->readers[direction].block);
+        nidsd_hpack_forget(&state->readers[direction].hpack, parser->pool);
+    }
+    nidsd_bytes_release(parser->pool, &state->streams);
+}
