@@ -78,7 +78,7 @@ static void test_a_list_is_the_same_however_it_is_cut(void **state)
         "\xef\xbb\xbfYQ==\r\n\n# note\n  Yg== , 7\nYg==,8\nb\nYQ==,65536\nYw==";
     for (size_t piece = 1; piece <= sizeof(text); piece++) {
         assert_true(load(NIDSD_TYPE_STRING, csv, text, piece));
-        struct nidsd_dataset_note note;
+        struct nidsd_dataset_note note = { 0 };
         assert_true(has("a") && has("c") && nidsd_dataset_find(set, nidsd_slice_text("b"), &note));
         assert_int_equal(note.score, 7);
         assert_string_equal(source.remark.text, "list:6: expected a string of up to 64 KiB in "

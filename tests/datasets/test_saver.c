@@ -28,9 +28,9 @@ static void test_a_set_is_saved_while_a_worker_runs_and_at_the_end(void **state)
     assert_true(nidsd_settings_set(settings, "default-data-dir", folder, &err));
     assert_true(nidsd_settings_set(settings, "datasets.save-interval", "1", &err));
     struct engine_rig rig;
-    engine_rig_open(&rig,
-                    "alert udp any any -> any any (ip.src; dataset:set,a,type ip,save hosts; sid:1;)",
-                    NULL, NULL);
+    engine_rig_open(
+        &rig, "alert udp any any -> any any (ip.src; dataset:set,a,type ip,save hosts; sid:1;)",
+        NULL, NULL);
     engine_rig_udp(&rig, NIDSD_TO_SERVER, nidsd_slice_text("x"));
 
     struct nidsd_state_files *files = nidsd_state_files_open(rig.ruleset, settings, true, &err);

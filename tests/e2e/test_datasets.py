@@ -302,4 +302,6 @@ class Saving(ProgramTest):
         self.assertTrue(state.read_text() == content)
         result = self.inspect(queries("a.test"), REMEMBER, "--data-dir", "data")
         self.assertEqual((result.sids, os.listdir(state.parent)), ([1], ["seen.lst"]))
-        self.assertTrue(set(state.read_text().split()) == set((content + encoded("a.test")).split()))
+        self.assertTrue(
+            set(state.read_text().split()) == set((content + encoded("a.test")).split())
+        )
