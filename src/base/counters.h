@@ -137,6 +137,7 @@
     X(FILES_STORED,          "file.stored",                   "Files that were handed to the store") \
     X(FILES_NOT_STORED,      "file.not_stored",               "Files that a rule chose too late, or for which the store had no room") \
     X(APP_FRAME_LIMIT,       "app_layer.frame_limit",         "Frames not inspected because too many were open") \
+    X(SMB_FORGOTTEN,         "smb.forgotten",                 "Open files, shares, reads and interfaces forgotten because a flow had too many") \
     X(ALERTS,                "detect.alert",                  "Alerts") \
     X(ALERT_OVERFLOW,        "detect.alert_queue_overflow",   "Alerts beyond packet-alert-max") \
     X(ALERTS_SUPPRESSED,     "detect.alerts_suppressed",      "Matches hidden by noalert, a threshold or a suppression") \

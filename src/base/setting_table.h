@@ -120,6 +120,17 @@
     X(SMTP_CONTENT_LIMIT, NIDSD_APP_KEY("smtp.inspected-tracker.content-limit"), SIZE, "100000", "", "Bytes of an attachment to inspect; 0 for all") \
     X(SMTP_CONTENT_MINIMUM, NIDSD_APP_KEY("smtp.inspected-tracker.content-inspect-min-size"), SIZE, "32 KiB", "", "Bytes of an unfinished attachment that gather before rules run") \
     X(SMTP_CONTENT_WINDOW, NIDSD_APP_KEY("smtp.inspected-tracker.content-inspect-window"), SIZE, "4 KiB", "", "Bytes of an attachment that later passes cover") \
+    X(SMB_MAX_TX, NIDSD_APP_KEY("smb.max-tx"), NUMBER, "1024", "", "Most unfinished transactions in one flow") \
+    X(SMB_MAX_READ_SIZE, NIDSD_APP_KEY("smb.max-read-size"), SIZE, "16 MiB", "", "The largest read whose data is parsed; 0 for any") \
+    X(SMB_MAX_WRITE_SIZE, NIDSD_APP_KEY("smb.max-write-size"), SIZE, "16 MiB", "", "The largest write whose data is parsed; 0 for any") \
+    X(SMB_READ_QUEUE_SIZE, NIDSD_APP_KEY("smb.max-read-queue-size"), SIZE, "64 MiB", "", "Bytes read from a file that may wait for earlier ones; 0 for no limit") \
+    X(SMB_READ_QUEUE_COUNT, NIDSD_APP_KEY("smb.max-read-queue-cnt"), NUMBER, "64", "", "Reads of a file that may wait so; 0 for the most, 1024") \
+    X(SMB_WRITE_QUEUE_SIZE, NIDSD_APP_KEY("smb.max-write-queue-size"), SIZE, "64 MiB", "", "Bytes written to a file that may wait for earlier ones; 0 for no limit") \
+    X(SMB_WRITE_QUEUE_COUNT, NIDSD_APP_KEY("smb.max-write-queue-cnt"), NUMBER, "64", "", "Writes to a file that may wait so; 0 for the most, 1024") \
+    X(SMB_MAX_FILES, NIDSD_APP_KEY("smb.max-guid-cache-size"), NUMBER, "1024", "", "Most open files and pipes that one flow remembers") \
+    X(SMB_MAX_READS, NIDSD_APP_KEY("smb.max-read-offset-cache-size"), NUMBER, "128", "", "Most unanswered reads that one flow remembers") \
+    X(SMB_MAX_TREES, NIDSD_APP_KEY("smb.max-tree-cache-size"), NUMBER, "512", "", "Most connected shares that one flow remembers") \
+    X(SMB_MAX_STUB_SIZE, NIDSD_APP_KEY("smb.dcerpc.max-stub-size"), SIZE, "1 MiB", "", "Bytes of a call's stub to inspect in a named pipe; 0 for all") \
     X(TLS_ENCRYPTION_HANDLING, NIDSD_APP_KEY("tls.encryption-handling"), CHOICE, "track-only", "track-only|bypass|full|default", "After the handshake: stop scanning payloads, bypass the flow, or scan on") \
     X(TLS_JA3, NIDSD_APP_KEY("tls.ja3-fingerprints"), CHOICE, "auto", "no|yes|auto", "Compute JA3 and JA3S; auto does when a rule uses them") \
     X(TLS_JA4, NIDSD_APP_KEY("tls.ja4-fingerprints"), CHOICE, "auto", "no|yes|auto", "With no, leave JA4 out of records and rules") \

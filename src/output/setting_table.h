@@ -58,6 +58,7 @@
     X(SMTP_EXTENDED, NIDSD_EVE_TYPE("smtp"), "extended", BOOL, "no", "", "Add the headers Bcc, Message-Id, Subject, X-Mailer and User-Agent") \
     X(SMTP_CUSTOM, NIDSD_EVE_TYPE("smtp"), "custom.N", TEXT, "", "", "Mail headers to add") \
     X(SMTP_MD5, NIDSD_EVE_TYPE("smtp"), "md5.N", TEXT, "", "", "What to add the MD5 of: body, subject") \
+    X(SMB_TYPES, NIDSD_EVE_TYPE("smb"), "types.N", TEXT, "", "", "The kinds of transaction to log; unset, all") \
     X(TLS_EXTENDED, NIDSD_EVE_TYPE("tls"), "extended", BOOL, "no", "", "Add the server name, version, certificate details and fingerprints") \
     X(TLS_RESUMPTION, NIDSD_EVE_TYPE("tls"), "session-resumption", BOOL, "no", "", "Log resumed sessions too") \
     X(TLS_CUSTOM, NIDSD_EVE_TYPE("tls"), "custom.N", TEXT, "", "", "The only fields to log") \

@@ -6,7 +6,6 @@ core_sources += files(
   'frame.c',
   'log_settings.c',
   'protocol.c',
-  'recognised.c',
 )
 subdir('dcerpc')
 subdir('dhcp')
@@ -19,6 +18,7 @@ subdir('kerberos')
 subdir('modbus')
 subdir('quic')
 subdir('sip')
+subdir('smb')
 subdir('smtp')
 subdir('ssh')
 subdir('tls')

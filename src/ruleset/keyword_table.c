@@ -26,7 +26,7 @@ static const char foreign_names[] =
 static const char foreign_families[] =
     "cip|iec104|mms|s7commplus|"
     "enip|gtp|ike|ldap|mdns|mqtt|nfs|ntp|"
-    "pgsql|rfb|smb|snmp|websocket";
+    "pgsql|rfb|snmp|websocket";
 
 typedef bool name_visitor(void *user, struct nidsd_slice name, const struct nidsd_keyword *keyword);
 

@@ -99,8 +99,8 @@ static bool reach_back_to_request(struct nidsd_draft *draft)
 
 static void remark_on_unseen_files(struct nidsd_draft *draft)
 {
-    nidsd_rules_remark(draft->rules, "file_data does not cover the files of POP3, IMAP or "
-                                     "SMB, though rules name their services or ports");
+    nidsd_rules_remark(draft->rules, "file_data does not cover the files of POP3 or IMAP, "
+                                     "though rules name their services or ports");
 }
 
 /* A rule would stay silent if its buffers belonged to none of its services. */
@@ -140,7 +140,7 @@ static bool names_port(const struct nidsd_header *header, uint16_t port)
 
 void nidsd_draft_warn_of_unseen_files(struct nidsd_draft *draft)
 {
-    static const uint16_t unparsed_ports[] = { 110, 139, 143, 445 };
+    static const uint16_t unparsed_ports[] = { 110, 143 };
     const struct nidsd_header *header = &draft->rule.header;
     if (header->apps != UINT64_MAX)
         return;

@@ -1,0 +1,17 @@
+core_sources += files(
+  'eve.c',
+  'fields.c',
+  'handles.c',
+  'names.c',
+  'payload.c',
+  'pipes.c',
+  'records.c',
+  'security.c',
+  'smb.c',
+  'smb1.c',
+  'smb1_data.c',
+  'smb2.c',
+  'statuses.c',
+  'transactions.c',
+  'transfers.c',
+)
