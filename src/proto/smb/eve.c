@@ -367,6 +367,8 @@ bool nidsd_smb_describe(struct nidsd_parser *parser, struct nidsd_tx *head,
     const struct options *options = how->for_alert ? NULL : how->options;
     if (tx->only_events || (options && options->kinds && !(options->kinds >> tx->kind & 1)))
         return false;
+    if (!how->for_alert && !how->for_file)
+        nidsd_json_number(json, "tx_id", head->id);
     nidsd_json_object(json, "smb");
     nidsd_json_number(json, "id", head->id + 1);
     write_text(parser, json, "dialect",

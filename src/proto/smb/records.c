@@ -60,20 +60,26 @@ static size_t find_record(struct nidsd_slice bytes)
     return bytes.length;
 }
 
-static enum nidsd_probe_result sender_of(struct nidsd_slice message)
+static bool is_own_port(uint16_t port)
 {
+    return port == NETBIOS_PORT || port == DIRECT_PORT;
+}
+
+/* An encrypted message does not say who sent it, but the ports may. */
+static enum nidsd_probe_result sender_of(const struct nidsd_probe *probe,
+                                         struct nidsd_slice message)
+{
+    const uint16_t *ports = probe->tuple->ports;
     enum magic magic = magic_of(message);
     struct nidsd_cursor cursor = nidsd_cursor_of(message);
     nidsd_cursor_skip(&cursor, magic == SMB1 ? SMB1_FLAGS_PLACE : SMB2_FLAGS_PLACE);
     bool is_response = nidsd_cursor_u8(&cursor) & (magic == SMB1 ? 0x80 : 0x01);
-    if (cursor.failed || magic < SMB2)
-        return NIDSD_PROBE_EITHER;
+    if (cursor.failed || magic < SMB2) {
+        if (is_own_port(ports[0]) == is_own_port(ports[1]))
+            return NIDSD_PROBE_EITHER;
+        is_response = is_own_port(ports[probe->direction]);
+    }
     return is_response ? NIDSD_PROBE_SERVER : NIDSD_PROBE_CLIENT;
-}
-
-static bool has_port(const struct nidsd_tuple *tuple, uint16_t port)
-{
-    return tuple->ports[0] == port || tuple->ports[1] == port;
 }
 
 enum nidsd_probe_result nidsd_smb_probe(const struct nidsd_probe *probe)
@@ -82,11 +88,11 @@ enum nidsd_probe_result nidsd_smb_probe(const struct nidsd_probe *probe)
     struct nidsd_slice message = nidsd_slice_after(data, RECORD_HEADER_SIZE);
     if (data.data[0] == SESSION_MESSAGE) {
         if (magic_of(message))
-            return sender_of(message);
+            return sender_of(probe, message);
         if (nidsd_probe_words(message, "\xffSMB|\xfeSMB|\xfdSMB|\xfcSMB", NIDSD_PROBE_NO))
             return NIDSD_PROBE_MAYBE;
     }
-    if (!has_port(probe->tuple, NETBIOS_PORT) && !has_port(probe->tuple, DIRECT_PORT))
+    if (!is_own_port(probe->tuple->ports[0]) && !is_own_port(probe->tuple->ports[1]))
         return NIDSD_PROBE_NO;
     if (data.data[0] == SESSION_REQUEST && probe->tuple->ports[1] == NETBIOS_PORT)
         return NIDSD_PROBE_CLIENT;
@@ -94,7 +100,7 @@ enum nidsd_probe_result nidsd_smb_probe(const struct nidsd_probe *probe)
     size_t start = find_record(data);
     if (start == data.length)
         return NIDSD_PROBE_NO;
-    return sender_of(nidsd_slice_after(data, start + RECORD_HEADER_SIZE));
+    return sender_of(probe, nidsd_slice_after(data, start + RECORD_HEADER_SIZE));
 }
 
 static void mark_frames(struct nidsd_parser *parser, enum layer layer, uint64_t start,
