@@ -29,6 +29,8 @@ rig_needs=(
 # The real clients and servers of the trials.
 # shellcheck disable=SC2034
 trial_needs=(
+    smbclient:smbclient
+    smbd:samba
     curl:curl
     dropbear:dropbear-bin
     ssh:openssh-client

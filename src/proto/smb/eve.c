@@ -15,6 +15,8 @@
 enum {
     DOS_CLASS = 1,
     SERVER_CLASS = 2,
+    DIRECTORY_FILE = 0x0001, /* a create's options */
+    DELETE_ON_CLOSE = 0x1000,
     TEXT_SIZE = 48,
 };
 
@@ -207,7 +209,9 @@ static void write_file_name(struct nidsd_parser *parser, const struct nidsd_smb_
                             struct nidsd_json *json)
 {
     struct nidsd_slice name = nidsd_smb_text(tx, NIDSD_SMB_NAME);
-    write_text(parser, json, "filename", name.length ? name : nidsd_slice_text("<share_root>"));
+    bool is_directory = tx->kind == NIDSD_SMB_CREATE && (tx->create.options & DIRECTORY_FILE);
+    write_text(parser, json, is_directory && name.length ? "directory" : "filename",
+               name.length ? name : nidsd_slice_text("<share_root>"));
 }
 
 static void write_access(struct nidsd_json *json, bool deletes)
@@ -227,7 +231,7 @@ static void write_create(struct nidsd_parser *parser, const struct nidsd_smb_tx 
     nidsd_json_text(
         json, "disposition",
         dispositions[nidsd_min(tx->create.disposition, NIDSD_COUNT_OF(dispositions) - 1)]);
-    write_access(json, tx->create.deletes);
+    write_access(json, tx->create.options & DELETE_ON_CLOSE);
     for (size_t i = 0; i < NIDSD_COUNT_OF(times); i++) {
         uint64_t since_1970 = nidsd_max(tx->create.times[i], FILETIME_OF_1970) - FILETIME_OF_1970;
         nidsd_json_number(json, times[i], since_1970 / FILETIMES_A_SECOND);

@@ -71,15 +71,9 @@ static const struct nidsd_smb_code smb2_commands[] = {
 const struct nidsd_smb_names nidsd_smb2_commands = { smb2_commands, NIDSD_COUNT_OF(smb2_commands) };
 
 static const struct nidsd_smb_code dialects[] = {
-    { 0x0202, "2.02" },
-    { 0x0210, "2.10" },
-    { 0x0222, "2.22" },
-    { 0x0224, "2.24" },
-    { 0x02ff, "2.??" },
-    { 0x0300, "3.00" },
-    { 0x0302, "3.02" },
-    { 0x0310, "3.10" },
-    { 0x0311, "3.11" },
+    { 0x0202, "2.02" }, { 0x0210, "2.10" }, { 0x0222, "2.22" },
+    { 0x0224, "2.24" }, { 0x02ff, "2.??" }, { 0x0300, "3.00" },
+    { 0x0302, "3.02" }, { 0x0310, "3.10" }, { 0x0311, "3.11" },
 };
 
 const struct nidsd_smb_names nidsd_smb2_dialects = { dialects, NIDSD_COUNT_OF(dialects) };
@@ -190,14 +184,12 @@ static const struct nidsd_smb_code dos_errors[] = {
 const struct nidsd_smb_names nidsd_smb_dos_errors = { dos_errors, NIDSD_COUNT_OF(dos_errors) };
 
 static const struct nidsd_smb_code server_errors[] = {
-    { 0x01, "SRV_ERROR" },
-    { 0x02, "SRV_BADPW" },
-    { 0x03, "SRV_BADTYPE" },
-    { 0x04, "SRV_ACCESS" },
-    { 0x5b, "SRV_BADUID" },
+    { 0x01, "SRV_ERROR" },  { 0x02, "SRV_BADPW" },  { 0x03, "SRV_BADTYPE" },
+    { 0x04, "SRV_ACCESS" }, { 0x5b, "SRV_BADUID" },
 };
 
-const struct nidsd_smb_names nidsd_smb_server_errors = { server_errors, NIDSD_COUNT_OF(server_errors) };
+const struct nidsd_smb_names nidsd_smb_server_errors = { server_errors,
+                                                         NIDSD_COUNT_OF(server_errors) };
 
 struct nidsd_slice nidsd_smb_name(const struct nidsd_smb_names *names, uint32_t value,
                                   char digits[NIDSD_DECIMAL_SIZE])

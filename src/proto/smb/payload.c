@@ -77,16 +77,19 @@ static void take_data(struct nidsd_parser *parser, const struct nidsd_smb_messag
                       const struct nidsd_smb_read *place, struct nidsd_smb_span span)
 {
     struct nidsd_slice first = data_in_head(message, span);
-    const struct nidsd_smb_handle *tree =
-        nidsd_smb_handle_find(&nidsd_smb_state(parser)->trees, place->tree);
+    struct nidsd_smb_handles *trees = &nidsd_smb_state(parser)->trees;
     struct nidsd_smb_handle *handle = nidsd_smb_file_handle(parser, place->key);
     if (!handle)
         return;
-    if (is_pipe(tree, handle, first)) {
+    if (is_pipe(nidsd_smb_handle_find(trees, place->tree), handle, first)) {
         nidsd_smb_take_pipe_data(parser, message, place->key, span);
         return;
     }
-    struct nidsd_smb_tx *tx = nidsd_smb_transfer_of(parser, &message->header, handle, tree);
+    struct nidsd_smb_tx *tx = handle->transfers[parser->direction];
+    if (tx && tx->transfer.at_end && span.length) /* it is read again, or has grown */
+        nidsd_smb_transfer_close(parser, tx);
+    tx = nidsd_smb_transfer_of(parser, &message->header, handle,
+                               nidsd_smb_handle_find(trees, message->tree));
     if (!tx)
         return;
     /* The last offset of all means the file's end. No file reaches those from 2^63 on. */
@@ -103,8 +106,8 @@ static bool is_too_large(struct nidsd_parser *parser, const struct nidsd_smb_mes
     uint64_t agreed = nidsd_smb_state(parser)->max_sizes[parser->direction];
     uint64_t allowed = nidsd_setting(parser->settings, is_read ? NIDSD_SETTING_SMB_MAX_READ_SIZE
                                                                : NIDSD_SETTING_SMB_MAX_WRITE_SIZE);
-    if (nidsd_smb_span_fits(message, span) && (!agreed || span.length <= agreed) &&
-        (!allowed || span.length <= allowed))
+    bool exceeds = (agreed && span.length > agreed) || (allowed && span.length > allowed);
+    if (nidsd_smb_span_fits(message, span) && (!exceeds || message->header.version == 1))
         return false;
     nidsd_smb_flow_event(parser,
                          is_read ? NIDSD_SMB_READ_RESPONSE_TOO_LARGE : NIDSD_SMB_WRITE_TOO_LARGE);
@@ -128,6 +131,7 @@ static void reach_end_of_file(struct nidsd_parser *parser, const struct nidsd_sm
     if (!tx || read->offset > tx->transfer.next) /* earlier reads may be answered later */
         return;
     nidsd_smb_set_status(tx, &message->header);
+    tx->transfer.at_end = true;
     nidsd_file_close(parser, &tx->head, tx->transfer.file, NIDSD_FILE_CLOSED);
 }
 

@@ -232,10 +232,6 @@ size_t nidsd_smb_parse(struct nidsd_parser *parser, struct nidsd_slice input)
         if (count == 0)
             break;
         consumed += count;
-        if (!reader->message_left && !reader->record_left) {
-            parser->requests |= NIDSD_PARSER_MESSAGE_END;
-            parser->message_end = position + count;
-        }
     }
     return consumed;
 }

@@ -102,12 +102,13 @@ enum nidsd_smb_text {
 struct nidsd_smb_transfer {
     struct nidsd_smb_handle *handle; /* NULL once it has ended */
     struct nidsd_file *file;
-    uint64_t next;                 /* the offset of the first byte that the file lacks */
-    struct nidsd_smb_chunk *queue; /* of what came early, by offset */
+    uint64_t next;                   /* the offset of the first byte that the file lacks */
+    struct nidsd_smb_chunk *queue;   /* of what came early, by offset */
     struct nidsd_smb_chunk *growing; /* the one that the current payload goes to, if any */
     uint64_t queued_bytes;
     uint32_t queued_chunks;
     uint8_t direction;
+    bool at_end;              /* a read has found the end of the file */
     struct nidsd_body strays; /* bytes that came out of order or again, for file.data */
 };
 
@@ -161,7 +162,7 @@ struct nidsd_smb_tx {
             uint64_t times[4]; /* created, accessed, modified and changed, as FILETIMEs */
             uint64_t size;
             uint32_t disposition;
-            bool deletes;
+            uint32_t options;
         } create;
         struct {
             bool deletes;
@@ -282,6 +283,8 @@ void nidsd_smb_tx_end(struct nidsd_parser *parser, struct nidsd_smb_tx *tx);
 void nidsd_smb_tx_release(struct nidsd_parser *parser, struct nidsd_tx *head);
 /* For an event that belongs to no transaction. */
 void nidsd_smb_flow_event(struct nidsd_parser *parser, enum nidsd_smb_event event);
+/* A request that cannot be read is still logged, by its header. */
+void nidsd_smb_malformed(struct nidsd_parser *parser, const struct nidsd_smb_header *header);
 /* Appends the bytes without their NULs, which is how names in UTF-16 are read. */
 void nidsd_smb_add_text(struct nidsd_parser *parser, struct nidsd_bytes *text,
                         struct nidsd_slice wire);

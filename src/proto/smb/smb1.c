@@ -8,7 +8,6 @@ enum {
     FLAG2_UNICODE = 0x8000,
     MAX_CHAIN = 32,
     DIALECT_FORMAT = 2,
-    DELETE_ON_CLOSE = 0x1000,
     NT_NEGOTIATE_WORDS = 17,
     EXTENDED_SETUP_WORDS = 12,
     NT_SETUP_WORDS = 13,
@@ -214,7 +213,7 @@ static bool nt_create_request(struct nidsd_parser *parser, const struct nidsd_sm
     if (!tx)
         return true;
     tx->create.disposition = disposition;
-    tx->create.deletes = options & DELETE_ON_CLOSE;
+    tx->create.options = options;
     nidsd_smb_add_text(parser, &tx->texts[NIDSD_SMB_NAME],
                        nidsd_smb1_string(message, &block->bytes));
     nidsd_smb_open_request(parser, message, tx);
@@ -372,8 +371,6 @@ static bool take_response(struct nidsd_parser *parser, const struct nidsd_smb_me
     if (command == NIDSD_SMB1_READ_ANDX || command == NIDSD_SMB1_READ ||
         command == NIDSD_SMB1_LOCK_AND_READ)
         is_sound = nidsd_smb1_read_response(parser, message, block);
-    if (command == NIDSD_SMB1_READ_ANDX || command == NIDSD_SMB1_WRITE_ANDX)
-        return is_sound;
     struct nidsd_smb_tx *tx = command == NIDSD_SMB1_NEGOTIATE
                                   ? nidsd_smb_negotiation(parser, 1)
                                   : nidsd_smb_request_of(parser, &message->header);
@@ -409,10 +406,12 @@ static bool read_block(const struct nidsd_smb_message *message, size_t offset,
 void nidsd_smb1_take(struct nidsd_parser *parser, struct nidsd_smb_message *message)
 {
     bool to_client = parser->direction == NIDSD_TO_CLIENT;
+    if (to_client && !message->is_response && message->header.command == NIDSD_SMB1_LOCKING_ANDX)
+        return; /* this is how a server breaks an oplock */
     if (message->is_response != to_client) {
-        nidsd_smb_flow_event(parser,
-                             to_client ? NIDSD_SMB_REQUEST_TO_CLIENT : NIDSD_SMB_RESPONSE_TO_SERVER);
-        if (to_client) /* as a server breaks an oplock; but a server may ignore the flag */
+        nidsd_smb_flow_event(parser, to_client ? NIDSD_SMB_REQUEST_TO_CLIENT
+                                               : NIDSD_SMB_RESPONSE_TO_SERVER);
+        if (to_client) /* whereas a server may ignore the flag, and act on it */
             return;
     }
     size_t offset = NIDSD_SMB1_HEADER_SIZE;
@@ -436,5 +435,5 @@ void nidsd_smb1_take(struct nidsd_parser *parser, struct nidsd_smb_message *mess
         message->header.command = next;
         offset = next_offset;
     }
-    nidsd_smb_flow_event(parser, NIDSD_SMB_MALFORMED_DATA);
+    nidsd_smb_malformed(parser, &message->header);
 }

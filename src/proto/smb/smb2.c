@@ -10,7 +10,6 @@ enum {
     WRITE_REQUEST_END = NIDSD_SMB2_HEADER_SIZE + 48,
     READ_RESPONSE_END = NIDSD_SMB2_HEADER_SIZE + 16,
     SHARE_TYPE_PIPE = 2,
-    DELETE_ON_CLOSE = 0x1000,
     PIPE_TRANSCEIVE = 0x11c017,
     INFO_OF_FILE = 1,
     RENAME_INFORMATION = 10,
@@ -116,8 +115,9 @@ static bool negotiate_request(struct nidsd_parser *parser, const struct nidsd_sm
     nidsd_smb_set_guid(parser, tx, guid);
     char digits[NIDSD_DECIMAL_SIZE];
     while (dialects.left)
-        nidsd_smb_add_item(parser, &tx->texts[NIDSD_SMB_DIALECTS],
-                           nidsd_smb_name(&nidsd_smb2_dialects, nidsd_cursor_le16(&dialects), digits));
+        nidsd_smb_add_item(
+            parser, &tx->texts[NIDSD_SMB_DIALECTS],
+            nidsd_smb_name(&nidsd_smb2_dialects, nidsd_cursor_le16(&dialects), digits));
     return true;
 }
 
@@ -161,7 +161,7 @@ static bool create_request(struct nidsd_parser *parser, const struct nidsd_smb_m
     if (!tx)
         return true;
     tx->create.disposition = disposition;
-    tx->create.deletes = options & DELETE_ON_CLOSE;
+    tx->create.options = options;
     nidsd_smb_add_text(parser, &tx->texts[NIDSD_SMB_NAME], name);
     nidsd_smb_open_request(parser, message, tx);
     return true;
@@ -186,8 +186,10 @@ static bool read_request(struct nidsd_parser *parser, const struct nidsd_smb_mes
     struct nidsd_smb_key key = read_file(parser, body);
     if (body->failed)
         return false;
-    uint64_t allowed = nidsd_setting(parser->settings, NIDSD_SETTING_SMB_MAX_READ_SIZE);
-    if (allowed && length > allowed)
+    uint64_t agreed = nidsd_smb_state(parser)->max_sizes[NIDSD_TO_CLIENT];
+    uint64_t most =
+        agreed ? agreed : nidsd_setting(parser->settings, NIDSD_SETTING_SMB_MAX_READ_SIZE);
+    if (most && length > most)
         nidsd_smb_flow_event(parser, NIDSD_SMB_READ_REQUEST_TOO_LARGE);
     nidsd_smb_read_note(parser, message, key, offset);
     return true;
@@ -397,7 +399,7 @@ static bool take_response(struct nidsd_parser *parser, const struct nidsd_smb_me
     bool is_final = header->status != NIDSD_SMB_STATUS_PENDING;
     if (header->command == NIDSD_SMB2_READ)
         return !is_final || read_response(parser, message, body);
-    if (header->command == NIDSD_SMB2_WRITE || header->command == NIDSD_SMB2_QUERY_INFO)
+    if (header->command == NIDSD_SMB2_WRITE) /* a call that it carried has an answer of its own */
         return true;
     bool negotiates = header->command == NIDSD_SMB2_NEGOTIATE;
     struct nidsd_smb_tx *tx =
@@ -429,5 +431,5 @@ void nidsd_smb2_take(struct nidsd_parser *parser, struct nidsd_smb_message *mess
         message->tree = reader->related_tree;
     reader->related_tree = message->tree;
     if (!(message->is_response ? take_response : take_request)(parser, message, &body))
-        nidsd_smb_flow_event(parser, NIDSD_SMB_MALFORMED_DATA);
+        nidsd_smb_malformed(parser, &message->header);
 }

@@ -134,6 +134,16 @@ void nidsd_smb_flow_event(struct nidsd_parser *parser, enum nidsd_smb_event even
         nidsd_tx_event(parser, last, event);
 }
 
+void nidsd_smb_malformed(struct nidsd_parser *parser, const struct nidsd_smb_header *header)
+{
+    const struct nidsd_smb_tx *newest = nidsd_smb_state(parser)->newest;
+    bool has_tx = newest && newest->header.message_id == header->message_id &&
+                  newest->header.command == header->command;
+    if (parser->direction == NIDSD_TO_SERVER && !has_tx)
+        nidsd_smb_request(parser, header, NIDSD_SMB_GENERIC);
+    nidsd_smb_flow_event(parser, NIDSD_SMB_MALFORMED_DATA);
+}
+
 void nidsd_smb_add_text(struct nidsd_parser *parser, struct nidsd_bytes *text,
                         struct nidsd_slice wire)
 {

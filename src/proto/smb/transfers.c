@@ -164,8 +164,7 @@ void nidsd_smb_transfer_add(struct nidsd_parser *parser, struct nidsd_smb_tx *tx
                             struct nidsd_smb_payload *payload, struct nidsd_slice bytes)
 {
     struct nidsd_smb_transfer *transfer = &tx->transfer;
-    bool has_ended = transfer->file && transfer->file->state != NIDSD_FILE_OPEN;
-    if (payload->offset > transfer->next || has_ended) {
+    if (payload->offset > transfer->next) {
         add_strays(parser, transfer, payload->offset, bytes);
         if (payload->may_queue && bytes.length)
             payload->may_queue = enqueue(parser, transfer, payload->offset, bytes);
