@@ -134,6 +134,7 @@
     X(EXPECTATIONS_EVICTED,  "app_layer.expectations_evicted", "Announced connections, such as FTP's data channels, that were forgotten because too many were") \
     X(FILES,                 "file.count",                    "Files that were followed for a rule or a log") \
     X(FILE_LIMIT,            "file.limit",                    "Files of which only the content was inspected, because their transaction had too many") \
+    X(HTTP_RANGES_DROPPED,   "file.ranges_dropped",           "Files fetched by range that were inspected only in parts, for want of room") \
     X(FILES_STORED,          "file.stored",                   "Files that were handed to the store") \
     X(FILES_NOT_STORED,      "file.not_stored",               "Files that a rule chose too late, or for which the store had no room") \
     X(APP_FRAME_LIMIT,       "app_layer.frame_limit",         "Frames not inspected because too many were open") \

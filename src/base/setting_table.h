@@ -93,6 +93,8 @@
     X(HTTP_DOUBLE_DECODE_QUERY, NIDSD_HTTP_KEY("double-decode-query"), BOOL, "no", "", "The same in the query") \
     X(HTTP_FIELD_LIMIT, NIDSD_HTTP_KEY("meta-field-limit"), SIZE, "18 KiB", "", "Longest request line or header") \
     X(HTTP_HEADERS_LIMIT, NIDSD_HTTP_KEY("headers-limit"), NUMBER, "1024", "", "Most headers in one message") \
+    X(HTTP_RANGE_MEMCAP, NIDSD_APP_KEY("http.byterange.memcap"), SIZE, "32 MiB", "", "Bytes that each worker holds of files that are fetched by range") \
+    X(HTTP_RANGE_TIMEOUT, NIDSD_APP_KEY("http.byterange.timeout"), NUMBER, "60", "", "Seconds to wait for such a file's next part") \
     X(HTTP_MAX_TX, NIDSD_HTTP_KEY("max-tx"), NUMBER, "512", "", "Most open transactions in one flow") \
     X(SSH_ENCRYPTION_HANDLING, NIDSD_APP_KEY("ssh.encryption-handling"), CHOICE, "track-only", "track-only|bypass|full|default", "After the key exchange: stop scanning payloads, bypass the flow, or scan on") \
     X(SSH_HASSH, NIDSD_APP_KEY("ssh.hassh"), CHOICE, "auto", "no|yes|auto", "With yes, records have HASSH even when no rule uses it") \

@@ -287,12 +287,12 @@ void nidsd_worker_free(struct nidsd_worker *worker)
         nidsd_defrag_free(worker->defrag);
     nidsd_flow_table_release(&worker->flows);
     nidsd_tcp_tracker_release(&worker->tracker);
-    nidsd_pool_drain(&worker->app_pool);
     nidsd_arena_release(&worker->scratch);
     nidsd_file_types_free(worker->parser.file_types);
     for (size_t app = 0; app < NIDSD_APP_COUNT; app++) {
         if (worker->locals[app])
             nidsd_protocols[app]->local_free(worker->locals[app]);
     }
+    nidsd_pool_drain(&worker->app_pool);
     free(worker);
 }

@@ -1,6 +1,7 @@
 #include "proto/http/content.h"
 
 #include "proto/http/fields.h"
+#include "proto/http/ranges.h"
 
 enum {
     /* Room is made ahead, to save moves, but only in proportion to the bytes that have come. */
@@ -55,6 +56,8 @@ static void start(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
     if (content->find_files)
         nidsd_http_uploads_begin(parser, tx, &content->form);
     nidsd_http_decompressor_open(parser, tx, &content->decompressor);
+    content->is_part = parser->direction == NIDSD_TO_CLIENT && content->form.file &&
+                       !content->decompressor.count && nidsd_http_is_joinable_part(tx);
 
     struct nidsd_body *body = &tx->messages[parser->direction].body;
     uint64_t room = nidsd_min(first_bytes * ROOM_PER_BYTE, MAX_ROOM_AHEAD);
@@ -75,6 +78,8 @@ static bool take_decoded(struct nidsd_parser *parser, void *context, struct nids
     content->decoded += bytes.length;
     if (content->keep_body)
         nidsd_body_append(parser, body, bytes);
+    if (content->is_part && content->part.length < NIDSD_HTTP_MAX_JOINED)
+        nidsd_bytes_append(parser->pool, &content->part, bytes);
     if (content->find_files)
         nidsd_http_uploads_take(parser, to->tx, &content->form, bytes);
     return bytes.length == offered;
@@ -85,6 +90,8 @@ static void stop(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
 {
     if (content->find_files)
         nidsd_http_uploads_end(parser, tx, &content->form, state);
+    if (content->is_part && state == NIDSD_FILE_CLOSED)
+        nidsd_http_join_part(parser, tx, nidsd_bytes_slice(&content->part));
     tx->messages[parser->direction].body.complete = true;
     nidsd_http_content_release(parser->pool, content);
 }
@@ -129,6 +136,7 @@ void nidsd_http_content_release(struct nidsd_pool *pool, struct nidsd_http_conte
     if (content->started) {
         nidsd_http_decompressor_close(pool, &content->decompressor);
         nidsd_http_form_release(pool, &content->form);
+        nidsd_bytes_release(pool, &content->part);
     }
     *content = (struct nidsd_http_content){ 0 };
 }

@@ -10,6 +10,8 @@ struct nidsd_http_content {
     bool keep_body;
     bool find_files;
     bool cut_short; /* it ends before its framing says that it does */
+    bool is_part;   /* of a file that is fetched by range */
+    struct nidsd_bytes part;
     uint64_t decoded;
     uint64_t declared; /* its Content-Length, if it has one */
     struct nidsd_http_decompressor decompressor;

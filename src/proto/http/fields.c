@@ -222,13 +222,13 @@ static struct nidsd_body *get_request_body(struct nidsd_parser *parser,
     return unless_empty(&message_of(query)->body);
 }
 
-/* A response's file is its body, which is kept once. */
+/* A response's first file is its body, which is kept once. */
 static struct nidsd_body *get_file_data(struct nidsd_parser *parser,
                                         const struct nidsd_field_query *query)
 {
-    if (query->direction == NIDSD_TO_SERVER)
+    if (query->direction == NIDSD_TO_SERVER || query->index)
         return nidsd_file_get_data(parser, query);
-    return query->index == 0 ? unless_empty(&message_of(query)->body) : NULL;
+    return unless_empty(&message_of(query)->body);
 }
 
 static bool get_parameter(struct nidsd_parser *parser, const struct nidsd_field_query *query,

@@ -2,6 +2,7 @@
 #include "proto/http/fields.h"
 #include "proto/http/log.h"
 #include "proto/http/parser.h"
+#include "proto/http/ranges.h"
 #include "proto/http/reader.h"
 #include "proto/http/start_line.h"
 #include "proto/http/upgrade.h"
@@ -54,6 +55,8 @@ const struct nidsd_protocol nidsd_protocol_http = {
     .finish = nidsd_http_finish,
     .bequeath = nidsd_http_bequeath,
     .release_tx = nidsd_http_release_tx,
+    .local_new = nidsd_http_ranges_new,
+    .local_free = nidsd_http_ranges_free,
     .fields = nidsd_http_fields,
     .field_count = NIDSD_COUNT_OF(nidsd_http_fields),
     .events = events,

@@ -146,9 +146,8 @@ static void write_basics(struct nidsd_parser *parser, const struct nidsd_http_tx
         if (host.port)
             nidsd_json_number(json, "http_port", host.port);
     }
-    /* Tools that read Suricata's logs know a response without a request by this text. */
     if (tx->base.absent >> NIDSD_TO_SERVER & 1)
-        nidsd_json_text(json, "url", "/libhtp::request_uri_not_seen");
+        nidsd_json_text(json, "url", NIDSD_HTTP_UNSEEN_TARGET);
     write_word(json, "url", request, NIDSD_HTTP_TARGET);
     write_header(json, "http_user_agent", request, NIDSD_HTTP_USER_AGENT);
     write_header(json, "xff", request, NIDSD_HTTP_X_FORWARDED_FOR);

@@ -10,6 +10,7 @@ core_sources += files(
   'http.c',
   'log.c',
   'parser.c',
+  'ranges.c',
   'reader.c',
   'start_line.c',
   'upgrade.c',

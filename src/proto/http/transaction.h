@@ -4,6 +4,9 @@
 #include "proto/file.h"
 #include "proto/http/events.h"
 
+/* Tools that read Suricata's logs know a response without a request by this text. */
+#define NIDSD_HTTP_UNSEEN_TARGET "/libhtp::request_uri_not_seen"
+
 enum nidsd_http_stage {
     NIDSD_HTTP_NOT_STARTED,
     NIDSD_HTTP_LINE,

@@ -58,6 +58,13 @@ static struct nidsd_slice unescape(struct nidsd_parser *parser, struct nidsd_sli
     return name ? nidsd_slice_of(name, length) : escaped;
 }
 
+static struct nidsd_slice name_by_path(struct nidsd_parser *parser, const struct nidsd_http_tx *tx)
+{
+    if (tx->base.absent >> NIDSD_TO_SERVER & 1)
+        return nidsd_slice_text(NIDSD_HTTP_UNSEEN_TARGET);
+    return nidsd_http_path(parser, tx);
+}
+
 static void open_response(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
                           struct nidsd_http_form *form)
 {
@@ -66,7 +73,7 @@ static void open_response(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
     struct nidsd_slice name;
     if (!nidsd_http_find(response, NIDSD_HTTP_CONTENT_DISPOSITION, &value) ||
         !nidsd_http_parameter(value, "filename", &name))
-        name = nidsd_http_path(parser, tx);
+        name = name_by_path(parser, tx);
     open_file(parser, tx, form, name);
     struct nidsd_http_range range;
     if (form->file && nidsd_http_find(response, NIDSD_HTTP_CONTENT_RANGE, &value) &&
@@ -106,7 +113,7 @@ static void end_part_head(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
             !nidsd_http_parameter(header, "filename", &file_name))
             continue;
         open_file(parser, tx, form,
-                  file_name.length ? unescape(parser, file_name) : nidsd_http_path(parser, tx));
+                  file_name.length ? unescape(parser, file_name) : name_by_path(parser, tx));
     }
     form->head.length = 0;
     form->line_start = 0;
@@ -205,7 +212,7 @@ void nidsd_http_uploads_begin(struct nidsd_parser *parser, struct nidsd_http_tx 
     }
     if (!nidsd_http_find(nidsd_http_request(tx), NIDSD_HTTP_CONTENT_TYPE, &type) ||
         !nidsd_http_parameter(type, "boundary", &boundary)) {
-        open_file(parser, tx, form, nidsd_http_path(parser, tx));
+        open_file(parser, tx, form, name_by_path(parser, tx));
         return;
     }
     if (nidsd_parser_append(parser, &form->delimiter, nidsd_slice_text("\n--")) &&

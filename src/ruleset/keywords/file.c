@@ -180,7 +180,7 @@ static bool read_store(struct nidsd_slice value, struct store *store)
     return true;
 }
 
-/* With a wider scope than one file, it is no condition: the files may be yet to come. */
+/* Whatever its scope, it also demands that there is a file. */
 static bool parse_filestore(struct nidsd_draft *draft, struct nidsd_slice value)
 {
     struct store store = { .tests = tests_of(draft) };
@@ -191,17 +191,8 @@ static bool parse_filestore(struct nidsd_draft *draft, struct nidsd_slice value)
     if ((draft->rule.flags & NIDSD_RULE_BOTH_DIRECTIONS) &&
         store.tests->direction == NIDSD_ANY_DIRECTION)
         draft->file_tests->direction = store.directions == 1 ? NIDSD_TO_SERVER : NIDSD_TO_CLIENT;
-    if (store.scope == STORE_FILE) {
-        if (!nidsd_draft_file_test(draft, 0, is_any_file, "", 1))
-            return false;
-    } else {
-        const struct nidsd_buffer *names =
-            nidsd_draft_field_buffer(draft, nidsd_slice_text("file.name"));
-        if (!names || !nidsd_draft_tests_field(draft, names))
-            return false;
-    }
-    need_in_rules_protocols(draft, NIDSD_FILE_HOLD);
-    return nidsd_draft_effect(draft, apply_store, &store, sizeof(store));
+    return nidsd_draft_file_test(draft, NIDSD_FILE_HOLD, is_any_file, "", 1) &&
+           nidsd_draft_effect(draft, apply_store, &store, sizeof(store));
 }
 
 /* filename, fileext and filemagic stand for a content in a buffer, in any case. */
