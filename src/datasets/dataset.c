@@ -7,7 +7,7 @@
 #include "base/text.h"
 
 enum {
-    /* A stored note is nothing, a score after this byte, or a context, which starts with "{". */
+    /* A stored note is nothing, a score above 0 after this byte, or a context: a "{" first. */
     SCORE_MARK = 0,
     SCORE_NOTE_SIZE = 3,
     LONGEST_LINE = NIDSD_MAX_VALUE_TEXT + sizeof(",\n") + NIDSD_DECIMAL_SIZE,
@@ -67,7 +67,7 @@ static struct nidsd_dataset_note note_from(struct nidsd_slice stored)
 {
     if (stored.length != SCORE_NOTE_SIZE || stored.data[0] != SCORE_MARK)
         return (struct nidsd_dataset_note){ .context = stored };
-    return (struct nidsd_dataset_note){ true, stored.data[1] << 8 | stored.data[2] };
+    return (struct nidsd_dataset_note){ .score = stored.data[1] << 8 | stored.data[2] };
 }
 
 bool nidsd_dataset_find(struct nidsd_dataset *set, struct nidsd_slice value,
@@ -119,7 +119,9 @@ enum nidsd_dataset_addition nidsd_dataset_add(struct nidsd_dataset *set, struct 
     if (note) {
         score[1] = note->score >> 8;
         score[2] = note->score & UINT8_MAX;
-        entry.note = note->has_score ? nidsd_slice_of(score, sizeof(score)) : note->context;
+        entry.note = note->score ? nidsd_slice_of(score, sizeof(score)) : note->context;
+        if (note->has_score)
+            set->scored = true;
     }
     struct place place = enter_place(set, value);
     enum nidsd_dataset_addition outcome = add_at(set, place, entry);
@@ -150,19 +152,19 @@ bool nidsd_dataset_remove(struct nidsd_dataset *set, struct nidsd_slice value)
     return cost != 0;
 }
 
-static char *put_line(char *out, enum nidsd_value_type type, struct nidsd_packed_entry entry)
+/* Suricata refuses a file in which only some lines have a score. */
+static char *put_line(char *out, const struct nidsd_dataset *set, struct nidsd_packed_entry entry)
 {
-    struct nidsd_dataset_note note = note_from(entry.note);
-    out += nidsd_value_text(type, entry.key, out);
-    if (note.has_score) {
+    out += nidsd_value_text(set->type, entry.key, out);
+    if (set->scored) {
         *out++ = ',';
-        out = nidsd_text_decimal(out, note.score);
+        out = nidsd_text_decimal(out, note_from(entry.note).score);
     }
     *out++ = '\n';
     return out;
 }
 
-static bool write_table(const struct nidsd_packed_table *table, enum nidsd_value_type type,
+static bool write_table(const struct nidsd_packed_table *table, const struct nidsd_dataset *set,
                         char *piece, nidsd_data_sink *sink, void *user)
 {
     char *out = piece;
@@ -173,7 +175,7 @@ static bool write_table(const struct nidsd_packed_table *table, enum nidsd_value
                 return false;
             out = piece;
         }
-        out = put_line(out, type, entry);
+        out = put_line(out, set, entry);
     }
     return out == piece || sink(user, piece, out - piece);
 }
@@ -190,7 +192,7 @@ bool nidsd_dataset_write(struct nidsd_dataset *set, nidsd_data_sink *sink, void 
         enter(set, &set->shards[i]);
         bool copied = nidsd_packed_copy(&copy, &set->shards[i].table);
         leave(set, &set->shards[i]);
-        ok = copied && write_table(&copy, set->type, piece, sink, user);
+        ok = copied && write_table(&copy, set, piece, sink, user);
         if (!copied)
             nidsd_error_memory(err);
         else if (!ok)

@@ -18,6 +18,7 @@ struct nidsd_dataset {
     uint64_t memcap;
     /* Set it before any worker starts, if one may add or remove. Until then no lock is taken. */
     bool written;
+    bool scored; /* some value came with a score */
     struct nidsd_dataset_shard {
         pthread_mutex_t lock;
         struct nidsd_packed_table table;
@@ -29,7 +30,7 @@ struct nidsd_dataset {
 
 /* What a value may have with it: one or the other. */
 struct nidsd_dataset_note {
-    bool has_score;
+    bool has_score; /* only for adding, and only before any worker starts */
     uint16_t score;
     struct nidsd_slice context; /* a JSON object; only in a set that is never written */
 };

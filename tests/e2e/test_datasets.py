@@ -233,6 +233,12 @@ class Saving(ProgramTest):
         self.assertCountEqual(state.read_text().split(), encoded("a.test", "b.test").split())
         self.assertEqual(state.stat().st_mode & 0o777, 0o600)
 
+    def test_every_saved_line_has_a_score_if_one_has(self):
+        old, new = encoded("a.test", "b.test").split()
+        state = self.folder / self.write("seen.lst", f"{old},5\n")
+        self.inspect(queries("b.test"), REMEMBER, "--data-dir", ".")
+        self.assertCountEqual(state.read_text().split(), [f"{old},5", f"{new},0"])
+
     def test_a_setting_lets_rules_save_anywhere(self):
         text = REMEMBER.replace("seen.lst", f"{self.folder}/far/seen.lst")
         self.inspect(queries("a.test"), text, "--set", "datasets.rules.allow-absolute-filenames=1")
