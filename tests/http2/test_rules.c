@@ -7,7 +7,7 @@
 #define RULE(protocol, options, sid) \
     "alert " protocol " any any -> any any (" options " sid:" #sid ";)\n"
 #define URI "http.uri; content:\"/a\";"
-#define INLINE "stream.inline=yes\n"
+#define INLINE "inline.enabled=yes\n"
 
 static struct engine_rig rig;
 
