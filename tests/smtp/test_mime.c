@@ -121,6 +121,7 @@ static void test_urls(void **state)
            "email.url", "[a.b]");
     expect(BASE64 "\r\naHR0cDovL2EueA==\r\n", "email.url", "[a.x]");
     expect("Content-Type: image/png\r\n\r\nhttp://a\r\n", "email.url", "");
+    expect("Content-Type: image/png; name=n\r\n\r\nhttp://a\r\n", "email.url", "[a]");
 
     talk_begin(4);
     talk_set("mime.extract-urls-schemes.0", "https");

@@ -78,14 +78,24 @@ void nidsd_mime_end_part(struct nidsd_mime *mime)
     mime->entity.keeps_part = false;
 }
 
+/* An attachment is not decoded only for the URLs that an alert might show. */
+static bool wants_urls(const struct nidsd_parser *parser, const struct nidsd_mime *mime)
+{
+    if (!mime->tx->has_email || !nidsd_setting(parser->settings, NIDSD_SETTING_SMTP_EXTRACT_URLS))
+        return false;
+    if (mime->entity.kind == NIDSD_MIME_TEXT)
+        return true;
+    return mime->name.length && (parser->wanted.log || parser->wanted.files ||
+                                 nidsd_field_wanted(parser, NIDSD_TO_SERVER, NIDSD_SMTP_FIELD_URL));
+}
+
 void nidsd_mime_begin_content(struct nidsd_parser *parser, struct nidsd_mime *mime)
 {
     struct nidsd_mime_entity *entity = &mime->entity;
     if (mime->name.length)
         entity->file = nidsd_mime_open_file(parser, mime->tx, nidsd_bytes_slice(&mime->name));
     entity->keeps_part = nidsd_field_wanted(parser, NIDSD_TO_SERVER, NIDSD_SMTP_FIELD_PART);
-    entity->finds_urls = entity->kind == NIDSD_MIME_TEXT && mime->tx->has_email &&
-                         nidsd_setting(parser->settings, NIDSD_SETTING_SMTP_EXTRACT_URLS);
+    entity->finds_urls = wants_urls(parser, mime);
 }
 
 static void emit(struct nidsd_parser *parser, struct nidsd_mime *mime, struct nidsd_slice bytes)

@@ -62,7 +62,7 @@ const struct nidsd_field nidsd_smtp_fields[NIDSD_SMTP_FIELD_COUNT] = {
         ENVELOPE, .bytes = get_sender },
     [NIDSD_SMTP_FIELD_RCPT_TO] = { "smtp.rcpt_to", "The address in each RCPT TO",
         ENVELOPE, .multiple = true, .bytes = get_recipient },
-    [NIDSD_SMTP_FIELD_URL] = { "email.url", "Each URL in the message's text",
+    [NIDSD_SMTP_FIELD_URL] = { "email.url", "Each URL in the message's text and attachments",
         MESSAGE, .multiple = true, .bytes = get_url },
     [NIDSD_SMTP_FIELD_FROM] = { "email.from", "The From header", HEADER(FROM) },
     [NIDSD_SMTP_FIELD_TO] = { "email.to", "The To header", HEADER(TO) },
