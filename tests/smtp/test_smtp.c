@@ -129,6 +129,18 @@ static void test_starttls_waits_for_consent(void **state)
     assert_true(is_complete(0));
 }
 
+static void test_a_long_hello_without_consent_hides_no_message(void **state)
+{
+    talk_begin(1000);
+    client("STARTTLS\r\n");
+    for (int i = 0; i < 1000; i++)
+        client("\x16\x03\x01\x02\x01");
+    client("\r\n");
+    server("454 later\r\n500 what\r\n");
+    talk_mail(ATTACHMENT "x\r\n");
+    assert_string_equal(field(0, "file.data", 0), "x");
+}
+
 static void test_a_client_alone(void **state)
 {
     protocol_rig_open(&rig, &nidsd_protocol_smtp, IPPROTO_TCP);
@@ -269,6 +281,7 @@ int main(void)
         cmocka_unit_test_teardown(test_chunks_split_lines_and_keep_their_dots, close_rig),
         cmocka_unit_test_teardown(test_credentials_are_no_commands, close_rig),
         cmocka_unit_test_teardown(test_starttls_waits_for_consent, close_rig),
+        cmocka_unit_test_teardown(test_a_long_hello_without_consent_hides_no_message, close_rig),
         cmocka_unit_test_teardown(test_a_client_alone, close_rig),
         cmocka_unit_test_teardown(test_long_lines_and_bad_replies_end_nothing, close_rig),
         cmocka_unit_test_teardown(test_caps, close_rig),

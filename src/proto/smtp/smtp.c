@@ -134,9 +134,10 @@ static size_t read_from_client(struct nidsd_parser *parser, struct nidsd_slice i
     nidsd_smtp_close_data_frame(parser);
     if (session->tls_command && input.data[0] == TLS_HANDSHAKE) {
         /* The hello waits for the server's consent, if that can be seen. */
-        if (!session->server_heard || input.length > NIDSD_SMTP_MAX_LINE)
+        if (!session->server_heard)
             nidsd_smtp_start_tls(parser);
-        return 0;
+        if (!session->server_heard || input.length < NIDSD_SMTP_MAX_LINE)
+            return 0;
     }
     return read_line(parser, input, session->client_offset);
 }
