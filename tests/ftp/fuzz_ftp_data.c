@@ -17,6 +17,10 @@ static const char rules[] =
     "alert ftp any any -> any any (ftp.reply; content:\"ok\"; sid:3;)\n"
     "alert tcp any any -> any any (content:\"PORT\"; ftpbounce; sid:4;)\n";
 
+static const char settings[] = "flow-timeouts.tcp.new=1\n"
+                               "flow-timeouts.tcp.established=1\n"
+                               "flow-timeouts.tcp.closed=1\n";
+
 static const char *const lines[2][4] = {
     { "PASV\r\n", "STOR a\r\n", "LIST\r\n", "GET / HTTP/1.1\r\n\r\n" },
     { "227 (1,1,1,1,8,0)\r\n", "150 ok\r\n", "550 no\r\n", "SSH-2.0-a\r\n" },
@@ -43,8 +47,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static struct engine_rig rig;
     if (!rig.worker)
-        engine_rig_open(&rig, rules, NULL, NULL);
-    rig.time_ns += 1000 * NIDSD_NS_PER_SECOND; /* what the last input announced has expired */
+        engine_rig_open(&rig, rules, settings, NULL);
+    /* The last input's flows time out, and what they announced is for another client. */
+    rig.time_ns += 3 * NIDSD_NS_PER_SECOND;
+    rig.ends[NIDSD_TO_SERVER].address[3]++;
     struct engine_rig_end ends[2][2];
     for (size_t connection = CONTROL; connection <= DATA; connection++) {
         rig.ends[NIDSD_TO_CLIENT].port = connection == CONTROL ? 21 : 2048;
@@ -61,6 +67,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         memcpy(ends[control & 1], rig.ends, sizeof(rig.ends));
     }
     rig.alert_count = 0;
-    engine_rig_finish(&rig);
     return 0;
 }
