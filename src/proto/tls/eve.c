@@ -259,6 +259,8 @@ bool nidsd_tls_describe(struct nidsd_parser *parser, struct nidsd_tx *tx,
     /* An alert may come before the certificate, when a session only looks resumed. */
     unsigned parts = how->for_alert ? options->parts & ~SESSION_RESUMED : options->parts;
     put_session(&(struct writer){ parser, session, json }, parts);
+    if (parser->flow->earlier_app_id && !how->for_alert)
+        nidsd_json_text(json, "from_proto", nidsd_protocols[parser->flow->earlier_app_id]->name);
     nidsd_json_end_object(json);
     return true;
 }
