@@ -250,7 +250,8 @@ size_t nidsd_dcerpc_parse_stream(struct nidsd_parser *parser, struct nidsd_slice
             return consumed;
         mark_frames(parser, parser->offset + consumed, pdu.length);
         take_pdu(parser, &pdu);
-        parser->requests |= NIDSD_PARSER_MESSAGE_END;
+        if (pdu.type != NIDSD_DCERPC_AUTH3) /* stream rules see it with the request that follows */
+            parser->requests |= NIDSD_PARSER_MESSAGE_END;
         rest = nidsd_slice_after(rest, pdu.length);
     }
 }

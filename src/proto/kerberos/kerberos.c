@@ -114,8 +114,9 @@ static void keep_message(struct nidsd_parser *parser, struct nidsd_kerberos_tx *
     }
     tx->message = *message;
     for (size_t i = 0; i < NIDSD_KERBEROS_TEXT_COUNT; i++) {
-        if (message->texts[i].data)
-            tx->message.texts[i].data = tx->texts.data + tx->texts.length;
+        if (!message->texts[i].data)
+            continue;
+        tx->message.texts[i].data = tx->texts.data + tx->texts.length;
         nidsd_parser_append(parser, &tx->texts, message->texts[i]);
     }
 }
