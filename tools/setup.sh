@@ -39,6 +39,9 @@ trial_needs=(
     python3-pyftpdlib
     nghttp:nghttp2-client
     nghttpd:nghttp2-server
+    mbpoll:mbpoll
+    python3-pymodbus
+    python3-serial-asyncio
 )
 
 # Without a colon, the package database decides.
