@@ -1,5 +1,9 @@
 #include "base/base64.h"
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 size_t nidsd_base64_encode(char *out, struct nidsd_slice bytes)
 {
     static const char alphabet[] =
@@ -56,11 +60,56 @@ static bool is_well_formed(struct nidsd_slice text)
     return true;
 }
 
+#ifdef __x86_64__
+enum {
+    VECTOR_GROUPS = 8
+};
+
+__attribute__((target("avx2"))) static inline __m256i in_range(__m256i text, char low, char high)
+{
+    return _mm256_and_si256(_mm256_cmpgt_epi8(text, _mm256_set1_epi8((char)(low - 1))),
+                            _mm256_cmpgt_epi8(_mm256_set1_epi8((char)(high + 1)), text));
+}
+
+/* Decodes eight groups at a time, for as long as all are digits. Returns how many. */
+__attribute__((target("avx2"))) static size_t decode_vectors(uint8_t *out, const uint8_t *text,
+                                                             size_t most)
+{
+    const __m256i byte_order = _mm256_broadcastsi128_si256(
+        _mm_setr_epi8(2, 1, 0, 6, 5, 4, 10, 9, 8, 14, 13, 12, -1, -1, -1, -1));
+    size_t count = 0;
+    for (; count + VECTOR_GROUPS <= most; count += VECTOR_GROUPS) {
+        __m256i digits = _mm256_loadu_si256((const __m256i *)(text + 4 * count));
+        /* What to add to each digit for its value; 0 for any other byte. */
+        __m256i steps = in_range(digits, 'A', 'Z') & _mm256_set1_epi8(0 - 'A');
+        steps |= in_range(digits, 'a', 'z') & _mm256_set1_epi8(26 - 'a');
+        steps |= in_range(digits, '0', '9') & _mm256_set1_epi8(52 - '0');
+        steps |= _mm256_cmpeq_epi8(digits, _mm256_set1_epi8('+')) & _mm256_set1_epi8(62 - '+');
+        steps |= _mm256_cmpeq_epi8(digits, _mm256_set1_epi8('/')) & _mm256_set1_epi8(63 - '/');
+        if (_mm256_movemask_epi8(_mm256_cmpeq_epi8(steps, _mm256_setzero_si256())))
+            break;
+        /* Sextets join into 12 bits, those into 24, and the gaps between groups close. */
+        __m256i bits = _mm256_add_epi8(digits, steps);
+        bits = _mm256_maddubs_epi16(bits, _mm256_set1_epi16(1 << 8 | 1 << 6));
+        bits = _mm256_madd_epi16(bits, _mm256_set1_epi32(1 << 16 | 1 << 12));
+        bits = _mm256_shuffle_epi8(bits, byte_order);
+        bits = _mm256_permutevar8x32_epi32(bits, _mm256_setr_epi32(0, 1, 2, 4, 5, 6, 3, 7));
+        _mm_storeu_si128((__m128i *)(out + 3 * count), _mm256_castsi256_si128(bits));
+        _mm_storel_epi64((__m128i *)(out + 3 * count + 16), _mm256_extracti128_si256(bits, 1));
+    }
+    return count;
+}
+#endif
+
 /* Decodes groups of four digits for as long as the text has them. Returns how many. */
 static size_t decode_groups(uint8_t *out, const uint8_t *text, size_t most)
 {
     size_t count = 0;
-    for (; count < most; count++, text += 4, out += 3) {
+#ifdef __x86_64__
+    if (most >= VECTOR_GROUPS && sextet_of(text[0]) >= 0 && __builtin_cpu_supports("avx2"))
+        count = decode_vectors(out, text, most);
+#endif
+    for (text += 4 * count, out += 3 * count; count < most; count++, text += 4, out += 3) {
         /* A byte that is no digit sets the top bit. */
         uint32_t group = (uint32_t)sextet_of(text[0]) << 18 | (uint32_t)sextet_of(text[1]) << 12 |
                          (uint32_t)sextet_of(text[2]) << 6 | (uint32_t)sextet_of(text[3]);

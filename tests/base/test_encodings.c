@@ -74,6 +74,25 @@ static void test_base64_round_trip(void **state)
     }
 }
 
+/* Pieces of one byte never reach the code for whole groups. */
+static void test_base64_with_any_byte_anywhere(void **state)
+{
+    for (size_t i = 0; i < (size_t)40 * 256; i++) {
+        uint8_t text[] = "AZaz09+/Tm8gZ3JvdXAgb2YgdGhlc2UgaXMgbG9zdA";
+        uint8_t whole[sizeof(text)];
+        uint8_t cut[sizeof(text)];
+        text[i / 256] = i % 256;
+        struct nidsd_base64_stream stream = { 0 };
+        size_t length = 0;
+        for (size_t at = 0; at < sizeof(text); at++)
+            length += nidsd_base64_decode_more(&stream, cut + length, nidsd_slice_of(text + at, 1));
+        assert_int_equal(
+            nidsd_base64_decode(whole, nidsd_slice_of(text, sizeof(text)), NIDSD_BASE64_RFC2045),
+            length);
+        assert_memory_equal(whole, cut, length);
+    }
+}
+
 static void test_base64_modes(void **state)
 {
     /* The input, and what each enum nidsd_base64_mode makes of it. */
@@ -100,6 +119,7 @@ int main(void)
         cmocka_unit_test(test_json_strings),
         cmocka_unit_test(test_json_has_room_for_the_longest_escapes),
         cmocka_unit_test(test_base64_round_trip),
+        cmocka_unit_test(test_base64_with_any_byte_anywhere),
         cmocka_unit_test(test_base64_modes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -40,8 +40,8 @@ static void open_part(struct nidsd_parser *parser, struct nidsd_mime *mime)
 {
     struct nidsd_bytes *parts = &mime->tx->parts;
     struct nidsd_body body = new_part(parser);
-    struct nidsd_body *last = nidsd_smtp_part(mime->tx, MAX_PARTS - 1);
-    if (last) {
+    if (parts->length == MAX_PARTS * sizeof(body)) {
+        struct nidsd_body *last = nidsd_smtp_part(mime->tx, MAX_PARTS - 1);
         parser->counters[NIDSD_COUNTER_FILE_LIMIT]++;
         last->complete = last->finished = false;
         last->limit = body.limit ? last->size + body.limit : 0;
