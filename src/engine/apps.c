@@ -251,6 +251,11 @@ static void hand_over(struct nidsd_worker *worker, struct nidsd_inspection *insp
     enum nidsd_app_id heir = NIDSD_APP_UNKNOWN;
     if (parser->protocol->bequeath)
         heir = parser->protocol->bequeath(parser, &bequest);
+    if (heir && worker->ruleset->apps.modes[heir][0] == NIDSD_APP_OFF) {
+        flow->flags |= NIDSD_FLOW_APP_DONE; /* the flow keeps the name that it has */
+        nidsd_bytes_release(parser->pool, &bequest);
+        return;
+    }
     for (size_t side = 0; side < 2; side++) {
         /* The bytes of the next protocol are left for a chunk of their own. */
         struct nidsd_stream *stream = &flow->tcp->streams[side];

@@ -130,6 +130,23 @@ static void bodies_are_decompressed(void **state)
     protocol_rig_close(&rig);
 }
 
+static void ranges_are_joined(void **state)
+{
+    begin();
+    put_headers(1, END, ":path=/dir/f.bin?x");
+    put_headers(3, END, ":path=/dir/f.bin?x");
+    send_all(CLIENT);
+    put_headers(1, MORE, ":status=206|content-range=bytes 5-9/10");
+    put_data(1, END, BYTES("world"));
+    put_headers(3, MORE, ":status=206|content-range=bytes 0-4/10");
+    put_data(3, END, BYTES("hello"));
+    send_cut(SERVER, 2);
+    assert_null(protocol_rig_field(&rig, 0, SERVER, "file.data", 1));
+    assert_string_equal(protocol_rig_field(&rig, 1, SERVER, "file.data", 1), "helloworld");
+    assert_string_equal(protocol_rig_field(&rig, 1, SERVER, "file.name", 1), "/f.bin");
+    protocol_rig_close(&rig);
+}
+
 static void faults_raise_events_and_parsing_goes_on(void **state)
 {
     const struct {
@@ -304,6 +321,7 @@ int main(void)
         cmocka_unit_test(buffers_are_made_from_the_headers),
         cmocka_unit_test(a_promise_belongs_to_the_promised_stream),
         cmocka_unit_test(bodies_are_decompressed),
+        cmocka_unit_test(ranges_are_joined),
         cmocka_unit_test(faults_raise_events_and_parsing_goes_on),
         cmocka_unit_test(a_closed_stream_that_is_used_again_is_a_new_transaction),
         cmocka_unit_test(resets_and_goodbyes_are_logged_with_their_codes),

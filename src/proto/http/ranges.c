@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "proto/http/headers.h"
 #include "proto/http/uri.h"
 
 enum {
@@ -104,13 +103,13 @@ static void give_up(struct nidsd_parser *parser, struct whole *whole)
     forget(parser->local, whole);
 }
 
-static struct whole *find_whole(struct nidsd_parser *parser, const struct nidsd_http_tx *tx,
-                                uint64_t size)
+static struct whole *find_whole(struct nidsd_parser *parser, const struct nidsd_http_part *part)
 {
     struct ranges *ranges = parser->local;
     const struct nidsd_address *client = &parser->flow->tuple.addresses[NIDSD_TO_SERVER];
-    struct nidsd_slice host = nidsd_http_host(parser, tx).name;
-    struct nidsd_slice target = nidsd_http_word(nidsd_http_request(tx), NIDSD_HTTP_TARGET);
+    struct nidsd_slice host = part->host;
+    struct nidsd_slice target = part->target;
+    uint64_t size = part->range.size;
     uint64_t now = parser->flow->last_ns;
     uint64_t seconds = nidsd_setting(parser->settings, NIDSD_SETTING_HTTP_RANGE_TIMEOUT);
     struct whole *vacant = NULL;
@@ -192,35 +191,48 @@ static bool add(struct nidsd_pool *pool, struct whole *whole, uint64_t start,
     return ok;
 }
 
-static void present(struct nidsd_parser *parser, struct nidsd_http_tx *tx, struct nidsd_slice bytes)
+static void present(struct nidsd_parser *parser, struct nidsd_tx *tx, struct nidsd_slice name,
+                    struct nidsd_slice bytes)
 {
-    const struct nidsd_file *part = nidsd_file_at(&tx->base, NIDSD_TO_CLIENT, 0);
-    struct nidsd_file *file =
-        nidsd_file_open(parser, &tx->base, NIDSD_TO_CLIENT, nidsd_bytes_slice(&part->name));
+    const struct nidsd_file *part = nidsd_file_at(tx, NIDSD_TO_CLIENT, 0);
+    struct nidsd_file *file = nidsd_file_open(parser, tx, NIDSD_TO_CLIENT, name);
     if (file)
         file->body.limit = part->body.limit;
-    nidsd_file_add(parser, &tx->base, file, bytes);
-    nidsd_file_close(parser, &tx->base, file, NIDSD_FILE_CLOSED);
+    nidsd_file_add(parser, tx, file, bytes);
+    nidsd_file_close(parser, tx, file, NIDSD_FILE_CLOSED);
+}
+
+void nidsd_http_join(struct nidsd_parser *parser, struct nidsd_tx *tx,
+                     const struct nidsd_http_part *part)
+{
+    struct ranges *ranges = parser->local;
+    if (part->body.length != part->range.end - part->range.start + 1)
+        return;
+    ranges->pool = parser->pool;
+    struct whole *whole = find_whole(parser, part);
+    if (!whole)
+        return;
+    whole->last_ns = parser->flow->last_ns;
+    if (part->range.end < whole->joined.length)
+        return;
+    if (!make_room(parser, whole, part->body.length) ||
+        !add(parser->pool, whole, part->range.start, part->body)) {
+        give_up(parser, whole);
+    } else if (whole->joined.length == whole->size) {
+        present(parser, tx, part->name, nidsd_bytes_slice(&whole->joined));
+        forget(ranges, whole);
+    }
 }
 
 void nidsd_http_join_part(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
                           struct nidsd_slice body)
 {
-    struct ranges *ranges = parser->local;
-    struct nidsd_http_range range;
-    if (!read_range(tx, &range) || body.length != range.end - range.start + 1)
-        return;
-    ranges->pool = parser->pool;
-    struct whole *whole = find_whole(parser, tx, range.size);
-    if (!whole)
-        return;
-    whole->last_ns = parser->flow->last_ns;
-    if (range.end < whole->joined.length)
-        return;
-    if (!make_room(parser, whole, body.length) || !add(parser->pool, whole, range.start, body)) {
-        give_up(parser, whole);
-    } else if (whole->joined.length == whole->size) {
-        present(parser, tx, nidsd_bytes_slice(&whole->joined));
-        forget(ranges, whole);
-    }
+    struct nidsd_http_part part = {
+        .host = nidsd_http_host(parser, tx).name,
+        .target = nidsd_http_word(nidsd_http_request(tx), NIDSD_HTTP_TARGET),
+        .name = nidsd_bytes_slice(&nidsd_file_at(&tx->base, NIDSD_TO_CLIENT, 0)->name),
+        .body = body,
+    };
+    if (read_range(tx, &part.range))
+        nidsd_http_join(parser, &tx->base, &part);
 }

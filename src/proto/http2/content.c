@@ -1,7 +1,7 @@
 /* Takes the bytes of DATA frames, decompressed, to a file and to DNS. */
 #include "proto/http/content.h"
 
-#include "proto/http/headers.h"
+#include "proto/http/ranges.h"
 #include "proto/http2/http2.h"
 
 enum {
@@ -24,17 +24,45 @@ static void want_file_for_bodies(struct nidsd_parser *parser)
         parser->wanted.fields[parser->direction] |= 1 << NIDSD_FILE_FIELD_DATA;
 }
 
-static void check_range(struct nidsd_parser *parser, struct nidsd_http2_tx *tx)
+static bool read_range(const struct nidsd_http2_message *response, struct nidsd_http_range *range)
+{
+    return nidsd_http_content_range(nidsd_http2_find(response, NIDSD_HTTP2_CONTENT_RANGE), range) &&
+           (!range->has_bounds ||
+            (range->start <= range->end && (!range->has_size || range->end < range->size)));
+}
+
+static void start_range(struct nidsd_parser *parser, struct nidsd_http2_tx *tx)
 {
     const struct nidsd_http2_message *response = &tx->messages[NIDSD_TO_CLIENT];
+    struct nidsd_http2_content *content = response->content;
     struct nidsd_http_range range;
-    if (parser->direction != NIDSD_TO_CLIENT ||
-        !nidsd_http2_has(response, NIDSD_HTTP2_CONTENT_RANGE))
-        return;
-    if (!nidsd_http_content_range(nidsd_http2_find(response, NIDSD_HTTP2_CONTENT_RANGE), &range) ||
-        (range.has_bounds &&
-         (range.start > range.end || (range.has_size && range.end >= range.size))))
+    if (!read_range(response, &range)) {
         nidsd_http2_raise(parser, tx, NIDSD_HTTP2_EVENT_BAD_RANGE);
+        return;
+    }
+    content->is_part = content->file && !content->file->is_overflow &&
+                       !content->decompressor.count && range.has_bounds && range.has_size &&
+                       range.size <= NIDSD_HTTP_MAX_JOINED &&
+                       range.end - range.start + 1 < range.size;
+}
+
+/* As in Suricata, the whole is named by the path from its last slash on. */
+static void join_range(struct nidsd_parser *parser, struct nidsd_http2_tx *tx)
+{
+    const struct nidsd_http2_message *request = &tx->messages[NIDSD_TO_SERVER];
+    const struct nidsd_http2_message *response = &tx->messages[NIDSD_TO_CLIENT];
+    struct nidsd_http_part part = {
+        .host = nidsd_http2_find(request, NIDSD_HTTP2_AUTHORITY),
+        .target = nidsd_http2_find(request, NIDSD_HTTP2_PATH),
+        .body = nidsd_bytes_slice(&response->content->part),
+    };
+    if (part.target.length == 0 || !read_range(response, &part.range))
+        return;
+    struct nidsd_slice path = nidsd_slice_first(part.target, nidsd_slice_find(part.target, '?'));
+    const uint8_t *slash = memrchr(path.data, '/', path.length);
+    part.name = nidsd_slice_after(path, slash ? slash - path.data : 0);
+    want_file_for_bodies(parser);
+    nidsd_http_join(parser, &tx->base, &part);
 }
 
 static struct nidsd_http2_content *start(struct nidsd_parser *parser, struct nidsd_http2_tx *tx)
@@ -58,7 +86,8 @@ static struct nidsd_http2_content *start(struct nidsd_parser *parser, struct nid
         !content->file && !content->is_dns && !(parser->wanted.events[0] & decoding_events);
     nidsd_http_decompressor_open_list(parser, NULL, &content->decompressor,
                                       nidsd_http2_find(message, NIDSD_HTTP2_CONTENT_ENCODING));
-    check_range(parser, tx);
+    if (parser->direction == NIDSD_TO_CLIENT && nidsd_http2_has(message, NIDSD_HTTP2_CONTENT_RANGE))
+        start_range(parser, tx);
     nidsd_http2_reach(parser, tx, NIDSD_HTTP2_HAS_DATA);
     return content;
 }
@@ -68,6 +97,8 @@ static void take_plain(struct nidsd_parser *parser, const struct destination *to
 {
     struct nidsd_http2_content *content = to->tx->messages[to->direction].content;
     nidsd_file_add(parser, &to->tx->base, content->file, bytes);
+    content->is_part = content->is_part && content->part.length < NIDSD_HTTP_MAX_JOINED &&
+                       nidsd_parser_append(parser, &content->part, bytes);
     content->is_dns = content->is_dns && nidsd_doh_take(parser, to->tx, to->direction, bytes);
 }
 
@@ -136,6 +167,8 @@ void nidsd_http2_content_end(struct nidsd_parser *parser, struct nidsd_http2_tx 
                                   (struct nidsd_http_sink){ take_decompressed, &to });
     nidsd_file_close(parser, &tx->base, content->file,
                      tx->messages[direction].has_gap ? NIDSD_FILE_TRUNCATED : state);
+    if (content->is_part && content->file->state == NIDSD_FILE_CLOSED)
+        join_range(parser, tx);
     if (content->is_dns)
         nidsd_doh_end(parser, tx, direction);
     nidsd_http2_content_release(parser->pool, &tx->messages[direction]);
@@ -146,6 +179,7 @@ void nidsd_http2_content_release(struct nidsd_pool *pool, struct nidsd_http2_mes
     if (!message->content)
         return;
     nidsd_http_decompressor_close(pool, &message->content->decompressor);
+    nidsd_bytes_release(pool, &message->content->part);
     nidsd_pool_give(pool, message->content, sizeof(*message->content));
     message->content = NULL;
 }

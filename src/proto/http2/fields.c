@@ -1,5 +1,4 @@
 /* The keywords: HTTP's, HTTP/2's own, and DNS's. */
-#include "base/text.h"
 #include "proto/http/uri.h"
 #include "proto/http2/http2.h"
 
@@ -289,89 +288,6 @@ static bool get_note(struct nidsd_parser *parser, const struct nidsd_field_query
     return true;
 }
 
-struct setting_test {
-    uint64_t id;
-    uint64_t low;
-    uint64_t high;
-    bool negated;
-};
-
-/* A range leaves out its ends, as in every other keyword. */
-static bool parse_range(struct nidsd_slice text, struct setting_test *test)
-{
-    struct nidsd_slice low = nidsd_slice_split(&text, '-');
-    if (!nidsd_text_unsigned(nidsd_slice_trim(low), 0, &test->low) || test->low > UINT32_MAX)
-        return false;
-    test->high = test->low;
-    if (text.length == 0)
-        return true;
-    if (!nidsd_text_unsigned(nidsd_slice_trim(text), 0, &test->high) || test->high <= test->low)
-        return false;
-    test->low++;
-    test->high--;
-    return true;
-}
-
-static bool parse_setting(struct nidsd_slice value, void *parsed, struct nidsd_error *err)
-{
-    enum {
-        NONE,
-        EQUAL,
-        NOT_EQUAL,
-        AT_MOST,
-        ABOVE,
-        AT_LEAST,
-        BELOW
-    };
-    struct setting_test *test = parsed;
-    const char *text = nidsd_slice_chars(value);
-    size_t name_end = 0;
-    while (name_end < value.length && !strchr(" <>=!", text[name_end]))
-        name_end++;
-    size_t sign_end = name_end;
-    while (sign_end < value.length && strchr(" <>=!", text[sign_end]))
-        sign_end++;
-    if (!nidsd_http2_setting_named(nidsd_slice_first(value, name_end), &test->id))
-        return false;
-    test->high = UINT32_MAX;
-    if (name_end == value.length)
-        return true;
-
-    struct nidsd_slice signs = nidsd_slice_after(nidsd_slice_first(value, sign_end), name_end);
-    signs = nidsd_slice_trim(signs);
-    int sign = signs.length ? nidsd_text_choice(signs, "none|=|!=|<=|>|>=|<") : NONE;
-    if (sign < 0 || !parse_range(nidsd_slice_after(value, sign_end), test))
-        return false;
-    test->negated = sign == NOT_EQUAL || sign == ABOVE || sign == BELOW;
-    if (sign == AT_MOST || sign == ABOVE)
-        test->low = 0;
-    if (sign == AT_LEAST || sign == BELOW)
-        test->high = UINT32_MAX;
-    return true;
-}
-
-static bool test_setting(struct nidsd_parser *parser, const struct nidsd_field_query *query,
-                         const void *parsed)
-{
-    const struct setting_test *test = parsed;
-    size_t count;
-    const uint64_t *settings =
-        nidsd_http2_notes_of(message_of(query), NIDSD_HTTP2_NOTE_SETTING, &count);
-    for (size_t i = 0; i < count; i++) {
-        uint32_t value = settings[i];
-        if (settings[i] >> 32 == test->id &&
-            (value >= test->low && value <= test->high) != test->negated)
-            return true;
-    }
-    return false;
-}
-
-static const struct nidsd_test_syntax setting_syntax = {
-    "http2.settings:SETTINGS_HEADER_TABLE_SIZE>4096;",
-    sizeof(struct setting_test),
-    parse_setting,
-};
-
 /* A DNS keyword's argument is its position among DNS's own fields, which do the work. */
 static const struct nidsd_field *ask_dns(const struct nidsd_field_query *query,
                                          struct nidsd_field_query *inner)
@@ -434,7 +350,7 @@ const struct nidsd_field nidsd_http2_fields[] = {
     { "http2.size_update", "Compare each new size of the HPACK table",
       NOTE(SIZE_UPDATE) },
     { "http2.settings", "Test for a setting by name, and compare its value",
-      BOTH(STARTED), .syntax = &setting_syntax, .test = test_setting },
+      BOTH(STARTED), .syntax = &nidsd_http2_setting_syntax, .test = nidsd_http2_test_setting },
     { "http2.header_name", "The name of each header",
       BOTH(HAS_HEADERS), .multiple = true, .bytes = get_one_name },
 

@@ -1,6 +1,8 @@
 /* HTTP/2, and the variant of it that a flow becomes once it has carried DNS. */
 #include "proto/http2/http2.h"
 
+#include "proto/http/ranges.h"
+
 #define X(id, name) name,
 static const char *const events[] = { NIDSD_HTTP2_EVENTS(X) };
 #undef X
@@ -28,6 +30,8 @@ static enum nidsd_probe_result probe_never(const struct nidsd_probe *probe)
     .finish = nidsd_http2_finish, \
     .release_tx = nidsd_http2_release_tx, \
     .release_state = nidsd_http2_release_state, \
+    .local_new = nidsd_http_ranges_new, \
+    .local_free = nidsd_http_ranges_free, \
     .fields = nidsd_http2_fields, \
     .events = events, \
     .event_count = NIDSD_COUNT_OF(events), \

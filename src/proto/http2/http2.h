@@ -141,6 +141,11 @@ void nidsd_http2_inherit(struct nidsd_parser *parser, struct nidsd_slice bequest
 /* fields.c: HTTP/2's, then those that DNS over it has besides. */
 extern const struct nidsd_field nidsd_http2_fields[NIDSD_DOH2_FIELD_COUNT];
 
+/* setting_keyword.c */
+extern const struct nidsd_test_syntax nidsd_http2_setting_syntax;
+bool nidsd_http2_test_setting(struct nidsd_parser *parser, const struct nidsd_field_query *query,
+                              const void *parsed);
+
 /* eve.c */
 const char *nidsd_http2_record_type(const struct nidsd_parser *parser, const struct nidsd_tx *base);
 bool nidsd_http2_describe(struct nidsd_parser *parser, struct nidsd_tx *base,

@@ -9,6 +9,7 @@ core_sources += files(
   'http2.c',
   'parser.c',
   'probe.c',
+  'setting_keyword.c',
   'streams.c',
   'upgrade.c',
 )

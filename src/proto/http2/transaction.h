@@ -105,6 +105,8 @@ struct nidsd_http2_notes {
 struct nidsd_http2_content {
     struct nidsd_file *file;
     struct nidsd_http_decompressor decompressor;
+    struct nidsd_bytes part; /* its bytes, if it is a range that is to be joined with others */
+    bool is_part;
     bool is_dns;
     bool stopped; /* its further bytes are passed over */
 };
