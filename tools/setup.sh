@@ -29,19 +29,9 @@ rig_needs=(
 # The real clients and servers of the trials.
 # shellcheck disable=SC2034
 trial_needs=(
-    smbclient:smbclient
-    smbd:samba
-    curl:curl
-    dropbear:dropbear-bin
-    ssh:openssh-client
-    openssl:openssl
-    python3-aiosmtpd:aiosmtpd
-    python3-pyftpdlib
-    nghttp:nghttp2-client
-    nghttpd:nghttp2-server
-    mbpoll:mbpoll
-    python3-pymodbus
-    python3-serial-asyncio
+    curl:curl openssl:openssl dropbear-bin:dropbear openssh-client:ssh smbclient:smbclient samba:smbd
+    nghttp2-client:nghttp nghttp2-server:nghttpd mbpoll:mbpoll
+    python3-aiosmtpd python3-pyftpdlib python3-pymodbus python3-serial-asyncio
 )
 
 # Without a colon, the package database decides.

@@ -3,7 +3,7 @@
  *
  * Make settings, compile a rule set from them, and give each thread a worker. The library opens no
  * file or socket, reads no clock and starts no thread: the caller brings packets and their time,
- * and events come back by callback.
+ * and events come back by callback. Only libmagic reads a file, its database, if a rule needs it.
  */
 #ifndef NIDSD_NIDSD_H
 #define NIDSD_NIDSD_H

@@ -19,6 +19,7 @@ const struct nidsd_config_table nidsd_config_tables[] = {
     { "Outputs", nidsd_option_info, NIDSD_OPTION_COUNT },
 };
 
+/* --set names an item by its position, so new ones go at the end. */
 static const char default_outputs[] = "outputs:\n"
                                       "  - fast\n"
                                       "  - eve-log:\n"
@@ -28,17 +29,22 @@ static const char default_outputs[] = "outputs:\n"
                                       "        - http: {extended: yes}\n"
                                       "        - dns\n"
                                       "        - tls: {extended: yes}\n"
+                                      "        - flow\n"
+                                      "        - stats\n"
+                                      "        - drop\n"
                                       "        - files\n"
-                                      "        - quic\n"
-                                      "        - ssh\n"
+                                      "        - smtp\n"
                                       "        - ftp\n"
+                                      "        - ssh\n"
+                                      "        - http2\n"
+                                      "        - quic\n"
+                                      "        - smb\n"
+                                      "        - dcerpc\n"
+                                      "        - krb5\n"
                                       "        - dhcp\n"
                                       "        - sip\n"
                                       "        - modbus\n"
-                                      "        - dnp3\n"
-                                      "        - flow\n"
-                                      "        - stats\n"
-                                      "        - drop\n";
+                                      "        - dnp3\n";
 
 /* Writes "N" for each position in a list, as the tables have it. The key fits. */
 static void generalise(const char *key, char *out)

@@ -46,8 +46,7 @@ struct nidsd_app_state {
     struct nidsd_tx *last;
     uint64_t next_id;
     uint32_t open;
-    uint8_t
-        preamble; /* optional: the first so many only set the connection up, and decide nothing */
+    uint8_t preamble; /* optional: the first so many only set the connection up */
     uint8_t to_store; /* the engine's: as in a transaction, but for the whole flow */
     void *own;        /* state_size bytes, zero at first */
 };
@@ -63,7 +62,7 @@ enum nidsd_parser_request {
     NIDSD_PARSER_HAND_OVER = 0x40,   /* what is not yet consumed, both ways, is another protocol */
     NIDSD_PARSER_NO_MEMORY = 0x80,   /* counted; set by the helpers below */
     NIDSD_PARSER_EXPECT_TLS = 0x100, /* with a hand-over: any other protocol is an anomaly */
-    NIDSD_PARSER_FLUSH = 0x4000, /* rules see both directions' pending bytes after this packet */
+    NIDSD_PARSER_FLUSH = 0x200, /* rules see both directions' pending bytes after this packet */
 };
 
 /* What rules and logs can use, so that a parser can leave the rest undone. */
@@ -190,6 +189,7 @@ struct nidsd_protocol {
     const char *answers_to; /* other protocols' names, whose rules apply to it too: "http" */
     unsigned transports;
     bool probe_needs_port; /* obeys detection-ports, as its first bytes are no sure sign */
+    bool probe_guesses;    /* on its usual ports it takes nearly anything */
     enum nidsd_probe_result (*probe)(const struct nidsd_probe *probe);
 
     /* The rest is empty for a protocol that is only recognised. */

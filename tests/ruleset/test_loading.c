@@ -335,7 +335,7 @@ static void test_unsupported_options(void **state)
         { "cvs:invalid-entry;", "the keyword cvs is not supported" },
         { "content:\"a\"; replace:\"b\";", "the keyword replace" },
         { "mdns.queries.rrname; content:\"a\";", "the keyword mdns.queries.rrname" },
-        { "file.magic; content:\"a\";", "the keyword file.magic" },
+        { "js_data; content:\"a\";", "the keyword js_data" },
         { "content:\"a\",width 16;", "the modifier width" },
         { "file_data; content:\"a\"; service:imap;", "not supported for the rule's services" },
         { "http_raw_body; content:\"a\";", "needs flow:to_server or" },

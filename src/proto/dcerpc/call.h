@@ -72,7 +72,6 @@ struct nidsd_dcerpc_reader {
     bool little_endian;
     bool has_read;
     bool adrift; /* the next bytes need not start a PDU */
-    bool had_gap;
 };
 
 struct nidsd_dcerpc_state {

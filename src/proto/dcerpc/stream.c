@@ -70,9 +70,6 @@ static struct nidsd_dcerpc_call *join_call(struct nidsd_parser *parser,
         if (!call)
             return NULL;
         call->minor_version = pdu->minor;
-        /* What is picked up after a gap is always inspected, but logged as mid-stream flows are. */
-        call->head.logged = state->readers[parser->direction].had_gap &&
-                            !nidsd_setting(parser->settings, NIDSD_SETTING_MIDSTREAM);
     }
     nidsd_dcerpc_call_count(call, side, pdu->type, pdu->little_endian);
     return call;
@@ -261,7 +258,6 @@ void nidsd_dcerpc_gap(struct nidsd_parser *parser, struct nidsd_slice unconsumed
     struct nidsd_dcerpc_state *state = parser->app->own;
     struct nidsd_dcerpc_reader *reader = &state->readers[parser->direction];
     struct nidsd_dcerpc_pdu pdu;
-    reader->had_gap = true;
     if (!reader->adrift && nidsd_dcerpc_read_pdu(unconsumed, &pdu)) {
         take_pdu(parser, &pdu);
         reader->resume = parser->offset + pdu.length;

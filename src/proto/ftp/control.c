@@ -275,7 +275,7 @@ static void act_on_result(struct nidsd_parser *parser, struct nidsd_ftp_tx *tx,
     if (nidsd_slice_starts(line, "227") || nidsd_slice_starts(line, "229"))
         set_up_passive(parser, tx, line, nidsd_slice_starts(line, "229"));
     else if (nidsd_slice_starts(line, "234") && asks_for_tls(tx))
-        parser->requests |= NIDSD_PARSER_HAND_OVER;
+        parser->requests |= NIDSD_PARSER_HAND_OVER | NIDSD_PARSER_EXPECT_TLS;
     else if (tx && (line.data[0] == '4' || line.data[0] == '5'))
         undo(parser, tx);
 }

@@ -384,6 +384,7 @@ const struct nidsd_protocol nidsd_protocol_quic = {
     .name = "quic",
     .transports = NIDSD_OVER_UDP,
     .probe_needs_port = true,
+    .probe_guesses = true,
     .probe = probe_quic,
     .state_size = sizeof(struct connection),
     .tx_size = sizeof(struct nidsd_quic_tx),

@@ -176,6 +176,14 @@ static void include_ftp_data(struct nidsd_draft *draft)
     }
 }
 
+static uint32_t surely_recognised(void)
+{
+    uint32_t apps = 0;
+    for (size_t app = NIDSD_APP_FIRST; app < NIDSD_APP_COUNT; app++)
+        apps |= (uint32_t)!nidsd_protocols[app]->probe_guesses << app;
+    return apps;
+}
+
 bool nidsd_draft_finish_snort3(struct nidsd_draft *draft)
 {
     struct nidsd_header *header = &draft->rule.header;
@@ -185,8 +193,7 @@ bool nidsd_draft_finish_snort3(struct nidsd_draft *draft)
     include_ftp_data(draft);
     /* A flow of a service that has no probe may pass for another, so only ports can rule it out. */
     if (header->services && !draft->has_unknown_service)
-        header->other_services =
-            ((1U << NIDSD_APP_COUNT) - (1U << NIDSD_APP_FIRST)) & ~(unsigned)header->services;
+        header->other_services = surely_recognised() & ~(unsigned)header->services;
     if (draft->is_about_files && !nidsd_rule_section(&draft->rule, NIDSD_BUFFER_FIELD))
         return nidsd_draft_unsupported(draft, "a rule for files must test file_data");
     return check_services(draft) && reach_back_to_request(draft);
