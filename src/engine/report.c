@@ -155,7 +155,7 @@ void nidsd_report_transactions(struct nidsd_worker *worker,
         if (worker->logs_anomalies)
             report_tx_anomalies(worker, inspection, tx);
         bool done = no_more || has_reached(tx, parser->protocol->done_stage, inspects);
-        if (tx->files)
+        if (tx->files && (worker->logs_files || worker->file_wishes.stores))
             nidsd_report_files(worker, inspection, tx, done);
         if (parser->wanted.log && !tx->logged && !tx->hidden &&
             (done ||

@@ -58,7 +58,6 @@ static struct nidsd_dcerpc_call *join_call(struct nidsd_parser *parser,
                                            const struct nidsd_dcerpc_pdu *pdu,
                                            enum nidsd_direction side, uint8_t request_type)
 {
-    const struct nidsd_dcerpc_state *state = parser->app->own;
     const struct nidsd_dcerpc_key key = { .number = pdu->call_id, .request_type = request_type };
     struct nidsd_dcerpc_call *call = nidsd_dcerpc_call_find(parser, &key, side);
     bool starts_again = call && side == NIDSD_TO_SERVER && call->messages[side].fragments &&
