@@ -90,7 +90,9 @@ class Smb(Trial):
         [login] = [record["ntlmssp"] for record in records if "ntlmssp" in record]
         self.assert_has(login, domain="OFFICE", user="visitor")
         [rename] = [record["rename"] for record in records if "rename" in record]
-        self.assertEqual([name.lstrip("\\") for name in rename.values()], ["draft.bin", "final.bin"])
+        self.assertEqual(
+            [name.lstrip("\\") for name in rename.values()], ["draft.bin", "final.bin"]
+        )
         return next(record for record in records if "docs" in record.get("share", "").lower())
 
     def test_smb1(self):

@@ -42,7 +42,7 @@ static void make_room(struct nidsd_parser *parser)
         if (tx->head.stage[NIDSD_TO_SERVER] == NIDSD_SMB_DONE)
             nidsd_smb_tx_end(parser, tx);
     }
-    if (state->unfinished == before)
+    if (state->oldest && state->unfinished == before)
         nidsd_smb_tx_end(parser, state->oldest);
     parser->counters[NIDSD_COUNTER_APP_TX_LIMIT] += before - state->unfinished;
 }
@@ -52,7 +52,8 @@ struct nidsd_smb_tx *nidsd_smb_tx_new(struct nidsd_parser *parser,
                                       enum nidsd_smb_kind kind)
 {
     struct nidsd_smb_state *state = nidsd_smb_state(parser);
-    if (state->unfinished > nidsd_setting(parser->settings, NIDSD_SETTING_SMB_MAX_TX))
+    if (state->newest &&
+        state->unfinished > nidsd_setting(parser->settings, NIDSD_SETTING_SMB_MAX_TX))
         make_room(parser);
     struct nidsd_smb_tx *tx = (struct nidsd_smb_tx *)nidsd_tx_new(parser);
     if (!tx)
