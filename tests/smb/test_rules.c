@@ -143,7 +143,7 @@ static void inline_a_write_is_dropped_before_its_file_ends(void **state)
 {
     start("drop smb any any -> any any (file.data; content:\"forbidden\"; sid:1;)\n"
           "alert smb any any -> any any (smb.named_pipe; content:\"IPC$\"; sid:2;)\n",
-          "stream.inline=yes");
+          "inline.enabled=yes");
     wire_connect_tree("\\\\s\\IPC$", WIRE_PIPE_SHARE);
     wire_connect_tree("\\\\s\\docs", WIRE_FILE_SHARE);
     wire_send_write(9, 0, BYTES("harmless, "));
@@ -151,6 +151,7 @@ static void inline_a_write_is_dropped_before_its_file_ends(void **state)
     wire_write(&wire, 9, 10, BYTES("forbidden"));
     engine_rig_tcp(&rig, NIDSD_TO_SERVER, NIDSD_TCP_ACK, wire_record(&wire));
     assert_string_equal(engine_rig_alerts(&rig), "2 1");
+    assert_true(rig.dropped);
     engine_rig_close(&rig);
 }
 
