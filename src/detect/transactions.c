@@ -12,7 +12,7 @@ struct noted_rule {
     uint32_t rule;
     bool fired;
     bool stream_matched; /* in a chunk that went by while it waited */
-    uint16_t files;      /* how many it had seen when it fired, if it tests files */
+    uint16_t files;      /* how many it is done with, if it has fired on one */
     uint64_t until;      /* the size of the body at which its literal has left the window */
 };
 
@@ -220,13 +220,17 @@ static enum outcome match_field(const struct pass *pass, const struct nidsd_sect
     bool may_grow = section->buffer->fields[pass->app]->body && !pass->done;
     size_t count;
     const struct nidsd_view *views = values_of(pass, section->buffer, direction, &count);
-    size_t first = pass->detector->match.first_file;
+    struct nidsd_match *match = &pass->detector->match;
+    size_t first = match->first_file;
     for (size_t i = first && is_about_files(pass, section) ? first : 0; i < count; i++) {
         if (section->absence == NIDSD_ABSENCE_REQUIRED)
             return NEVER;
         if ((views[i].bytes.length || !views[i].partial) &&
-            nidsd_section_match(section, &pass->detector->match, &views[i]))
+            nidsd_section_match(section, match, &views[i])) {
+            if (is_about_files(pass, section))
+                match->files_used = nidsd_max(match->files_used, i + 1);
             return MATCHED;
+        }
     }
     if (may_grow)
         return NOT_YET;
@@ -324,15 +328,17 @@ NIDSD_METERED static enum outcome evaluate_metered(const struct pass *pass,
     return outcome;
 }
 
-static uint16_t files_seen(const struct pass *pass, uint32_t index)
+/* After a match. A later file that is still open may yet give the rule one of its own. */
+static uint16_t files_done_with(const struct pass *pass, uint32_t index)
 {
     const struct nidsd_rule *rule = nidsd_rules_at(pass->detector->plan->rules, index);
-    bool tests_files = rule->flags & NIDSD_RULE_TESTS_FILES;
-    for (size_t i = 0; i < rule->section_count; i++)
-        tests_files |= is_about_files(pass, &rule->sections[i]);
-    return tests_files && !(rule->flags & NIDSD_RULE_BOTH_DIRECTIONS)
-               ? nidsd_files_in(pass->tx, pass->direction)
-               : 0;
+    uint16_t count = pass->detector->match.files_used;
+    if (count == 0 || (rule->flags & NIDSD_RULE_BOTH_DIRECTIONS))
+        return 0;
+    while (count < nidsd_files_in(pass->tx, pass->direction) &&
+           nidsd_file_at(pass->tx, pass->direction, count)->state != NIDSD_FILE_OPEN)
+        count++;
+    return count;
 }
 
 /*
@@ -344,12 +350,13 @@ static void advance(const struct pass *pass, struct noted_rule noted)
     struct nidsd_detector *detector = pass->detector;
     if (!noted.fired || (noted.files && noted.files < nidsd_files_in(pass->tx, pass->direction))) {
         detector->match.first_file = noted.files;
+        detector->match.files_used = 0;
         enum outcome outcome =
             detector->meter ? evaluate_metered(pass, &noted) : evaluate(pass, &noted);
         detector->match.first_file = 0;
         if (outcome == MATCHED) {
             noted.fired = true;
-            noted.files = pass->tx->files ? files_seen(pass, noted.rule) : 0;
+            noted.files = files_done_with(pass, noted.rule);
         } else if (!noted.fired && (outcome == NEVER || pass->body_size > noted.until)) {
             return;
         }

@@ -144,6 +144,8 @@ static void adopt(struct nidsd_worker *worker, struct nidsd_inspection *inspecti
         return;
     }
     note_wanted(worker, flow);
+    if (worker->file_wishes.stores_all && nidsd_protocol_has_files(nidsd_protocols[id]))
+        flow->app->state.to_store = 3;
     for (size_t side = 0; side < 2; side++) {
         flow->app->began[side] = flow->tcp ? flow->tcp->streams[side].parsed : 0;
         flow->app->message_start[side] = flow->app->message_end[side] = flow->app->began[side];

@@ -78,7 +78,7 @@ void nidsd_report_files(struct nidsd_worker *worker, const struct nidsd_inspecti
 {
     const struct nidsd_flow *flow = inspection->flow;
     const struct nidsd_file_wishes *wishes = &worker->file_wishes;
-    unsigned to_store = wishes->stores_all ? 3 : tx->to_store | flow->app->state.to_store;
+    unsigned to_store = tx->to_store | flow->app->state.to_store;
     bool inspects = !(flow->flags & NIDSD_FLOW_PASSED);
     /* Until its transaction is done, a rule may still ask for any of its files. */
     bool may_wait = !done && (worker->file_needs[flow->app_id] & NIDSD_FILE_HOLD);

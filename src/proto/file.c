@@ -1,5 +1,6 @@
 #include "proto/file.h"
 
+#include "proto/app.h"
 #include "proto/file_type.h"
 
 enum {
@@ -57,6 +58,13 @@ static struct nidsd_file *reopen_last(struct nidsd_parser *parser, struct nidsd_
     return file;
 }
 
+bool nidsd_files_all_chosen(const struct nidsd_parser *parser, const struct nidsd_tx *tx,
+                            enum nidsd_direction direction)
+{
+    return (parser->wanted.files & NIDSD_FILE_HOLD) &&
+           ((tx->to_store | parser->app->to_store) >> direction & 1);
+}
+
 struct nidsd_file *nidsd_file_open(struct nidsd_parser *parser, struct nidsd_tx *tx,
                                    enum nidsd_direction direction, struct nidsd_slice name)
 {
@@ -70,6 +78,7 @@ struct nidsd_file *nidsd_file_open(struct nidsd_parser *parser, struct nidsd_tx 
     parser->counters[NIDSD_COUNTER_FILES]++;
     file->direction = direction;
     file->needs = needs_of(parser, direction);
+    file->to_store = nidsd_files_all_chosen(parser, tx, direction);
     file->keeps_body = nidsd_field_wanted(parser, direction, NIDSD_FILE_FIELD_DATA);
     file->body.minimum = BODY_MINIMUM;
     file->body.window = BODY_WINDOW;

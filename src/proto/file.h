@@ -116,6 +116,10 @@ static inline bool nidsd_files_wanted(const struct nidsd_parser *parser,
            (parser->wanted.fields[direction] & ((1 << NIDSD_FILE_FIELD_COUNT) - 1));
 }
 
+/* Whether the store takes all of the transaction's files in that direction, also later ones. */
+bool nidsd_files_all_chosen(const struct nidsd_parser *parser, const struct nidsd_tx *tx,
+                            enum nidsd_direction direction);
+
 /*
  * NULL if files are not wanted, or for want of memory; the functions below accept that. Past the
  * most files, the last one is returned again, so that file.data still sees the bytes of the rest.

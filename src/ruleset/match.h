@@ -41,7 +41,8 @@ struct nidsd_match {
 
     /* Of the rule in hand. */
     uint32_t sid;        /* for its effects */
-    uint32_t first_file; /* it has had its turn with the earlier ones */
+    uint16_t first_file; /* it has had its turn with the earlier ones */
+    uint16_t files_used; /* its conditions held without the later ones */
     uint64_t values[NIDSD_MAX_VALUES];
     const struct nidsd_section *decoded_section; /* what base64_decode runs on its output */
     struct nidsd_capture captures[NIDSD_MAX_CAPTURES];

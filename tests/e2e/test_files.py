@@ -33,6 +33,15 @@ def form(*files):
     return http_request("/upload", headers, b"".join(parts) + b"--cut--\r\n")
 
 
+def in_pieces(request, size):
+    capture = Capture()
+    talk = capture.tcp().open()
+    for start in range(0, len(request), size):
+        talk.send(request[start : start + size])
+    talk.close()
+    return capture
+
+
 def rules(*options):
     lines = (f"alert http any any -> any any ({o} sid:{n};)\n" for n, o in enumerate(options, 1))
     return "".join(lines)
@@ -130,6 +139,11 @@ class Keywords(ProgramTest):
         result = self.inspect(Capture().http(request), rules('fileext:"exe";'), "--simulate-ips")
         self.assertEqual(result.sids, [1, 1])
 
+    def test_a_long_path_does_not_hide_the_extension(self):
+        result = self.inspect(download(PDF, "/" + "a" * 5000 + ".exe"), rules('fileext:"exe";'))
+        self.assertEqual(result.sids, [1])
+        self.assertEqual(len(files_of(result)[0]["filename"]), 4096)
+
     def test_content_past_the_most_files_is_still_inspected(self):
         request = form(*[(b"a", b"x")] * 300, (b"z", b"needle"))
         result = self.inspect(Capture().http(request), rules('file.data; content:"needle";'))
@@ -212,6 +226,38 @@ class Store(ProgramTest):
         ):
             rule = rules(f'http.method; content:"POST"; filestore{scope};')
             self.assert_holds(self.inspect(capture, rule, settings=outputs()), *contents)
+
+    def test_a_file_that_was_open_when_the_rule_fired_has_its_own_turn(self):
+        contents = [noise(5000, 1), noise(5000, 2)]
+        capture = in_pieces(form((b"a", contents[0]), (b"b", contents[1])), 1400)
+        result = self.inspect(capture, rules("filesize:5000; filestore;"), settings=outputs())
+        self.assertEqual(result.sids, [1, 1])
+        self.assert_holds(result, *contents)
+
+    def test_a_rule_that_chooses_a_file_twice_is_named_once(self):
+        capture = in_pieces(form((b"a.exe", b"one"), (b"b.exe", noise(5000))), 1400)
+        result = self.inspect(capture, rules('fileext:"exe"; filestore;'), settings=outputs())
+        self.assertEqual([file["sid"] for file in files_of(result)], [[1], [1]])
+
+    def test_a_forced_file_may_pass_the_body_limit_in_its_first_packet(self):
+        content = bytes(300_000)
+        capture = download(gzip.compress(content), headers={"Content-Encoding": "gzip"})
+        result = self.inspect(capture, "", settings=outputs("force-filestore: yes"))
+        self.assert_holds(result, content)
+
+    def test_a_forced_form_is_followed_between_its_files(self):
+        contents = [noise(110_000), noise(5000, 2)]
+        request = form((b"a", contents[0]), (b"b", contents[1]))
+        cut = request.index(b'filename="b"')
+        capture = Capture()
+        capture.tcp().open().send(request[:cut]).send(request[cut:]).close()
+        result = self.inspect(capture, "", settings=outputs("force-filestore: yes"))
+        self.assert_holds(result, *contents)
+
+    def test_without_the_output_a_rule_does_not_lift_the_body_limit(self):
+        tests = rules("filestore;", "filesize:>150000;")
+        settings = "outputs:\n  - eve-log: {types: [alert]}\n"
+        self.assertEqual(self.inspect(download(noise(200_000)), tests, settings=settings).sids, [1])
 
     def test_its_own_depth_carries_a_file_past_the_streams(self):
         content = noise(1_500_000)

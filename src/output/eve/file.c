@@ -45,7 +45,8 @@ static void write_file(const char *key, const struct nidsd_tx *tx, const struct 
     const struct nidsd_file_extras *extras = file->extras;
     nidsd_json_object(json, key);
     if (file->name.length)
-        nidsd_json_bytes(json, "filename", nidsd_bytes_slice(&file->name));
+        nidsd_json_bytes(json, "filename",
+                         nidsd_slice_first(nidsd_bytes_slice(&file->name), NIDSD_MAX_FILE_NAME));
     if (extras && extras->sid_count) {
         nidsd_json_array(json, "sid");
         for (size_t i = 0; i < extras->sid_count; i++)

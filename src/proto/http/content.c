@@ -65,13 +65,22 @@ static void start(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
         nidsd_bytes_reserve(parser->pool, &body->bytes, nidsd_min(content->declared, room));
 }
 
+static bool feeds_store(const struct nidsd_parser *parser, const struct destination *to)
+{
+    const struct nidsd_file *file = to->content->form.file;
+    if (!(parser->wanted.files & NIDSD_FILE_HOLD) || !to->content->find_files)
+        return false;
+    return (file && file->to_store) ||
+           nidsd_files_all_chosen(parser, &to->tx->base, parser->direction);
+}
+
 static bool take_decoded(struct nidsd_parser *parser, void *context, struct nidsd_slice bytes)
 {
     const struct destination *to = context;
     struct nidsd_http_content *content = to->content;
     struct nidsd_body *body = &to->tx->messages[parser->direction].body;
     /* The limit is on inspection: a file that is being stored is followed to its end. */
-    uint64_t limit = content->form.file && content->form.file->to_store ? 0 : body->limit;
+    uint64_t limit = feeds_store(parser, to) ? 0 : body->limit;
     size_t offered = bytes.length;
     if (limit)
         bytes = nidsd_slice_first(bytes, limit - nidsd_min(content->decoded, limit));

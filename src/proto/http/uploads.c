@@ -23,6 +23,10 @@ static void open_file(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
     form->file = nidsd_file_open(parser, &tx->base, parser->direction, name);
     if (!form->file || form->file->is_overflow)
         return;
+    /* A message that is one file keeps all of its name, or a long path would hide its extension. */
+    if (form->delimiter.length == 0)
+        nidsd_parser_append(parser, &form->file->name,
+                            nidsd_slice_after(name, NIDSD_MAX_FILE_NAME));
     const struct nidsd_body *whole = &tx->messages[parser->direction].body;
     form->file->keeps_body &= parser->direction == NIDSD_TO_SERVER;
     form->file->body = (struct nidsd_body){ .limit = whole->limit,
@@ -112,8 +116,7 @@ static void end_part_head(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
         if (form->in_file || !nidsd_slice_is_nocase(name, "content-disposition") ||
             !nidsd_http_parameter(header, "filename", &file_name))
             continue;
-        open_file(parser, tx, form,
-                  file_name.length ? unescape(parser, file_name) : name_by_path(parser, tx));
+        open_file(parser, tx, form, unescape(parser, file_name));
     }
     form->head.length = 0;
     form->line_start = 0;

@@ -38,8 +38,10 @@ static bool match_file(const void *data, struct nidsd_match *match)
     const struct file_test *test = *(const struct file_test *const *)data;
     enum nidsd_direction direction = direction_of(test->all, match);
     for (uint32_t i = match->first_file; i < nidsd_files_in(match->tx, direction); i++) {
-        if (passes(test, nidsd_file_at(match->tx, direction, i)))
+        if (passes(test, nidsd_file_at(match->tx, direction, i))) {
+            match->files_used = nidsd_max(match->files_used, i + 1);
             return true;
+        }
     }
     return false;
 }
@@ -94,7 +96,6 @@ bool nidsd_draft_file_test(struct nidsd_draft *draft, unsigned needs, nidsd_file
     struct file_test test = { holds, nidsd_draft_keep(draft, data, size), tests->last, tests };
     tests->last = test.data ? nidsd_draft_keep(draft, &test, sizeof(test)) : NULL;
     need_in_rules_protocols(draft, needs | NIDSD_FILE_FACTS | NIDSD_FILE_RULES);
-    draft->rule.flags |= NIDSD_RULE_TESTS_FILES;
     return tests->last &&
            nidsd_draft_check(draft, NIDSD_SCOPE_TX, match_file, &tests->last, sizeof(void *));
 }
@@ -136,8 +137,13 @@ static void choose(struct nidsd_file *file, uint32_t sid)
 {
     struct nidsd_file_extras *extras = file->extras;
     file->to_store = true;
-    if (extras && extras->sid_count < NIDSD_MAX_FILE_SIDS)
-        extras->sids[extras->sid_count++] = sid;
+    if (!extras || extras->sid_count == NIDSD_MAX_FILE_SIDS)
+        return;
+    for (size_t i = 0; i < extras->sid_count; i++) {
+        if (extras->sids[i] == sid)
+            return;
+    }
+    extras->sids[extras->sid_count++] = sid;
 }
 
 static void apply_store(const void *data, struct nidsd_match *match)
