@@ -252,6 +252,21 @@ static void detection_ports_are_obeyed(void **state)
     engine_rig_close(&engine);
 }
 
+/* The engine frees nothing within one delivery, and to walk it for each message takes minutes. */
+static void a_long_delivery_is_not_walked_again_for_each_message(void **state)
+{
+    enum {
+        COUNT = 100000
+    };
+    open_rig();
+    for (size_t i = 0; i < COUNT; i++)
+        ask(i, "07");
+    answer((uint16_t)(COUNT - 1), "07 00");
+    assert_int_equal(rig.app.next_id, COUNT);
+    assert_non_null(nidsd_modbus_message_of(rig.app.last, NIDSD_TO_CLIENT));
+    protocol_rig_close(&rig);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -265,6 +280,7 @@ int main(void)
         cmocka_unit_test(a_flood_is_one_event_and_hides_nothing),
         cmocka_unit_test(one_side_alone_holds_bounded_memory),
         cmocka_unit_test(detection_ports_are_obeyed),
+        cmocka_unit_test(a_long_delivery_is_not_walked_again_for_each_message),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -31,10 +31,11 @@ static const char *const events[] = {
 };
 
 struct state {
-    uint32_t waiting; /* requests without a response */
-    uint8_t strays;   /* responses without a request, since the last request */
-    bool flooded;     /* the event was raised, and no response has come since */
-    bool lost[2];     /* the next bytes need not start a message */
+    struct nidsd_tx *oldest; /* of those that wait; a delivery may leave very many before it */
+    uint32_t waiting;        /* requests without a response */
+    uint8_t strays;          /* responses without a request, since the last request */
+    bool flooded;            /* the event was raised, and no response has come since */
+    bool lost[2];            /* the next bytes need not start a message */
 };
 
 static bool is_waiting(const struct nidsd_tx *tx)
@@ -47,6 +48,8 @@ static void complete(struct nidsd_parser *parser, struct nidsd_tx *tx)
     struct state *state = parser->app->own;
     state->waiting -= is_waiting(tx);
     tx->stage[NIDSD_TO_SERVER] = tx->stage[NIDSD_TO_CLIENT] = NIDSD_MODBUS_STAGE_DONE;
+    while (state->oldest && !is_waiting(state->oldest))
+        state->oldest = state->oldest->next;
 }
 
 static void raise_events(struct nidsd_parser *parser, struct nidsd_tx *tx,
@@ -93,9 +96,7 @@ static void make_room(struct nidsd_parser *parser, struct nidsd_tx *newest)
     if (flood && !state->flooded)
         nidsd_tx_event(parser, newest, FLOODED);
     state->flooded = true;
-    struct nidsd_tx *oldest = parser->app->first;
-    while (!is_waiting(oldest))
-        oldest = oldest->next;
+    struct nidsd_tx *oldest = state->oldest;
     complete(parser, oldest);
     oldest->absent = 1 << NIDSD_TO_CLIENT;
 }
@@ -107,7 +108,8 @@ static void take_request(struct nidsd_parser *parser, struct nidsd_slice wire)
     if (!tx)
         return;
     tx->stage[NIDSD_TO_SERVER] = NIDSD_MODBUS_STAGE_MESSAGE;
-    state->waiting++;
+    if (state->waiting++ == 0)
+        state->oldest = tx;
     state->strays = 0;
     const struct nidsd_modbus_message *request = keep(parser, tx, wire);
     if (request)
@@ -121,7 +123,7 @@ static struct nidsd_tx *find_request(struct nidsd_parser *parser, struct nidsd_s
     struct nidsd_modbus_message response;
     nidsd_modbus_read(&response, wire, true);
     uint32_t left = state->waiting;
-    for (struct nidsd_tx *tx = parser->app->first; tx && left; tx = tx->next) {
+    for (struct nidsd_tx *tx = state->oldest; tx && left; tx = tx->next) {
         if (!is_waiting(tx))
             continue;
         const struct nidsd_modbus_message *request = nidsd_modbus_message_of(tx, NIDSD_TO_SERVER);
