@@ -241,6 +241,17 @@ static void keywords(void **state)
     }
 }
 
+static void an_empty_segment_does_not_break_its_fragment(void **state)
+{
+    open_rig();
+    ask(1, "40 c1");
+    ask(1, "01");
+    ask(1, "82 01 3c0206");
+    assert_true(protocol_rig_has_event(&rig, 0, "len_too_small"));
+    assert_record_has(0, "\"group\":60");
+    protocol_rig_close(&rig);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -253,6 +264,7 @@ int main(void)
         cmocka_unit_test(fragments_are_capped_in_size_and_number),
         cmocka_unit_test(other_ports_need_the_crc),
         cmocka_unit_test(keywords),
+        cmocka_unit_test(an_empty_segment_does_not_break_its_fragment),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,6 +7,7 @@ enum {
     UNCONFIRMED_DATA = 4,
     FINAL_SEGMENT = 0x80,
     FIRST_SEGMENT = 0x40,
+    ONLY_SEGMENT = FIRST_SEGMENT | FINAL_SEGMENT,
     SEQUENCE = 0x3f,
     FIRST_RESPONSE_FUNCTION = 129,
     REQUEST_HEADER_SIZE = 2,
@@ -243,11 +244,14 @@ static void take_frame(struct nidsd_parser *parser, const struct nidsd_dnp3_link
     size_t length;
     if (!has_data && link->length >= NIDSD_DNP3_MIN_LENGTH)
         return;
-    if (!nidsd_dnp3_read_data(frame, data, &length))
+    if (!nidsd_dnp3_read_data(frame, data, &length)) {
         complain(parser, BAD_TRANSPORT_CRC);
-    else if (length < 2)
+        return;
+    }
+    if (length < 2)
         complain(parser, LEN_TOO_SMALL);
-    else
+    /* A station may accept an empty segment as one of several, so it keeps its turn. */
+    if (length > 1 || (length == 1 && (data[0] & ONLY_SEGMENT) != ONLY_SEGMENT))
         take_segment(parser, link, data[0], nidsd_slice_of(data + 1, length - 1));
 }
 
