@@ -266,6 +266,42 @@ static void probes(void **state)
                      NIDSD_PROBE_NO);
 }
 
+static void a_request_goes_on_under_another_call_id(void **state)
+{
+    open_rig(IPPROTO_TCP);
+    request(1, FIRST, BYTES("a"));
+    request(2, FIRST, BYTES("x"));
+    request(1, 0, BYTES("b"));
+    request(3, 0, BYTES("c"));
+    request(4, LAST, BYTES("d"));
+    request(5, LAST, BYTES("alone"));
+    assert_string_equal(stub_of(0), "abcd");
+    assert_string_equal(stub_of(1), "x");
+    assert_string_equal(stub_of(2), "alone");
+    protocol_rig_close(&rig);
+}
+
+static void a_repeated_datagram_takes_no_room(void **state)
+{
+    open_rig(IPPROTO_UDP);
+    for (size_t i = 0; i < 70; i++)
+        send_fragment(1, LAST, BYTES("b"));
+    send_fragment(0, 0, BYTES("a"));
+    assert_string_equal(stub_of(0), "ab");
+    protocol_rig_close(&rig);
+}
+
+static void a_datagram_that_was_given_up_is_still_inspected(void **state)
+{
+    open_rig(IPPROTO_UDP);
+    for (uint16_t number = 1; number <= 70; number++)
+        send_fragment(number, 0, BYTES(""));
+    deliver(NIDSD_TO_SERVER, build_datagram(PLAN(.flags = FIRST, .opnum = 9), BYTES("late")));
+    assert_non_null(stub_of(0));
+    assert_string_equal(stub_of(0), "late");
+    protocol_rig_close(&rig);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -281,6 +317,9 @@ int main(void)
         cmocka_unit_test(datagrams_are_put_in_order),
         cmocka_unit_test(a_missing_datagram_does_not_hide_the_rest),
         cmocka_unit_test(probes),
+        cmocka_unit_test(a_request_goes_on_under_another_call_id),
+        cmocka_unit_test(a_repeated_datagram_takes_no_room),
+        cmocka_unit_test(a_datagram_that_was_given_up_is_still_inspected),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

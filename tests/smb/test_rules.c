@@ -155,6 +155,60 @@ static void inline_a_write_is_dropped_before_its_file_ends(void **state)
     engine_rig_close(&rig);
 }
 
+static void a_netbios_session_may_start_on_any_port(void **state)
+{
+#define NETBIOS_NAME \
+    "\x20" \
+    "CKFDENECFDEFFCFGEFFCCACACACACACA" \
+    "\0"
+    for (size_t size = 1; size <= 100; size *= 10) {
+        start(RULE("file.data; content:\"MZ\"; sid:1;"), NULL);
+        segment_size = size;
+        wire_sink(NIDSD_TO_SERVER, BYTES("\x81\0\0\x44" NETBIOS_NAME NETBIOS_NAME));
+        wire_sink(NIDSD_TO_CLIENT, BYTES("\x82\0\0\0"));
+        wire_send_write(9, 0, BYTES("MZ and so on"));
+        expect_alerts("1");
+    }
+}
+
+static void the_first_and_the_latest_fragment_name_the_call(void **state)
+{
+    enum {
+        OPNUM_PLACE = 22
+    };
+    /* clang-format off */
+    start(RULE("flow:to_server; dcerpc.opnum:12; dcerpc.stub_data; content:\"one two\"; sid:1;")
+          RULE("flow:to_server; dcerpc.opnum:13; dcerpc.stub_data; content:\"one two\"; sid:2;")
+          RULE("flow:to_server; dcerpc.opnum:14; sid:3;"), NULL);
+    /* clang-format on */
+    wire_fragment(&more, NIDSD_DCERPC_REQUEST, NIDSD_DCERPC_FIRST_FRAGMENT, BYTES("one "));
+    size_t last = more.length;
+    wire_fragment(&more, NIDSD_DCERPC_REQUEST, NIDSD_DCERPC_LAST_FRAGMENT, BYTES("two"));
+    more.data[last + OPNUM_PLACE] = 13;
+    wire_send_write(9, 0, wire_slice(&more));
+    expect_alerts("1 2");
+}
+
+static void snort_rules_see_a_stub_without_objects_and_trailers(void **state)
+{
+    enum {
+        AUTH_LENGTH_PLACE = 10
+    };
+    for (size_t size = 1; size <= 1000; size *= 10) {
+        start("alert tcp any any -> any any ( dce_stub_data; content:\"one two\",depth 7; "
+              "service:dcerpc; sid:1; )\n",
+              NULL);
+        segment_size = size;
+        wire_fragment(&more, NIDSD_DCERPC_REQUEST,
+                      NIDSD_DCERPC_FIRST_FRAGMENT | NIDSD_DCERPC_HAS_OBJECT,
+                      BYTES("an object's UUIDone pad\x0a\5\3\0\0\0\0\0sign"));
+        more.data[AUTH_LENGTH_PLACE] = 4;
+        wire_fragment(&more, NIDSD_DCERPC_REQUEST, NIDSD_DCERPC_LAST_FRAGMENT, BYTES("two"));
+        wire_send_write(9, 0, wire_slice(&more));
+        expect_alerts("1");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -166,6 +220,9 @@ int main(void)
         cmocka_unit_test(snort_rules_see_files),
         cmocka_unit_test(frames_and_events),
         cmocka_unit_test(inline_a_write_is_dropped_before_its_file_ends),
+        cmocka_unit_test(a_netbios_session_may_start_on_any_port),
+        cmocka_unit_test(the_first_and_the_latest_fragment_name_the_call),
+        cmocka_unit_test(snort_rules_see_a_stub_without_objects_and_trailers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

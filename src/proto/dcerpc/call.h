@@ -37,7 +37,8 @@ struct nidsd_dcerpc_message {
     uint8_t early_count;
     uint8_t type;
     bool little_endian;
-    bool whole; /* its last fragment has come */
+    bool has_holes; /* datagrams were given up for lost */
+    bool whole;     /* its last fragment has come */
 };
 
 /* Where one fragment of a request says that the call goes. */
@@ -77,6 +78,7 @@ struct nidsd_dcerpc_reader {
 struct nidsd_dcerpc_state {
     struct nidsd_dcerpc_call *pending; /* those that lack a request or an answer, oldest first */
     uint32_t pending_count;
+    uint32_t request_id; /* the call ID of the latest fragment of a request, in a stream */
     struct nidsd_dcerpc_bindings bindings;
     struct nidsd_dcerpc_reader readers[2];
 };

@@ -122,8 +122,12 @@ static void append_in_order(struct nidsd_parser *parser, struct nidsd_dcerpc_cal
 static bool keep_early(struct nidsd_parser *parser, struct nidsd_dcerpc_message *message,
                        const struct datagram *datagram)
 {
-    struct early_fragment fragment = { datagram->fragment, datagram->body.length,
-                                       datagram->is_last };
+    struct early_fragment fragment;
+    struct nidsd_slice repeated;
+    if (find_early(message, datagram->fragment, &fragment, &repeated))
+        return true;
+    fragment =
+        (struct early_fragment){ datagram->fragment, datagram->body.length, datagram->is_last };
     size_t size = sizeof(fragment) + datagram->body.length;
     if (message->early_count == MAX_EARLY ||
         !nidsd_bytes_reserve(parser->pool, &message->early, size))
@@ -150,6 +154,7 @@ static void skip_missing(struct nidsd_parser *parser, struct nidsd_dcerpc_call *
     }
     forget_early(message);
     message->next_fragment = number;
+    message->has_holes = true;
     nidsd_tx_event(parser, &call->head, NIDSD_DCERPC_MISSING_FRAGMENT);
 }
 
@@ -164,12 +169,19 @@ static void take_fragment(struct nidsd_parser *parser, const struct datagram *da
         return;
     struct nidsd_dcerpc_message *message = &call->messages[side];
     nidsd_dcerpc_call_count(call, side, datagram->type, datagram->little_endian);
-    if (datagram->fragment < message->next_fragment)
+    bool is_late = datagram->fragment < message->next_fragment;
+    if (is_late && !message->has_holes)
         return;
     if (side == NIDSD_TO_SERVER) {
         if (message->fragments == 1 || datagram->fragment == 0)
             call->targets[0] = datagram->target;
         call->targets[1] = datagram->target;
+    }
+    if (is_late) { /* it may be one of those that were given up */
+        nidsd_dcerpc_call_append(parser, call, side, datagram->body, datagram->body);
+        if (datagram->is_last)
+            nidsd_dcerpc_call_end(parser, call, side);
+        return;
     }
     /* A server that answers has had the fragments that were missed here. */
     if (side == NIDSD_TO_CLIENT && call->messages[NIDSD_TO_SERVER].early.length)

@@ -86,8 +86,7 @@ static const struct nidsd_field fields[NIDSD_DCERPC_FIELD_COUNT] = {
         .bytes = get_stub,
     },
     [NIDSD_DCERPC_FIELD_BARE_STUB] = {
-        .names = "dcerpc.bare_stub",
-        .help = "The same without object UUIDs, response headers and authentication trailers",
+        NIDSD_DCERPC_BARE_STUB_FIELD,
         .stage = { NIDSD_DCERPC_STAGE_BEGUN, NIDSD_DCERPC_STAGE_BEGUN },
         .argument = 1,
         .bytes = get_stub,

@@ -1,9 +1,10 @@
 /*
- * The keywords that DCERPC shares with the protocols that carry it. Each lists all four:
+ * The keywords that DCERPC shares with the protocols that carry it. Each lists all five:
  *
  *     { NIDSD_DCERPC_IFACE_FIELD, .stage = { ... }, .test = ... },
  *     { NIDSD_DCERPC_OPNUM_FIELD, .stage = { ... }, .test = ... },
  *     { NIDSD_DCERPC_STUB_FIELD, .stage = { ... }, .bytes = ... },
+ *     { NIDSD_DCERPC_BARE_STUB_FIELD, .stage = { ... }, .bytes = ... },
  *     { NIDSD_DCERPC_BYTE_ORDER_FIELD, .stage = { ... }, .number = ... },
  *
  * The last is 1 where the stub is little-endian. The option "dce" of byte_test and its kin reads
@@ -22,6 +23,9 @@
     .syntax = &nidsd_dcerpc_opnum_syntax
 #define NIDSD_DCERPC_STUB_FIELD \
     .names = "dcerpc.stub_data|dce_stub_data", .help = "The arguments or results of a call"
+#define NIDSD_DCERPC_BARE_STUB_FIELD \
+    .names = "dcerpc.bare_stub", \
+    .help = "The same without object UUIDs, response headers and authentication trailers"
 #define NIDSD_DCERPC_BYTE_ORDER_FIELD \
     .names = "dcerpc.byte_order", .help = "The byte order of the stub data: big or little", \
     .number_named = nidsd_dcerpc_byte_order_named

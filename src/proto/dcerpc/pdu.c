@@ -28,18 +28,25 @@ bool nidsd_dcerpc_read_pdu(struct nidsd_slice bytes, struct nidsd_dcerpc_pdu *pd
 }
 
 /* A trailer that is longer than the fragment is none, so that it cannot hide the stub. */
-static struct nidsd_slice without_trailer(const struct nidsd_dcerpc_pdu *pdu,
-                                          struct nidsd_slice stub)
+struct nidsd_dcerpc_layout nidsd_dcerpc_layout_of(const struct nidsd_dcerpc_pdu *pdu)
 {
-    size_t missing = pdu->length - NIDSD_DCERPC_HEADER_SIZE - pdu->body.length;
+    size_t length = pdu->length - nidsd_min(pdu->length, NIDSD_DCERPC_CALL_HEADER_SIZE);
+    bool has_object = pdu->type == NIDSD_DCERPC_REQUEST && (pdu->flags & NIDSD_DCERPC_HAS_OBJECT);
+    size_t start = has_object ? nidsd_min(length, NIDSD_DCERPC_UUID_SIZE) : 0;
     size_t trailer = AUTH_HEADER_SIZE + pdu->auth_length;
-    if (pdu->auth_length == 0 || trailer > stub.length + missing)
-        return stub;
-    size_t end = stub.length + missing - trailer;
-    struct nidsd_cursor cursor = nidsd_cursor_of(stub);
-    nidsd_cursor_skip(&cursor, end + AUTH_PADDING_PLACE);
-    size_t padding = nidsd_cursor_u8(&cursor);
-    return nidsd_slice_first(stub, padding <= end ? end - padding : end);
+    if (pdu->auth_length == 0 || trailer > length - start)
+        return (struct nidsd_dcerpc_layout){ start, length, length, length };
+    size_t end = length - trailer;
+    return (struct nidsd_dcerpc_layout){ start, end, end + AUTH_PADDING_PLACE, length };
+}
+
+static struct nidsd_slice bare_stub(const struct nidsd_dcerpc_pdu *pdu, struct nidsd_slice data)
+{
+    struct nidsd_dcerpc_layout layout = nidsd_dcerpc_layout_of(pdu);
+    size_t padding = layout.padding < data.length ? data.data[layout.padding] : 0;
+    size_t size = layout.end - layout.start;
+    return nidsd_slice_first(nidsd_slice_after(data, layout.start),
+                             padding <= size ? size - padding : size);
 }
 
 bool nidsd_dcerpc_read_fragment(const struct nidsd_dcerpc_pdu *pdu,
@@ -50,9 +57,7 @@ bool nidsd_dcerpc_read_fragment(const struct nidsd_dcerpc_pdu *pdu,
     fragment->context_id = nidsd_dcerpc_u16(&cursor, pdu->little_endian);
     fragment->opnum = nidsd_dcerpc_u16(&cursor, pdu->little_endian);
     fragment->data = nidsd_cursor_rest(&cursor);
-    bool has_object = pdu->type == NIDSD_DCERPC_REQUEST && (pdu->flags & NIDSD_DCERPC_HAS_OBJECT);
-    fragment->stub = without_trailer(
-        pdu, nidsd_slice_after(fragment->data, has_object ? NIDSD_DCERPC_UUID_SIZE : 0));
+    fragment->stub = bare_stub(pdu, fragment->data);
     return !cursor.failed;
 }
 

@@ -60,6 +60,14 @@ struct nidsd_dcerpc_fragment {
     struct nidsd_slice stub; /* the same, less the object's UUID and the authentication trailer */
 };
 
+/* Places in a fragment's data, as its header declares them. */
+struct nidsd_dcerpc_layout {
+    uint16_t start;   /* of the stub, after any object's UUID */
+    uint16_t end;     /* of the stub and its padding */
+    uint16_t padding; /* of the trailer's byte that counts the padding; "length" if there is none */
+    uint16_t length;
+};
+
 struct nidsd_dcerpc_interface {
     uint8_t uuid[NIDSD_DCERPC_UUID_SIZE]; /* in the order in which it is written */
     uint16_t major;
@@ -92,6 +100,7 @@ static inline uint32_t nidsd_dcerpc_u32(struct nidsd_cursor *cursor, bool little
 bool nidsd_dcerpc_read_pdu(struct nidsd_slice bytes, struct nidsd_dcerpc_pdu *pdu);
 bool nidsd_dcerpc_read_fragment(const struct nidsd_dcerpc_pdu *pdu,
                                 struct nidsd_dcerpc_fragment *fragment);
+struct nidsd_dcerpc_layout nidsd_dcerpc_layout_of(const struct nidsd_dcerpc_pdu *pdu);
 /* Reads a UUID and its version. */
 void nidsd_dcerpc_read_interface(struct nidsd_cursor *cursor, bool little_endian,
                                  struct nidsd_dcerpc_interface *interface);

@@ -53,6 +53,23 @@ enum nidsd_probe_result nidsd_dcerpc_probe_stream(struct nidsd_slice data)
                                                                              : NIDSD_PROBE_NO;
 }
 
+/* Servers do not insist on one ID, so a later fragment with a new one continues the last request.
+ */
+static void follow_call_id(struct nidsd_parser *parser, const struct nidsd_dcerpc_pdu *pdu)
+{
+    struct nidsd_dcerpc_state *state = parser->app->own;
+    struct nidsd_dcerpc_key key = { .number = pdu->call_id, .request_type = NIDSD_DCERPC_REQUEST };
+    uint32_t previous = state->request_id;
+    state->request_id = pdu->call_id;
+    if ((pdu->flags & NIDSD_DCERPC_FIRST_FRAGMENT) || pdu->call_id == previous ||
+        nidsd_dcerpc_call_find(parser, &key, NIDSD_TO_SERVER))
+        return;
+    key.number = previous;
+    struct nidsd_dcerpc_call *call = nidsd_dcerpc_call_find(parser, &key, NIDSD_TO_SERVER);
+    if (call && nidsd_dcerpc_has_request(call))
+        call->key.number = pdu->call_id;
+}
+
 /* The call that this PDU belongs to, with the PDU counted. NULL for want of memory. */
 static struct nidsd_dcerpc_call *join_call(struct nidsd_parser *parser,
                                            const struct nidsd_dcerpc_pdu *pdu,
@@ -150,6 +167,8 @@ static void take_fragment(struct nidsd_parser *parser, const struct nidsd_dcerpc
     }
     bool is_request = pdu->type == NIDSD_DCERPC_REQUEST;
     enum nidsd_direction side = is_request ? NIDSD_TO_SERVER : NIDSD_TO_CLIENT;
+    if (is_request)
+        follow_call_id(parser, pdu);
     struct nidsd_dcerpc_call *call = join_call(parser, pdu, side, NIDSD_DCERPC_REQUEST);
     if (!call)
         return;

@@ -310,10 +310,10 @@ static void write_call(const struct nidsd_smb_call *call, struct nidsd_json *jso
     else
         nidsd_json_text(json, "response", "UNREPLIED");
     if (call->fragments[NIDSD_TO_SERVER]) {
-        nidsd_json_number(json, "opnum", call->opnum);
+        nidsd_json_number(json, "opnum", call->first.opnum);
         write_stub_size(call, NIDSD_TO_SERVER, json);
-        write_interfaces(&(struct nidsd_dcerpc_context){ call->interface }, call->has_interface,
-                         json);
+        write_interfaces(&(struct nidsd_dcerpc_context){ call->first.interface },
+                         call->first.has_interface, json);
     }
     size_t count;
     const struct nidsd_dcerpc_context *offers = nidsd_dcerpc_contexts(&call->offers, &count);

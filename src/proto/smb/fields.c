@@ -73,18 +73,24 @@ static const struct nidsd_smb_call *request_of(const struct nidsd_field_query *q
     return tx->kind == NIDSD_SMB_DCERPC && tx->call.fragments[NIDSD_TO_SERVER] ? &tx->call : NULL;
 }
 
+static bool names_interface(const struct nidsd_smb_target *target, const void *test)
+{
+    return target->has_interface && nidsd_dcerpc_iface_matches(test, &target->interface, true);
+}
+
 static bool test_interface(struct nidsd_parser *parser, const struct nidsd_field_query *query,
                            const void *test)
 {
     const struct nidsd_smb_call *call = request_of(query);
-    return call && call->has_interface && nidsd_dcerpc_iface_matches(test, &call->interface, true);
+    return call && (names_interface(&call->first, test) || names_interface(&call->latest, test));
 }
 
 static bool test_opnum(struct nidsd_parser *parser, const struct nidsd_field_query *query,
                        const void *test)
 {
     const struct nidsd_smb_call *call = request_of(query);
-    return call && nidsd_dcerpc_opnum_matches(test, call->opnum);
+    return call && (nidsd_dcerpc_opnum_matches(test, call->first.opnum) ||
+                    nidsd_dcerpc_opnum_matches(test, call->latest.opnum));
 }
 
 static bool get_stub(struct nidsd_parser *parser, const struct nidsd_field_query *query,
@@ -93,9 +99,10 @@ static bool get_stub(struct nidsd_parser *parser, const struct nidsd_field_query
     const struct nidsd_smb_tx *tx = tx_of(query);
     if (tx->kind != NIDSD_SMB_DCERPC)
         return false;
-    *value = nidsd_bytes_slice(&tx->call.stubs[query->direction]);
+    const struct nidsd_smb_stub *stubs = query->argument ? tx->call.bare_stubs : tx->call.stubs;
+    *value = nidsd_bytes_slice(&stubs[query->direction].bytes);
     if (!tx->ended)
-        *value = nidsd_slice_first(*value, tx->call.shown[query->direction]);
+        *value = nidsd_slice_first(*value, stubs[query->direction].shown);
     return value->length;
 }
 
@@ -132,5 +139,7 @@ const struct nidsd_field nidsd_smb_fields[NIDSD_SMB_FIELD_COUNT] = {
     [NIDSD_SMB_FIELD_IFACE] = { NIDSD_DCERPC_IFACE_FIELD, .test = test_interface },
     [NIDSD_SMB_FIELD_OPNUM] = { NIDSD_DCERPC_OPNUM_FIELD, .test = test_opnum },
     [NIDSD_SMB_FIELD_STUB] = { NIDSD_DCERPC_STUB_FIELD, .bytes = get_stub },
+    [NIDSD_SMB_FIELD_BARE_STUB] = { NIDSD_DCERPC_BARE_STUB_FIELD, .argument = 1,
+                                    .bytes = get_stub },
     [NIDSD_SMB_FIELD_BYTE_ORDER] = { NIDSD_DCERPC_BYTE_ORDER_FIELD, .number = get_byte_order },
 };

@@ -8,9 +8,10 @@ enum {
 };
 
 struct side {
-    struct nidsd_bytes head; /* of a call's fragment, its header; of another PDU, all */
-    uint64_t tx_id;          /* of the latest fragment */
-    uint32_t gaps;           /* the reader's, when this was last used */
+    struct nidsd_bytes head;           /* of a call's fragment, its header; of another PDU, all */
+    uint64_t tx_id;                    /* of the latest fragment */
+    uint32_t gaps;                     /* the reader's, when this was last used */
+    struct nidsd_dcerpc_layout layout; /* of that fragment */
     uint16_t stub_left;
     bool is_last_fragment;
 };
@@ -98,30 +99,53 @@ static void end_side(struct nidsd_parser *parser, struct nidsd_smb_tx *tx)
         nidsd_smb_tx_end(parser, tx);
 }
 
-static void show_stub(struct nidsd_parser *parser, struct nidsd_smb_tx *tx, bool is_whole)
+static void show_stub(struct nidsd_parser *parser, struct nidsd_smb_tx *tx,
+                      struct nidsd_smb_stub *stub, bool is_whole)
 {
-    uint32_t *shown = &tx->call.shown[parser->direction];
-    uint32_t length = tx->call.stubs[parser->direction].length;
-    if (length == *shown || (!is_whole && length > SHORT_STUB && length - *shown < *shown / 4))
+    uint32_t length = stub->bytes.length;
+    if (length == stub->shown ||
+        (!is_whole && length > SHORT_STUB && length < (uint64_t)stub->shown + stub->shown / 4))
         return;
-    *shown = length;
+    stub->shown = length;
     tx->head.revised |= 1 << parser->direction;
 }
 
-static void keep_stub(struct nidsd_parser *parser, struct nidsd_smb_call *call,
-                      struct nidsd_slice bytes)
+/* The bytes are the fragment's next. Its padding is kept until the trailer says how long it is. */
+static void keep_bare_stub(struct nidsd_parser *parser, const struct side *side,
+                           struct nidsd_smb_stub *stub, struct nidsd_slice bytes)
 {
+    const struct nidsd_dcerpc_layout *layout = &side->layout;
+    size_t place = layout->length - side->stub_left;
+    struct nidsd_slice part = nidsd_slice_first(bytes, layout->end - nidsd_min(place, layout->end));
+    nidsd_parser_append(parser, &stub->bytes,
+                        nidsd_slice_after(part, layout->start - nidsd_min(place, layout->start)));
+    if (layout->padding < place || layout->padding >= place + bytes.length)
+        return;
+    size_t padding = bytes.data[layout->padding - place];
+    if (layout->start + padding <= layout->end && padding <= stub->bytes.length)
+        stub->bytes.length -= padding;
+    stub->shown = nidsd_min(stub->shown, stub->bytes.length);
+}
+
+static void keep_stub(struct nidsd_parser *parser, const struct side *side,
+                      struct nidsd_smb_call *call, struct nidsd_slice bytes)
+{
+    enum nidsd_direction direction = parser->direction;
+    bool wants_stub = nidsd_field_wanted(parser, direction, NIDSD_SMB_FIELD_STUB);
+    bool wants_bare_stub = nidsd_field_wanted(parser, direction, NIDSD_SMB_FIELD_BARE_STUB);
     uint64_t most = nidsd_setting(parser->settings, NIDSD_SETTING_SMB_MAX_STUB_SIZE);
-    uint64_t before = call->sizes[parser->direction];
-    call->sizes[parser->direction] += bytes.length;
-    if (!nidsd_field_wanted(parser, parser->direction, NIDSD_SMB_FIELD_STUB) ||
-        (most && before > most))
+    uint64_t before = call->sizes[direction];
+    call->sizes[direction] += bytes.length;
+    if ((!wants_stub && !wants_bare_stub) || (most && before > most))
         return;
     if (most && before + bytes.length > most) {
         bytes.length = most - before;
         parser->counters[NIDSD_COUNTER_APP_BODY_LIMIT]++;
     }
-    nidsd_parser_append(parser, &call->stubs[parser->direction], bytes);
+    if (wants_stub)
+        nidsd_parser_append(parser, &call->stubs[direction].bytes, bytes);
+    if (wants_bare_stub)
+        keep_bare_stub(parser, side, &call->bare_stubs[direction], bytes);
 }
 
 static void add_stub(struct nidsd_parser *parser, struct side *side,
@@ -129,15 +153,18 @@ static void add_stub(struct nidsd_parser *parser, struct side *side,
                      bool ends_message)
 {
     struct nidsd_smb_tx *tx = unfinished_tx(parser, side->tx_id);
+    if (tx)
+        keep_stub(parser, side, &tx->call, bytes);
     side->stub_left -= bytes.length;
     if (!tx)
         return;
-    keep_stub(parser, &tx->call, bytes);
     if (parser->direction == NIDSD_TO_CLIENT)
         nidsd_smb_set_status(tx, header);
     bool is_whole = side->stub_left == 0 && side->is_last_fragment;
-    if (side->stub_left == 0 || ends_message)
-        show_stub(parser, tx, is_whole);
+    if (side->stub_left == 0 || ends_message) {
+        show_stub(parser, tx, &tx->call.stubs[parser->direction], is_whole);
+        show_stub(parser, tx, &tx->call.bare_stubs[parser->direction], is_whole);
+    }
     if (is_whole)
         end_side(parser, tx);
 }
@@ -164,13 +191,18 @@ static void begin_fragment(struct nidsd_parser *parser, struct nidsd_smb_pipe *p
     struct nidsd_dcerpc_fragment fragment;
     if (!nidsd_dcerpc_read_fragment(pdu, &fragment))
         nidsd_tx_event(parser, &tx->head, NIDSD_SMB_MALFORMED_DATA);
-    if (call->fragments[parser->direction]++ > 0 || parser->direction == NIDSD_TO_CLIENT)
+    pipe->sides[parser->direction].layout = nidsd_dcerpc_layout_of(pdu);
+    bool is_first = call->fragments[parser->direction]++ == 0;
+    if (parser->direction == NIDSD_TO_CLIENT)
         return;
     const struct nidsd_dcerpc_interface *interface = interface_of(pipe, fragment.context_id);
-    call->opnum = fragment.opnum;
-    call->has_interface = interface;
+    call->latest = (struct nidsd_smb_target){ .opnum = fragment.opnum, .has_interface = interface };
     if (interface)
-        call->interface = *interface;
+        call->latest.interface = *interface;
+    if (is_first)
+        call->first = call->latest;
+    else if (pdu->flags & NIDSD_DCERPC_LAST_FRAGMENT)
+        tx->head.revised |= 1 << NIDSD_TO_SERVER;
 }
 
 static void note_binding(struct nidsd_parser *parser, struct nidsd_smb_pipe *pipe,

@@ -82,6 +82,26 @@ static enum nidsd_probe_result sender_of(const struct nidsd_probe *probe,
     return is_response ? NIDSD_PROBE_SERVER : NIDSD_PROBE_CLIENT;
 }
 
+/* It starts with the called name, in which each half of a byte is a letter (RFC 1002, 4.1). */
+static enum nidsd_probe_result probe_session_request(struct nidsd_slice data)
+{
+    enum {
+        NAME_LETTERS = 32,
+        SHORTEST_REQUEST = 2 * (NAME_LETTERS + 2),
+    };
+    struct nidsd_cursor cursor = nidsd_cursor_of(nidsd_slice_after(data, 1));
+    uint32_t length = nidsd_cursor_be24(&cursor);
+    bool fits = length >= SHORTEST_REQUEST && length <= UINT8_MAX &&
+                nidsd_cursor_u8(&cursor) == NAME_LETTERS;
+    for (size_t i = 0; fits && i < NAME_LETTERS; i++) {
+        uint8_t letter = nidsd_cursor_u8(&cursor);
+        fits = letter >= 'A' && letter <= 'P';
+    }
+    if (cursor.failed)
+        return NIDSD_PROBE_MAYBE;
+    return fits ? NIDSD_PROBE_CLIENT : NIDSD_PROBE_NO;
+}
+
 enum nidsd_probe_result nidsd_smb_probe(const struct nidsd_probe *probe)
 {
     struct nidsd_slice data = probe->data;
@@ -92,10 +112,15 @@ enum nidsd_probe_result nidsd_smb_probe(const struct nidsd_probe *probe)
         if (nidsd_probe_words(message, "\xffSMB|\xfeSMB|\xfdSMB|\xfcSMB", NIDSD_PROBE_NO))
             return NIDSD_PROBE_MAYBE;
     }
+    if (data.data[0] == SESSION_REQUEST) {
+        enum nidsd_probe_result result = probe->tuple->ports[1] == NETBIOS_PORT
+                                             ? NIDSD_PROBE_CLIENT
+                                             : probe_session_request(data);
+        if (result != NIDSD_PROBE_NO)
+            return result;
+    }
     if (!is_own_port(probe->tuple->ports[0]) && !is_own_port(probe->tuple->ports[1]))
         return NIDSD_PROBE_NO;
-    if (data.data[0] == SESSION_REQUEST && probe->tuple->ports[1] == NETBIOS_PORT)
-        return NIDSD_PROBE_CLIENT;
     /* On its own ports, a flow that is picked up within a record counts too. */
     size_t start = find_record(data);
     if (start == data.length)

@@ -47,6 +47,7 @@ enum nidsd_smb_field {
     NIDSD_SMB_FIELD_IFACE,
     NIDSD_SMB_FIELD_OPNUM,
     NIDSD_SMB_FIELD_STUB,
+    NIDSD_SMB_FIELD_BARE_STUB,
     NIDSD_SMB_FIELD_BYTE_ORDER,
     NIDSD_SMB_FIELD_COUNT,
 };
@@ -112,21 +113,32 @@ struct nidsd_smb_transfer {
     struct nidsd_body strays; /* bytes that came out of order or again, for file.data */
 };
 
+struct nidsd_smb_stub {
+    struct nidsd_bytes bytes;
+    uint32_t shown; /* how much rules see while it is unfinished */
+};
+
+/* Where one fragment of a request says that the call goes. */
+struct nidsd_smb_target {
+    struct nidsd_dcerpc_interface interface;
+    uint16_t opnum;
+    bool has_interface;
+};
+
 /* A DCERPC PDU and its answer, with all their fragments. The arrays are by direction. */
 struct nidsd_smb_call {
-    struct nidsd_bytes stubs[2];
+    struct nidsd_smb_stub stubs[2];
+    struct nidsd_smb_stub bare_stubs[2];
     struct nidsd_dcerpc_bindings offers; /* of a bind */
-    struct nidsd_dcerpc_interface interface;
+    struct nidsd_smb_target first;       /* some servers obey this fragment, and some the latest */
+    struct nidsd_smb_target latest;
     uint64_t sizes[2];
-    uint32_t shown[2]; /* how much of an unfinished stub rules see */
     uint32_t fragments[2];
     uint32_t pipe; /* the handle's serial */
     uint32_t id;
-    uint16_t opnum;
     uint8_t types[2];
     bool seen[2];
     bool little_endian[2];
-    bool has_interface;
 };
 
 struct nidsd_smb_tx {

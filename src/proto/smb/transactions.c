@@ -15,6 +15,12 @@ static void unlist(struct nidsd_smb_state *state, struct nidsd_smb_tx *tx)
     tx->ended = true;
 }
 
+static bool has_unshown_bytes(const struct nidsd_smb_call *call, enum nidsd_direction side)
+{
+    return call->stubs[side].shown != call->stubs[side].bytes.length ||
+           call->bare_stubs[side].shown != call->bare_stubs[side].bytes.length;
+}
+
 void nidsd_smb_tx_end(struct nidsd_parser *parser, struct nidsd_smb_tx *tx)
 {
     if (tx->ended)
@@ -23,7 +29,7 @@ void nidsd_smb_tx_end(struct nidsd_parser *parser, struct nidsd_smb_tx *tx)
     if (tx->kind == NIDSD_SMB_FILE)
         nidsd_smb_transfer_stop(parser, tx);
     for (size_t side = 0; side < 2; side++) {
-        if (tx->kind == NIDSD_SMB_DCERPC && tx->call.shown[side] != tx->call.stubs[side].length)
+        if (tx->kind == NIDSD_SMB_DCERPC && has_unshown_bytes(&tx->call, side))
             tx->head.revised |= 1 << side;
         tx->head.stage[side] = NIDSD_SMB_DONE;
     }
@@ -106,8 +112,10 @@ void nidsd_smb_tx_release(struct nidsd_parser *parser, struct nidsd_tx *head)
     if (tx->kind == NIDSD_SMB_FILE)
         nidsd_smb_transfer_release(parser, tx);
     if (tx->kind == NIDSD_SMB_DCERPC) {
-        nidsd_bytes_release(parser->pool, &tx->call.stubs[0]);
-        nidsd_bytes_release(parser->pool, &tx->call.stubs[1]);
+        for (size_t side = 0; side < 2; side++) {
+            nidsd_bytes_release(parser->pool, &tx->call.stubs[side].bytes);
+            nidsd_bytes_release(parser->pool, &tx->call.bare_stubs[side].bytes);
+        }
         nidsd_dcerpc_bindings_release(parser, &tx->call.offers);
     }
 }
