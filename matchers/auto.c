@@ -2,15 +2,14 @@
 #include "base/bitset.h"
 #include "matchers/matcher.h"
 
-extern const struct nidsd_matcher_ops nidsd_matcher_simd, nidsd_matcher_simd_avx512,
-    nidsd_matcher_simd_avx2, nidsd_matcher_hyperscan;
+extern const struct nidsd_matcher_ops nidsd_matcher_simd, nidsd_matcher_simd_avx2,
+    nidsd_matcher_hyperscan;
 
 /* Past these, in one group, simd's filters fill up and let too much through. */
 enum {
     MOST_PATTERNS = 20000,
     SHORT_LENGTH = 3,
-    MOST_SHORT_AVX512 = 150,
-    MOST_SHORT_AVX2 = 75,
+    MOST_SHORT = 150,
 };
 
 static bool suits_simd(const struct nidsd_pattern *patterns, size_t count)
@@ -18,15 +17,13 @@ static bool suits_simd(const struct nidsd_pattern *patterns, size_t count)
     /* Hyperscan has a searcher for a lone literal, and vectors where the portable path has none. */
     if (count == 1 || !nidsd_matcher_simd_avx2.is_available())
         return false;
-    size_t most_short =
-        nidsd_matcher_simd_avx512.is_available() ? MOST_SHORT_AVX512 : MOST_SHORT_AVX2;
     size_t members[NIDSD_MATCHER_GROUPS] = { 0 };
     size_t short_members[NIDSD_MATCHER_GROUPS] = { 0 };
     for (size_t i = 0; i < count; i++) {
         for (uint64_t groups = patterns[i].groups; groups;) {
             size_t group = nidsd_bit_pop(&groups);
             short_members[group] += patterns[i].length <= SHORT_LENGTH;
-            if (++members[group] > MOST_PATTERNS || short_members[group] > most_short)
+            if (++members[group] > MOST_PATTERNS || short_members[group] > MOST_SHORT)
                 return false;
         }
     }

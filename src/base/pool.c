@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/pages.h"
 #include "base/sanitizer.h"
 
 enum {
@@ -24,6 +25,15 @@ static unsigned class_of(size_t size, size_t *rounded)
     return 8 + 2 * (power - 8) + upper_half;
 }
 
+static void *allocate(const struct nidsd_pool *pool, size_t size)
+{
+    if (size % NIDSD_HUGE_PAGE || !pool->huge_pages)
+        return malloc(size);
+    void *block = aligned_alloc(NIDSD_HUGE_PAGE, size);
+    nidsd_prefer_huge_pages(block, size);
+    return block;
+}
+
 void *nidsd_pool_take(struct nidsd_pool *pool, size_t size)
 {
     if (size > LARGEST)
@@ -40,7 +50,7 @@ void *nidsd_pool_take(struct nidsd_pool *pool, size_t size)
     } else {
         if (pool->limit && pool->used + pool->idle + rounded > pool->limit)
             nidsd_pool_drain(pool);
-        block = malloc(NIDSD_SANITIZED && size ? size : rounded);
+        block = allocate(pool, NIDSD_SANITIZED && size ? size : rounded);
         if (!block)
             return NULL;
     }

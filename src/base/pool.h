@@ -14,7 +14,8 @@ enum {
 struct nidsd_pool {
     size_t limit; /* 0 for none */
     size_t used;
-    size_t idle; /* bytes in the lists */
+    size_t idle;     /* bytes in the lists */
+    bool huge_pages; /* for its large blocks, and the shelves that it accounts for */
     void *lists[NIDSD_POOL_CLASSES];
 };
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/pages.h"
 #include "base/sanitizer.h"
 
 enum {
@@ -14,19 +15,22 @@ static size_t stride_of(const struct nidsd_shelf *shelf)
 }
 
 /* A chunk's first line links it to the one before. */
-static bool add_chunk(struct nidsd_shelf *shelf)
+static bool add_chunk(struct nidsd_shelf *shelf, const struct nidsd_pool *pool)
 {
-    uint8_t *chunk = aligned_alloc(NIDSD_CACHE_LINE, CHUNK);
+    bool huge = pool->huge_pages && pool->used >= NIDSD_HUGE_PAGE / 2;
+    size_t size = huge ? 2 * NIDSD_HUGE_PAGE : CHUNK;
+    uint8_t *chunk = aligned_alloc(huge ? NIDSD_HUGE_PAGE : NIDSD_CACHE_LINE, size);
     if (!chunk)
         return false;
+    nidsd_prefer_huge_pages(chunk, size);
     *(void **)chunk = shelf->chunks;
     shelf->chunks = chunk;
     shelf->fresh = chunk + NIDSD_CACHE_LINE;
-    shelf->fresh_end = chunk + CHUNK;
+    shelf->fresh_end = chunk + size;
     return true;
 }
 
-static void *find_room(struct nidsd_shelf *shelf)
+static void *find_room(struct nidsd_shelf *shelf, const struct nidsd_pool *pool)
 {
     if (NIDSD_SANITIZED)
         return malloc(shelf->size);
@@ -36,7 +40,7 @@ static void *find_room(struct nidsd_shelf *shelf)
         __builtin_prefetch(shelf->returned);
         return object;
     }
-    if ((size_t)(shelf->fresh_end - shelf->fresh) < stride_of(shelf) && !add_chunk(shelf))
+    if ((size_t)(shelf->fresh_end - shelf->fresh) < stride_of(shelf) && !add_chunk(shelf, pool))
         return NULL;
     object = shelf->fresh;
     shelf->fresh += stride_of(shelf);
@@ -47,7 +51,7 @@ void *nidsd_shelf_take(struct nidsd_shelf *shelf, struct nidsd_pool *pool)
 {
     if (pool->limit && pool->used + stride_of(shelf) > pool->limit)
         return NULL;
-    void *object = find_room(shelf);
+    void *object = find_room(shelf, pool);
     pool->used += object ? stride_of(shelf) : 0;
     return object;
 }

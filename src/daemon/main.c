@@ -68,8 +68,14 @@ static bool use_settings(struct nidsd_settings *settings, const struct nidsd_fla
         return nidsd_run_explain(flags, settings);
     if (flags->command == NIDSD_COMMAND_TEST)
         return nidsd_check(flags, settings);
-    return nidsd_flags_are_live(flags) ? nidsd_run_live(flags, settings)
-                                       : nidsd_run_files(flags, settings);
+    if (nidsd_flags_are_live(flags))
+        return nidsd_run_live(flags, settings);
+    /* A capture waits while a worker stalls, and a link does not. */
+    struct nidsd_error err;
+    if (!nidsd_setting_given(settings, NIDSD_SETTING_HUGE_PAGES) &&
+        !nidsd_config_set(settings, "flow.huge-pages", "yes", &err))
+        return nidsd_fail("%s", err.text);
+    return nidsd_run_files(flags, settings);
 }
 
 static enum status run_with_settings(const struct nidsd_flags *flags)

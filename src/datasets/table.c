@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "base/pages.h"
+
 struct nidsd_packed_slot {
     uint32_t hash;
     uint32_t record; /* its offset plus one; 0 in a free slot */
@@ -108,6 +110,7 @@ static bool resize_slots(struct nidsd_packed_table *table)
     struct nidsd_packed_slot *slots = wanted <= UINT32_MAX ? calloc(wanted, sizeof(*slots)) : NULL;
     if (!slots)
         return false;
+    nidsd_prefer_huge_pages(slots, wanted * sizeof(*slots));
     struct nidsd_packed_table old = *table;
     table->slots = slots;
     table->slot_count = wanted;

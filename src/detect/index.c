@@ -176,6 +176,16 @@ static void release_drafts(struct nidsd_index *index)
     index->scanned.items = NULL;
 }
 
+static void note_reach_of_spots(struct nidsd_index *index)
+{
+    for (size_t i = 0; i < index->spot_count; i++) {
+        const struct nidsd_spot *spot = &index->spots[i];
+        size_t least = spot->place < 0 ? -(int64_t)spot->place : spot->place + spot->width;
+        for (size_t length = least; length < NIDSD_SHORT_BUFFER; length++)
+            index->spots_within[length] |= 1ULL << i;
+    }
+}
+
 bool nidsd_index_build(struct nidsd_index *index, const struct nidsd_matcher_ops *ops,
                        struct nidsd_error *err)
 {
@@ -208,6 +218,7 @@ bool nidsd_index_build(struct nidsd_index *index, const struct nidsd_matcher_ops
         nidsd_bit_set(index->filter, filter_bit(index, entry->key));
         extend_run(&slot->run, i);
     }
+    note_reach_of_spots(index);
     if (index->pattern_count)
         index->matcher = ops->build(index->patterns.items, index->pattern_count, err);
     release_drafts(index);
@@ -259,6 +270,8 @@ void nidsd_index_look_up(const struct nidsd_index *index, unsigned group, uint64
 {
     if (!spots || !index->sieves[group] || bytes.length == 0)
         return;
+    if (offset + bytes.length < NIDSD_SHORT_BUFFER)
+        spots &= index->spots_within[offset + bytes.length];
     spots = sift(index, index->sieves[group], spots, bytes, offset);
     while (spots) {
         size_t number = nidsd_bit_pop(&spots);

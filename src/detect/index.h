@@ -8,6 +8,7 @@
 enum {
     NIDSD_MAX_SPOTS = 64,
     NIDSD_INDEX_GROUPS = 5,
+    NIDSD_SHORT_BUFFER = 128,
 };
 
 /* A place in the buffer at which some literals must stand. */
@@ -51,6 +52,7 @@ struct nidsd_index {
 
     struct nidsd_spot spots[NIDSD_MAX_SPOTS];
     size_t spot_count;
+    uint64_t spots_within[NIDSD_SHORT_BUFFER]; /* by the length of a buffer: those that fit in it */
     struct nidsd_sieve *sieves[NIDSD_INDEX_GROUPS];   /* NULL for a group with no look-up */
     NIDSD_VECTOR(struct nidsd_index_entry) looked_up; /* by key, once it is built */
     struct nidsd_spot_slot *slots;

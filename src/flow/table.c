@@ -23,6 +23,7 @@ bool nidsd_flow_table_init(struct nidsd_flow_table *table, const struct nidsd_se
         .track_vlan = nidsd_setting(settings, NIDSD_SETTING_TRACK_VLAN),
         .track_depth = nidsd_setting(settings, NIDSD_SETTING_TRACK_TUNNEL_LEVEL),
         .shelf.size = sizeof(struct nidsd_flow),
+        .pool.huge_pages = nidsd_setting(settings, NIDSD_SETTING_HUGE_PAGES),
         .settings = settings,
     };
     for (size_t i = 0; i < NIDSD_COUNT_OF(table->seeds); i++)

@@ -50,6 +50,7 @@ void nidsd_tcp_tracker_init(struct nidsd_tcp_tracker *tracker,
     *tracker = (struct nidsd_tcp_tracker){
         .shelf.size = sizeof(struct nidsd_tcp),
         .sessions.limit = nidsd_setting(settings, NIDSD_SETTING_STREAM_MEMCAP) / workers,
+        .sessions.huge_pages = nidsd_setting(settings, NIDSD_SETTING_HUGE_PAGES),
         .data.limit = nidsd_setting(settings, NIDSD_SETTING_REASSEMBLY_MEMCAP) / workers,
         .checksums = checksum_mode(settings),
         .wary_of_checksums =
