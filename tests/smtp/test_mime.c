@@ -174,6 +174,37 @@ static void test_decoding_can_be_turned_off(void **state)
     protocol_rig_close(&rig);
 }
 
+static void test_lines_that_only_start_like_a_boundary(void **state)
+{
+    expect(ONE_PART("\r\na\r\n--B--x\r\nb\r\n"), "smtp.part", "[a][b]");
+    expect(ONE_PART(NAMED BASE64 "\r\nYWJj\r\n--B--x\r\nZGVm\r\n"), "smtp.part", "[abc][def]");
+    expect(ONE_PART(NAMED BASE64 "\r\nYWJj\r\n--B--x\r\nZGVm\r\n"), "file.data", "[abc]");
+    expect(ONE_PART("\r\na\r\n--Bx\r\nb: c\r\n"), "smtp.part", "[a][b: c\r\n]");
+    expect(ONE_PART(BASE64 "\r\nYWJj\r\n--B!\r\nZGVm\r\n"), "smtp.part", "[abc][def]");
+    expect(ONE_PART(BASE64 "\r\nYWJj\r\n--B!\r\n" NAMED "\r\nplain\r\n"), "file.data", "[plain]");
+}
+
+static bool raises(const char *message, const char *event, bool event_rules)
+{
+    talk_begin(3);
+    rig.parser.wanted.event_rules = event_rules;
+    talk_mail(message);
+    bool raised = has_event(0, event);
+    protocol_rig_close(&rig);
+    return raised;
+}
+
+static void test_malformed_messages_are_events(void **state)
+{
+    assert_false(raises(ONE_PART(BASE64 "\r\nYW+/ \r\nYQ==\r\n"), "MIME_INVALID_BASE64", true));
+    assert_true(raises(BASE64 "\r\nYW*Jj\r\n", "MIME_INVALID_BASE64", true));
+    assert_false(raises(BASE64 "\r\nYW*Jj\r\n", "MIME_INVALID_BASE64", false));
+    assert_false(raises(ONE_PART("\r\n--B \r\n\r\n"), "MIME_MALFORMED_MSG", true));
+    assert_true(raises(ONE_PART("\r\n--Bx\r\n\r\n"), "MIME_MALFORMED_MSG", true));
+    assert_false(raises(ONE_PART("\r\n"), "MIME_PARSE_FAILED", true));
+    assert_true(raises("Content-Type: multipart/mixed\r\n\r\n", "MIME_PARSE_FAILED", true));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -186,6 +217,8 @@ int main(void)
         cmocka_unit_test(test_limits_are_events),
         cmocka_unit_test(test_padding_and_many_parts_hide_nothing),
         cmocka_unit_test(test_decoding_can_be_turned_off),
+        cmocka_unit_test(test_lines_that_only_start_like_a_boundary),
+        cmocka_unit_test(test_malformed_messages_are_events),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -271,6 +271,65 @@ static void test_a_message_that_nobody_reads_is_passed_over(void **state)
     assert_null(first_file(0));
 }
 
+static void test_blanks_before_a_command_hide_nothing(void **state)
+{
+    talk_begin(100);
+    client(" MAIL FROM:<a@x>\r\n\tBDAT 9 LAST\r\nFrom: b\r\n");
+    assert_string_equal(field(0, "smtp.mail_from", 0), "<a@x>");
+    assert_string_equal(field(0, "email.from", 0), "b");
+}
+
+static void test_a_lost_refusal_of_starttls_is_not_waited_for(void **state)
+{
+    talk_begin(100);
+    client("STARTTLS\r\n");
+    protocol_rig_gap(&rig, NIDSD_TO_CLIENT, 8);
+    client("NOOP\r\n");
+    server("250 ok\r\n");
+    talk_mail("From: a\r\n");
+    assert_false(has_event(0, "INVALID_PIPELINED_SEQUENCE"));
+}
+
+static void test_replies_that_answer_nothing(void **state)
+{
+    static const char event[] = "UNABLE_TO_MATCH_REPLY_WITH_REQUEST";
+    talk_begin(100);
+    rig.parser.wanted.event_rules = true;
+    server("421 timeout\r\n");
+    assert_false(has_event(0, event));
+    server("250 ok\r\n");
+    assert_true(has_event(0, event));
+    talk_mail("\r\n");
+    protocol_rig_gap(&rig, NIDSD_TO_SERVER, 6);
+    client("NOOP\r\n");
+    server("250 ok\r\n250 ok\r\n");
+    assert_false(has_event(1, event));
+}
+
+static void send_line(void (*sender)(const char *), const char *start, size_t length)
+{
+    sender(start);
+    for (size_t i = strlen(start) + strlen("\r\n"); i < length; i++)
+        sender("x");
+    sender("\r\n");
+}
+
+static void test_lines_longer_than_the_standard_allows(void **state)
+{
+    talk_begin(100);
+    rig.parser.wanted.event_rules = true;
+    send_line(client, "AUTH GSSAPI ", 2000);
+    send_line(server, "334 ", 2000);
+    send_line(client, "", 2000);
+    send_line(server, "235 ", 512);
+    send_line(client, "NOOP ", 1000);
+    assert_int_equal(rig.app.first->events[0], 0);
+    send_line(server, "250 ", 513);
+    assert_true(has_event(0, "MAX_REPLY_LINE_LEN_EXCEEDED"));
+    send_line(client, "NOOP ", 1001);
+    assert_true(has_event(0, "MAX_COMMAND_LINE_LEN_EXCEEDED"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -290,6 +349,10 @@ int main(void)
         cmocka_unit_test_teardown(test_a_gap_counts_towards_its_chunk, close_rig),
         cmocka_unit_test_teardown(test_raw_extraction, close_rig),
         cmocka_unit_test_teardown(test_log_options, close_rig),
+        cmocka_unit_test_teardown(test_blanks_before_a_command_hide_nothing, close_rig),
+        cmocka_unit_test_teardown(test_a_lost_refusal_of_starttls_is_not_waited_for, close_rig),
+        cmocka_unit_test_teardown(test_replies_that_answer_nothing, close_rig),
+        cmocka_unit_test_teardown(test_lines_longer_than_the_standard_allows, close_rig),
         cmocka_unit_test_teardown(test_a_message_that_nobody_reads_is_passed_over, close_rig),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

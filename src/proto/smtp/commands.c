@@ -3,6 +3,10 @@
 #include "proto/frame.h"
 #include "proto/smtp/session.h"
 
+enum {
+    LONGEST_COMMAND = 1000 /* RFC 5321 has 512, to which extensions add */
+};
+
 /* Whether the line starts with this word, which is then taken off. */
 static bool take_verb(struct nidsd_slice *line, const char *verb)
 {
@@ -112,7 +116,10 @@ void nidsd_smtp_read_command(struct nidsd_parser *parser, const struct nidsd_smt
 {
     struct nidsd_smtp_session *session = parser->app->own;
     struct nidsd_slice text = line->text;
+    while (text.length && nidsd_is_space(text.data[0]))
+        text = nidsd_slice_after(text, 1);
     bool is_command = !session->awaits_credentials;
+    bool may_be_long = !is_command || nidsd_slice_starts_nocase(text, "AUTH "); /* RFC 4954 */
     bool ends = is_command && (take_verb(&text, "RSET") || take_verb(&text, "QUIT"));
     session->awaits_credentials = false;
     session->commands++;
@@ -126,6 +133,8 @@ void nidsd_smtp_read_command(struct nidsd_parser *parser, const struct nidsd_smt
     tx->has_client = true;
     if (line->truncated)
         nidsd_smtp_event(parser, tx, NIDSD_SMTP_TRUNCATED_LINE);
+    if (line->length > LONGEST_COMMAND && !may_be_long)
+        nidsd_smtp_event(parser, tx, NIDSD_SMTP_MAX_COMMAND_LINE_LEN_EXCEEDED);
     if (!session->greeted && session->commands == 1)
         nidsd_smtp_event(parser, tx, NIDSD_SMTP_NO_SERVER_WELCOME_MESSAGE);
     if (session->tls_command && session->server_heard)

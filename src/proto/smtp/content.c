@@ -109,6 +109,17 @@ static void emit(struct nidsd_parser *parser, struct nidsd_mime *mime, struct ni
         nidsd_mime_find_urls(parser, mime, bytes);
 }
 
+static bool is_base64_text(struct nidsd_slice text)
+{
+    for (size_t i = 0; i < text.length; i++) {
+        uint8_t byte = text.data[i];
+        if (!nidsd_is_letter(byte) && !nidsd_is_digit(byte) && !nidsd_is_space(byte) &&
+            byte != '+' && byte != '/' && byte != '=')
+            return false;
+    }
+    return true;
+}
+
 static void decode_base64(struct nidsd_parser *parser, struct nidsd_mime *mime,
                           struct nidsd_slice text)
 {
@@ -222,7 +233,7 @@ static bool is_wanted(const struct nidsd_parser *parser, const struct nidsd_mime
     if (entity->finds_urls || (entity->keeps_part && !(part && nidsd_body_full(part))))
         return true;
     if (entity->encoding == NIDSD_MIME_QUOTED &&
-        (parser->wanted.events[0] >> NIDSD_SMTP_MIME_INVALID_QP & 1))
+        nidsd_smtp_event_wanted(parser, NIDSD_SMTP_MIME_INVALID_QP))
         return true;
     /* Only decoding tells a file's size. */
     return (entity->file && parser->wanted.files) || nidsd_file_wants_bytes(entity->file);
@@ -231,6 +242,9 @@ static bool is_wanted(const struct nidsd_parser *parser, const struct nidsd_mime
 void nidsd_mime_add_content(struct nidsd_parser *parser, struct nidsd_mime *mime,
                             struct nidsd_slice bytes)
 {
+    if (mime->entity.encoding == NIDSD_MIME_BASE64 &&
+        nidsd_smtp_event_wanted(parser, NIDSD_SMTP_MIME_INVALID_BASE64) && !is_base64_text(bytes))
+        nidsd_smtp_event(parser, mime->tx, NIDSD_SMTP_MIME_INVALID_BASE64);
     if (!is_wanted(parser, mime))
         return;
     if (mime->entity.encoding == NIDSD_MIME_BASE64)

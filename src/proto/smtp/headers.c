@@ -7,7 +7,6 @@ enum {
     MAX_HEADERS = 100, /* also the most Received headers that are kept */
     MAX_ATTACHMENTS = 100,
     MAX_NESTING = 100,
-    MAX_BOUNDARY = 1000, /* a longer one is known by its start */
     LONGEST_BOUNDARY = 254,
     LONGEST_NAME = 75,
 };
@@ -47,9 +46,12 @@ static void read_boundary(struct nidsd_parser *parser, struct nidsd_mime *mime,
     }
     struct nidsd_bytes text = { 0 };
     nidsd_mime_parameter(parser, value, "boundary", &text);
+    if (text.length == 0)
+        nidsd_smtp_event(parser, mime->tx, NIDSD_SMTP_MIME_PARSE_FAILED);
     if (text.length > LONGEST_BOUNDARY)
         nidsd_smtp_event(parser, mime->tx, NIDSD_SMTP_MIME_LONG_BOUNDARY);
-    struct nidsd_slice boundary = nidsd_slice_first(nidsd_bytes_slice(&text), MAX_BOUNDARY);
+    struct nidsd_slice boundary =
+        nidsd_slice_first(nidsd_bytes_slice(&text), NIDSD_MIME_MAX_BOUNDARY);
     if (boundary.length && nidsd_smtp_list_add(parser, &mime->boundaries, boundary))
         mime->entity.kind = NIDSD_MIME_MULTIPART;
     nidsd_bytes_release(parser->pool, &text);

@@ -144,6 +144,8 @@ static void take_stray_line(struct nidsd_parser *parser, struct nidsd_mime *mime
                             struct nidsd_slice line)
 {
     mime->entity.spills = true;
+    if (mime->entity.is_doubtful && mime->entity.encoding == NIDSD_MIME_PLAIN)
+        mime->entity.encoding = mime->entity.earlier_encoding;
     if (mime->entity.encoding == NIDSD_MIME_PLAIN || mime->entity.kind == NIDSD_MIME_MULTIPART)
         return;
     mime->entity.spills = false;
@@ -163,6 +165,7 @@ static void take_header_line(struct nidsd_parser *parser, struct nidsd_mime *mim
             mime->entity.spills = true;
     } else if (!is_last) {
         nidsd_mime_end_header(parser, mime);
+        mime->entity.spills |= mime->entity.is_doubtful;
         if (nidsd_slice_find(text, ':') < text.length)
             nidsd_mime_extend_header(parser, mime, text);
         else
@@ -176,9 +179,10 @@ static void take_header_line(struct nidsd_parser *parser, struct nidsd_mime *mim
 
 /*
  * The depth, from 1, of the boundary that the line has; 0 if it has none. A boundary need only
- * start the line (RFC 2046, 5.1.1), so the longest such wins.
+ * start the line (RFC 2046, 5.1.1), so the longest such wins, and *rest is what follows it.
  */
-static uint32_t find_boundary(const struct nidsd_mime *mime, struct nidsd_slice line, bool *closes)
+static uint32_t find_boundary(const struct nidsd_mime *mime, struct nidsd_slice line,
+                              struct nidsd_slice *rest)
 {
     if (!nidsd_slice_starts(line, "--"))
         return 0;
@@ -193,7 +197,9 @@ static uint32_t find_boundary(const struct nidsd_mime *mime, struct nidsd_slice 
             longest = boundary.length;
         }
     }
-    *closes = nidsd_slice_starts(nidsd_slice_after(line, longest), "--");
+    *rest = nidsd_slice_trim(nidsd_slice_after(line, longest));
+    if (longest == NIDSD_MIME_MAX_BOUNDARY) /* its own end cannot be told from other text */
+        rest->length = 0;
     return found;
 }
 
@@ -203,11 +209,24 @@ static bool take_boundary(struct nidsd_parser *parser, struct nidsd_mime *mime,
     /* It may follow the header that declares it at once. */
     if (mime->entity.place == NIDSD_MIME_IN_HEADERS && nidsd_slice_starts(line, "--"))
         nidsd_mime_end_header(parser, mime);
-    bool closes;
-    uint32_t depth = find_boundary(mime, line, &closes);
+    struct nidsd_slice rest;
+    uint32_t depth = find_boundary(mime, line, &rest);
     if (depth == 0)
         return false;
+    /* Many mail programs take a boundary with more text after it for content. */
+    bool closes = nidsd_slice_starts(rest, "--");
+    bool is_doubtful = rest.length && !nidsd_slice_is(rest, "--");
+    if (is_doubtful)
+        nidsd_smtp_event(parser, mime->tx, NIDSD_SMTP_MIME_MALFORMED_MSG);
+    uint8_t encoding = mime->entity.encoding;
     end_entity(parser, mime, NIDSD_FILE_CLOSED, true);
+    if (is_doubtful && closes) {
+        mime->entity.encoding = encoding;
+        begin_body(parser, mime);
+        return true;
+    }
+    mime->entity.is_doubtful = is_doubtful;
+    mime->entity.earlier_encoding = encoding;
     mime->entity.place = closes ? NIDSD_MIME_BETWEEN_PARTS : NIDSD_MIME_IN_HEADERS;
     while (nidsd_smtp_list_count(&mime->boundaries) > depth - closes) {
         uint32_t last = nidsd_smtp_list_count(&mime->boundaries) - 1;

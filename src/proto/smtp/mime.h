@@ -10,6 +10,7 @@
 enum {
     NIDSD_MIME_MAX_NAME = 255, /* of a file */
     NIDSD_MIME_MAX_SCHEME = 30,
+    NIDSD_MIME_MAX_BOUNDARY = 1000, /* a longer one is known by its start */
 };
 
 enum nidsd_mime_place {
@@ -38,6 +39,9 @@ struct nidsd_mime_entity {
     uint8_t kind;     /* enum nidsd_mime_kind */
     bool has_type;
     bool spills; /* a line among its headers was none, so the rest may be its body as well */
+    /* Its boundary had more text on its line, so it may be more of the part before. */
+    bool is_doubtful;
+    uint8_t earlier_encoding;
 
     /* Where its content goes. */
     struct nidsd_file *file;

@@ -8,6 +8,8 @@ enum {
     SEND_CREDENTIALS = 334,
     SEND_MESSAGE = 354,
     FIRST_FAILURE = 400,
+    CLOSING = 421,
+    LONGEST_REPLY = 512,
 };
 
 /* Suricata takes any other for an invalid reply. */
@@ -44,6 +46,13 @@ static void raise_event(struct nidsd_parser *parser, enum nidsd_smtp_event event
         nidsd_smtp_event(parser, tx, event);
 }
 
+/* An event may open a transaction, which one that nobody reads should not. */
+static void raise_if_wanted(struct nidsd_parser *parser, enum nidsd_smtp_event event)
+{
+    if (nidsd_smtp_event_wanted(parser, event))
+        raise_event(parser, event);
+}
+
 /* The server is the judge of where a message starts, also if DATA was lost or misread. */
 static void read_go_ahead(struct nidsd_parser *parser)
 {
@@ -75,10 +84,14 @@ static void read_data_refusal(struct nidsd_parser *parser, struct nidsd_smtp_tx 
         nidsd_smtp_end_message(parser, NIDSD_FILE_TRUNCATED);
 }
 
-/* The end of a message that has a gap may have been lost in it. */
-static void read_unasked(struct nidsd_parser *parser)
+static void read_unasked(struct nidsd_parser *parser, unsigned code)
 {
     struct nidsd_smtp_session *session = parser->app->own;
+    bool is_excused = code == CLOSING || session->has_gap || session->commands == 0 ||
+                      session->mode != NIDSD_SMTP_IN_COMMANDS;
+    if (!is_excused)
+        raise_if_wanted(parser, NIDSD_SMTP_UNABLE_TO_MATCH_REPLY_WITH_REQUEST);
+    /* The end of a message that has a gap may have been lost in it. */
     session->answered_early = session->mode == NIDSD_SMTP_IN_DATA;
     if (session->answered_early && session->message_has_gap)
         nidsd_smtp_end_request(parser);
@@ -115,12 +128,16 @@ void nidsd_smtp_read_reply(struct nidsd_parser *parser, const struct nidsd_smtp_
     session->server_heard = true;
     if (line->truncated)
         raise_event(parser, NIDSD_SMTP_TRUNCATED_LINE);
+    if (line->length > LONGEST_REPLY && code != SEND_CREDENTIALS)
+        raise_if_wanted(parser, NIDSD_SMTP_MAX_REPLY_LINE_LEN_EXCEEDED);
     if (!is_known(code) || (is_greeting && (code != READY || session->commands)))
         raise_event(parser, NIDSD_SMTP_INVALID_REPLY);
     if (code == 0 || nidsd_slice_starts(nidsd_slice_after(line->text, CODE_LENGTH), "-"))
         return;
 
     session->greeted = true;
+    if (code != READY && session->tls_command <= session->replies)
+        session->tls_command = 0; /* its refusal was lost in a gap */
     if (code == SEND_MESSAGE)
         read_go_ahead(parser);
     else if (is_greeting)
@@ -128,7 +145,7 @@ void nidsd_smtp_read_reply(struct nidsd_parser *parser, const struct nidsd_smtp_
     else if (code == READY && session->tls_command)
         nidsd_smtp_start_tls(parser);
     else if (session->replies == session->commands)
-        read_unasked(parser);
+        read_unasked(parser, code);
     else
         read_answer(parser, code);
     nidsd_smtp_end_answered(parser);

@@ -44,6 +44,7 @@ struct nidsd_smtp_session {
     bool skips_line[2]; /* by direction: the start of this line has been dealt with, or lost */
     bool has_helo;
     bool greeted;
+    bool has_gap;      /* in either direction, so the counts may be off */
     bool server_heard; /* since the start, or since its last gap */
     bool awaits_credentials;
 };

@@ -168,6 +168,7 @@ static void gap(struct nidsd_parser *parser, struct nidsd_slice unconsumed, uint
     struct nidsd_smtp_session *session = parser->app->own;
     /* Packets tend to start with a line, so what follows is taken for one. */
     session->skips_line[parser->direction] = false;
+    session->has_gap = true;
     if (parser->direction == NIDSD_TO_CLIENT) {
         session->greeted = true;
         session->server_heard = false;

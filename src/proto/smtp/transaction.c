@@ -74,10 +74,22 @@ bool nidsd_mail_header(const struct nidsd_smtp_tx *tx, enum nidsd_mail_header he
     return true;
 }
 
+static bool is_withheld(const struct nidsd_parser *parser, enum nidsd_smtp_event event)
+{
+    return event >= NIDSD_SMTP_UNABLE_TO_MATCH_REPLY_WITH_REQUEST && !parser->wanted.event_rules;
+}
+
+bool nidsd_smtp_event_wanted(const struct nidsd_parser *parser, enum nidsd_smtp_event event)
+{
+    return (parser->wanted.events[0] >> event & 1) && !is_withheld(parser, event);
+}
+
 void nidsd_smtp_event(struct nidsd_parser *parser, struct nidsd_smtp_tx *tx,
                       enum nidsd_smtp_event event)
 {
     uint64_t bit = 1ULL << event;
+    if (is_withheld(parser, event))
+        return;
     if (parser->wanted.events[0] & bit & ~tx->base.events[0])
         tx->base.revised = 1 << NIDSD_TO_SERVER | 1 << NIDSD_TO_CLIENT;
     tx->base.events[0] |= bit;

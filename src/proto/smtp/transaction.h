@@ -32,7 +32,10 @@ enum nidsd_smtp_frame {
     NIDSD_SMTP_FRAME_REPLY,
 };
 
-/* Those of the last group are never raised. Rules that name them load all the same. */
+/*
+ * The second group is not in Suricata's anomaly records, so it is raised only for rules. The last
+ * is never raised, but rules that name it load.
+ */
 /* clang-format off */
 #define NIDSD_SMTP_EVENTS(X) \
     X(INVALID_REPLY) \
@@ -62,11 +65,12 @@ enum nidsd_smtp_frame {
     X(UNABLE_TO_MATCH_REPLY_WITH_REQUEST) \
     X(MAX_COMMAND_LINE_LEN_EXCEEDED) \
     X(MAX_REPLY_LINE_LEN_EXCEEDED) \
-    X(BDAT_CHUNK_LEN_EXCEEDED) \
-    X(FAILED_PROTOCOL_CHANGE) \
     X(MIME_PARSE_FAILED) \
     X(MIME_MALFORMED_MSG) \
-    X(MIME_INVALID_BASE64)
+    X(MIME_INVALID_BASE64) \
+    \
+    X(BDAT_CHUNK_LEN_EXCEEDED) \
+    X(FAILED_PROTOCOL_CHANGE)
 
 #define X(name) NIDSD_SMTP_##name,
 enum nidsd_smtp_event {
@@ -153,6 +157,7 @@ static inline struct nidsd_body *nidsd_smtp_part(const struct nidsd_smtp_tx *tx,
     return (struct nidsd_body *)tx->parts.data + index;
 }
 
+bool nidsd_smtp_event_wanted(const struct nidsd_parser *parser, enum nidsd_smtp_event event);
 /* Rules of either direction hear of it. */
 void nidsd_smtp_event(struct nidsd_parser *parser, struct nidsd_smtp_tx *tx,
                       enum nidsd_smtp_event event);
