@@ -215,8 +215,32 @@ static void only_an_accepted_auth_tls_hands_over(void **state)
     exchange("NOOP\r\n", "234 Ok\r\n");
     assert_int_equal(rig.parser.requests, 0);
     exchange("auth ssl\r\n", "234 Ok\r\n\x16\x03\n");
-    assert_int_equal(rig.parser.requests, NIDSD_PARSER_HAND_OVER);
+    assert_int_equal(rig.parser.requests, NIDSD_PARSER_HAND_OVER | NIDSD_PARSER_EXPECT_TLS);
     assert_int_equal(rig.unconsumed[NIDSD_TO_CLIENT].length, 3);
+}
+
+static void a_client_alone_goes_on_as_tls(void **state)
+{
+    exchange("NOOP\r\n\x16\r\nAUTH TLS\r\n", "");
+    assert_int_equal(rig.parser.requests, 0);
+    exchange("\x16\x03\n", "");
+    assert_true(rig.parser.requests & NIDSD_PARSER_HAND_OVER);
+    assert_int_equal(rig.unconsumed[NIDSD_TO_SERVER].length, 3);
+}
+
+static void a_server_alone_goes_on_as_tls(void **state)
+{
+    exchange("", "220 Hello\r\n234 Ok\r\n");
+    assert_true(rig.parser.requests & NIDSD_PARSER_HAND_OVER);
+}
+
+static void a_late_greeting_answers_no_command(void **state)
+{
+    exchange("USER a\r\nEPSV\r\nAUTH TLS\r\n", "220-Hello\r\n220 there\r\n230 In\r\n");
+    exchange("", "229 Go (|||6000|)\r\n234 Ok\r\n");
+    assert_values(0, "ftp.completion_code", "<230>");
+    assert_values(1, "ftp.completion_code", "<229>");
+    assert_true(rig.parser.requests & NIDSD_PARSER_HAND_OVER);
 }
 
 static void ports_and_bounces(void **state)
@@ -273,6 +297,9 @@ int main(void)
         TEST(the_memcap_is_counted),
         TEST(parsing_resumes_after_gaps),
         TEST(only_an_accepted_auth_tls_hands_over),
+        TEST(a_client_alone_goes_on_as_tls),
+        TEST(a_server_alone_goes_on_as_tls),
+        TEST(a_late_greeting_answers_no_command),
         TEST(ports_and_bounces),
         TEST(the_probe_leaves_mail_alone),
     };

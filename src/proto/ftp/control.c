@@ -268,13 +268,22 @@ static bool asks_for_tls(const struct nidsd_ftp_tx *tx)
                              "TLS|TLS-C|TLS-P|SSL") >= 0;
 }
 
+bool nidsd_ftp_may_start_tls(const struct nidsd_parser *parser)
+{
+    const struct nidsd_ftp_session *session = parser->app->own;
+    return !session->heard[NIDSD_TO_CLIENT] &&
+           asks_for_tls((const struct nidsd_ftp_tx *)parser->app->last);
+}
+
 /* Takes the last line of a final reply. */
 static void act_on_result(struct nidsd_parser *parser, struct nidsd_ftp_tx *tx,
                           struct nidsd_slice line)
 {
+    const struct nidsd_ftp_session *session = parser->app->own;
+    bool expects_tls = asks_for_tls(tx) || !session->heard[NIDSD_TO_SERVER];
     if (nidsd_slice_starts(line, "227") || nidsd_slice_starts(line, "229"))
         set_up_passive(parser, tx, line, nidsd_slice_starts(line, "229"));
-    else if (nidsd_slice_starts(line, "234") && asks_for_tls(tx))
+    else if (nidsd_slice_starts(line, "234") && expects_tls)
         parser->requests |= NIDSD_PARSER_HAND_OVER | NIDSD_PARSER_EXPECT_TLS;
     else if (tx && (line.data[0] == '4' || line.data[0] == '5'))
         undo(parser, tx);
@@ -290,14 +299,16 @@ static struct nidsd_ftp_tx *new_unasked_tx(struct nidsd_parser *parser)
 }
 
 /* The transaction that the next line of a reply belongs to. */
-static struct nidsd_ftp_tx *addressee(struct nidsd_parser *parser)
+static struct nidsd_ftp_tx *addressee(struct nidsd_parser *parser, struct nidsd_slice line)
 {
     struct nidsd_ftp_session *session = parser->app->own;
     if (session->answering && session->answering->replies.length >= MAX_REPLY_BYTES)
         end_tx(session, session->answering, true);
     if (session->answering)
         return session->answering;
-    bool is_unasked = session->in_reply || session->owes_result || !session->oldest;
+    /* A script may send its commands before the greeting. */
+    bool is_greeting = !session->heard[NIDSD_TO_CLIENT] && nidsd_slice_starts(line, "220");
+    bool is_unasked = is_greeting || session->in_reply || session->owes_result || !session->oldest;
     return is_unasked ? new_unasked_tx(parser) : session->oldest;
 }
 
@@ -345,7 +356,7 @@ void nidsd_ftp_take_reply(struct nidsd_parser *parser, struct nidsd_ftp_line lin
     session->after_gap[NIDSD_TO_CLIENT] = false;
     bool has_code = nidsd_ftp_is_last_line(line.text);
     bool is_preliminary = has_code && line.text.data[0] == '1';
-    struct nidsd_ftp_tx *tx = addressee(parser);
+    struct nidsd_ftp_tx *tx = addressee(parser, line.text);
     if (is_preliminary && !session->in_reply && tx && tx == session->oldest) {
         take_preliminary(parser, tx, line);
         return;

@@ -8,6 +8,7 @@
 enum {
     FTP_PORT = 21,
     POP3_PORT = 110,
+    TLS_HANDSHAKE = 0x16,
     LEAST_LINE_LIMIT = 32,
     MOST_LINE_LIMIT = 1 << 20,
 };
@@ -73,6 +74,7 @@ static enum nidsd_probe_result probe(const struct nidsd_probe *probe)
 
 static void take_line(struct nidsd_parser *parser, struct nidsd_slice text, bool truncated)
 {
+    struct nidsd_ftp_session *session = parser->app->own;
     while (text.length && nidsd_is_space(text.data[text.length - 1]))
         text.length--;
     struct nidsd_ftp_line line = { text, truncated };
@@ -80,6 +82,7 @@ static void take_line(struct nidsd_parser *parser, struct nidsd_slice text, bool
         nidsd_ftp_take_command(parser, line);
     else
         nidsd_ftp_take_reply(parser, line);
+    session->heard[parser->direction] = true;
 }
 
 /* Returns how many bytes it took: 0 until the line is whole, or has reached the limit. */
@@ -108,6 +111,11 @@ static size_t parse(struct nidsd_parser *parser, struct nidsd_slice input)
     limit = nidsd_min(nidsd_max(limit, LEAST_LINE_LIMIT), MOST_LINE_LIMIT);
     struct nidsd_slice rest = input;
     while (rest.length && !(parser->requests & NIDSD_PARSER_HAND_OVER)) {
+        if (rest.data[0] == TLS_HANDSHAKE && nidsd_ftp_may_start_tls(parser) &&
+            parser->direction == NIDSD_TO_SERVER) {
+            parser->requests |= NIDSD_PARSER_HAND_OVER | NIDSD_PARSER_EXPECT_TLS;
+            break;
+        }
         size_t length = read_line(parser, rest, limit);
         if (length == 0)
             break;

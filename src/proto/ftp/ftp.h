@@ -56,6 +56,7 @@ struct nidsd_ftp_session {
     struct nidsd_ftp_tx *answering;           /* has the first lines of a reply of several */
     uint8_t open_code[NIDSD_FTP_CODE_LENGTH]; /* of that reply */
     bool in_reply;
+    bool heard[2];       /* by direction: it has sent a line */
     bool client_went_on; /* a command has come since that reply began */
     bool owes_result;    /* the next reply ends a command whose transaction is over */
 
@@ -96,6 +97,8 @@ static inline bool nidsd_ftp_is_last_line(struct nidsd_slice line)
 
 void nidsd_ftp_take_command(struct nidsd_parser *parser, struct nidsd_ftp_line line);
 void nidsd_ftp_take_reply(struct nidsd_parser *parser, struct nidsd_ftp_line line);
+/* Whether the client may start TLS now, though no consent was seen, as the server is not. */
+bool nidsd_ftp_may_start_tls(const struct nidsd_parser *parser);
 /* After the last whole line that has come so far. */
 void nidsd_ftp_pause_reply(struct nidsd_parser *parser);
 /* Ends the transactions that wait for an answer, but for the latest few. */
