@@ -282,6 +282,17 @@ static void dns_is_read_from_paths_and_bodies(void **state)
     protocol_rig_close(&rig);
 }
 
+static void the_body_of_a_get_does_not_hide_its_query(void **state)
+{
+    begin();
+    put_headers(1, MORE,
+                ":method=GET|:path=/dns-query?dns=AAcBAAABAAAAAAAAA2FiYwNjb20AAAEAAQ" DNS_TYPE);
+    put_data(1, END, BYTES("no message"));
+    send_all(CLIENT);
+    assert_string_equal(field(0, CLIENT, "dns.query"), "abc.com");
+    protocol_rig_close(&rig);
+}
+
 static void every_keyword_of_dns_leads_to_its_own_field(void **state)
 {
     const struct nidsd_protocol *dns = &nidsd_protocol_dns;
@@ -329,6 +340,7 @@ int main(void)
         cmocka_unit_test(after_lost_frames_old_entries_are_unknown_and_new_ones_right),
         cmocka_unit_test(a_wrong_preface_is_an_event),
         cmocka_unit_test(dns_is_read_from_paths_and_bodies),
+        cmocka_unit_test(the_body_of_a_get_does_not_hide_its_query),
         cmocka_unit_test(every_keyword_of_dns_leads_to_its_own_field),
         cmocka_unit_test(the_probe_takes_only_its_own),
     };

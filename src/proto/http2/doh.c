@@ -14,6 +14,9 @@ static bool names_dns(const struct nidsd_http2_message *message, enum nidsd_http
 
 bool nidsd_doh_is_body(const struct nidsd_http2_message *message)
 {
+    /* The server answers the query in a GET's path, whatever body comes with it. */
+    if (message->dns && nidsd_slice_is(nidsd_http2_find(message, NIDSD_HTTP2_METHOD), "GET"))
+        return false;
     return names_dns(message, NIDSD_HTTP2_CONTENT_TYPE);
 }
 
