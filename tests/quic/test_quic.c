@@ -326,6 +326,13 @@ static void a_fingerprint_that_is_off_is_no_feature(void **state)
 
 #define WITH_RIG(test) cmocka_unit_test_setup_teardown(test, open_rig, close_rig)
 
+static void an_offset_that_wraps_round_is_too_long(void **state)
+{
+    send_frames((struct quic_initial){ 0x51303530, false, "first id" },
+                BYTES("\x9c\1\xff\xff\xff\xff\xff\xff\xff\xff"));
+    assert_true(has_event("crypto_frag_too_long"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -344,6 +351,7 @@ int main(void)
         WITH_RIG(a_server_alone_shows_its_version),
         WITH_RIG(googles_hello_is_read_under_each_header),
         WITH_RIG(a_cut_google_hello_is_none),
+        WITH_RIG(an_offset_that_wraps_round_is_too_long),
         cmocka_unit_test(only_a_known_version_counts_on_other_ports),
         cmocka_unit_test(rules_see_each_packet_in_its_direction),
         cmocka_unit_test(nothing_is_parsed_for_rules_of_other_protocols),

@@ -145,7 +145,7 @@ static void look_for_tls_hello(struct nidsd_parser *parser, struct nidsd_quic_tx
 static void add_piece(struct nidsd_parser *parser, struct nidsd_quic_tx *tx, uint64_t offset,
                       struct nidsd_slice piece)
 {
-    if (offset + piece.length > NIDSD_QUIC_LONGEST_STREAM)
+    if (offset > NIDSD_QUIC_LONGEST_STREAM || offset + piece.length > NIDSD_QUIC_LONGEST_STREAM)
         nidsd_tx_event(parser, &tx->head, CRYPTO_FRAG_TOO_LONG);
     else if (!nidsd_quic_stream_add(parser->pool, &sender(parser)->stream, offset, piece))
         parser->requests |= NIDSD_PARSER_NO_MEMORY;
