@@ -263,3 +263,10 @@ outputs:
         self.assertEqual(result.stderr.count("cannot write"), 1)
         self.assertGreater(len(result.alerts), 0)
         self.assert_has(result.summary, alerts=3000, events_lost=3000 - len(result.alerts))
+
+
+class DefaultTypes(ProgramTest):
+    def test_released_types_keep_their_positions(self):
+        dump = self.nidsd("--dump-config").stdout
+        for position, name in enumerate("alert anomaly http dns tls flow stats drop".split()):
+            self.assertRegex(dump, rf"outputs\.1\.eve-log\.types\.{position}( = |\.){name}\b")
