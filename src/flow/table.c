@@ -110,7 +110,8 @@ void nidsd_flow_key_of(const struct nidsd_flow_table *table, const struct nidsd_
     if (!(packet->flags & NIDSD_PACKET_PORTS))
         complete_portless_key(table, packet, key);
     uint64_t hash = hash_end(table->seeds, &key->tuple, 0) + hash_end(table->seeds, &key->tuple, 1);
-    hash += key->tuple.protocol;
+    /* With one round after the port, a key in 200 would put a host's next ports in one run. */
+    hash = nidsd_hash_mix(hash + key->tuple.protocol, table->seeds[0]);
     if (table->track_vlan == NIDSD_YES && packet->vlan_count)
         hash = nidsd_hash_bytes(hash, nidsd_slice_of(packet->vlans, sizeof(packet->vlans)));
     key->hash = key->guess = (uint32_t)hash;

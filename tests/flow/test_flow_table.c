@@ -202,10 +202,31 @@ static void an_icmp_error_starts_no_flow(void **state)
     close_table(&rig);
 }
 
+static void consecutive_ports_spread_out_under_any_key(void **state)
+{
+    const size_t slots = 1024;
+    const size_t longest_run = 128;
+    struct rig rig = { nidsd_settings_new() };
+    for (uint64_t seed = 0; seed < 2000; seed++) {
+        assert_true(nidsd_flow_table_init(&rig.table, rig.settings, 0, seed));
+        for (size_t port = 0; port < slots / 2; port++)
+            assert_non_null(add(&rig, datagram(40000 + port, NIDSD_TO_SERVER, 0)));
+        for (size_t slot = 0; slot < slots; slot++) {
+            const struct nidsd_flow_slot *held = &rig.table.slots[slot];
+            if (held->flow && (slot - held->hash) % slots > longest_run)
+                fail_msg("key %zu", (size_t)seed);
+        }
+        expire(&rig, 1000000);
+        nidsd_flow_table_release(&rig.table);
+    }
+    nidsd_settings_free(rig.settings);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(flows_are_found_through_growth_and_removal),
+        cmocka_unit_test(consecutive_ports_spread_out_under_any_key),
         cmocka_unit_test(flows_expire_by_state_and_last_packet),
         cmocka_unit_test(the_wheel_follows_a_clock_that_stays_back),
         cmocka_unit_test(a_new_flow_is_evicted_before_any_established_one),
