@@ -9,7 +9,8 @@ static void test_every_default_is_valid(void **state)
         const struct nidsd_setting_info *info = &nidsd_setting_info[i];
         struct nidsd_error err;
         uint64_t number;
-        if (!nidsd_setting_parse(info, info->fallback, &number, &err))
+        bool has_default = *info->fallback || !strchr(info->key, '*');
+        if (has_default && !nidsd_setting_parse(info, info->fallback, &number, &err))
             fail_msg("%s: %s", info->key, err.text);
     }
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs the end-to-end tests, the live tests or the trials: all of them, or those that match a pattern."""
+"""Runs the end-to-end tests, the live tests or the trials: all, or those that match a pattern."""
 
 import argparse
 import multiprocessing
