@@ -133,6 +133,8 @@ static void survey_option(struct survey *survey, const struct nidsd_keyword_entr
 {
     static const char tests[] =
         "content|pcre|regex|bufferlen|isdataat|byte_test|byte_jump|byte_extract|byte_math";
+    static const char buffers[] =
+        "file_data|pkt_data|raw_data|dce_stub_data|dnp3_data|modbus_data|sip_body|sip_header";
     narrow(survey, entry->dialects);
     survey_value(survey, name, value);
     survey->signs.differs |= dialects_that_differ(name, value);
@@ -141,9 +143,7 @@ static void survey_option(struct survey *survey, const struct nidsd_keyword_entr
         end_buffer(survey);
         survey->awaits_test = could_modify;
         narrow(survey, could_modify ? NIDSD_IN_ALL : NIDSD_IN_SNORT3);
-    } else if (nidsd_text_choice(name, "file_data|pkt_data|raw_data|dce_stub_data") >= 0) {
-        end_buffer(survey);
-    } else if (nidsd_text_choice(name, "dnp3_data|modbus_data|sip_body|sip_header") >= 0) {
+    } else if (nidsd_text_choice(name, buffers) >= 0) {
         end_buffer(survey);
     } else if (nidsd_text_choice(name, tests) >= 0) {
         survey->signs.twofold |= survey->awaits_test;

@@ -24,9 +24,7 @@ static const char foreign_names[] =
     "session|so|soid|stream_reassemble|vba_data";
 /* What precedes the first dot or underscore. */
 static const char foreign_families[] =
-    "cip|iec104|mms|s7commplus|"
-    "enip|gtp|ike|ldap|mdns|mqtt|nfs|ntp|"
-    "pgsql|rfb|snmp|websocket";
+    "cip|enip|gtp|iec104|ike|ldap|mdns|mms|mqtt|nfs|ntp|pgsql|rfb|s7commplus|snmp|websocket";
 
 typedef bool name_visitor(void *user, struct nidsd_slice name, const struct nidsd_keyword *keyword);
 

@@ -90,9 +90,8 @@ static bool parse_protocol(struct nidsd_draft *draft, struct nidsd_slice word)
 
 int nidsd_draft_app(struct nidsd_draft *draft, struct nidsd_slice name)
 {
-    static const char elsewhere[] =
-        "bittorrent-dht|enip|ike|ikev2|imap|ldap|mdns|"
-        "mqtt|nfs|ntp|pgsql|pop3|rdp|rfb|snmp|telnet|tftp|websocket";
+    static const char elsewhere[] = "bittorrent-dht|enip|ike|ikev2|imap|ldap|mdns|"
+                                    "mqtt|nfs|ntp|pgsql|pop3|rdp|rfb|snmp|telnet|tftp|websocket";
     int app = nidsd_protocol_find(name);
     if (app >= 0)
         return app;

@@ -15,8 +15,8 @@ static enum nidsd_probe_result probe_http(const struct nidsd_probe *probe)
     while (lenient && data.length && nidsd_is_space(data.data[0]))
         data = nidsd_slice_after(data, 1);
     /* SIP shares two methods with HTTP. */
-    enum nidsd_probe_result sip =
-        nidsd_probe_words(data, "OPTIONS sip:|OPTIONS sips:|UPDATE sip:|UPDATE sips:", NIDSD_PROBE_CLIENT);
+    enum nidsd_probe_result sip = nidsd_probe_words(
+        data, "OPTIONS sip:|OPTIONS sips:|UPDATE sip:|UPDATE sips:", NIDSD_PROBE_CLIENT);
     if (sip != NIDSD_PROBE_NO)
         return sip == NIDSD_PROBE_MAYBE ? NIDSD_PROBE_MAYBE : NIDSD_PROBE_NO;
     enum nidsd_probe_result request = nidsd_http_starts_request(data);

@@ -200,7 +200,7 @@ static bool get_headers(struct nidsd_parser *parser, const struct nidsd_field_qu
     struct builder builder;
     if (!begin(parser, message, &builder))
         return false;
-    for (size_t i = 0; i < nidsd_http2_entry_count(message); i++) {
+    for (size_t i = 0; message->text.data && i < nidsd_http2_entry_count(message); i++) {
         const struct nidsd_http2_entry *entry = nidsd_http2_entry_at(message, i);
         if (entry->result != NIDSD_HPACK_HEADER || entry->kind == cookie_kind(query))
             continue;
