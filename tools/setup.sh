@@ -34,6 +34,19 @@ trial_needs=(
     python3-aiosmtpd python3-pyftpdlib python3-pymodbus python3-serial-asyncio
 )
 
+# The tools around a sensor, which the tests run: Debian's, and PyPI's.
+# shellcheck disable=SC2034
+ecosystem_needs=(
+    python3-venv
+)
+# shellcheck disable=SC2034
+python_needs=(
+    communityid==1.5.0
+    idstools==0.6.5
+    suricata-update==1.3.3
+)
+python_tools=$root/build/python-tools
+
 # Without a colon, the package database decides.
 is_present() {
     case $1 in
@@ -65,6 +78,13 @@ install_missing() {
     echo "Installing ${missing[*]}" >&2
     quietly "${as_root[@]}" apt-get update
     quietly "${as_root[@]}" apt-get install -y --no-install-recommends "${missing[@]}"
+}
+
+# Their commands come last on the PATH, so that python3 stays the system's.
+install_python() {
+    [ -x "$python_tools/bin/pip" ] || quietly python3 -m venv "$python_tools"
+    quietly "$python_tools/bin/pip" install "$@"
+    PATH=$PATH:$python_tools/bin
 }
 
 # configure [MESON OPTION]...

@@ -1,7 +1,6 @@
 #include "daemon/flags.h"
 
 #include <getopt.h>
-#include <limits.h>
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -10,125 +9,11 @@
 #include "daemon/alert_flag.h"
 #include "daemon/cpu_list.h"
 #include "daemon/explain.h"
-
-/* A flag with a letter has that as its id. */
-enum long_flag {
-    FLAG_SET = UCHAR_MAX + 1,
-    FLAG_DATA_DIR,
-    FLAG_CAPTURE,
-    FLAG_AF_PACKET,
-    FLAG_AF_XDP,
-    FLAG_DPDK,
-    FLAG_PCAP,
-    FLAG_DPDK_EAL,
-    FLAG_INLINE,
-    FLAG_DIVERT,
-    FLAG_SIMULATE_IPS,
-    FLAG_PRIORITY,
-    FLAG_RUNMODE,
-    FLAG_WORKERS,
-    FLAG_CPUS,
-    FLAG_MATCHER,
-    FLAG_STRICT,
-    FLAG_PROFILE_RULES,
-    FLAG_EXPLAIN,
-    FLAG_DUMP_CONFIG,
-    FLAG_LIST_SETTINGS,
-    FLAG_LIST_KEYWORDS,
-    FLAG_BUILD_INFO,
-    FLAG_BENCH,
-    FLAG_OF_BENCH, /* the last; an enum nidsd_bench_flag is added to it */
-};
-
-#define BENCH_FLAG(name) (FLAG_OF_BENCH + NIDSD_BENCH_FLAG_##name)
-
-static const struct flag {
-    int id;
-    const char *name;
-    const char *argument;
-    const char *help;
-} known_flags[] = {
-    { 'r', NULL, "PATH", "read a capture file, a folder of them, or - for stdin" },
-    { 'i', NULL, "IFACE", "watch an interface" },
-    { FLAG_INLINE, "inline", "PEER", "forward between it and PEER, and enforce verdicts" },
-    { FLAG_CAPTURE, "capture", "NAME", "with af-packet (the default), af-xdp, dpdk or pcap" },
-    { FLAG_AF_PACKET, "af-packet", "[=IFACE]", "the same; without IFACE, the settings name them" },
-    { FLAG_AF_XDP, "af-xdp", "[=IFACE]", "likewise" },
-    { FLAG_DPDK, "dpdk", "[=IFACE]", "likewise; IFACE is a PCI address or a vdev string" },
-    { FLAG_PCAP, "pcap", "[=IFACE]", "likewise" },
-    { FLAG_DPDK_EAL, "dpdk-eal", "ARGS", "more flags for DPDK's EAL" },
-    { 'q', NULL, "N[:M]", "give verdicts on these NFQUEUE queues" },
-    { FLAG_DIVERT, "divert", "IFACE", "send blocked packets there" },
-    { FLAG_SIMULATE_IPS, "simulate-ips", NULL, "decide as an inline sensor would" },
-    { 'F', NULL, "FILE", "read the BPF filter from a file" },
-    { 'S', NULL, "PATH", "load only these rules: a file or a folder" },
-    { 's', NULL, "PATH", "load these rules too" },
-    { 'l', NULL, "DIR", "write the logs here; the default is the current folder" },
-    { FLAG_DATA_DIR, "data-dir", "DIR", "keep saved datasets here" },
-    { 'A', NULL, "FORMAT", "write alerts as Snort does: fast, full, console, csv or none" },
-    { 'c', NULL, "FILE", "read settings: a suricata.yaml, snort.conf or snort.lua" },
-    { FLAG_SET, "set", "KEY=VALUE", "override one setting" },
-    { 'k', NULL, "all|none", "check every TCP checksum, or none" },
-    { FLAG_RUNMODE, "runmode", "MODE", "single for one thread; workers or autofp for several" },
-    { FLAG_WORKERS, "workers", "N", "inspect on N threads" },
-    { FLAG_CPUS, "cpus", "LIST", "pin them to these cores, such as 2,4-7" },
-    { FLAG_PRIORITY, "priority", "LEVEL", "a nice level, or fifo:N or rr:N for real time" },
-    { FLAG_MATCHER, "matcher", "NAME", "the multi-pattern matcher; with --bench, a list" },
-    { 'T', NULL, NULL, "check the settings and rules, and exit" },
-    { FLAG_STRICT, "strict", NULL, "make warnings errors" },
-    { 'v', "verbose", NULL, "list every rule and setting that is left out" },
-    { FLAG_PROFILE_RULES, "profile-rules", NULL, "list the rules that cost the most, and why" },
-    { FLAG_EXPLAIN, "explain", "SID", "say why this rule did or did not alert on -r" },
-    { FLAG_BENCH, "bench", NULL, "compare the matchers, on your -S and -r if given" },
-    { BENCH_FLAG(PATTERNS), "bench-patterns", "LIST",
-      "numbers of patterns, such as 10,1000,rules" },
-    { BENCH_FLAG(SIZES), "bench-sizes", "LIST", "sizes of generated payloads, such as 64,1500" },
-    { BENCH_FLAG(DATA), "bench-data", "LIST", "some of random,text,near-miss,capture" },
-    { BENCH_FLAG(ALL_LITERALS), "bench-all-literals", NULL, "take the literals of every buffer" },
-    { BENCH_FLAG(REPEATS), "bench-repeats", "N", "time each matcher N times on each case" },
-    { BENCH_FLAG(SECONDS), "bench-seconds", "S", "the time for one matcher on one case" },
-    { BENCH_FLAG(BYTES), "bench-bytes", "SIZE", "the size of each data set" },
-    { BENCH_FLAG(JSON), "json", "[FILE]", "write the benchmark's results as JSON" },
-    { BENCH_FLAG(CSV), "csv", "FILE", "as CSV" },
-    { BENCH_FLAG(PLOT), "plot", "FILE", "as an SVG plot" },
-    { FLAG_DUMP_CONFIG, "dump-config", NULL, "print the settings in force" },
-    { FLAG_LIST_SETTINGS, "list-settings", NULL, "describe every setting" },
-    { FLAG_LIST_KEYWORDS, "list-keywords", NULL, "describe every rule keyword" },
-    { FLAG_BUILD_INFO, "build-info", NULL, "print how this program was built" },
-    { 'V', "version", NULL, "print the version" },
-    { 'h', "help", NULL, "print this text" },
-};
-
-enum {
-    FLAG_COUNT = NIDSD_COUNT_OF(known_flags)
-};
+#include "daemon/flag_table.h"
 
 static bool is_optional(const char *argument)
 {
     return argument && argument[0] == '[';
-}
-
-void nidsd_flags_help(FILE *out)
-{
-    fputs("Usage: nidsd -r CAPTURE [-S RULES] [-l DIR] [OPTION]... [FILTER]\n"
-          "       nidsd -i IFACE [--inline PEER] [-S RULES] [-l DIR] [OPTION]... [FILTER]\n"
-          "       nidsd --bench [-S RULES] [-r CAPTURE]... [OPTION]...\n"
-          "Inspects traffic against rules in Suricata's or Snort's language.\n\n",
-          out);
-    for (const struct flag *flag = known_flags; flag < known_flags + FLAG_COUNT; flag++) {
-        int width = fprintf(out, "  ");
-        if (flag->id <= UCHAR_MAX)
-            width += fprintf(out, "-%c%s", flag->id, flag->name ? ", " : "");
-        if (flag->name)
-            width += fprintf(out, "--%s", flag->name);
-        if (flag->argument)
-            width += fprintf(out, "%s%s", flag->argument[1] == '=' ? "" : " ", flag->argument);
-        fprintf(out, "%*s%s\n", 25 - width, "", flag->help);
-    }
-    fputs("\n-r, -i, -q, -S, -s and --set can be repeated. FILTER is a BPF expression.\n"
-          "With no rules given, a starter set is used.\n"
-          "Exit status: 0 done, 1 failed, 2 wrong usage.\n",
-          out);
 }
 
 static bool add_override(struct nidsd_flags *flags, const char *key, const char *value,
@@ -272,24 +157,16 @@ static bool apply_argument(struct nidsd_flags *flags, int id, char *argument,
         return parse_capture(flags, text, err);
     case 'q':
         return parse_queues(flags, text, err);
-    case FLAG_DPDK_EAL:
-        return add_override(flags, "dpdk.eal-arguments", text, err);
     case FLAG_DIVERT:
         flags->divert = text;
         return true;
     case 'F':
         flags->filter_file = text;
         return true;
-    case FLAG_PRIORITY:
-        return add_override(flags, "threading.priority", text, err);
     case 'S':
     case 's':
         flags->only_these_rules |= id == 'S';
         return NIDSD_VECTOR_PUSH(&flags->rule_paths, &text) || nidsd_error_memory(err);
-    case 'l':
-        return add_override(flags, "default-log-dir", text, err);
-    case FLAG_DATA_DIR:
-        return add_override(flags, "default-data-dir", text, err);
     case 'A':
         return nidsd_alert_flag_parse(&flags->alert_formats, text, err);
     case 'c':
@@ -310,8 +187,6 @@ static bool apply_argument(struct nidsd_flags *flags, int id, char *argument,
         return parse_workers(flags, text, err);
     case FLAG_CPUS:
         return parse_cpus(flags, text, err);
-    case FLAG_MATCHER:
-        return add_override(flags, "mpm-algo", text, err);
     default:
         return parse_set(flags, argument, err);
     }
@@ -356,9 +231,11 @@ static void apply_switch(struct nidsd_flags *flags, int id)
 
 static bool apply_flag(struct nidsd_flags *flags, int id, char *argument, struct nidsd_error *err)
 {
-    const struct flag *flag = known_flags;
+    const struct nidsd_flag *flag = nidsd_known_flags;
     while (flag->id != id)
         flag++;
+    if (flag->setting)
+        return add_override(flags, flag->setting, argument ? argument : "yes", err);
     if (id >= FLAG_OF_BENCH) {
         flags->bench_flag = flag->name;
         return nidsd_bench_options_apply(&flags->bench, id - FLAG_OF_BENCH, argument, err);
@@ -377,9 +254,9 @@ static bool refuse_flag(const char *word, struct nidsd_error *err)
 {
     struct nidsd_slice rest = nidsd_slice_text(word + strspn(word, "-"));
     struct nidsd_nearest nearest = { .word = nidsd_slice_split(&rest, '=') };
-    for (size_t i = 0; i < FLAG_COUNT; i++) {
-        if (known_flags[i].name)
-            nidsd_nearest_offer(&nearest, known_flags[i].name);
+    for (size_t i = 0; i < nidsd_flag_count; i++) {
+        if (nidsd_known_flags[i].name)
+            nidsd_nearest_offer(&nearest, nidsd_known_flags[i].name);
     }
     if (nearest.best)
         return nidsd_error_set(err, NIDSD_ERR_INVALID, "unknown flag %s; did you mean --%s?", word,
@@ -390,7 +267,8 @@ static bool refuse_flag(const char *word, struct nidsd_error *err)
 static void describe_for_getopt(char *letters, struct option *options)
 {
     letters = stpcpy(letters, "-:");
-    for (const struct flag *flag = known_flags; flag < known_flags + FLAG_COUNT; flag++) {
+    for (const struct nidsd_flag *flag = nidsd_known_flags;
+         flag < nidsd_known_flags + nidsd_flag_count; flag++) {
         int takes = is_optional(flag->argument) ? optional_argument : flag->argument != NULL;
         if (flag->name)
             *options++ = (struct option){ flag->name, takes, NULL, flag->id };
@@ -399,56 +277,6 @@ static void describe_for_getopt(char *letters, struct option *options)
             letters = stpcpy(letters, flag->argument ? ":" : "");
         }
     }
-}
-
-static bool check_combination(const struct nidsd_flags *flags, struct nidsd_error *err)
-{
-    if (flags->single_thread && flags->workers > 1)
-        return nidsd_error_set(err, NIDSD_ERR_INVALID, "--runmode single has only one worker");
-    if (flags->interfaces.count && !flags->interfaces.items[0].name)
-        return nidsd_error_set(err, NIDSD_ERR_INVALID, "--inline names the peer of an -i IFACE");
-    if (flags->interfaces.count && flags->queue_numbers.count)
-        return nidsd_error_set(err, NIDSD_ERR_INVALID,
-                               "-q takes its packets from the firewall, not from -i");
-    if (flags->inputs.count && (flags->interfaces.count || flags->capture || flags->divert))
-        return nidsd_error_set(err, NIDSD_ERR_INVALID, "-r cannot be combined with live capture");
-    if (flags->command == NIDSD_COMMAND_EXPLAIN && !flags->inputs.count)
-        return nidsd_error_set(err, NIDSD_ERR_INVALID,
-                               "--explain needs a capture; give it with -r");
-    if (flags->filter_file && flags->filter_words.count)
-        return nidsd_error_set(err, NIDSD_ERR_INVALID,
-                               "give the filter with -F or as words, not both");
-    bool has_source = flags->inputs.count || nidsd_flags_are_live(flags);
-    if (!has_source && flags->filter_words.count)
-        return nidsd_error_set(err, NIDSD_ERR_INVALID,
-                               "'%s' follows no flag; put -r before each capture",
-                               flags->filter_words.items[0]);
-    if (!has_source && flags->command == NIDSD_COMMAND_RUN)
-        return nidsd_error_set(
-            err, NIDSD_ERR_INVALID,
-            "nothing to inspect; give a capture with -r or an interface with -i, or see -h");
-    return true;
-}
-
-static bool finish_bench(struct nidsd_flags *flags, struct nidsd_error *err)
-{
-    if (flags->command < NIDSD_COMMAND_BENCH && flags->bench_flag)
-        return nidsd_error_set(err, NIDSD_ERR_INVALID, "--%s needs --bench", flags->bench_flag);
-    if (flags->command != NIDSD_COMMAND_BENCH)
-        return true;
-    if (flags->interfaces.count || flags->capture || flags->divert)
-        return nidsd_error_set(err, NIDSD_ERR_INVALID,
-                               "--bench takes its traffic from -r, not from live capture");
-    if (flags->workers > 1)
-        return nidsd_error_set(err, NIDSD_ERR_INVALID, "--bench measures one core, not --workers");
-    for (size_t i = 0; i < flags->overrides.count; i++) {
-        const struct nidsd_override *override = &flags->overrides.items[i];
-        if (strcmp(override->key, "mpm-algo") == 0 &&
-            !nidsd_bench_options_add_matchers(&flags->bench, override->value, err))
-            return false;
-    }
-    bool may_have_rules = flags->rule_paths.count || flags->settings_file;
-    return nidsd_bench_options_finish(&flags->bench, may_have_rules, flags->inputs.count, err);
 }
 
 /* getopt takes an optional value only after "=", but "--json FILE" is what people write. */
@@ -460,8 +288,8 @@ static char *take_optional_file(int argc, char **argv)
 
 bool nidsd_flags_parse(struct nidsd_flags *flags, int argc, char **argv, struct nidsd_error *err)
 {
-    char letters[2 * FLAG_COUNT + 3];
-    struct option options[FLAG_COUNT + 1] = { 0 };
+    char letters[2 * NIDSD_MAX_FLAGS + 3];
+    struct option options[NIDSD_MAX_FLAGS + 1] = { 0 };
     describe_for_getopt(letters, options);
     while (optind < argc) {
         const char *word = argv[optind];
@@ -483,7 +311,7 @@ bool nidsd_flags_parse(struct nidsd_flags *flags, int argc, char **argv, struct 
         if (!add_filter_word(flags, argv[optind], err))
             return false;
     }
-    return finish_bench(flags, err) && check_combination(flags, err);
+    return nidsd_flags_finish(flags, err);
 }
 
 void nidsd_flags_release(struct nidsd_flags *flags)

@@ -74,6 +74,8 @@ struct nidsd_flags {
 
 /* Start from all zeros, and release the flags even after a failure. Cuts up "KEY=VALUE" in argv. */
 bool nidsd_flags_parse(struct nidsd_flags *flags, int argc, char **argv, struct nidsd_error *err);
+/* The last step of parsing: refuses flags that do not go together. */
+bool nidsd_flags_finish(struct nidsd_flags *flags, struct nidsd_error *err);
 void nidsd_flags_release(struct nidsd_flags *flags);
 void nidsd_flags_help(FILE *out);
 

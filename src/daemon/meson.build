@@ -27,6 +27,8 @@ program_sources += files(
   'file_filter.c',
   'file_run.c',
   'filter_flags.c',
+  'flag_checks.c',
+  'flag_table.c',
   'flags.c',
   'host_usage.c',
   'inspector.c',

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 import unittest
@@ -59,6 +60,17 @@ class ProgramTest(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.runs = 0
+
+    def excuse(self, reason):
+        """Skips the test, or with NIDSD_REQUIRE_LIVE=1 fails it."""
+        if os.environ.get("NIDSD_REQUIRE_LIVE") == "1":
+            self.fail(reason)
+        self.skipTest(reason)
+
+    def need(self, *programs):
+        for program in programs:
+            if not shutil.which(program):
+                self.excuse(f"{program} is not installed")
 
     def write(self, name, content):
         """Puts a file in the test's folder, and returns its name."""

@@ -6,9 +6,7 @@ Without root, or a program, a trial is skipped. NIDSD_REQUIRE_LIVE=1 makes it fa
 """
 
 import hashlib
-import os
 import random
-import shutil
 import socket
 import subprocess
 import time
@@ -33,9 +31,7 @@ class Trial(ProgramTest):
 
     def setUp(self):
         super().setUp()
-        for program in ("tcpdump", *self.programs):
-            if not shutil.which(program):
-                self.excuse(f"{program} is not installed")
+        self.need("tcpdump", *self.programs)
         try:
             self.namespace = Namespace()
         except RigError as error:
@@ -50,11 +46,6 @@ class Trial(ProgramTest):
         )
         self.addCleanup(tcpdump.stderr.close)
         self.assertIn(b"listening on", tcpdump.stderr.readline())
-
-    def excuse(self, reason):
-        if os.environ.get("NIDSD_REQUIRE_LIVE") == "1":
-            self.fail(reason)
-        self.skipTest(reason)
 
     def wait_for(self, condition, what):
         deadline = time.monotonic() + PATIENCE
