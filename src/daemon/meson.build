@@ -16,6 +16,9 @@ program_sources += files(
   'bench/table.c',
   'config.c',
   'console.c',
+  'control/commands.c',
+  'control/server.c',
+  'control/services.c',
   'cpu_list.c',
   'data_files.c',
   'encoding.c',
@@ -80,7 +83,7 @@ program_sources += custom_target(
   command: [python, files('../../tools/embed_rules.py'), '@INPUT@'],
   capture: true,
 )
-program_deps += dependency('yaml-0.1')
+program_deps += [dependency('jansson'), dependency('yaml-0.1')]
 
 maxminddb = dependency('libmaxminddb', required: get_option('geoip'))
 program_deps += maxminddb

@@ -1,7 +1,6 @@
 #include "daemon/live/live_run.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -12,6 +11,7 @@
 #include "daemon/clock.h"
 #include "daemon/config.h"
 #include "daemon/console.h"
+#include "daemon/control/services.h"
 #include "daemon/figures.h"
 #include "daemon/live/crew.h"
 #include "daemon/live/watch.h"
@@ -31,6 +31,8 @@ struct live_run {
     struct nidsd_divert *divert;
     struct nidsd_crew *crew;
     int alarm;
+    struct nidsd_sensor sensor;
+    struct nidsd_services services;
     struct nidsd_watch watch;
     bool is_down[NIDSD_MAX_PORTS]; /* as last told */
 };
@@ -130,6 +132,7 @@ static bool set_up(struct live_run *run, struct nidsd_settings *settings, struct
     if (!nidsd_layout_plan(&run->layout, common->flags, settings, err) ||
         !nidsd_placement_plan(&common->placement, common->flags, settings, err) ||
         !open_links(run, &workers, err) ||
+        !nidsd_services_open(&run->services, &run->sensor, err) ||
         !nidsd_run_set_up(common, workers, run->layout.port_count, err))
         return false;
     common->totals.ring_setting = run->layout.back_end->ring_setting;
@@ -250,9 +253,8 @@ static bool supervise(struct live_run *run, struct nidsd_error *err)
             nidsd_run_log_stats(&run->common, nidsd_crew_logger(run->crew));
         if (shows_status)
             nidsd_watch_draw(&run->watch, &run->common.totals);
-        eventfd_t alarms;
-        if (poll(&(struct pollfd){ run->alarm, POLLIN }, 1, ROUND_MS) > 0)
-            eventfd_read(run->alarm, &alarms);
+        run->sensor.hands_off = nidsd_crew_hands_off(run->crew);
+        nidsd_services_attend(&run->services, run->alarm, ROUND_MS);
         ok = mend_channels(run, err);
     }
     if (shows_status)
@@ -279,6 +281,7 @@ static bool conclude(struct live_run *run, bool ran_well)
 
 static void tear_down(struct live_run *run)
 {
+    nidsd_services_close(&run->services);
     nidsd_crew_free(run->crew);
     for (size_t i = 0; i < run->layout.link_count; i++)
         nidsd_channel_close(&run->channels[i]);
@@ -299,6 +302,7 @@ bool nidsd_run_live(const struct nidsd_flags *flags, struct nidsd_settings *sett
         return nidsd_fail("out of memory");
     run->common =
         (struct nidsd_run){ flags, settings, nidsd_config_text(settings, NIDSD_CONFIG_LOG_DIR) };
+    run->sensor.run = &run->common;
     run->alarm = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     struct nidsd_error err;
     bool done = set_up(run, settings, &err) || nidsd_fail("%s", err.text);
