@@ -11,6 +11,8 @@ static void hear_event(void *user, const struct nidsd_event *event)
         struct nidsd_rule_tally *tally = &inspector->tallies[event->alert.rule->index];
         tally->rule = event->alert.rule;
         tally->alerts++;
+        if (inspector->recent)
+            nidsd_recent_alerts_add(inspector->recent, event);
     }
     nidsd_logger_event(inspector->logger, event);
 }

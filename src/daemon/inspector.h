@@ -1,13 +1,15 @@
 /* A worker, with its logger and its tally of alerts. One thread at a time uses it. */
 #pragma once
 
+#include "daemon/monitor/recent_alerts.h"
 #include "daemon/totals.h"
 #include "output/logs.h"
 
 struct nidsd_inspector {
     struct nidsd_worker *worker;
     struct nidsd_logger *logger;
-    struct nidsd_rule_tally *tallies; /* by the rule's index */
+    struct nidsd_rule_tally *tallies;   /* by the rule's index */
+    struct nidsd_recent_alerts *recent; /* the owner may set it */
 };
 
 /* Start from all zeros, and release it even after a failure. It must not move. */

@@ -47,6 +47,8 @@ program_sources += files(
   'live/relay.c',
   'live/shift.c',
   'live/watch.c',
+  'monitor/recent_alerts.c',
+  'monitor/vitals.c',
   'notices.c',
   'placement.c',
   'progress.c',

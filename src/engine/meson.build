@@ -11,6 +11,7 @@ core_sources += files(
   'ruleset.c',
   'squeeze.c',
   'survey.c',
+  'usage.c',
   'verdict.c',
   'worker.c',
 )

@@ -208,7 +208,8 @@ struct hand {
 static void *work(void *argument)
 {
     struct hand *hand = argument;
-    while (nidsd_relay_work(hand->relay, hand->index, hand->worker,
+    struct nidsd_load load = { 0 };
+    while (nidsd_relay_work(hand->relay, hand->index, hand->worker, &load,
                             nidsd_clock_steady() + NIDSD_SECOND) != NIDSD_RELAY_CLOSED)
         continue;
     return NULL;

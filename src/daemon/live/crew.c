@@ -34,6 +34,7 @@ static bool make_workers(struct nidsd_crew *crew, struct nidsd_error *err)
     for (unsigned i = 0; ok && i < crew->workers; i++) {
         struct nidsd_shift *shift = &crew->shifts[i];
         nidsd_placement_visit_worker(&run->placement, i);
+        shift->inspector.recent = &shift->vitals.alerts;
         ok = (nidsd_counts_init(&shift->published) || nidsd_error_memory(err)) &&
              nidsd_inspector_init(&shift->inspector, run->rules.ruleset, run->logs, crew->workers,
                                   err);
@@ -165,6 +166,7 @@ void nidsd_crew_stop(struct nidsd_crew *crew, bool all)
         if (shift->running)
             pthread_join(shift->thread, NULL);
         shift->running = false;
+        nidsd_load_rest(&shift->vitals.load);
         nidsd_intake_free(shift->intake);
         shift->intake = NULL;
         shift->sources.count = 0;
@@ -240,6 +242,11 @@ void nidsd_crew_read_counts(struct nidsd_crew *crew)
     memset(totals->all.port, 0, sizeof(port_counts));
     for (size_t port = 0; port < totals->interface_count; port++)
         add_counts(totals->all.port, totals->interfaces[port].counts.port);
+}
+
+const struct nidsd_vitals *nidsd_crew_vitals(const struct nidsd_crew *crew, unsigned index)
+{
+    return &crew->shifts[index].vitals;
 }
 
 struct nidsd_logger *nidsd_crew_logger(const struct nidsd_crew *crew)

@@ -9,6 +9,7 @@
 
 #include "capture/live/divert.h"
 #include "daemon/live/channel.h"
+#include "daemon/monitor/vitals.h"
 #include "daemon/run.h"
 
 struct nidsd_crew;
@@ -37,6 +38,8 @@ void nidsd_crew_finish(struct nidsd_crew *crew);
 
 /* At any time: sets the run's totals to what the threads last published. */
 void nidsd_crew_read_counts(struct nidsd_crew *crew);
+/* Those of a worker, or of the reader, whose index follows theirs. */
+const struct nidsd_vitals *nidsd_crew_vitals(const struct nidsd_crew *crew, unsigned index);
 /* For the main thread's records. */
 struct nidsd_logger *nidsd_crew_logger(const struct nidsd_crew *crew);
 void nidsd_crew_free(struct nidsd_crew *crew);

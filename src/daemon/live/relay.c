@@ -132,11 +132,16 @@ void nidsd_relay_close(struct nidsd_relay *relay)
 }
 
 enum nidsd_relay_outcome nidsd_relay_work(struct nidsd_relay *relay, unsigned index,
-                                          struct nidsd_worker *worker, uint64_t deadline_ns)
+                                          struct nidsd_worker *worker, struct nidsd_load *load,
+                                          uint64_t deadline_ns)
 {
     struct mailbox *mailbox = &relay->mailboxes[index];
-    if (!wait_until(&mailbox->filled, deadline_ns))
-        return NIDSD_RELAY_IDLE;
+    if (sem_trywait(&mailbox->filled) != 0) {
+        nidsd_load_rest(load);
+        if (!wait_until(&mailbox->filled, deadline_ns))
+            return NIDSD_RELAY_IDLE;
+    }
+    nidsd_load_work(load);
     struct slot *slot = mailbox->entries[mailbox->taken++ % SLOTS];
     if (!slot)
         return NIDSD_RELAY_CLOSED;

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "daemon/live/burst.h"
+#include "daemon/monitor/load.h"
 
 struct nidsd_relay;
 
@@ -38,4 +39,5 @@ enum nidsd_relay_outcome {
 
 /* Inspects its share of one burst. It waits for one up to the deadline, on the monotonic clock. */
 enum nidsd_relay_outcome nidsd_relay_work(struct nidsd_relay *relay, unsigned index,
-                                          struct nidsd_worker *worker, uint64_t deadline_ns);
+                                          struct nidsd_worker *worker, struct nidsd_load *load,
+                                          uint64_t deadline_ns);

@@ -37,9 +37,11 @@ static void tick_if_idle(struct nidsd_shift *shift)
 /* Returns when it is next due. */
 static uint64_t keep_up(struct nidsd_shift *shift)
 {
+    nidsd_load_work(&shift->vitals.load);
     if (shift->inspector.worker) {
         tick_if_idle(shift);
         nidsd_logger_flush(shift->inspector.logger);
+        nidsd_vitals_note_usage(&shift->vitals, shift->inspector.worker);
     }
     nidsd_shift_publish(shift);
     return nidsd_clock_steady() + upkeep_interval;
@@ -51,6 +53,7 @@ static bool inspect_in_place(struct nidsd_shift *shift)
     struct nidsd_burst burst;
     if (!nidsd_intake_fill(shift->intake, &burst))
         return false;
+    nidsd_load_work(&shift->vitals.load);
     nidsd_burst_inspect(&burst, 0, shift->inspector.worker);
     nidsd_burst_release(&burst, shift->orders->ruleset, shift->orders->divert);
     return true;
@@ -62,19 +65,24 @@ static bool hand_off(struct nidsd_shift *shift)
     struct nidsd_burst *burst;
     bool worked = false;
     while ((burst = nidsd_relay_collect(orders->relay))) {
+        nidsd_load_work(&shift->vitals.load);
         nidsd_burst_release(burst, orders->ruleset, orders->divert);
         worked = true;
     }
     burst = nidsd_relay_vacant(orders->relay);
     if (!burst || !nidsd_intake_fill(shift->intake, burst))
         return worked;
+    nidsd_load_work(&shift->vitals.load);
     nidsd_relay_send(orders->relay);
     return true;
 }
 
 static bool take_turn(struct nidsd_shift *shift)
 {
-    return shift->orders->relay ? hand_off(shift) : inspect_in_place(shift);
+    bool worked = shift->orders->relay ? hand_off(shift) : inspect_in_place(shift);
+    if (!worked)
+        nidsd_load_rest(&shift->vitals.load);
+    return worked;
 }
 
 static bool has_bursts_out(const struct nidsd_shift *shift)
@@ -139,7 +147,7 @@ void *nidsd_shift_inspect(void *argument)
     enum nidsd_relay_outcome outcome;
     do {
         outcome = nidsd_relay_work(shift->orders->relay, shift->index, shift->inspector.worker,
-                                   next_upkeep + NIDSD_STEADY_STEP);
+                                   &shift->vitals.load, next_upkeep + NIDSD_STEADY_STEP);
         if (outcome != NIDSD_RELAY_INSPECTED || nidsd_clock_steady() >= next_upkeep)
             next_upkeep = keep_up(shift);
     } while (outcome != NIDSD_RELAY_CLOSED);

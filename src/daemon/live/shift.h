@@ -6,6 +6,7 @@
 #include "daemon/inspector.h"
 #include "daemon/live/intake.h"
 #include "daemon/live/relay.h"
+#include "daemon/monitor/vitals.h"
 
 enum nidsd_order {
     NIDSD_ORDER_RUN,
@@ -36,6 +37,7 @@ struct nidsd_shift {
 
     pthread_t thread;
     bool running;
+    struct nidsd_vitals vitals;
 };
 
 /* Thread functions; the argument is the shift. */

@@ -76,6 +76,11 @@ static void drop(struct nidsd_defrag *defrag, struct datagram *datagram)
     nidsd_pool_give(&defrag->pool, datagram, sizeof(*datagram));
 }
 
+const struct nidsd_pool *nidsd_defrag_pool(const struct nidsd_defrag *defrag)
+{
+    return &defrag->pool;
+}
+
 void nidsd_defrag_free(struct nidsd_defrag *defrag)
 {
     if (!defrag)

@@ -21,6 +21,8 @@ struct nidsd_defrag_config {
 
 struct nidsd_defrag *nidsd_defrag_new(const struct nidsd_defrag_config *config);
 void nidsd_defrag_free(struct nidsd_defrag *defrag);
+/* What counts against the memcap. */
+const struct nidsd_pool *nidsd_defrag_pool(const struct nidsd_defrag *defrag);
 
 /*
  * Takes a packet with NIDSD_PACKET_FRAGMENT, and may add events or reasons to it. If that
