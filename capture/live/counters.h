@@ -25,6 +25,7 @@ enum nidsd_port_entry {
     X(RECEIVED,        "capture.received",        PLAIN,   "lent by the back end") \
     X(RECEIVED_BYTES,  "capture.bytes",           PLAIN,   "their bytes on the wire") \
     X(FILTERED,        "capture.filtered",        SKIPPED, "outside the BPF filter") \
+    X(OTHER_SHARD,     "dispatch.other_shard",    SKIPPED, "left to the other shards") \
     X(OVERLOAD_PASSED, "overload.passed",         LOST,    "passed uninspected, as inline.overload asks; add workers") \
     X(CUT_SHORT,       "capture.cut_short",       LOST,    "too long to be copied whole, so inline.overload decided; lower the MTU, as in ip link set lo mtu 65520") \
     X(NO_MEMORY,       "dispatch.no_memory",      LOST,    "no memory to hand them to a worker") \

@@ -11,6 +11,7 @@
 #include "daemon/file_filter.h"
 #include "daemon/progress.h"
 #include "daemon/run.h"
+#include "daemon/shard.h"
 #include "daemon/signals.h"
 #include "daemon/team.h"
 
@@ -28,6 +29,7 @@ struct file_run {
     size_t next_input;
     bool all_read;
     struct nidsd_file_filter filter;
+    struct nidsd_shard shard;
 
     uint64_t packets;
     bool shows_progress;
@@ -70,7 +72,8 @@ static bool prepare_inputs(struct file_run *run, struct nidsd_error *err)
 static bool set_up(struct file_run *run, struct nidsd_error *err)
 {
     struct nidsd_run *common = &run->common;
-    if (!nidsd_placement_plan(&common->placement, common->flags, common->settings, err))
+    if (!nidsd_placement_plan(&common->placement, common->flags, common->settings, err) ||
+        !nidsd_shard_init(&run->shard, common->settings, err))
         return false;
     unsigned workers = nidsd_run_fixed_workers(common);
     if (workers == 0)
@@ -124,8 +127,12 @@ static void inspect(struct file_run *run, struct nidsd_frame *frames, size_t cou
     size_t matched =
         *run->filter.expression ? nidsd_file_filter_apply(&run->filter, frames, count) : count;
     run->common.totals.all.port[NIDSD_PORT_FILTERED] += count - matched;
-    nidsd_team_inspect(run->team, run->capture, frames, matched);
-    run->capture->ops->release(run->capture, frames, matched);
+    if (matched)
+        nidsd_team_set_time(run->team, frames[matched - 1].time_ns);
+    size_t own = run->shard.count > 1 ? nidsd_shard_select(&run->shard, frames, matched) : matched;
+    run->common.totals.all.port[NIDSD_PORT_OTHER_SHARD] += matched - own;
+    nidsd_team_inspect(run->team, run->capture, frames, own);
+    run->capture->ops->release(run->capture, frames, own);
 }
 
 static bool read_burst(struct file_run *run, struct nidsd_error *err)

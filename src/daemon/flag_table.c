@@ -30,6 +30,7 @@ const struct nidsd_flag nidsd_known_flags[] = {
     { FLAG_CPUS, "cpus", "LIST", "pin them to these cores, such as 2,4-7" },
     { FLAG_PRIORITY, "priority", "LEVEL", "a nice level, or fifo:N or rr:N for real time",
       "threading.priority" },
+    { FLAG_SHARD, "shard", "K/N", "of N sensors on the same traffic, be number K", "shard" },
     { FLAG_MATCHER, "matcher", "NAME", "the multi-pattern matcher; with --bench, a list",
       "mpm-algo" },
     { 'T', NULL, NULL, "check the settings and rules, and exit" },

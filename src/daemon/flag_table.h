@@ -22,6 +22,7 @@ enum long_flag {
     FLAG_RUNMODE,
     FLAG_WORKERS,
     FLAG_CPUS,
+    FLAG_SHARD,
     FLAG_MATCHER,
     FLAG_STRICT,
     FLAG_PROFILE_RULES,

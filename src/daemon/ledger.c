@@ -53,7 +53,8 @@ void nidsd_ledger_draw_up(struct nidsd_ledger *ledger, const struct nidsd_counts
     uint64_t given = counts->engine
                          ? nidsd_counts_engine(counts, NIDSD_COUNTER_PACKETS)
                          : port[NIDSD_PORT_RECEIVED] - port[NIDSD_PORT_FILTERED] -
-                               port[NIDSD_PORT_OVERLOAD_PASSED] - port[NIDSD_PORT_CUT_SHORT];
+                               port[NIDSD_PORT_OTHER_SHARD] - port[NIDSD_PORT_OVERLOAD_PASSED] -
+                               port[NIDSD_PORT_CUT_SHORT];
     ledger->seen = given + ledger->lost + ledger->skipped;
     ledger->inspected =
         counts->engine ? nidsd_counts_engine(counts, NIDSD_COUNTER_INSPECTED) : given;

@@ -14,6 +14,7 @@
 #include "daemon/live/live_run.h"
 #include "daemon/placement.h"
 #include "daemon/settings_file.h"
+#include "daemon/shard.h"
 #include "daemon/unused.h"
 
 enum status {
@@ -44,6 +45,8 @@ static enum status load_settings(struct nidsd_settings *settings, const struct n
         return report(STATUS_FAILED, &err);
     struct nidsd_priority priority;
     if (!nidsd_priority_parse(nidsd_config_text(settings, NIDSD_CONFIG_PRIORITY), &priority, &err))
+        return report(STATUS_USAGE, &err);
+    if (!nidsd_shard_check(settings, &err))
         return report(STATUS_USAGE, &err);
     if (!nidsd_filter_flags_apply(flags, settings, &err))
         return report(flags->filter_words.count ? STATUS_USAGE : STATUS_FAILED, &err);

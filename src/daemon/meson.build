@@ -60,6 +60,7 @@ program_sources += files(
   'run.c',
   'settings_file.c',
   'settings_texts.c',
+  'shard.c',
   'signals.c',
   'snort/conf.c',
   'snort/import.c',

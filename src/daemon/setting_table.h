@@ -14,6 +14,7 @@
     X(GEOIP_DATABASE, "geoip-database", TEXT, "", "", "Countries for the geoip keyword, in MaxMind's format") \
     X(RUNMODE, "runmode", CHOICE, "autofp", "single|workers|autofp", "One thread; workers that each read their own queues; or a reader that feeds them. Unset, live capture chooses") \
     X(FILTER, "bpf-filter", TEXT, "", "", "Inspect only what this BPF expression matches") \
+    X(SHARD, "shard", TEXT, "", "", "K/N: inspect only share K, from 1, of N shares of the flows") \
     X(OVERLOAD, "inline.overload", CHOICE, "block", "block|pass", "What an inline sensor does with the packets that it cannot keep up with") \
     X(PRIORITY, "threading.priority", TEXT, "", "", "A nice level from -20 to 19, or fifo:N or rr:N with N from 1 to 98") \
     X(AFFINITY, "threading.set-cpu-affinity", BOOL, "", "", "With yes, use the sets below; with no, pin no thread. Unset, several workers are pinned") \

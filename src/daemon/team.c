@@ -140,12 +140,16 @@ static void deal(const struct nidsd_team *team, const struct nidsd_frame *frames
         batch->frames[--batch->starts[owners[count]]] = frames[count];
 }
 
+void nidsd_team_set_time(struct nidsd_team *team, uint64_t time_ns)
+{
+    team->last_time_ns = time_ns;
+}
+
 void nidsd_team_inspect(struct nidsd_team *team, struct nidsd_capture *capture,
                         struct nidsd_frame *frames, size_t count)
 {
     if (count == 0)
         return;
-    team->last_time_ns = frames[count - 1].time_ns;
     if (!team->turns) {
         nidsd_worker_inspect(team->members[0].inspector.worker, frames, count);
         return;

@@ -21,7 +21,9 @@ typedef bool nidsd_team_step(void *user);
 /* Runs steps until the last, and ends every flow and the threads. It is then settled for good. */
 void nidsd_team_run(struct nidsd_team *team, nidsd_team_step *step, void *user);
 
-/* These two are for a step. The frames, up to NIDSD_BATCH_FRAMES, are of the capture's burst. */
+/* These three are for a step. The flows that are open at the end, end at the last time set. */
+void nidsd_team_set_time(struct nidsd_team *team, uint64_t time_ns);
+/* The frames, up to NIDSD_BATCH_FRAMES, are of the capture's burst. */
 void nidsd_team_inspect(struct nidsd_team *team, struct nidsd_capture *capture,
                         struct nidsd_frame *frames, size_t count);
 /* Waits until the workers rest, and sends what they have logged to the files. */

@@ -54,6 +54,9 @@ void nidsd_decode_datagram(const struct nidsd_decoder *decoder, const struct nid
 /* The same for both directions of a flow, its fragments, its tunnels and ICMP errors about it. */
 uint32_t nidsd_decode_dispatch_hash(const struct nidsd_decoder *decoder,
                                     const struct nidsd_frame *frame);
+/* The addresses that it hashes, in the packet's order; all zeros for a frame that has none. */
+void nidsd_decode_dispatch_pair(const struct nidsd_decoder *decoder,
+                                const struct nidsd_frame *frame, struct nidsd_address addresses[2]);
 
 /* Decoder events, by the name that follows "decoder." in logs: "ipv4.trunc_pkt". */
 const char *nidsd_decode_event_name(unsigned event);  /* NULL past the last */

@@ -14,8 +14,9 @@ static inline uint32_t hash_pair(const struct nidsd_address addresses[2])
 }
 
 /* Plain TCP or UDP over IPv4 and Ethernet needs no decoding. False for any other frame. */
-static inline bool hash_plain_frame(const struct nidsd_decoder *decoder,
-                                    const struct nidsd_frame *frame, uint32_t *hash)
+static inline __attribute__((always_inline)) bool
+read_plain_pair(const struct nidsd_decoder *decoder, const struct nidsd_frame *frame,
+                struct nidsd_address addresses[2])
 {
     const size_t size = NIDSD_ETHERNET_SIZE + NIDSD_VLAN_SIZE + NIDSD_IPV4_SIZE + 4;
     if (frame->link_type != NIDSD_LINK_ETHERNET || frame->captured < size)
@@ -34,18 +35,16 @@ static inline bool hash_plain_frame(const struct nidsd_decoder *decoder,
     nidsd_cursor_skip(&cursor, 8);
     uint8_t protocol = nidsd_cursor_u8(&cursor);
     nidsd_cursor_skip(&cursor, 2);
-    struct nidsd_address addresses[2];
     addresses[0] = nidsd_address_v4(nidsd_cursor_take(&cursor, 4).data);
     addresses[1] = nidsd_address_v4(nidsd_cursor_take(&cursor, 4).data);
     uint16_t source = nidsd_cursor_be16(&cursor);
     uint16_t destination = nidsd_cursor_be16(&cursor);
-    *hash = hash_pair(addresses);
     return protocol == IPPROTO_TCP ||
            (protocol == IPPROTO_UDP && !nidsd_decode_tunnel_ports(decoder, source, destination));
 }
 
-static __attribute__((noinline)) uint32_t hash_decoded_frame(const struct nidsd_decoder *decoder,
-                                                             const struct nidsd_frame *frame)
+static void decode_pair(const struct nidsd_decoder *decoder, const struct nidsd_frame *frame,
+                        struct nidsd_address addresses[2])
 {
     uint64_t unused_counters[NIDSD_COUNTER_COUNT] = { 0 };
     struct nidsd_packet levels[2];
@@ -58,14 +57,30 @@ static __attribute__((noinline)) uint32_t hash_decoded_frame(const struct nidsd_
             break;
         packet = inner;
     }
-    if (packet->flags & NIDSD_PACKET_ICMP_ERROR)
-        return hash_pair(packet->quoted.addresses);
-    return hash_pair(packet->tuple.addresses);
+    bool quotes = packet->flags & NIDSD_PACKET_ICMP_ERROR;
+    memcpy(addresses, quotes ? packet->quoted.addresses : packet->tuple.addresses,
+           2 * sizeof(*addresses));
+}
+
+static __attribute__((noinline)) uint32_t hash_decoded_frame(const struct nidsd_decoder *decoder,
+                                                             const struct nidsd_frame *frame)
+{
+    struct nidsd_address addresses[2];
+    decode_pair(decoder, frame, addresses);
+    return hash_pair(addresses);
 }
 
 uint32_t nidsd_decode_dispatch_hash(const struct nidsd_decoder *decoder,
                                     const struct nidsd_frame *frame)
 {
-    uint32_t hash;
-    return hash_plain_frame(decoder, frame, &hash) ? hash : hash_decoded_frame(decoder, frame);
+    struct nidsd_address addresses[2];
+    return read_plain_pair(decoder, frame, addresses) ? hash_pair(addresses)
+                                                      : hash_decoded_frame(decoder, frame);
+}
+
+void nidsd_decode_dispatch_pair(const struct nidsd_decoder *decoder,
+                                const struct nidsd_frame *frame, struct nidsd_address addresses[2])
+{
+    if (!read_plain_pair(decoder, frame, addresses))
+        decode_pair(decoder, frame, addresses);
 }

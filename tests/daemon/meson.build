@@ -3,6 +3,7 @@ unit_tests += {
   'bench_report': [files('test_bench_report.c'), [program_dep]],
   'intake': [files('test_intake.c'), [program_dep]],
   'sandbox': [files('test_sandbox.c'), [program_dep]],
+  'shard': [files('test_shard.c'), [program_dep]],
   'threading': [files('test_threading.c'), [program_dep]],
   'turns': [files('test_turns.c'), [program_dep]],
   'yaml': [files('test_yaml.c'), [program_dep]],

@@ -77,6 +77,18 @@ static enum nidsd_port_counter screen(const struct nidsd_source *source, struct 
     return overloaded ? NIDSD_PORT_OVERLOAD_PASSED : NIDSD_PORT_RECEIVED;
 }
 
+static void leave_to_other_shards(struct nidsd_source *source, const struct nidsd_frame *frames,
+                                  uint16_t *workers, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (workers[i] == NIDSD_NO_WORKER ||
+            nidsd_shard_owns(source->channel->plan->shard, &frames[i]))
+            continue;
+        workers[i] = NIDSD_NO_WORKER;
+        source->counters[NIDSD_PORT_OTHER_SHARD]++;
+    }
+}
+
 static void admit(struct nidsd_source *source, struct nidsd_frame *frames, uint16_t *workers,
                   size_t count)
 {
@@ -98,6 +110,8 @@ static void admit(struct nidsd_source *source, struct nidsd_frame *frames, uint1
             source->counters[reason]++;
         }
     }
+    if (plan->shard)
+        leave_to_other_shards(source, frames, workers, count);
     source->counters[NIDSD_PORT_RECEIVED] += count;
     source->counters[NIDSD_PORT_RECEIVED_BYTES] += bytes;
 }

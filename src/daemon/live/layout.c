@@ -259,6 +259,23 @@ static bool allow_for_unseen(const struct nidsd_layout *layout, struct nidsd_set
     return nidsd_config_set(settings, "stream.drop-invalid", "no", err);
 }
 
+/* Inline, the other shards' flows would cross with nobody to block them. */
+static bool plan_shard(struct nidsd_layout *layout, const struct nidsd_settings *settings,
+                       bool blocks, struct nidsd_error *err)
+{
+    if (!nidsd_shard_init(&layout->shard, settings, err))
+        return false;
+    if (layout->shard.count == 1)
+        return true;
+    if (blocks)
+        return nidsd_error_set(err, NIDSD_ERR_INVALID,
+                               "an inline sensor cannot be a shard: the other shards' flows would "
+                               "pass it uninspected");
+    for (size_t i = 0; i < layout->link_count; i++)
+        layout->links[i].shard = &layout->shard;
+    return true;
+}
+
 bool nidsd_layout_plan(struct nidsd_layout *layout, const struct nidsd_flags *flags,
                        struct nidsd_settings *settings, struct nidsd_error *err)
 {
@@ -274,6 +291,8 @@ bool nidsd_layout_plan(struct nidsd_layout *layout, const struct nidsd_flags *fl
     bool blocks = false;
     for (size_t i = 0; i < layout->link_count; i++)
         blocks |= layout->links[i].blocks;
+    if (!plan_shard(layout, settings, blocks, err))
+        return false;
     if (flags->divert && !plan_divert(layout, flags->divert, blocks, err))
         return false;
     if (blocks)

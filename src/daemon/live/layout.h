@@ -4,6 +4,7 @@
 
 #include "capture/live/back_ends.h"
 #include "daemon/flags.h"
+#include "daemon/shard.h"
 
 enum {
     NIDSD_MAX_PORTS = 64
@@ -16,7 +17,8 @@ struct nidsd_link_plan {
                             /* For each port. */
     const char *filters[2]; /* or NULL */
     uint8_t hints[2];
-    unsigned first_port; /* ports are numbered through all links, from 0 */
+    unsigned first_port;             /* ports are numbered through all links, from 0 */
+    const struct nidsd_shard *shard; /* NULL to inspect all flows */
 };
 
 struct nidsd_layout {
@@ -26,6 +28,7 @@ struct nidsd_layout {
     unsigned port_count;
     unsigned threads;   /* the most that an interface's settings ask for; 0 if none does */
     const char *divert; /* one of the kernel's interfaces, or NULL */
+    struct nidsd_shard shard;
 };
 
 /* Adds to the settings what the engine must know: the ports' names, and whether it is inline. */
