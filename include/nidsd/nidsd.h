@@ -181,6 +181,46 @@ NIDSD_API const char *nidsd_event_message(const struct nidsd_event *event);
 /* Of a logged packet; else NULL. One that was put together from fragments or a stream is raw IP. */
 NIDSD_API const struct nidsd_frame *nidsd_event_frame(const struct nidsd_event *event);
 
+/*
+ * Writes the source and the destination that the event's EVE record has, in network order. Returns
+ * the length of each: 4, 16, or 0 if the event is about no IP packet.
+ */
+NIDSD_API size_t nidsd_event_addresses(const struct nidsd_event *event, uint8_t source[16],
+                                       uint8_t destination[16]);
+
+enum nidsd_number {
+    NIDSD_NUMBER_IP_PROTOCOL,
+    NIDSD_NUMBER_SOURCE_PORT, /* these two are of TCP, UDP and SCTP */
+    NIDSD_NUMBER_DESTINATION_PORT,
+    NIDSD_NUMBER_FRAME, /* the "number" of the frame in hand */
+    NIDSD_NUMBER_FLOW_ID,
+    NIDSD_NUMBER_PACKETS_TO_SERVER, /* these four are the flow's, so far */
+    NIDSD_NUMBER_PACKETS_TO_CLIENT,
+    NIDSD_NUMBER_BYTES_TO_SERVER,
+    NIDSD_NUMBER_BYTES_TO_CLIENT,
+    NIDSD_NUMBER_GID, /* these four are an alert's */
+    NIDSD_NUMBER_REV,
+    NIDSD_NUMBER_PRIORITY,
+    NIDSD_NUMBER_BLOCKED, /* 1 if its rule rejects, or drops while inline */
+};
+
+enum nidsd_label {
+    NIDSD_LABEL_APP_PROTOCOL, /* "http" */
+    NIDSD_LABEL_ACTION,       /* an alert's: "alert", "drop", "reject" or "pass" */
+    NIDSD_LABEL_CATEGORY,     /* an alert's: the description of its classtype, or "" */
+    NIDSD_LABEL_ANOMALY,      /* "ipv4.trunc_pkt" */
+};
+
+/* 0 and NULL for what the event lacks, and for what this release does not know. */
+NIDSD_API uint64_t nidsd_event_number(const struct nidsd_event *event, enum nidsd_number which);
+NIDSD_API const char *nidsd_event_label(const struct nidsd_event *event, enum nidsd_label which);
+/*
+ * Gives the sink the event's transaction as in EVE, in one line of JSON: {"http":{...}}. False if
+ * there is none to describe, if memory runs out, or if the sink says so.
+ */
+NIDSD_API bool nidsd_event_write_transaction(const struct nidsd_event *event, nidsd_data_sink *sink,
+                                             void *user);
+
 /* Workers. One belongs to one thread, and must get both directions of its flows. */
 
 struct nidsd_worker;

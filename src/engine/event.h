@@ -55,6 +55,8 @@ struct nidsd_event {
     };
 };
 
+/* The way that its record goes, which for a transaction or a file need not be its packet's. */
+enum nidsd_direction nidsd_event_record_direction(const struct nidsd_event *event);
 /* The name of a flowbit, a flowint or a captured text. */
 const char *nidsd_event_variable_name(const struct nidsd_event *event,
                                       const struct nidsd_variable *variable);

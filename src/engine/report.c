@@ -1,37 +1,6 @@
 /* Turns what the stages found into events for the caller. */
 #include "engine/worker.h"
 
-enum nidsd_event_type nidsd_event_type(const struct nidsd_event *event)
-{
-    return event->type;
-}
-
-uint64_t nidsd_event_time_ns(const struct nidsd_event *event)
-{
-    return event->time_ns;
-}
-
-uint32_t nidsd_event_sid(const struct nidsd_event *event)
-{
-    return event->type == NIDSD_EVENT_ALERT ? event->alert.rule->sid : 0;
-}
-
-const char *nidsd_event_message(const struct nidsd_event *event)
-{
-    return event->type == NIDSD_EVENT_ALERT ? event->alert.rule->message : NULL;
-}
-
-const struct nidsd_frame *nidsd_event_frame(const struct nidsd_event *event)
-{
-    return event->type == NIDSD_EVENT_PACKET ? event->logged.frame : NULL;
-}
-
-const char *nidsd_event_variable_name(const struct nidsd_event *event,
-                                      const struct nidsd_variable *variable)
-{
-    return event->ruleset->rules.variables.things.items[variable->id];
-}
-
 struct nidsd_slice nidsd_report_stream_bytes(const struct nidsd_detector *detector)
 {
     const struct nidsd_stream *stream = detector->stream;

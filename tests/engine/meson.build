@@ -1,4 +1,4 @@
-foreach name : ['packet_rules', 'stream_rules', 'transaction_rules', 'prefilter', 'worker']
+foreach name : ['packet_rules', 'stream_rules', 'transaction_rules', 'prefilter', 'worker', 'event']
   unit_tests += {name: [files('test_' + name + '.c') + engine_rig, []]}
 endforeach
 foreach name : ['actions', 'guard', 'guarantee']

@@ -19,13 +19,7 @@ bool nidsd_eve_transaction(struct nidsd_eve *eve, const struct nidsd_event *even
     if (!logged)
         return false;
 
-    /* A record is from the client, unless only the server had a part in the transaction. */
-    enum nidsd_direction direction =
-        event->tx->absent & (1U << NIDSD_TO_SERVER) ? NIDSD_TO_CLIENT : NIDSD_TO_SERVER;
-    if (protocol->logs_as_packet)
-        direction = event->direction;
-    else if (protocol->logs_as_flow)
-        direction = NIDSD_TO_SERVER;
+    enum nidsd_direction direction = nidsd_event_record_direction(event);
     struct nidsd_eve_ends ends;
     nidsd_eve_ends_of(&event->packet->tuple, direction != event->direction, &ends);
     struct nidsd_slice xff = nidsd_xff_apply(&eve->xff, event, direction, &ends);
