@@ -60,8 +60,9 @@ subdir('capture')
 subdir('src/output')
 subdir('src/script')
 
+# The program and the tests link this archive, in which internal functions are still visible.
 core = static_library(
-  'nidsd',
+  'core',
   core_sources,
   include_directories: includes,
   dependencies: core_deps,
@@ -70,10 +71,67 @@ core = static_library(
 )
 core_dep = declare_dependency(link_with: core, include_directories: includes, dependencies: core_deps)
 
+exports = meson.current_source_dir() / 'src/engine/libnidsd.map'
+shared = shared_library(
+  'nidsd',
+  link_whole: core,
+  dependencies: core_deps,
+  link_args: '-Wl,--version-script=' + exports,
+  link_depends: exports,
+  version: meson.project_version(),
+  soversion: 0,
+  install: true,
+)
+
+# The public archive holds one object, so that all but the API can be local to it.
+machine_code = []
+if get_option('b_lto')
+  machine_code = cc.get_id() == 'gcc' ? '-flinker-output=nolto-rel' : '-flto'
+endif
+prelinked = custom_target(
+  input: core,
+  output: 'prelinked.o',
+  command: [
+    cc.cmd_array(),
+    machine_code,
+    ['-r', '-nostdlib', '-o', '@OUTPUT@', '-Wl,--whole-archive', '@INPUT@'],
+  ],
+)
+localised = custom_target(
+  input: prelinked,
+  output: 'libnidsd.o',
+  command: [find_program('objcopy'), '--localize-hidden', '@INPUT@', '@OUTPUT@'],
+)
+static = custom_target(
+  input: localised,
+  output: 'libnidsd.a',
+  command: ['sh', '-c', 'rm -f "$1" && "$0" rcsD "$@"', find_program('ar'), '@OUTPUT@', '@INPUT@'],
+  install: true,
+  install_dir: get_option('libdir'),
+)
+
+install_headers('include/nidsd/nidsd.h', subdir: 'nidsd')
+import('pkgconfig').generate(
+  name: 'nidsd',
+  description: 'Inspects packets against Suricata and Snort rules',
+  libraries: ['-L${libdir}', '-lnidsd'],
+  libraries_private: core_deps,
+)
+
 python = find_program('python3')
 subdir('rules')
 subdir('src/daemon')
 nidsd = executable('nidsd', 'src/daemon/main.c', dependencies: program_dep, install: true)
 executable('dataset_speed', 'tools/dataset_speed.c', dependencies: core_dep, build_by_default: false)
+foreach name : ['find_words', 'inspect_capture']
+  executable(
+    name,
+    'tools/examples' / name + '.c',
+    include_directories: 'include',
+    link_with: shared,
+    dependencies: libpcap,
+    build_by_default: false,
+  )
+endforeach
 
 subdir('tests')
