@@ -51,6 +51,9 @@ void nidsd_decode_datagram(const struct nidsd_decoder *decoder, const struct nid
                            struct nidsd_slice datagram, struct nidsd_packet *packet,
                            uint64_t *counters);
 
+/* Its outermost stack of MPLS labels, of four bytes each; or nothing. */
+struct nidsd_slice nidsd_packet_mpls(const struct nidsd_packet *packet);
+
 /* The same for both directions of a flow, its fragments, its tunnels and ICMP errors about it. */
 uint32_t nidsd_decode_dispatch_hash(const struct nidsd_decoder *decoder,
                                     const struct nidsd_frame *frame);

@@ -5,6 +5,7 @@ enum {
     MAC_PAIR_SIZE = 12,
     VLAN_ID_MASK = 0x0fff,
 
+    MPLS_ENTRY_SIZE = 4,
     MPLS_BOTTOM_OF_STACK = 0x100,
     MPLS_IPV4_NULL = 0,
     MPLS_ROUTER_ALERT = 1,
@@ -127,6 +128,9 @@ static void decode_mpls(struct nidsd_decoding *d, struct nidsd_slice bytes)
     d->counters[NIDSD_COUNTER_MPLS]++;
     if (!nidsd_decode_enter(d))
         return;
+    size_t first_end = bytes.data - d->packet->bytes.data + MPLS_ENTRY_SIZE;
+    if (!d->packet->mpls_end && bytes.length >= MPLS_ENTRY_SIZE && first_end <= UINT16_MAX)
+        d->packet->mpls_end = first_end;
     struct nidsd_cursor cursor = nidsd_cursor_of(bytes);
     uint32_t entry = 0;
     while (!(entry & MPLS_BOTTOM_OF_STACK) && !cursor.failed)
@@ -196,6 +200,25 @@ static void decode_nsh(struct nidsd_decoding *d, struct nidsd_slice bytes)
         decode_nsh_payload(d, nidsd_slice_after(bytes, size), next);
 }
 
+struct nidsd_slice nidsd_packet_mpls(const struct nidsd_packet *packet)
+{
+    if (!packet->mpls_end)
+        return nidsd_slice_of(NULL, 0);
+    struct nidsd_slice stack = nidsd_slice_after(packet->bytes, packet->mpls_end - MPLS_ENTRY_SIZE);
+    struct nidsd_cursor cursor = nidsd_cursor_of(stack);
+    uint32_t entry = 0;
+    while (!(entry & MPLS_BOTTOM_OF_STACK) && cursor.left >= MPLS_ENTRY_SIZE)
+        entry = nidsd_cursor_be32(&cursor);
+    return nidsd_slice_first(stack, stack.length - cursor.left);
+}
+
+static void leave_undecoded(struct nidsd_packet *packet, struct nidsd_slice bytes, uint16_t type)
+{
+    packet->ethertype = type;
+    packet->inner = bytes;
+    nidsd_packet_skip(packet, NIDSD_SKIP_NOT_IP);
+}
+
 bool nidsd_decode_ethertype(struct nidsd_decoding *d, struct nidsd_slice bytes, uint16_t type)
 {
     switch (type) {
@@ -235,12 +258,12 @@ bool nidsd_decode_ethertype(struct nidsd_decoding *d, struct nidsd_slice bytes, 
         return true;
     case NIDSD_ETHERTYPE_ARP:
         d->counters[NIDSD_COUNTER_ARP]++;
-        nidsd_packet_skip(d->packet, NIDSD_SKIP_NOT_IP);
+        leave_undecoded(d->packet, bytes, type);
         return true;
     default:
         d->counters[NIDSD_COUNTER_UNKNOWN_ETHERTYPE]++;
         nidsd_packet_raise(d->packet, NIDSD_DECODE_ETHERNET_UNKNOWN_ETHERTYPE);
-        nidsd_packet_skip(d->packet, NIDSD_SKIP_NOT_IP);
+        leave_undecoded(d->packet, bytes, type);
         return false;
     }
 }

@@ -63,6 +63,8 @@ enum nidsd_packet_flag {
     NIDSD_PACKET_CARRIER = 0x800,    /* its payload is inspected as the packet that it tunnels */
     NIDSD_PACKET_NO_LENGTH = 0x1000, /* its IP length was 0 */
     NIDSD_PACKET_MID_FLOW = 0x2000,  /* a pseudo-packet that a parser asked for */
+    NIDSD_PACKET_ALERTED = 0x4000,
+    NIDSD_PACKET_TAGGED = 0x8000, /* it starts a tag, or one covers it */
 };
 
 enum nidsd_tunnel {
@@ -119,7 +121,7 @@ struct nidsd_packet {
     struct nidsd_slice ip_header; /* with options or extension headers */
     struct nidsd_slice transport; /* all that the IP packet, or the fragment, carries */
     struct nidsd_slice payload;   /* what content rules see */
-    struct nidsd_slice inner;     /* what the tunnel carries */
+    struct nidsd_slice inner;     /* what the tunnel carries; or what follows "ethertype" */
     const uint8_t *ethernet;      /* the two MAC addresses and the type, or NULL */
 
     uint16_t flags;   /* enum nidsd_packet_flag */
@@ -131,6 +133,7 @@ struct nidsd_packet {
     uint8_t layers;   /* headers decoded so far in the frame */
     uint8_t ttl;
     uint8_t tos;
+    uint16_t ethertype;       /* of a link's payload that is not decoded, such as ARP; else 0 */
     uint32_t ip_id;           /* IPv4's, or that of IPv6's fragment header */
     uint16_t fragment_offset; /* in bytes */
     uint16_t ipv4_options;    /* enum nidsd_ipv4_option */
@@ -139,6 +142,7 @@ struct nidsd_packet {
     uint8_t vlan_count;
     uint8_t event_count;
     uint8_t events[NIDSD_MAX_DECODE_EVENTS]; /* enum nidsd_decode_event */
+    uint16_t mpls_end;                       /* in "bytes", of the outermost MPLS label; or 0 */
 
     union {
         struct nidsd_tcp_header tcp;
@@ -158,6 +162,12 @@ static inline bool nidsd_packet_is(const struct nidsd_packet *packet, uint8_t pr
 static inline bool nidsd_packet_is_icmp(const struct nidsd_packet *packet)
 {
     return nidsd_packet_is(packet, IPPROTO_ICMP) || nidsd_packet_is(packet, IPPROTO_ICMPV6);
+}
+
+/* Whether it is the outermost level, which is the last to be inspected. */
+static inline bool nidsd_packet_is_frame(const struct nidsd_packet *packet)
+{
+    return !packet->parent && !(packet->flags & NIDSD_PACKET_REASSEMBLED);
 }
 
 static inline void nidsd_packet_skip(struct nidsd_packet *packet, enum nidsd_skip reason)

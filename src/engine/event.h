@@ -12,6 +12,14 @@ enum nidsd_anomaly_layer {
     NIDSD_ANOMALY_PARSER,    /* "missing_host_header" */
 };
 
+/* Whom a NIDSD_EVENT_PACKET is for. A library's user gets only the first kind. */
+enum nidsd_audience {
+    NIDSD_FOR_PACKET_LOG,
+    /* The events for these two have a frame, and no packet or flow. */
+    NIDSD_FOR_RECORDING,
+    NIDSD_FOR_SNIFFER,
+};
+
 struct nidsd_event {
     enum nidsd_event_type type;
     uint64_t time_ns;
@@ -29,6 +37,7 @@ struct nidsd_event {
         struct {
             const struct nidsd_rule_info *rule;
             enum nidsd_action action; /* the rule's, or its rate filter's */
+            uint32_t number;          /* in the whole run, from 1; the logs fill it in */
             bool blocked;
             bool tx_guessed;
             bool in_stream;             /* the match is in the stream or a transaction on it */
@@ -36,7 +45,8 @@ struct nidsd_event {
             const struct nidsd_app_frame *frame; /* or NULL */
             const char *frame_name;
             struct nidsd_slice frame_bytes;
-            const char *context; /* JSON members, each with its comma; or NULL */
+            struct nidsd_slice chunk; /* what stream rules saw: the payload, and some before it */
+            const char *context;      /* JSON members, each with its comma; or NULL */
         } alert;
         struct {
             enum nidsd_anomaly_layer layer;
@@ -49,6 +59,7 @@ struct nidsd_event {
         struct {
             const struct nidsd_frame *frame;
             struct nidsd_slice ip; /* the frame from its outermost IP header on; or empty */
+            enum nidsd_audience audience;
         } logged;
         enum nidsd_flow_end flow_end;
         struct nidsd_file *file; /* to store: its extras have the state and the next bytes */
@@ -77,6 +88,41 @@ struct nidsd_file_wishes {
 /* Before the first frame. */
 bool nidsd_worker_wish_for_files(struct nidsd_worker *worker,
                                  const struct nidsd_file_wishes *wishes, struct nidsd_error *err);
+
+/* In the order of the choices of pcap-log's "conditional". */
+enum nidsd_recorded {
+    NIDSD_RECORD_ALL,
+    NIDSD_RECORD_ALERTS,
+    NIDSD_RECORD_TAGGED,
+};
+
+struct nidsd_recording_wishes {
+    enum nidsd_recorded which;
+    bool stops_at_depth;
+    bool stops_at_pass;
+    /* For the frames that wait to see whether their flow is chosen. */
+    uint64_t memcap; /* of all workers together */
+    uint64_t flow_memcap;
+};
+
+/* These three come before the first frame. A worker makes one recording: the first wished for. */
+bool nidsd_worker_wish_for_recording(struct nidsd_worker *worker,
+                                     const struct nidsd_recording_wishes *wishes,
+                                     struct nidsd_error *err);
+/* An event for every frame. */
+void nidsd_worker_wish_for_sniffing(struct nidsd_worker *worker);
+/* Has streams keep bytes that have been parsed, for nidsd_alert_segment(), while memory allows. */
+void nidsd_worker_wish_for_segments(struct nidsd_worker *worker);
+
+enum {
+    NIDSD_LONGEST_SEGMENT = 65535
+};
+
+/*
+ * Of an alert in a stream or in a transaction on one: builds an IP packet with the part of the
+ * stream that led to it, in space for the longest. Empty if the alert's own packet shows as much.
+ */
+struct nidsd_slice nidsd_alert_segment(const struct nidsd_event *event, uint8_t *space);
 
 /* Frees the rules' whole texts, if no event will be asked for one. Before any worker starts. */
 void nidsd_ruleset_forget_texts(struct nidsd_ruleset *ruleset);

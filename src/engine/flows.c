@@ -1,5 +1,6 @@
 /* A packet's way through its flow: look-up, TCP, parsers, rules, events. And the end of a flow. */
 #include "detect/explain.h"
+#include "engine/recorder/recorder.h"
 #include "engine/worker.h"
 
 enum {
@@ -162,6 +163,8 @@ void nidsd_worker_end_flow(struct nidsd_worker *worker, struct nidsd_flow *flow,
     nidsd_survey_ended_flow(&worker->survey, flow, reason);
     if (worker->logs_flows)
         nidsd_report_flow(worker, flow, reason);
+    if (worker->recorder)
+        nidsd_recorder_end_flow(worker->recorder, flow);
     nidsd_tcp_free(&worker->tracker, flow);
     nidsd_flow_remove(&worker->flows, flow);
 }
@@ -451,8 +454,8 @@ void nidsd_worker_take_packet(struct nidsd_worker *worker, struct nidsd_packet *
             nidsd_worker_judge_flowless(worker, &inspection);
         inspect(worker, &inspection);
     }
-    if (worker->tags_live)
-        nidsd_worker_log_tagged(worker, &inspection);
+    if (worker->logs_after_packets)
+        nidsd_worker_log_after_packet(worker, &inspection);
     if (packet->dropped && worker->logs_drops)
         nidsd_report_drop(worker, &inspection);
     if (streams_are_near_cap(worker))

@@ -7,6 +7,8 @@ core_sources += files(
   'files.c',
   'flows.c',
   'packet_log.c',
+  'recorder/backlog.c',
+  'recorder/recorder.c',
   'reject.c',
   'report.c',
   'ruleset.c',

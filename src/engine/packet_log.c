@@ -1,4 +1,5 @@
 /* Which packets are logged: those that rules ask for, and those that a tag covers. */
+#include "engine/recorder/recorder.h"
 #include "engine/worker.h"
 #include "ruleset/sequel.h"
 
@@ -17,6 +18,17 @@ static void report(struct nidsd_worker *worker, const struct nidsd_inspection *i
                                        .direction = inspection->direction,
                                        .logged = { frame, ip },
                                    });
+}
+
+void nidsd_report_frame(const struct nidsd_worker *worker, const struct nidsd_frame *frame,
+                        enum nidsd_audience audience)
+{
+    nidsd_emit(worker, &(struct nidsd_event){
+                           .type = NIDSD_EVENT_PACKET,
+                           .time_ns = frame->time_ns,
+                           .ruleset = worker->ruleset,
+                           .logged = { .frame = frame, .audience = audience },
+                       });
 }
 
 /* An IP packet that was not on the wire in one piece. */
@@ -77,7 +89,7 @@ static void log_stream(struct nidsd_worker *worker, const struct nidsd_inspectio
         return;
     }
     while (bytes.length) {
-        struct nidsd_slice part = nidsd_slice_first(bytes, UINT16_MAX - NIDSD_SEGMENT_HEADERS);
+        struct nidsd_slice part = nidsd_slice_first(bytes, NIDSD_SEGMENT_BYTES);
         report_made(worker, inspection,
                     nidsd_build_segment(inspection->packet, seq, peer->end_seq, part, space));
         seq += part.length;
@@ -94,6 +106,29 @@ static bool came_earlier(const struct nidsd_worker *worker, const struct nidsd_p
     return !nidsd_slice_equal(stream, packet->payload);
 }
 
+void nidsd_worker_wish_for_segments(struct nidsd_worker *worker)
+{
+    worker->keeps_parsed = worker->keeps_more = true;
+}
+
+struct nidsd_slice nidsd_alert_segment(const struct nidsd_event *event, uint8_t *space)
+{
+    if (!event->alert.in_stream || !event->flow || !event->flow->tcp)
+        return nidsd_slice_of(NULL, 0);
+    const struct nidsd_stream *stream = &event->flow->tcp->streams[event->direction];
+    const struct nidsd_stream *peer = &event->flow->tcp->streams[!event->direction];
+    bool was_parsed = (event->tx && !event->alert.tx_guessed) || event->alert.frame;
+    uint64_t to = nidsd_stream_ready(stream);
+    struct nidsd_slice bytes = event->alert.chunk;
+    if (was_parsed || bytes.length == 0)
+        bytes = nidsd_stream_bytes(stream, 0, to);
+    bytes = nidsd_slice_after(bytes, bytes.length - nidsd_min(bytes.length, NIDSD_SEGMENT_BYTES));
+    if (bytes.length == 0 || nidsd_slice_equal(bytes, event->packet->payload))
+        return nidsd_slice_of(NULL, 0);
+    uint32_t seq = stream->end_seq - (stream->end - to) - bytes.length;
+    return nidsd_build_segment(event->packet, seq, peer->end_seq, bytes, space);
+}
+
 static void wake_rules(const struct nidsd_rules *rules, uint32_t number, uint64_t time_ns)
 {
     for (size_t i = 0; i < rules->sequels.count; i++) {
@@ -107,8 +142,9 @@ static void wake_rules(const struct nidsd_rules *rules, uint32_t number, uint64_
 }
 
 static void start_sequel(struct nidsd_worker *worker, const struct nidsd_sequel *sequel,
-                         const struct nidsd_packet *packet)
+                         const struct nidsd_inspection *inspection)
 {
+    struct nidsd_packet *packet = inspection->packet;
     if (sequel->activates)
         wake_rules(&worker->ruleset->rules, sequel->activates, packet->time_ns);
     if (!worker->logs_packets || !packet->tuple.ip_version)
@@ -116,8 +152,11 @@ static void start_sequel(struct nidsd_worker *worker, const struct nidsd_sequel 
     for (size_t i = 0; i < sequel->tag_count; i++) {
         if (!nidsd_tags_start(worker->ruleset->tags, &sequel->tags[i], packet))
             worker->counters[NIDSD_COUNTER_TAGS_EVICTED]++;
-        worker->tags_live = true;
+        worker->tags_live = worker->logs_after_packets = true;
+        packet->flags |= NIDSD_PACKET_TAGGED;
     }
+    if (worker->recorder && sequel->tag_count && inspection->flow)
+        nidsd_recorder_tag_flow(worker->recorder, inspection->flow);
 }
 
 void nidsd_worker_log_matches(struct nidsd_worker *worker,
@@ -133,7 +172,7 @@ void nidsd_worker_log_matches(struct nidsd_worker *worker,
         in_packet |= !alert->in_stream;
         if (alert->rule->sequel)
             start_sequel(worker, nidsd_rules_sequel(&worker->ruleset->rules, alert->rule),
-                         inspection->packet);
+                         inspection);
     }
     if (!worker->logs_packets)
         return;
@@ -148,11 +187,32 @@ void nidsd_worker_log_matches(struct nidsd_worker *worker,
         log_packet(worker, inspection);
 }
 
-void nidsd_worker_log_tagged(struct nidsd_worker *worker, const struct nidsd_inspection *inspection)
+static void log_tagged(struct nidsd_worker *worker, const struct nidsd_inspection *inspection)
+{
+    struct nidsd_packet *packet = inspection->packet;
+    const struct nidsd_packet *outer = outermost(packet);
+    if (*last_logged(worker, outer) == outer->frame) {
+        if (worker->recorder && nidsd_tags_cover(worker->ruleset->tags, packet))
+            packet->flags |= NIDSD_PACKET_TAGGED;
+    } else if (nidsd_tags_take(worker->ruleset->tags, packet)) {
+        packet->flags |= NIDSD_PACKET_TAGGED;
+        log_packet(worker, inspection);
+    }
+}
+
+void nidsd_worker_wish_for_sniffing(struct nidsd_worker *worker)
+{
+    worker->sniffs = true;
+}
+
+void nidsd_worker_log_after_packet(struct nidsd_worker *worker,
+                                   const struct nidsd_inspection *inspection)
 {
     const struct nidsd_packet *packet = inspection->packet;
-    const struct nidsd_packet *outer = outermost(packet);
-    if (packet->tuple.ip_version && *last_logged(worker, outer) != outer->frame &&
-        nidsd_tags_take(worker->ruleset->tags, packet))
-        log_packet(worker, inspection);
+    if (worker->tags_live && packet->tuple.ip_version)
+        log_tagged(worker, inspection);
+    if (worker->recorder)
+        nidsd_recorder_take(worker->recorder, packet, inspection->flow);
+    if (worker->sniffs && nidsd_packet_is_frame(packet))
+        nidsd_report_frame(worker, packet->frame, NIDSD_FOR_SNIFFER);
 }

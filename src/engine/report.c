@@ -18,6 +18,7 @@ void nidsd_report_alerts(struct nidsd_worker *worker, const struct nidsd_inspect
         flags |= alert->rule->flags;
         if (alert->only_logs)
             continue;
+        inspection->packet->flags |= NIDSD_PACKET_ALERTED;
         if (inspection->flow)
             inspection->flow->flags |= NIDSD_FLOW_ALERTED;
         struct nidsd_event event =
@@ -31,6 +32,7 @@ void nidsd_report_alerts(struct nidsd_worker *worker, const struct nidsd_inspect
         event.alert.in_stream = alert->in_stream;
         event.alert.payload = alert->in_stream ? nidsd_report_stream_bytes(worker->detector)
                                                : inspection->packet->payload;
+        event.alert.chunk = worker->detector->chunk.bytes;
         if (alert->has_frame) {
             const struct nidsd_protocol *protocol = inspection->parser->protocol;
             event.alert.frame = &alert->frame;

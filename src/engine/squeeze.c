@@ -6,6 +6,22 @@ enum {
     MAX_KEPT_TO_RECOGNISE = 4096,
 };
 
+static void keep_more(const struct nidsd_worker *worker, struct nidsd_tcp *tcp,
+                      enum nidsd_direction direction)
+{
+    struct nidsd_stream *stream = &tcp->streams[direction];
+    if (worker->enforces)
+        stream->keep_from =
+            nidsd_min(stream->keep_from, nidsd_tcp_first_unreceived(tcp, direction));
+    /* Bytes that only a log wants must not bring on a squeeze. */
+    const struct nidsd_pool *pool = &worker->tracker.data;
+    if (worker->keeps_parsed && (!pool->limit || pool->used < pool->limit / 4)) {
+        uint64_t ready = nidsd_stream_ready(stream);
+        stream->keep_from =
+            nidsd_min(stream->keep_from, ready - nidsd_min(ready, NIDSD_SEGMENT_BYTES));
+    }
+}
+
 static void update_keep_from(struct nidsd_worker *worker, struct nidsd_flow *flow,
                              enum nidsd_direction direction)
 {
@@ -13,9 +29,8 @@ static void update_keep_from(struct nidsd_worker *worker, struct nidsd_flow *flo
     stream->keep_from = nidsd_detect_keep_from(worker->detector, flow, direction);
     if (!(flow->flags & NIDSD_FLOW_APP_DONE))
         stream->keep_from = nidsd_min(stream->keep_from, stream->parsed);
-    if (worker->enforces)
-        stream->keep_from =
-            nidsd_min(stream->keep_from, nidsd_tcp_first_unreceived(flow->tcp, direction));
+    if (worker->keeps_more)
+        keep_more(worker, flow->tcp, direction);
 }
 
 /* Inline, bytes are kept until they are acknowledged, to compare retransmissions with. */

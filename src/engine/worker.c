@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "engine/prefetch.h"
+#include "engine/recorder/recorder.h"
 #include "proto/file_type.h"
 
 /* How many frames after its decoding each step is taken, so that its memory has had time to come.
@@ -36,6 +37,8 @@ static bool set_up_stages(struct nidsd_worker *worker, unsigned workers)
     worker->bypass_past_depth = nidsd_setting(settings, NIDSD_SETTING_STREAM_BYPASS);
     worker->logs_alert_packets = nidsd_setting(settings, NIDSD_SETTING_LOG_ALERT_PACKETS);
     worker->enforces = nidsd_setting(settings, NIDSD_SETTING_INLINE);
+    worker->keeps_more = worker->enforces;
+    worker->peers = workers;
     worker->tracker.guards = worker->enforces && ruleset->rules.blocks_content &&
                              nidsd_setting(settings, NIDSD_SETTING_DROP_INVALID) != NIDSD_NO;
     nidsd_copies_init(&worker->copies, settings, ruleset->hash_seed, &worker->flows.pool);
@@ -232,6 +235,7 @@ void nidsd_worker_inspect(struct nidsd_worker *worker, struct nidsd_frame *frame
     struct arrival arrivals[UNDER_WAY];
     worker->tags_live = count && worker->logs_packets &&
                         nidsd_tags_are_live(worker->ruleset->tags, frames[0].time_ns);
+    worker->logs_after_packets = worker->tags_live || worker->recorder || worker->sniffs;
     worker->logged_frame = worker->logged_datagram = NULL;
     for (size_t now = 0; now < count + INSPECTION_LAG; now++) {
         if (now + HEADER_LEAD < count)
@@ -282,6 +286,7 @@ void nidsd_worker_free(struct nidsd_worker *worker)
         return;
     worker->callback = NULL;
     nidsd_worker_flush(worker);
+    nidsd_recorder_free(worker->recorder);
     nidsd_detector_free(worker->detector);
     if (worker->defrag)
         nidsd_defrag_free(worker->defrag);

@@ -31,9 +31,15 @@ struct nidsd_worker {
     bool logs_app[NIDSD_APP_COUNT];
     bool bypass_past_depth;
     bool enforces;
+    bool sniffs;
+    bool keeps_parsed;               /* see nidsd_worker_wish_for_segments() */
+    bool keeps_more;                 /* than the readers of a stream want: for that, or inline */
+    struct nidsd_recorder *recorder; /* or NULL */
+    unsigned peers;                  /* the workers that share the memory caps */
 
     /* Of the burst in hand. */
     bool tags_live;
+    bool logs_after_packets;                   /* for those tags, the recorder or the sniffer */
     const struct nidsd_frame *logged_frame;    /* the latest in the packet log */
     const struct nidsd_frame *logged_datagram; /* the frame that completed the latest there */
 
@@ -128,13 +134,16 @@ void nidsd_worker_log_matches(struct nidsd_worker *worker,
                               const struct nidsd_inspection *inspection,
                               const struct nidsd_alert *alerts, size_t count);
 /* After the packet's rules have run. */
-void nidsd_worker_log_tagged(struct nidsd_worker *worker,
-                             const struct nidsd_inspection *inspection);
+void nidsd_worker_log_after_packet(struct nidsd_worker *worker,
+                                   const struct nidsd_inspection *inspection);
+void nidsd_report_frame(const struct nidsd_worker *worker, const struct nidsd_frame *frame,
+                        enum nidsd_audience audience);
 
 /* reject.c: packets that the engine makes. */
 
 enum {
-    NIDSD_SEGMENT_HEADERS = 60
+    NIDSD_SEGMENT_HEADERS = 60,
+    NIDSD_SEGMENT_BYTES = NIDSD_LONGEST_SEGMENT - NIDSD_SEGMENT_HEADERS,
 };
 
 /* An IP packet with these bytes of a TCP stream, going the way that "like" goes. */

@@ -141,7 +141,7 @@ static void count_packet(struct entry *entry, const struct nidsd_packet *packet)
 }
 
 static bool take(struct nidsd_tags *tags, enum nidsd_tag_scope scope,
-                 const struct nidsd_packet *packet)
+                 const struct nidsd_packet *packet, bool counts)
 {
     struct nidsd_host_key key = key_of(scope, &packet->tuple);
     size_t bucket = bucket_of(tags, &key);
@@ -150,7 +150,7 @@ static bool take(struct nidsd_tags *tags, enum nidsd_tag_scope scope,
     pthread_mutex_lock(&tags->lock);
     struct entry *entry = find_live(tags->buckets[bucket], &key, packet->time_ns);
     bool covers = entry && packet->time_ns >= entry->since_ns;
-    if (covers) {
+    if (covers && counts) {
         count_packet(entry, packet);
         publish(tags, bucket);
     }
@@ -159,17 +159,27 @@ static bool take(struct nidsd_tags *tags, enum nidsd_tag_scope scope,
 }
 
 /* A fragment shows its hosts, and only the whole datagram its session. */
-bool nidsd_tags_take(struct nidsd_tags *tags, const struct nidsd_packet *packet)
+static bool cover(struct nidsd_tags *tags, const struct nidsd_packet *packet, bool counts)
 {
     const struct nidsd_address *addresses = packet->tuple.addresses;
     bool covered =
-        !(packet->flags & NIDSD_PACKET_FRAGMENT) && take(tags, NIDSD_TAG_SESSION, packet);
+        !(packet->flags & NIDSD_PACKET_FRAGMENT) && take(tags, NIDSD_TAG_SESSION, packet, counts);
     if (packet->flags & NIDSD_PACKET_REASSEMBLED)
         return covered;
-    covered |= take(tags, NIDSD_TAG_SOURCE, packet);
+    covered |= take(tags, NIDSD_TAG_SOURCE, packet, counts);
     if (!nidsd_address_equal(&addresses[0], &addresses[1]))
-        covered |= take(tags, NIDSD_TAG_DESTINATION, packet);
+        covered |= take(tags, NIDSD_TAG_DESTINATION, packet, counts);
     return covered;
+}
+
+bool nidsd_tags_take(struct nidsd_tags *tags, const struct nidsd_packet *packet)
+{
+    return cover(tags, packet, true);
+}
+
+bool nidsd_tags_cover(struct nidsd_tags *tags, const struct nidsd_packet *packet)
+{
+    return cover(tags, packet, false);
 }
 
 bool nidsd_tags_are_live(const struct nidsd_tags *tags, uint64_t time_ns)

@@ -36,5 +36,7 @@ bool nidsd_tags_start(struct nidsd_tags *tags, const struct nidsd_tag *tag,
                       const struct nidsd_packet *packet);
 /* Whether a tag covers the packet. It counts against each that does. */
 bool nidsd_tags_take(struct nidsd_tags *tags, const struct nidsd_packet *packet);
+/* The same, without counting it. */
+bool nidsd_tags_cover(struct nidsd_tags *tags, const struct nidsd_packet *packet);
 /* Takes no lock. */
 bool nidsd_tags_are_live(const struct nidsd_tags *tags, uint64_t time_ns);

@@ -70,7 +70,16 @@ static bool strip_directive(struct nidsd_slice *line, const char *word, struct n
                            word);
 }
 
-static bool add_classification(struct nidsd_rules *rules, struct nidsd_slice text,
+/* A name that is given again keeps its number. */
+static uint16_t class_id(struct nidsd_rules *rules, struct nidsd_slice name)
+{
+    const struct nidsd_classification *known = nidsd_named_find(&rules->classifications, name);
+    if (known && known->id)
+        return known->id;
+    return rules->last_class_id < UINT16_MAX ? ++rules->last_class_id : 0;
+}
+
+static bool add_classification(struct nidsd_rules *rules, struct nidsd_slice text, bool built_in,
                                struct nidsd_error *err)
 {
     struct nidsd_slice name = nidsd_slice_trim(nidsd_slice_split(&text, ','));
@@ -82,7 +91,8 @@ static bool add_classification(struct nidsd_rules *rules, struct nidsd_slice tex
                                "a classification is a name, a description and a priority");
     if (!nidsd_rules_lower_key(rules, name, &name, err))
         return false;
-    struct nidsd_classification class = { nidsd_arena_text(&rules->arena, description), priority };
+    struct nidsd_classification class = { nidsd_arena_text(&rules->arena, description), priority,
+                                          built_in ? 0 : class_id(rules, name) };
     void *copy = nidsd_arena_copy(&rules->arena, &class, sizeof(class));
     return (class.description && copy && nidsd_named_put(&rules->classifications, name, copy)) ||
            nidsd_error_memory(err);
@@ -103,7 +113,8 @@ static bool add_reference(struct nidsd_rules *rules, struct nidsd_slice text,
 bool nidsd_classification_parse(struct nidsd_rules *rules, struct nidsd_slice line,
                                 struct nidsd_error *err)
 {
-    return strip_directive(&line, "classification", err) && add_classification(rules, line, err);
+    return strip_directive(&line, "classification", err) &&
+           add_classification(rules, line, false, err);
 }
 
 bool nidsd_reference_parse(struct nidsd_rules *rules, struct nidsd_slice line,
@@ -115,7 +126,7 @@ bool nidsd_reference_parse(struct nidsd_rules *rules, struct nidsd_slice line,
 bool nidsd_labels_add_built_in(struct nidsd_rules *rules, struct nidsd_error *err)
 {
     for (size_t i = 0; i < NIDSD_COUNT_OF(built_in_classifications); i++) {
-        if (!add_classification(rules, nidsd_slice_text(built_in_classifications[i]), err))
+        if (!add_classification(rules, nidsd_slice_text(built_in_classifications[i]), true, err))
             return false;
     }
     for (size_t i = 0; i < NIDSD_COUNT_OF(built_in_references); i++) {

@@ -27,7 +27,8 @@ struct nidsd_rule_info {
     uint32_t rev;
     uint32_t priority;
     enum nidsd_action action;
-    uint8_t rejects; /* whom a reject rule answers: enum nidsd_frame_request bits */
+    uint8_t rejects;   /* whom a reject rule answers: enum nidsd_frame_request bits */
+    uint16_t class_id; /* its classification's place among those given, from 1; else 0 */
     enum nidsd_target target;
     const char *message;  /* "" if it has none */
     const char *category; /* the classification's description, or "" */

@@ -9,6 +9,7 @@
 struct nidsd_classification {
     const char *description;
     uint32_t priority;
+    uint16_t id; /* 0 for one that is built in */
 };
 
 /* A line of threshold.config. A gid or sid of 0 stands for all. */
@@ -45,6 +46,7 @@ struct nidsd_rules {
     struct nidsd_named buffers;
     struct nidsd_named variables; /* their names, by kind and name */
     struct nidsd_named classifications;
+    uint16_t last_class_id;
     struct nidsd_named references;
     struct nidsd_named regexes; /* by options and pattern */
     struct nidsd_map keyword_names;

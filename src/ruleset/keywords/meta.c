@@ -84,6 +84,7 @@ static bool parse_classtype(struct nidsd_draft *draft, struct nidsd_slice value)
         return true;
     }
     draft->rule.info.category = class->description;
+    draft->rule.info.class_id = class->id;
     if (!draft->has_priority)
         draft->rule.info.priority = class->priority;
     return true;
