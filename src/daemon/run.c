@@ -18,12 +18,14 @@ enum {
     LOG_FOLDER_MODE = 0750
 };
 
-static void hear_write_error(void *user, bool at_limit, const char *message)
+static void hear_of_logs(void *user, enum nidsd_log_news news, const char *message)
 {
-    if (at_limit)
+    if (news == NIDSD_LOG_ERROR)
+        nidsd_fail("%s", message);
+    else if (news == NIDSD_LOG_WARNING)
         nidsd_warn("%s", message);
     else
-        nidsd_fail("%s", message);
+        nidsd_note("%s", message);
 }
 
 static bool make_folder(const char *folder, struct nidsd_error *err)
@@ -73,7 +75,7 @@ static bool add_packet_log(struct nidsd_run *run, struct nidsd_error *err)
     if (!nidsd_logs_packet_path(run->settings, run->log_folder, path, err))
         return false;
     if (!is_input(run->flags, path))
-        return nidsd_logs_add_packets(run->logs, run->settings, path, err);
+        return nidsd_logs_add_packets(run->logs, run->settings, err);
     nidsd_note("%s is being read, so no packets are logged; -l chooses another folder", path);
     return true;
 }
@@ -126,8 +128,8 @@ bool nidsd_run_set_up(struct nidsd_run *run, unsigned workers, size_t interfaces
     if (!run->states)
         return false;
     nidsd_signals_hold(true);
-    run->logs = nidsd_logs_open(run->settings, run->log_folder, interfaces > 0, hear_write_error,
-                                NULL, err);
+    run->logs =
+        nidsd_logs_open(run->settings, run->log_folder, interfaces > 0, hear_of_logs, NULL, err);
     nidsd_signals_hold(false);
     if (run->logs && !nidsd_logs_quote_rules(run->logs))
         nidsd_ruleset_forget_texts(run->rules.ruleset);
@@ -171,6 +173,8 @@ void nidsd_run_update_totals(struct nidsd_run *run)
     totals->seconds = (double)(nidsd_clock_ns(CLOCK_MONOTONIC) - run->started) / NIDSD_SECOND;
     totals->host = nidsd_host_usage_since(&run->usage_at_start);
     if (run->logs) {
+        nidsd_logs_review(run->logs);
+        totals->logs = run->logs;
         totals->events_shed = nidsd_logs_shed(run->logs);
         totals->events_lost = nidsd_logs_lost(run->logs);
     }
@@ -187,10 +191,7 @@ bool nidsd_run_conclude(struct nidsd_run *run, bool all_read)
 {
     struct nidsd_totals *totals = &run->totals;
     nidsd_totals_rank_rules(totals);
-    nidsd_logs_wait(run->logs);
-    totals->events_shed = nidsd_logs_shed(run->logs);
-    totals->events_lost = nidsd_logs_close(run->logs);
-    run->logs = NULL;
+    nidsd_logs_finish(run->logs);
     totals->interrupted = nidsd_stop_requested();
     nidsd_run_update_totals(run);
 

@@ -3,6 +3,7 @@
 #include "daemon/ledger.h"
 #include "daemon/notices.h"
 #include "daemon/summary.h"
+#include "output/logs.h"
 
 enum {
     FORMAT_VERSION = 1
@@ -157,6 +158,21 @@ static void write_notices(const struct nidsd_totals *totals, struct nidsd_json *
     nidsd_json_end_array(json);
 }
 
+static void write_outputs(const struct nidsd_logs *logs, struct nidsd_json *json)
+{
+    nidsd_json_array(json, "outputs");
+    for (size_t i = 0; logs && i < nidsd_logs_count(logs); i++) {
+        struct nidsd_output_figures figures = nidsd_logs_figures(logs, i);
+        nidsd_json_object(json, NULL);
+        nidsd_json_text(json, "name", figures.name);
+        nidsd_json_text(json, "target", figures.target);
+        nidsd_json_number(json, "written", figures.written);
+        nidsd_json_number(json, "lost", figures.lost);
+        nidsd_json_end_object(json);
+    }
+    nidsd_json_end_array(json);
+}
+
 static void render(const struct nidsd_totals *totals, const struct nidsd_rule_files *rules,
                    struct nidsd_json *json)
 {
@@ -169,6 +185,7 @@ static void render(const struct nidsd_totals *totals, const struct nidsd_rule_fi
     write_packets(&totals->all, nidsd_totals_report_loss(totals), json);
     write_verdicts(totals, json);
     nidsd_json_number(json, "events_lost", totals->events_lost);
+    write_outputs(totals->logs, json);
     write_alerts(totals, json);
     write_notices(totals, json);
     write_counters(&totals->all, json);

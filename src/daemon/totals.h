@@ -29,6 +29,8 @@ struct nidsd_interface_totals {
     struct nidsd_counts counts;
 };
 
+struct nidsd_logs;
+
 struct nidsd_totals {
     const struct nidsd_ruleset *ruleset;
     struct nidsd_counts all;
@@ -46,6 +48,7 @@ struct nidsd_totals {
 
     struct nidsd_busy_networks outside[2]; /* of HOME_NET: IPv4, IPv6 */
 
+    const struct nidsd_logs *logs; /* for the figures of each output; NULL until the first update */
     uint64_t events_lost;
     uint64_t events_shed; /* those of them that a live sensor would not wait for */
     struct nidsd_host_usage host;

@@ -1,17 +1,40 @@
 #include "output/format.h"
 
+#include "output/destinations/destination.h"
+
 const struct nidsd_format *const nidsd_formats[] = {
     &nidsd_format_eve,        &nidsd_format_fast,          &nidsd_format_snort_fast,
     &nidsd_format_snort_full, &nidsd_format_snort_console, &nidsd_format_snort_csv,
     &nidsd_format_file_store, &nidsd_format_tls_store,     NULL,
 };
 
+const struct nidsd_framing *nidsd_format_framing(const struct nidsd_format *format)
+{
+    return format->framing ? format->framing : &nidsd_framing_lines;
+}
+
+const struct nidsd_destination *nidsd_format_destination(const struct nidsd_format *format,
+                                                         const struct nidsd_section *output)
+{
+    const char *filetype = nidsd_option_text(output, NIDSD_OPTION_FILETYPE);
+    if (format->destination) {
+        const char *own = format->filetype ? format->filetype : "regular";
+        return strcmp(filetype, own) == 0 ? format->destination : NULL;
+    }
+    const struct nidsd_destination *destination = nidsd_destination_find(filetype);
+    bool is_text = !format->attach && nidsd_format_framing(format)->record_end;
+    return is_text || destination == &nidsd_destination_file ? destination : NULL;
+}
+
+bool nidsd_format_serves(const struct nidsd_format *format, const struct nidsd_section *output)
+{
+    return strcmp(format->name, output->name) == 0 && nidsd_format_destination(format, output);
+}
+
 const struct nidsd_format *nidsd_format_for(const struct nidsd_section *output)
 {
-    if (strcmp(nidsd_option_text(output, NIDSD_OPTION_FILETYPE), "regular") != 0)
-        return NULL;
     for (size_t i = 0; nidsd_formats[i]; i++) {
-        if (strcmp(nidsd_formats[i]->name, output->name) == 0)
+        if (nidsd_format_serves(nidsd_formats[i], output))
             return nidsd_formats[i];
     }
     return NULL;

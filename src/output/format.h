@@ -2,13 +2,17 @@
  * The contract of an output format, such as EVE. A new one is a file and a line in format.c.
  *
  * Each worker has an instance of its own, so nothing in a format needs a lock. A format appends
- * whole records to a buffer, and never touches the file.
+ * whole records to a buffer, and never touches the file. What one call appends counts as one
+ * record. An output with several files is several formats of one name.
  */
 #pragma once
 
 #include "engine/event.h"
+#include "output/framing.h"
 #include "output/section.h"
 
+struct nidsd_destination;
+struct nidsd_log_file_spec;
 struct nidsd_store;
 
 struct nidsd_stat {
@@ -38,8 +42,14 @@ struct nidsd_format {
     const char *filename; /* unless the settings give one */
     /* For a format with attach(), which has no file: the option that names its store's folder. */
     enum nidsd_option folder;
-    /* Optional: what ends a record, if a newline does not. */
-    const char *record_end;
+    /* Optional: how its records are told apart, if they are not lines. */
+    const struct nidsd_framing *framing;
+    /* Optional: a destination of its own, and the filetype that chooses it, if not "regular". */
+    const struct nidsd_destination *destination;
+    const char *filetype;
+    /* Optional: adjusts its file to settings of its own. False fills *err. */
+    bool (*shape_file)(const struct nidsd_section *section, struct nidsd_log_file_spec *file,
+                       struct nidsd_error *err);
     /* Optional: what its "types" list may hold, by index from 0 until NULL. */
     const char *(*type_name)(size_t index);
     /* Optional: whether it writes the text of rules. */
@@ -50,6 +60,11 @@ struct nidsd_format {
                   struct nidsd_worker *worker, struct nidsd_error *err);
     /* Optional: gives it the store, which all workers share, before the first event. */
     void (*attach)(void *instance, struct nidsd_store *store);
+    /*
+     * Optional: which header the event's record needs, such as its link type; false if it has no
+     * record. Another variant begins another file.
+     */
+    bool (*variant)(void *instance, const struct nidsd_event *event, uint32_t *variant);
     /* Gets every event. If it returns false, what it appended is dropped. */
     bool (*write)(void *instance, const struct nidsd_event *event, struct nidsd_json *out);
     /* Optional, and the same for statistics. */
@@ -72,5 +87,10 @@ extern const struct nidsd_format nidsd_format_pcap;
 /* Ends with NULL. */
 extern const struct nidsd_format *const nidsd_formats[];
 
-/* The format that writes an item of "outputs"; NULL if there is none. */
+const struct nidsd_framing *nidsd_format_framing(const struct nidsd_format *format);
+/* Where this item of "outputs" sends the format's records; NULL if it cannot go there. */
+const struct nidsd_destination *nidsd_format_destination(const struct nidsd_format *format,
+                                                         const struct nidsd_section *output);
+bool nidsd_format_serves(const struct nidsd_format *format, const struct nidsd_section *output);
+/* The first format that writes an item of "outputs"; NULL if there is none. */
 const struct nidsd_format *nidsd_format_for(const struct nidsd_section *output);

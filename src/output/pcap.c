@@ -1,16 +1,11 @@
-/* tcpdump reads no file that has two link types, not even pcapng, so other links become Ethernet.
+/*
+ * The packet log: classic pcap. tcpdump reads no file that has two link types, not even pcapng, so
+ * other links become Ethernet.
  */
-#include "output/pcap.h"
-
-#include <errno.h>
-#include <fcntl.h>
 #include <net/ethernet.h>
-#include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "base/error.h"
 #include "decode/decode.h"
+#include "output/destinations/log_file.h"
 #include "output/format.h"
 
 enum {
@@ -34,12 +29,12 @@ struct record {
     uint32_t length;
 };
 
-struct nidsd_slice nidsd_pcap_header(void)
+static void put_header(uint32_t variant, struct nidsd_json *out)
 {
-    return nidsd_slice_of(&file_header, sizeof(file_header));
+    nidsd_json_raw(out, &file_header, sizeof(file_header));
 }
 
-size_t nidsd_pcap_record_length(struct nidsd_slice records)
+static size_t record_length(struct nidsd_slice records)
 {
     struct record record;
     memcpy(&record, records.data, sizeof(record));
@@ -68,34 +63,21 @@ static off_t whole_length(FILE *file, off_t size)
     return ferror(file) ? -1 : end;
 }
 
-static const char *mend(const char *path, int fd)
-{
-    struct stat status;
-    if (fstat(fd, &status) != 0 || fcntl(fd, F_SETFL, O_APPEND) < 0)
-        return strerror(errno);
-    if (!S_ISREG(status.st_mode))
-        return "it is not a regular file";
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return strerror(errno);
-    off_t whole = whole_length(file, status.st_size);
-    fclose(file);
-    if (whole < 0)
-        return "it holds something other than a packet log";
-    return whole == status.st_size || ftruncate(fd, whole) == 0 ? NULL : strerror(errno);
-}
+static const struct nidsd_framing framing = {
+    .record_length = record_length,
+    .header = put_header,
+    .whole_length = whole_length,
+    .file_kind = "a packet log",
+};
 
-int nidsd_pcap_open(const char *path, mode_t mode, struct nidsd_error *err)
+static bool shape_file(const struct nidsd_section *section, struct nidsd_log_file_spec *file,
+                       struct nidsd_error *err)
 {
-    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, mode);
-    const char *fault = fd < 0 ? strerror(errno) : mend(path, fd);
-    if (!fault)
-        return fd;
-    nidsd_error_set(err, NIDSD_ERR_SYSTEM, "cannot write %s: %s; packets are being lost", path,
-                    fault);
-    if (fd >= 0)
-        close(fd);
-    return -1;
+    file->lazy = true;
+    file->literal = true;
+    file->size_limit = nidsd_option(section, NIDSD_OPTION_PACKET_LOG_LIMIT);
+    file->size_limit_key = "packet-log.limit";
+    return true;
 }
 
 static struct ether_header ethernet_for(const struct nidsd_event *event)
@@ -142,6 +124,9 @@ static void *pcap_start(const struct nidsd_section *section, const struct nidsd_
 
 const struct nidsd_format nidsd_format_pcap = {
     .name = "packet-log",
+    .filename = "logged.pcap",
+    .framing = &framing,
+    .shape_file = shape_file,
     .open = pcap_start,
     .write = pcap_write,
 };

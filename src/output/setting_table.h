@@ -14,9 +14,20 @@
 /* clang-format off */
 #define NIDSD_OUTPUT_SETTINGS(X) \
     X(ENABLED, NIDSD_ANY_OUTPUT, "enabled", BOOL, "yes", "", "Whether this output, or this type of record, is written") \
-    X(FILENAME, NIDSD_ANY_OUTPUT, "filename", TEXT, "", "", "The file, in the log folder unless the path is absolute; stdout is standard output; unset, the format's usual name") \
-    X(FILETYPE, NIDSD_ANY_OUTPUT, "filetype", TEXT, "regular", "", "Only regular files are written; any other output is left out, with a warning") \
+    X(FILENAME, NIDSD_ANY_OUTPUT, "filename", TEXT, "", "", "The file or socket, in the log folder unless the path is absolute; a file's name may hold strftime patterns; stdout is standard output; unset, the format's usual name") \
+    X(FILETYPE, NIDSD_ANY_OUTPUT, "filetype", TEXT, "regular", "", "Where records go: regular, unix_stream, unix_dgram or syslog; an output with an unknown type is left out, with a warning") \
     X(APPEND, NIDSD_ANY_OUTPUT, "append", BOOL, "yes", "", "Keep what the file already holds") \
+    X(FILEMODE, NIDSD_ANY_OUTPUT, "filemode", TEXT, "", "", "The file's permissions, in octal; unset, 640 less the umask") \
+    X(ROTATE_INTERVAL, NIDSD_ANY_OUTPUT, "rotate-interval", TEXT, "", "", "When to begin a new file: minute, hour, day, or after a time such as 30m (s, m, h, d, w)") \
+    X(ROTATE_SIZE, NIDSD_ANY_OUTPUT, "rotate-size", SIZE, "0", "", "The size at which to begin a new file; 0 for never") \
+    X(MAX_FILES, NIDSD_ANY_OUTPUT, "max-files", NUMBER, "0", "", "How many files to keep, with the current one; 0 for all") \
+    X(PREFIX, NIDSD_ANY_OUTPUT, "prefix", TEXT, "", "", "Text to put before each record of a text log") \
+    X(SYSLOG_IDENTITY, NIDSD_ANY_OUTPUT, "identity", TEXT, "nidsd", "", "The program's name in syslog") \
+    X(SYSLOG_FACILITY, NIDSD_ANY_OUTPUT, "facility", TEXT, "local0", "", "The syslog facility, such as daemon, auth or local5") \
+    X(SYSLOG_LEVEL, NIDSD_ANY_OUTPUT, "level", TEXT, "", "", "The syslog level: Emergency, Alert, Critical, Error, Warning, Notice, Info or Debug; unset, Error for the syslog output and Info for others") \
+    X(SYSLOG_SOCKET, NIDSD_ANY_OUTPUT, "syslog-socket", TEXT, "/dev/log", "", "Where the syslog daemon listens") \
+    X(QUEUE_LIMIT, NIDSD_ANY_OUTPUT, "queue-limit", SIZE, "64 MiB", "", "Bytes of records that may wait for the destination; a live sensor loses any more") \
+    X(TIMEOUT, NIDSD_ANY_OUTPUT, "timeout", NUMBER, "10", "", "Seconds that a live sensor's exit waits for a destination that takes nothing, and a run on files for a receiver that is gone") \
     X(ETHERNET, NIDSD_EVE, "ethernet", BOOL, "no", "", "Add the packet's MAC addresses") \
     X(VARIABLES, NIDSD_EVE, "metadata", BOOL, "yes", "", "Add flowbits, flowints and captured texts") \
     X(COMMUNITY_ID, NIDSD_EVE, "community-id", BOOL, "no", "", "Add the flow's Community ID") \

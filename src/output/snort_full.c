@@ -83,10 +83,12 @@ static bool write_paragraph(void *instance, const struct nidsd_event *event, str
     return true;
 }
 
+static const struct nidsd_framing paragraphs = { .record_end = "\n\n" };
+
 const struct nidsd_format nidsd_format_snort_full = {
     .name = "alert-full",
     .filename = "alert",
-    .record_end = "\n\n",
+    .framing = &paragraphs,
     .open = nidsd_snort_open,
     .write = write_paragraph,
     .close = free,

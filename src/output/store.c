@@ -13,6 +13,7 @@
 enum {
     MOST_QUEUED = 64 << 20,
     SECONDS_BETWEEN_MEASURES = 60,
+    TIMEOUTS_FOR_EXIT = 6,
 };
 
 enum step {
@@ -34,10 +35,9 @@ struct piece {
 struct nidsd_store {
     struct nidsd_store_spec spec;
     pthread_t thread;
-    struct nidsd_store_folder folder; /* these two are the thread's */
-    bool told_of_error;
+    struct nidsd_store_folder folder; /* the thread's */
+    struct nidsd_account account;
     _Atomic uint64_t last_id;
-    _Atomic uint64_t lost;
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t changed;
@@ -47,7 +47,10 @@ struct nidsd_store {
     uint64_t on_disk;
     time_t measured; /* on the monotonic clock */
     bool told_of_limit;
-    bool stopping;
+    uint64_t ended_at; /* by nidsd_account_now(), like the next */
+    uint64_t last_step;
+    bool done;
+    bool abandoned; /* the thread frees the store, if it ever returns */
     char path[];
 };
 
@@ -69,24 +72,34 @@ static void append(struct nidsd_store *store, const struct piece *piece)
                                           nidsd_slice_of(piece->bytes, piece->length));
     if (!cause && piece->name[0])
         cause = nidsd_store_folder_keep(&store->folder, piece->id, piece->name);
-    if (!cause)
+    bool is_last = piece->name[0] != '\0';
+    if (!cause) {
+        nidsd_account_written(&store->account, is_last);
         return;
+    }
     nidsd_store_folder_discard(&store->folder, piece->id);
-    store->lost += piece->name[0] != '\0';
-    if (store->told_of_error)
-        return;
+    store->account.failed += is_last;
     struct nidsd_error err;
-    nidsd_error_set(&err, NIDSD_ERR_SYSTEM, "cannot write in %s: %s; files are being lost",
-                    store->path, strerror(cause));
-    store->spec.trouble(store->spec.user, false, err.text);
-    store->told_of_error = true;
+    nidsd_error_set(&err, NIDSD_ERR_SYSTEM, "cannot write in %s: %s", store->path, strerror(cause));
+    nidsd_account_trouble(&store->account, NIDSD_LOG_ERROR, err.text, "files are being lost");
+}
+
+static void release(struct nidsd_store *store)
+{
+    while (store->first) {
+        struct piece *piece = store->first;
+        store->first = piece->next;
+        free(piece);
+    }
+    close(store->folder.fd);
+    free(store);
 }
 
 static void *drain(void *argument)
 {
     struct nidsd_store *store = argument;
     pthread_mutex_lock(&store->lock);
-    while (store->first || !store->stopping) {
+    while (!store->abandoned && (store->first || !store->ended_at)) {
         struct piece *piece = store->first;
         if (!piece) {
             pthread_cond_wait(&store->changed, &store->lock);
@@ -104,10 +117,16 @@ static void *drain(void *argument)
         store->end = piece->next ? store->end : &store->first;
         store->queued -= cost_of(piece);
         store->on_disk = store->folder.used;
+        store->last_step = nidsd_account_now();
         free(piece);
         pthread_cond_broadcast(&store->changed);
     }
+    store->done = true;
+    bool abandoned = store->abandoned;
+    pthread_cond_broadcast(&store->changed);
     pthread_mutex_unlock(&store->lock);
+    if (abandoned)
+        release(store);
     return NULL;
 }
 
@@ -121,6 +140,7 @@ struct nidsd_store *nidsd_store_open(const struct nidsd_store_spec *spec, struct
     }
     store->spec = *spec;
     store->spec.folder = memcpy(store->path, spec->folder, path_size);
+    nidsd_account_init(&store->account, spec->name, spec->folder, spec->listener, spec->user);
     store->end = &store->first;
     store->measured = seconds_now();
     pthread_mutex_init(&store->lock, NULL);
@@ -147,22 +167,51 @@ void nidsd_store_wait(struct nidsd_store *store)
     pthread_mutex_unlock(&store->lock);
 }
 
-uint64_t nidsd_store_lost(const struct nidsd_store *store)
+void nidsd_store_review(struct nidsd_store *store)
 {
-    return store->lost;
+    nidsd_account_review(&store->account, nidsd_account_now());
 }
 
-uint64_t nidsd_store_close(struct nidsd_store *store)
+void nidsd_store_figures(struct nidsd_store *store, struct nidsd_output_figures *figures)
+{
+    nidsd_account_read(&store->account, figures);
+}
+
+void nidsd_store_end(struct nidsd_store *store)
 {
     pthread_mutex_lock(&store->lock);
-    store->stopping = true;
+    if (!store->ended_at)
+        store->ended_at = nidsd_account_now();
     pthread_mutex_unlock(&store->lock);
     pthread_cond_broadcast(&store->changed);
-    pthread_join(store->thread, NULL);
-    close(store->folder.fd);
-    uint64_t lost = store->lost;
-    free(store);
-    return lost;
+}
+
+static bool is_overdue(const struct nidsd_store *store)
+{
+    uint64_t timeout = store->spec.timeout_ms;
+    uint64_t deadline = nidsd_min(nidsd_max(store->ended_at, store->last_step) + timeout,
+                                  store->ended_at + TIMEOUTS_FOR_EXIT * timeout);
+    return store->spec.sheds && nidsd_account_now() >= deadline;
+}
+
+void nidsd_store_close(struct nidsd_store *store, struct nidsd_output_figures *figures)
+{
+    nidsd_store_end(store);
+    pthread_t thread = store->thread;
+    pthread_mutex_lock(&store->lock);
+    while (!store->done && !is_overdue(store))
+        pthread_cond_timedwait(&store->changed, &store->lock,
+                               &(struct timespec){ .tv_sec = time(NULL) + 2 });
+    nidsd_account_settle(&store->account, false, figures);
+    bool hangs = !store->done;
+    store->abandoned = hangs;
+    pthread_mutex_unlock(&store->lock);
+    if (hangs) {
+        pthread_detach(thread);
+        return;
+    }
+    pthread_join(thread, NULL);
+    release(store);
 }
 
 uint64_t nidsd_store_new_id(struct nidsd_store *store)
@@ -211,7 +260,7 @@ static bool find_room(struct nidsd_store *store, uint64_t cost)
         struct nidsd_error err;
         nidsd_error_set(&err, NIDSD_ERR_SYSTEM,
                         "%s is at its limit; files that do not fit are not stored", store->path);
-        store->spec.trouble(store->spec.user, true, err.text);
+        nidsd_account_say(&store->account, NIDSD_LOG_WARNING, err.text);
     }
     store->told_of_limit = true;
     return false;
@@ -229,6 +278,7 @@ bool nidsd_store_put(struct nidsd_store *store, uint64_t id, uint64_t offset,
     }
     pthread_mutex_lock(&store->lock);
     bool taken = piece && find_room(store, cost_of(piece));
+    store->account.made += taken && name;
     if (taken)
         enqueue(store, piece);
     else if (offset)

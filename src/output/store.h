@@ -4,7 +4,10 @@
  */
 #pragma once
 
-#include "output/writer.h"
+#include <nidsd/nidsd.h>
+
+#include "base/slice.h"
+#include "output/account.h"
 
 struct nidsd_store;
 
@@ -13,20 +16,22 @@ enum {
 };
 
 struct nidsd_store_spec {
+    const char *name;
     const char *folder;
-    uint64_t limit; /* 0 for none */
-    bool sheds;     /* refuse a piece, and do not wait, while the disk is behind */
-    nidsd_writer_trouble *trouble;
+    uint64_t limit;      /* 0 for none */
+    bool sheds;          /* refuse a piece, and do not wait, while the disk is behind */
+    uint64_t timeout_ms; /* how long one that sheds waits at exit for a disk that takes nothing */
+    nidsd_log_listener *listener;
     void *user;
 };
 
 struct nidsd_store *nidsd_store_open(const struct nidsd_store_spec *spec, struct nidsd_error *err);
-/* Returns once all is written. */
+/* These are as in writer.h, with files for records. */
+void nidsd_store_review(struct nidsd_store *store);
+void nidsd_store_figures(struct nidsd_store *store, struct nidsd_output_figures *figures);
 void nidsd_store_wait(struct nidsd_store *store);
-/* How many files the disk has failed to take. */
-uint64_t nidsd_store_lost(const struct nidsd_store *store);
-/* Writes what is queued, and returns that count. */
-uint64_t nidsd_store_close(struct nidsd_store *store);
+void nidsd_store_end(struct nidsd_store *store);
+void nidsd_store_close(struct nidsd_store *store, struct nidsd_output_figures *figures);
 
 /* Any thread may call the rest, but all pieces of a file come from one. */
 

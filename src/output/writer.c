@@ -1,359 +1,478 @@
 #include "output/writer.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <pthread.h>
-#include <stdatomic.h>
+#include <signal.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/error.h"
-#include "output/pcap.h"
 
 enum {
-    SHALLOW_QUEUE = 32,
-    QUEUE_LENGTH = 256,
-    LOG_MODE = 0640
-};
+    /* Large enough to make the hand-over cheap, and small enough to stay in the core's cache. */
+    FULL_BUFFER = 240 * 1024,
+    FEWEST_PLACES = 8,
+    MOST_PLACES = 1 << 18,
+    PLACES_FOR_FILES = 32,
 
-struct nidsd_log_file {
-    struct nidsd_log_file *next;
-    struct nidsd_log_spec spec;
-    int fd; /* -1 until a packet log is first written */
-    bool reported;
-    atomic_bool stale; /* a packet log is to be opened again before it is next written */
-    char path[];
-};
-
-struct job {
-    struct nidsd_log_file *file;
-    struct nidsd_json lines;
+    RETRY_MS = 200,
+    FINISHING_POLL_MS = 5,
+    OPEN_WAIT_MS = 2000,
+    CLOSE_WAIT_MS = 2000,
+    TIMEOUTS_FOR_EXIT = 6, /* bounds the exit when a receiver reads, but only a trickle */
 };
 
 struct nidsd_writer {
+    const struct nidsd_destination *destination;
+    const struct nidsd_framing *framing;
+    bool live;
+    size_t places;
+    size_t buffer_size;
+    uint64_t timeout_ms;
+    struct nidsd_account account;
     pthread_t thread;
-    nidsd_writer_trouble *trouble;
-    void *user;
-    struct nidsd_log_file *files;
-    size_t depth;              /* how much of the queue may be used */
-    atomic_uint_fast64_t lost; /* the writer thread adds to these two */
-    atomic_uint_fast64_t refused;
+    uint64_t started_at; /* 0 without a thread */
+
+    void *state; /* these three are the thread's */
+    bool opened;
+    uint64_t absent_since;
+
+    atomic_bool sheds;
+    atomic_bool broken; /* the last attempt FAILED */
+    atomic_bool must_reopen;
+    atomic_bool given_up;
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t has_work;
-    pthread_cond_t has_room;
-    struct job queue[QUEUE_LENGTH]; /* a job keeps its place while it is being written */
+    pthread_cond_t has_news;
+    struct nidsd_records *queue; /* the first keeps its place while it is being written */
     size_t first;
-    atomic_size_t queued;                   /* may be read without the lock */
-    struct nidsd_json spares[QUEUE_LENGTH]; /* a stack, so that the warmest buffer is used next */
+    atomic_size_t queued;      /* may be read without the lock */
+    struct nidsd_json *spares; /* a stack, so that the warmest buffer is used next */
     size_t spare_count;
-    bool stopping;
+    bool tried_to_open;
+    struct nidsd_error open_error;
+    uint64_t exit_began;
+    bool ending;
+    bool done;
+    bool abandoned; /* the thread frees the writer, if it ever returns */
 };
 
-static size_t record_length(const struct nidsd_log_file *file, struct nidsd_slice records)
+static void wait_on(struct nidsd_writer *writer, pthread_cond_t *condition, uint64_t milliseconds)
 {
-    if (file->spec.kind == NIDSD_LOG_PACKETS)
-        return nidsd_pcap_record_length(records);
-    size_t length = strlen(file->spec.record_end);
-    const uint8_t *end = memmem(records.data, records.length, file->spec.record_end, length);
-    return end ? (size_t)(end - records.data) + length : records.length;
+    uint64_t until = nidsd_account_now() + milliseconds;
+    struct timespec time = { (time_t)(until / 1000), (long)(until % 1000 * 1000000) };
+    pthread_cond_timedwait(condition, &writer->lock, &time);
 }
 
-/* Cuts them down to the whole ones within "most" bytes, and returns how many that left out. */
-static uint64_t keep_whole(const struct nidsd_log_file *file, struct nidsd_slice *records,
-                           uint64_t most)
+static void release(struct nidsd_writer *writer)
 {
-    uint64_t left_out = 0;
-    size_t kept = 0;
-    for (size_t end = 0; end < records->length;) {
-        end += record_length(file, nidsd_slice_after(*records, end));
-        if (end <= most)
-            kept = end;
-        else
-            left_out++;
+    for (size_t i = 0; i < writer->queued; i++)
+        nidsd_json_release(&writer->queue[(writer->first + i) % writer->places].bytes);
+    while (writer->spare_count)
+        nidsd_json_release(&writer->spares[--writer->spare_count]);
+    free(writer->queue);
+    free(writer->spares);
+    free(writer);
+}
+
+/* The thread. */
+
+/* Opens the destination if need be, and writes the parcel if there is one. */
+static enum nidsd_delivery attempt(struct nidsd_writer *writer, struct nidsd_parcel *parcel,
+                                   struct nidsd_error *err)
+{
+    const struct nidsd_destination *destination = writer->destination;
+    if (atomic_exchange(&writer->must_reopen, false) && writer->opened && destination->reopen) {
+        writer->account.told_of_refusal = false;
+        destination->reopen(writer->state);
     }
-    records->length = kept;
-    return left_out;
+    enum nidsd_delivery outcome = NIDSD_DELIVERY_OK;
+    if (!writer->opened)
+        outcome = destination->open(writer->state, err);
+    writer->opened = outcome == NIDSD_DELIVERY_OK;
+    if (writer->opened && parcel)
+        outcome = destination->write(writer->state, parcel, err);
+    writer->broken = outcome == NIDSD_DELIVERY_FAILED;
+    if (outcome != NIDSD_DELIVERY_ABSENT)
+        writer->absent_since = 0;
+    else if (!writer->absent_since)
+        writer->absent_since = nidsd_account_now();
+    return outcome;
 }
 
-static void report_once(struct nidsd_writer *writer, struct nidsd_log_file *file, bool at_limit,
-                        const struct nidsd_error *err)
+static bool is_gone(const struct nidsd_writer *writer)
 {
-    if (!file->reported)
-        writer->trouble(writer->user, at_limit, err->text);
-    file->reported = true;
+    return writer->absent_since && nidsd_account_now() >= writer->absent_since + writer->timeout_ms;
 }
 
-/* Takes the start of a record off the end of the file again. A pipe cannot give it back. */
-static bool take_back(const struct nidsd_log_file *file, size_t length)
+static void tell_of_delay(struct nidsd_writer *writer, const struct nidsd_error *err)
 {
-    struct stat status;
-    return file->spec.kind != NIDSD_LOG_STDOUT && fstat(file->fd, &status) == 0 &&
-           ftruncate(file->fd, status.st_size - (off_t)length) == 0;
+    nidsd_account_trouble(&writer->account, writer->broken ? NIDSD_LOG_ERROR : NIDSD_LOG_WARNING,
+                          err->text, "events wait up to the queue-limit, and are then lost");
 }
 
-/* If it returns less than their length, errno says why. */
-static size_t write_bytes(int fd, struct nidsd_slice bytes)
+static void drop_rest(struct nidsd_writer *writer, const struct nidsd_parcel *parcel,
+                      const struct nidsd_error *err)
 {
-    size_t written = 0;
-    while (written < bytes.length) {
-        ssize_t count = write(fd, bytes.data + written, bytes.length - written);
-        if (count < 0 && errno == EINTR)
+    if (writer->broken || !writer->live) {
+        nidsd_account_failed(&writer->account, parcel->count, err->text);
+        return;
+    }
+    nidsd_account_trouble(&writer->account, NIDSD_LOG_WARNING, err->text, "events are being lost");
+    writer->account.crowded_out += parcel->count;
+}
+
+static void deliver(struct nidsd_writer *writer, const struct nidsd_records *records)
+{
+    struct nidsd_parcel parcel = {
+        .framing = writer->framing,
+        .records = nidsd_slice_of(records->bytes.data, records->bytes.length),
+        .count = records->count,
+        .variant = records->variant,
+    };
+    while (parcel.records.length && !writer->given_up) {
+        struct nidsd_error err;
+        if (attempt(writer, &parcel, &err) == NIDSD_DELIVERY_OK)
             continue;
-        if (count == 0)
-            errno = EIO;
-        if (count <= 0)
-            break;
-        written += count;
+        if (!writer->sheds && (writer->broken || is_gone(writer))) {
+            drop_rest(writer, &parcel, &err);
+            return;
+        }
+        if (writer->live)
+            tell_of_delay(writer, &err);
+        nanosleep(&(struct timespec){ .tv_nsec = RETRY_MS * 1000000L }, NULL);
     }
-    return written;
 }
 
-static void write_records(struct nidsd_writer *writer, struct nidsd_log_file *file,
-                          struct nidsd_slice records)
+/* The next four are called with the lock held, and let go of it meanwhile. */
+
+static void open_first(struct nidsd_writer *writer)
 {
-    size_t written = write_bytes(file->fd, records);
-    if (written == records.length)
-        return;
-    int cause = errno;
-    writer->lost += keep_whole(file, &records, written);
-    bool clean = records.length == written || take_back(file, written - records.length);
+    pthread_mutex_unlock(&writer->lock);
     struct nidsd_error err;
-    nidsd_error_set(&err, NIDSD_ERR_SYSTEM, "cannot write %s: %s; events are being lost%s",
-                    file->path, strerror(cause), clean ? "" : ", and one is cut short");
-    report_once(writer, file, false, &err);
+    enum nidsd_delivery outcome = attempt(writer, NULL, &err);
+    if (outcome == NIDSD_DELIVERY_ABSENT && writer->live)
+        tell_of_delay(writer, &err);
+    pthread_mutex_lock(&writer->lock);
+    if (outcome == NIDSD_DELIVERY_FAILED)
+        writer->open_error = err;
+    writer->tried_to_open = true;
+    pthread_cond_broadcast(&writer->has_news);
 }
 
-/* Returns the size of the file, or -1. It may have been moved or emptied since the last time. */
-static off_t prepare_packet_log(struct nidsd_log_file *file, struct nidsd_error *err)
+static void write_first(struct nidsd_writer *writer)
 {
-    if (atomic_exchange(&file->stale, false)) {
-        if (file->fd >= 0)
-            close(file->fd);
-        file->fd = -1;
-        file->reported = false;
-    }
-    if (file->fd < 0)
-        file->fd = nidsd_pcap_open(file->path, LOG_MODE, err);
-    if (file->fd < 0)
-        return -1;
-    off_t size = lseek(file->fd, 0, SEEK_END);
-    struct nidsd_slice header = nidsd_pcap_header();
-    if (size == 0)
-        size = write_bytes(file->fd, header) == header.length ? (off_t)header.length : -1;
-    if (size < 0) {
-        nidsd_error_set(err, NIDSD_ERR_SYSTEM, "cannot write %s: %s; packets are being lost",
-                        file->path, strerror(errno));
-        close(file->fd);
-        file->fd = -1;
-    }
-    return size;
+    struct nidsd_records records = writer->queue[writer->first];
+    pthread_mutex_unlock(&writer->lock);
+    deliver(writer, &records);
+    nidsd_writer_review(writer);
+    records.bytes.length = 0;
+    pthread_mutex_lock(&writer->lock);
+    writer->spares[writer->spare_count++] = records.bytes;
+    writer->first = (writer->first + 1) % writer->places;
+    writer->queued--;
+    pthread_cond_broadcast(&writer->has_news);
 }
 
-static void write_packets(struct nidsd_writer *writer, struct nidsd_log_file *file,
-                          struct nidsd_slice records)
+static void idle(struct nidsd_writer *writer)
 {
-    struct nidsd_error err;
-    off_t size = prepare_packet_log(file, &err);
-    if (size < 0) {
-        writer->lost += keep_whole(file, &records, 0);
-        report_once(writer, file, false, &err);
+    if (!writer->must_reopen)
+        wait_on(writer, &writer->has_work,
+                writer->ending ? FINISHING_POLL_MS : NIDSD_DESTINATION_WAIT_MS);
+    if (writer->queued)
         return;
-    }
-    uint64_t limit = file->spec.limit;
-    if (limit && size + records.length > limit) {
-        writer->refused += keep_whole(file, &records, limit - nidsd_min(limit, (uint64_t)size));
-        nidsd_error_set(&err, NIDSD_ERR_SYSTEM,
-                        "%s is at packet-log.limit; further packets are counted, not logged",
-                        file->path);
-        report_once(writer, file, true, &err);
-    }
-    write_records(writer, file, records);
+    pthread_mutex_unlock(&writer->lock);
+    struct nidsd_error unused;
+    if (attempt(writer, NULL, &unused) == NIDSD_DELIVERY_OK && writer->destination->poll)
+        writer->destination->poll(writer->state);
+    nidsd_writer_review(writer);
+    pthread_mutex_lock(&writer->lock);
 }
 
-static void write_job(struct nidsd_writer *writer, const struct job *job)
+static void close_destination(struct nidsd_writer *writer)
 {
-    struct nidsd_slice records = nidsd_slice_of(job->lines.data, job->lines.length);
-    if (job->file->spec.kind == NIDSD_LOG_PACKETS)
-        write_packets(writer, job->file, records);
-    else
-        write_records(writer, job->file, records);
+    pthread_mutex_unlock(&writer->lock);
+    writer->destination->close(writer->state);
+    pthread_mutex_lock(&writer->lock);
+    writer->done = true;
+    pthread_cond_broadcast(&writer->has_news);
+}
+
+static bool has_stalled(const struct nidsd_writer *writer, uint64_t since)
+{
+    uint64_t last_written = writer->account.last_written;
+    return nidsd_account_now() >= nidsd_max(since, last_written) + writer->timeout_ms;
+}
+
+/* A pipe's reader that comes late to a run on files still gets to see the end of its input. */
+static bool is_finished(struct nidsd_writer *writer, uint64_t drained_at)
+{
+    if (!writer->live && writer->absent_since && !writer->opened)
+        return is_gone(writer);
+    struct nidsd_output_figures figures;
+    nidsd_account_read(&writer->account, &figures);
+    return figures.waiting == 0 || has_stalled(writer, drained_at);
 }
 
 static void *drain(void *argument)
 {
     struct nidsd_writer *writer = argument;
+    uint64_t drained_at = 0;
     pthread_mutex_lock(&writer->lock);
-    while (writer->queued || !writer->stopping) {
-        if (writer->queued == 0) {
-            pthread_cond_wait(&writer->has_work, &writer->lock);
+    open_first(writer);
+    while (!writer->given_up) {
+        if (writer->queued) {
+            write_first(writer);
             continue;
         }
-        struct job job = writer->queue[writer->first];
-        pthread_mutex_unlock(&writer->lock);
-        write_job(writer, &job);
-        job.lines.length = 0;
-        pthread_mutex_lock(&writer->lock);
-        writer->spares[writer->spare_count++] = job.lines;
-        writer->first = (writer->first + 1) % QUEUE_LENGTH;
-        writer->queued--;
-        pthread_cond_broadcast(&writer->has_room);
+        if (writer->ending && !drained_at)
+            drained_at = nidsd_account_now();
+        if (writer->ending && is_finished(writer, drained_at))
+            break;
+        idle(writer);
     }
+    close_destination(writer);
+    bool abandoned = writer->abandoned;
     pthread_mutex_unlock(&writer->lock);
+    if (abandoned)
+        release(writer);
     return NULL;
 }
 
-struct nidsd_writer *nidsd_writer_start(bool deep, nidsd_writer_trouble *trouble, void *user,
-                                        struct nidsd_error *err)
+/* The other threads. */
+
+static void init_condition(pthread_cond_t *condition)
+{
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(condition, &attributes);
+    pthread_condattr_destroy(&attributes);
+}
+
+struct nidsd_writer *nidsd_writer_new(const struct nidsd_writer_spec *spec,
+                                      struct nidsd_destination_spec *destination,
+                                      struct nidsd_error *err)
 {
     struct nidsd_writer *writer = malloc(sizeof(*writer));
     if (!writer) {
         nidsd_error_memory(err);
         return NULL;
     }
+    size_t buffer_size = nidsd_max(nidsd_min(spec->queue_limit / FEWEST_PLACES, FULL_BUFFER), 1);
+    size_t places = nidsd_max(spec->queue_limit / buffer_size, FEWEST_PLACES);
+    places = nidsd_min(places, destination->live ? MOST_PLACES : PLACES_FOR_FILES);
     *writer = (struct nidsd_writer){
-        .trouble = trouble,
-        .user = user,
-        .depth = deep ? QUEUE_LENGTH : SHALLOW_QUEUE,
+        .destination = spec->destination,
+        .framing = spec->framing,
+        .live = destination->live,
+        .places = places,
+        .buffer_size = buffer_size,
+        .timeout_ms = spec->timeout_ms,
+        .sheds = destination->live,
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .has_work = PTHREAD_COND_INITIALIZER,
-        .has_room = PTHREAD_COND_INITIALIZER,
+        .queue = calloc(places, sizeof(*writer->queue)),
+        .spares = calloc(places, sizeof(*writer->spares)),
     };
-    int cause = pthread_create(&writer->thread, NULL, drain, writer);
-    if (cause) {
-        nidsd_error_set(err, NIDSD_ERR_SYSTEM, "cannot start the log writer: %s", strerror(cause));
-        free(writer);
-        return NULL;
-    }
-    pthread_setname_np(writer->thread, "writer");
-    return writer;
-}
-
-struct nidsd_log_file *nidsd_writer_open(struct nidsd_writer *writer,
-                                         const struct nidsd_log_spec *spec, struct nidsd_error *err)
-{
-    const char *path = spec->kind == NIDSD_LOG_STDOUT ? "standard output" : spec->path;
-    size_t path_size = strlen(path) + 1;
-    struct nidsd_log_file *file = calloc(1, sizeof(*file) + path_size);
-    if (!file) {
+    init_condition(&writer->has_work);
+    init_condition(&writer->has_news);
+    nidsd_account_init(&writer->account, spec->name, destination->path, spec->listener, spec->user);
+    destination->account = &writer->account;
+    if (writer->queue && writer->spares)
+        writer->state = spec->destination->create(destination, err);
+    else
         nidsd_error_memory(err);
-        return NULL;
-    }
-    file->spec = *spec;
-    file->spec.path = memcpy(file->path, path, path_size);
-    int flags = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (spec->append ? 0 : O_TRUNC);
-    file->fd = -1;
-    if (spec->kind == NIDSD_LOG_TEXT)
-        file->fd = open(path, flags, LOG_MODE);
-    else if (spec->kind == NIDSD_LOG_STDOUT)
-        file->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-    if (file->fd < 0 && spec->kind != NIDSD_LOG_PACKETS) {
-        nidsd_error_set(err, NIDSD_ERR_SYSTEM, "cannot write %s: %s", path, strerror(errno));
-        free(file);
-        return NULL;
-    }
-    file->next = writer->files;
-    writer->files = file;
-    return file;
+    if (writer->state)
+        return writer;
+    release(writer);
+    return NULL;
 }
 
-static bool enqueue(struct nidsd_writer *writer, struct nidsd_log_file *file,
-                    struct nidsd_json *lines, bool waits)
+/* The thread takes no signal, so a broken pipe or a file at its limit is only an error code. */
+bool nidsd_writer_start(struct nidsd_writer *writer, struct nidsd_error *err)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    int cause = pthread_create(&writer->thread, NULL, drain, writer);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (cause)
+        return nidsd_error_set(err, NIDSD_ERR_SYSTEM, "cannot start the log writer: %s",
+                               strerror(cause));
+    pthread_setname_np(writer->thread, "writer");
+    writer->started_at = nidsd_account_now();
+    return true;
+}
+
+bool nidsd_writer_await_open(struct nidsd_writer *writer, struct nidsd_error *err)
 {
     pthread_mutex_lock(&writer->lock);
-    while (waits && writer->queued == writer->depth)
-        pthread_cond_wait(&writer->has_room, &writer->lock);
-    bool has_room = writer->queued < writer->depth;
-    if (has_room) {
-        writer->queue[(writer->first + writer->queued++) % QUEUE_LENGTH] =
-            (struct job){ file, *lines };
-        *lines =
-            writer->spare_count ? writer->spares[--writer->spare_count] : (struct nidsd_json){ 0 };
+    while (!writer->tried_to_open &&
+           (!writer->live || nidsd_account_now() < writer->started_at + OPEN_WAIT_MS))
+        wait_on(writer, &writer->has_news, NIDSD_DESTINATION_WAIT_MS);
+    bool failed = writer->open_error.text[0] != '\0';
+    if (failed)
+        *err = writer->open_error;
+    pthread_mutex_unlock(&writer->lock);
+    return !failed;
+}
+
+size_t nidsd_writer_buffer_size(const struct nidsd_writer *writer)
+{
+    return writer->buffer_size;
+}
+
+/* With the lock held. False, without waiting, once an exit has waited for long enough. */
+static bool await_news(struct nidsd_writer *writer)
+{
+    uint64_t began = writer->exit_began;
+    if (began && (has_stalled(writer, began) ||
+                  nidsd_account_now() >= began + TIMEOUTS_FOR_EXIT * writer->timeout_ms))
+        writer->given_up = true;
+    if (writer->given_up)
+        return false;
+    wait_on(writer, &writer->has_news, NIDSD_DESTINATION_WAIT_MS);
+    return true;
+}
+
+/* While the thread is behind, a flush of a few records must not use up a place of its own. */
+static bool top_up_last(struct nidsd_writer *writer, struct nidsd_records *records)
+{
+    if (writer->queued < 2)
+        return false;
+    struct nidsd_records *last =
+        &writer->queue[(writer->first + writer->queued - 1) % writer->places];
+    if (last->variant != records->variant ||
+        last->bytes.length + records->bytes.length > writer->buffer_size)
+        return false;
+    nidsd_json_raw(&last->bytes, records->bytes.data, records->bytes.length);
+    if (last->bytes.failed) {
+        last->bytes.failed = false;
+        return false;
+    }
+    last->count += records->count;
+    records->bytes.length = 0;
+    return true;
+}
+
+static bool take_place(struct nidsd_writer *writer, struct nidsd_records *records)
+{
+    while (writer->queued == writer->places) {
+        if (writer->sheds || !await_news(writer))
+            return false;
+    }
+    writer->queue[(writer->first + writer->queued++) % writer->places] = *records;
+    records->bytes =
+        writer->spare_count ? writer->spares[--writer->spare_count] : (struct nidsd_json){ 0 };
+    return true;
+}
+
+bool nidsd_writer_submit(struct nidsd_writer *writer, struct nidsd_records *records)
+{
+    if ((writer->sheds || writer->given_up) && writer->queued == writer->places)
+        return false;
+    pthread_mutex_lock(&writer->lock);
+    bool taken = top_up_last(writer, records) || take_place(writer, records);
+    if (taken) {
+        writer->account.made += records->count;
+        records->count = 0;
     }
     pthread_mutex_unlock(&writer->lock);
     pthread_cond_signal(&writer->has_work);
-    return has_room;
-}
-
-void nidsd_writer_submit(struct nidsd_writer *writer, struct nidsd_log_file *file,
-                         struct nidsd_json *lines)
-{
-    enqueue(writer, file, lines, true);
-}
-
-bool nidsd_writer_offer(struct nidsd_writer *writer, struct nidsd_log_file *file,
-                        struct nidsd_json *lines)
-{
-    return writer->queued < writer->depth && enqueue(writer, file, lines, false);
-}
-
-/* The descriptor keeps its number, so the writer's thread need not know. */
-void nidsd_writer_reopen(struct nidsd_writer *writer)
-{
-    for (struct nidsd_log_file *file = writer->files; file; file = file->next) {
-        file->stale = true;
-        if (file->spec.kind != NIDSD_LOG_TEXT)
-            continue;
-        /* A pipe without a reader must fail to open, not wait; writes wait as before. */
-        int fd = open(file->path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, LOG_MODE);
-        if (fd < 0 || fcntl(fd, F_SETFL, O_APPEND) < 0 || dup3(fd, file->fd, O_CLOEXEC) < 0) {
-            struct nidsd_error err;
-            nidsd_error_set(&err, NIDSD_ERR_SYSTEM, "cannot open %s again: %s", file->path,
-                            strerror(errno));
-            writer->trouble(writer->user, false, err.text);
-        }
-        if (fd >= 0)
-            close(fd);
-    }
-}
-
-bool nidsd_writer_is_behind(const struct nidsd_writer *writer)
-{
-    return writer->queued > writer->depth / 8;
+    return taken;
 }
 
 bool nidsd_writer_is_crowded(const struct nidsd_writer *writer)
 {
-    return writer->queued > writer->depth / 4 * 3;
+    return writer->sheds && writer->queued > writer->places / 4 * 3;
 }
 
-uint64_t nidsd_writer_lost(const struct nidsd_writer *writer)
+void nidsd_writer_lose(struct nidsd_writer *writer, uint64_t count)
 {
-    return writer->lost;
+    writer->account.made += count;
+    writer->account.failed += count;
 }
 
-uint64_t nidsd_writer_refused(const struct nidsd_writer *writer)
+void nidsd_writer_shed(struct nidsd_writer *writer, uint64_t count)
 {
-    return writer->refused;
+    if (writer->broken) {
+        nidsd_writer_lose(writer, count);
+        return;
+    }
+    writer->account.made += count;
+    writer->account.crowded_out += count;
+}
+
+void nidsd_writer_reopen(struct nidsd_writer *writer)
+{
+    writer->must_reopen = true;
+    pthread_cond_signal(&writer->has_work);
+}
+
+void nidsd_writer_review(struct nidsd_writer *writer)
+{
+    nidsd_account_review(&writer->account, nidsd_account_now());
+}
+
+void nidsd_writer_figures(struct nidsd_writer *writer, struct nidsd_output_figures *figures)
+{
+    nidsd_account_read(&writer->account, figures);
+}
+
+void nidsd_writer_stop_shedding(struct nidsd_writer *writer)
+{
+    pthread_mutex_lock(&writer->lock);
+    if (atomic_exchange(&writer->sheds, false))
+        writer->exit_began = nidsd_account_now();
+    pthread_mutex_unlock(&writer->lock);
 }
 
 void nidsd_writer_wait(struct nidsd_writer *writer)
 {
     pthread_mutex_lock(&writer->lock);
-    while (writer->queued)
-        pthread_cond_wait(&writer->has_room, &writer->lock);
+    while (writer->queued && await_news(writer))
+        continue;
     pthread_mutex_unlock(&writer->lock);
 }
 
-uint64_t nidsd_writer_stop(struct nidsd_writer *writer)
+void nidsd_writer_end(struct nidsd_writer *writer)
 {
+    nidsd_writer_stop_shedding(writer);
     pthread_mutex_lock(&writer->lock);
-    writer->stopping = true;
+    writer->ending = true;
     pthread_mutex_unlock(&writer->lock);
     pthread_cond_signal(&writer->has_work);
-    pthread_join(writer->thread, NULL);
+}
 
-    while (writer->files) {
-        struct nidsd_log_file *file = writer->files;
-        writer->files = file->next;
-        if (file->fd >= 0)
-            close(file->fd);
-        free(file);
+/* With the lock held. A thread that is given up gets a moment to return from its last call. */
+static void await_done(struct nidsd_writer *writer)
+{
+    while (!writer->done && await_news(writer))
+        continue;
+    uint64_t deadline = nidsd_account_now() + CLOSE_WAIT_MS;
+    while (!writer->done && nidsd_account_now() < deadline)
+        wait_on(writer, &writer->has_news, NIDSD_DESTINATION_WAIT_MS);
+}
+
+void nidsd_writer_close(struct nidsd_writer *writer, struct nidsd_output_figures *figures)
+{
+    if (!writer->started_at) {
+        writer->destination->close(writer->state);
+        nidsd_account_settle(&writer->account, false, figures);
+        release(writer);
+        return;
     }
-    while (writer->spare_count)
-        nidsd_json_release(&writer->spares[--writer->spare_count]);
-    uint64_t lost = writer->lost + writer->refused;
-    free(writer);
-    return lost;
+    nidsd_writer_end(writer);
+    pthread_t thread = writer->thread;
+    pthread_mutex_lock(&writer->lock);
+    await_done(writer);
+    nidsd_account_settle(&writer->account, writer->broken || !writer->live, figures);
+    bool hangs = !writer->done;
+    writer->abandoned = hangs;
+    pthread_mutex_unlock(&writer->lock);
+    if (hangs) {
+        pthread_detach(thread);
+        return;
+    }
+    pthread_join(thread, NULL);
+    release(writer);
 }

@@ -1,53 +1,59 @@
-/* The thread that writes the logs, so that no worker waits for a disk while the queue has room. */
+/* One output's bounded queue, and the thread that drains it into its destination. */
 #pragma once
 
-#include <nidsd/nidsd.h>
-
-#include "base/json.h"
+#include "output/destinations/destination.h"
 
 struct nidsd_writer;
-struct nidsd_log_file;
 
-enum nidsd_log_kind {
-    NIDSD_LOG_TEXT,
-    NIDSD_LOG_STDOUT,
-    NIDSD_LOG_PACKETS, /* opened by the writer's thread, when there is something for it */
+/* Whole records of one variant, as a logger gathers them. */
+struct nidsd_records {
+    struct nidsd_json bytes;
+    uint64_t count;
+    uint32_t variant;
 };
 
-struct nidsd_log_spec {
-    enum nidsd_log_kind kind;
-    const char *path;
-    bool append;            /* these two for text */
-    const char *record_end; /* must outlive the writer */
-    uint64_t limit;         /* for packets: the file's greatest size, or 0 */
+struct nidsd_writer_spec {
+    const struct nidsd_destination *destination;
+    const struct nidsd_framing *framing;
+    const char *name;
+    uint64_t queue_limit; /* in bytes */
+    uint64_t timeout_ms;
+    nidsd_log_listener *listener;
+    void *user;
 };
 
-/* Hears of each file's first write error, or that it is at its limit, on any thread. */
-typedef void nidsd_writer_trouble(void *user, bool at_limit, const char *message);
+/* Fills in the destination's account. Nothing is opened yet. */
+struct nidsd_writer *nidsd_writer_new(const struct nidsd_writer_spec *spec,
+                                      struct nidsd_destination_spec *destination,
+                                      struct nidsd_error *err);
+bool nidsd_writer_start(struct nidsd_writer *writer, struct nidsd_error *err);
+/* False if the destination failed to open. A live sensor waits for the answer only briefly. */
+bool nidsd_writer_await_open(struct nidsd_writer *writer, struct nidsd_error *err);
 
-/* A deep queue rides out a disk that stalls for a while. */
-struct nidsd_writer *nidsd_writer_start(bool deep, nidsd_writer_trouble *trouble, void *user,
-                                        struct nidsd_error *err);
-/* The writer owns the file. Open them all before the first submission. */
-struct nidsd_log_file *nidsd_writer_open(struct nidsd_writer *writer,
-                                         const struct nidsd_log_spec *spec,
-                                         struct nidsd_error *err);
-/* Takes whole records and leaves an empty buffer in their place. Waits while the queue is full. */
-void nidsd_writer_submit(struct nidsd_writer *writer, struct nidsd_log_file *file,
-                         struct nidsd_json *lines);
-/* The same, but if the queue is full it returns false and leaves the lines. */
-bool nidsd_writer_offer(struct nidsd_writer *writer, struct nidsd_log_file *file,
-                        struct nidsd_json *lines);
-/* If a file cannot be opened again, the old one is kept, and the trouble is reported. */
-void nidsd_writer_reopen(struct nidsd_writer *writer);
-/* Whether the queue is over an eighth full, and over three quarters. They take no lock. */
-bool nidsd_writer_is_behind(const struct nidsd_writer *writer);
+/* How many bytes a logger gathers before it hands them over. */
+size_t nidsd_writer_buffer_size(const struct nidsd_writer *writer);
+/*
+ * Takes the records and leaves an empty buffer in their place. While the queue is full, it waits;
+ * or, if the writer sheds, returns false and leaves them.
+ */
+bool nidsd_writer_submit(struct nidsd_writer *writer, struct nidsd_records *records);
+/* Whether it sheds, and the queue is over three quarters full. Takes no lock. */
 bool nidsd_writer_is_crowded(const struct nidsd_writer *writer);
-/* How many records could not be written so far. Takes no lock. */
-uint64_t nidsd_writer_lost(const struct nidsd_writer *writer);
-/* The same for packets that a file at its limit did not take. They are not among the lost. */
-uint64_t nidsd_writer_refused(const struct nidsd_writer *writer);
-/* Returns once the queue is empty. */
+/* These count records that were never handed over: for want of room, and of memory. */
+void nidsd_writer_shed(struct nidsd_writer *writer, uint64_t count);
+void nidsd_writer_lose(struct nidsd_writer *writer, uint64_t count);
+
+/* Asks the thread to open the destination again, and returns at once. */
+void nidsd_writer_reopen(struct nidsd_writer *writer);
+/* Says what is new, which a thread that hangs cannot. */
+void nidsd_writer_review(struct nidsd_writer *writer);
+void nidsd_writer_figures(struct nidsd_writer *writer, struct nidsd_output_figures *figures);
+
+/* A live sensor's exit begins: submissions wait, but only while the destination makes progress. */
+void nidsd_writer_stop_shedding(struct nidsd_writer *writer);
+/* Returns once the queue is empty, or the destination is given up. */
 void nidsd_writer_wait(struct nidsd_writer *writer);
-/* Writes what is queued, and frees the writer. Returns how many records were lost or refused. */
-uint64_t nidsd_writer_stop(struct nidsd_writer *writer);
+/* Tells the thread that nothing more will come, so that several writers finish side by side. */
+void nidsd_writer_end(struct nidsd_writer *writer);
+/* Waits for the thread and frees the writer. In the last figures, nothing is waiting. */
+void nidsd_writer_close(struct nidsd_writer *writer, struct nidsd_output_figures *figures);

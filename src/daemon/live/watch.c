@@ -58,9 +58,6 @@ void nidsd_watch_losses(struct nidsd_watch *watch, const struct nidsd_totals *to
             nidsd_warn("losing state at %s: %s", nidsd_counter_info[evictions[i].counter].name,
                        evictions[i].remedy);
     }
-    if (starts_losing(loss, totals->events_shed, totals->seconds))
-        nidsd_warn("losing events at output: the logs are not written fast enough; log fewer types "
-                   "under outputs, set thresholds, or give -l a faster disk");
 }
 
 static const struct nidsd_ledger_line *worst_loss(const struct nidsd_ledger *ledger)

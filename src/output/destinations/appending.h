@@ -1,0 +1,24 @@
+/* Keeps a regular file to whole records: on a disk that fills, and after a run that was killed. */
+#pragma once
+
+#include "output/framing.h"
+
+/*
+ * Appends as many whole records from the first "length" bytes of the parcel as there is room for,
+ * to a file of this size. Returns how many bytes that was; with 0, errno says why.
+ */
+size_t nidsd_append_records(int fd, off_t size, const struct nidsd_parcel *parcel, size_t length);
+/* The same for bytes that go in all together or not at all. */
+bool nidsd_append_whole(int fd, off_t size, struct nidsd_slice bytes);
+
+enum nidsd_mending {
+    NIDSD_MENDED,
+    NIDSD_MEND_FOREIGN,
+    NIDSD_MEND_FAILED, /* errno says why */
+};
+
+/*
+ * Takes a record that was cut short off the end of the file, unless another writer has the file
+ * open; and marks it as open, until the descriptor is closed.
+ */
+enum nidsd_mending nidsd_mend(int fd, const char *path, const struct nidsd_framing *framing);

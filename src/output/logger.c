@@ -1,0 +1,150 @@
+/* A worker's buffers, one for each output, and their hand-over to the writers. */
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "output/outputs.h"
+
+struct channel {
+    const struct nidsd_format *format;
+    void *instance;
+    struct nidsd_writer *writer; /* NULL for a store */
+    struct nidsd_slice prefix;
+    size_t buffer_size;
+    struct nidsd_records records;
+};
+
+struct nidsd_logger {
+    size_t count;
+    size_t text_count; /* the packet log comes last, and hears only of packets */
+    struct channel channels[];
+};
+
+struct nidsd_logger *nidsd_logger_new(struct nidsd_logs *logs, const struct nidsd_ruleset *ruleset,
+                                      struct nidsd_worker *worker, struct nidsd_error *err)
+{
+    struct nidsd_logger *logger =
+        calloc(1, sizeof(*logger) + logs->outputs.count * sizeof(struct channel));
+    if (!logger) {
+        nidsd_error_memory(err);
+        return NULL;
+    }
+    for (size_t i = 0; i < logs->outputs.count; i++) {
+        const struct nidsd_output *output = &logs->outputs.items[i];
+        void *instance = output->format->open(&output->section, ruleset, worker, err);
+        if (!instance) {
+            nidsd_logger_free(logger);
+            return NULL;
+        }
+        if (output->format->attach)
+            output->format->attach(instance, output->store);
+        logger->channels[logger->count++] = (struct channel){
+            .format = output->format,
+            .instance = instance,
+            .writer = output->writer,
+            .prefix = output->prefix,
+            .buffer_size = output->writer ? nidsd_writer_buffer_size(output->writer) : 0,
+        };
+        logger->text_count += output->format != &nidsd_format_pcap;
+    }
+    return logger;
+}
+
+static void hand_over_or_shed(struct channel *channel)
+{
+    struct nidsd_records *records = &channel->records;
+    if (records->count == 0 || nidsd_writer_submit(channel->writer, records))
+        return;
+    nidsd_writer_shed(channel->writer, records->count);
+    records->bytes.length = 0;
+    records->count = 0;
+}
+
+/* Returns where the record starts. */
+static size_t begin_record(struct channel *channel)
+{
+    size_t start = channel->records.bytes.length;
+    nidsd_json_raw(&channel->records.bytes, channel->prefix.data, channel->prefix.length);
+    return start;
+}
+
+/* The last quarter of the writer's queue is kept for the records that matter most. */
+static void end_record(struct channel *channel, size_t start, bool wanted, bool matters_most)
+{
+    struct nidsd_records *records = &channel->records;
+    if (records->bytes.failed || !wanted || records->bytes.length == start) {
+        if (records->bytes.failed && channel->writer)
+            nidsd_writer_lose(channel->writer, 1);
+        records->bytes.length = start;
+        records->bytes.failed = false;
+        return;
+    }
+    records->count++;
+    bool gives_way = !matters_most && nidsd_writer_is_crowded(channel->writer);
+    if (gives_way || (records->bytes.length >= channel->buffer_size &&
+                      !nidsd_writer_submit(channel->writer, records))) {
+        records->bytes.length = start;
+        records->count--;
+        nidsd_writer_shed(channel->writer, 1);
+    }
+}
+
+static void choose_variant(struct channel *channel, const struct nidsd_event *event)
+{
+    uint32_t variant = channel->records.variant;
+    if (!channel->format->variant(channel->instance, event, &variant) ||
+        variant == channel->records.variant)
+        return;
+    hand_over_or_shed(channel);
+    channel->records.variant = variant;
+}
+
+void nidsd_logger_event(struct nidsd_logger *logger, const struct nidsd_event *event)
+{
+    bool matters_most = event->type == NIDSD_EVENT_ALERT || event->type == NIDSD_EVENT_DROP;
+    bool is_packet = event->type == NIDSD_EVENT_PACKET;
+    size_t end = is_packet ? logger->count : logger->text_count;
+    for (size_t i = is_packet ? logger->text_count : 0; i < end; i++) {
+        struct channel *channel = &logger->channels[i];
+        if (channel->format->variant)
+            choose_variant(channel, event);
+        size_t start = begin_record(channel);
+        bool wanted = channel->format->write(channel->instance, event, &channel->records.bytes);
+        end_record(channel, start, wanted, matters_most);
+    }
+}
+
+void nidsd_logger_stats(struct nidsd_logger *logger, const struct nidsd_stats *stats)
+{
+    for (size_t i = 0; i < logger->count; i++) {
+        struct channel *channel = &logger->channels[i];
+        if (!channel->format->write_stats)
+            continue;
+        size_t start = begin_record(channel);
+        bool wanted =
+            channel->format->write_stats(channel->instance, stats, &channel->records.bytes);
+        end_record(channel, start, wanted, true);
+    }
+}
+
+void nidsd_logger_flush(struct nidsd_logger *logger)
+{
+    for (size_t i = 0; i < logger->count; i++) {
+        struct channel *channel = &logger->channels[i];
+        if (channel->records.count)
+            nidsd_writer_submit(channel->writer, &channel->records);
+    }
+}
+
+void nidsd_logger_free(struct nidsd_logger *logger)
+{
+    if (!logger)
+        return;
+    for (size_t i = 0; i < logger->count; i++) {
+        struct channel *channel = &logger->channels[i];
+        hand_over_or_shed(channel);
+        if (channel->format->close)
+            channel->format->close(channel->instance);
+        nidsd_json_release(&channel->records.bytes);
+    }
+    free(logger);
+}
