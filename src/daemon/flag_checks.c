@@ -52,7 +52,23 @@ static bool finish_bench(struct nidsd_flags *flags, struct nidsd_error *err)
     return nidsd_bench_options_finish(&flags->bench, may_have_rules, flags->inputs.count, err);
 }
 
+static bool check_report(const struct nidsd_flags *flags, struct nidsd_error *err)
+{
+    if (flags->report_file && !flags->report_folder)
+        return nidsd_error_set(err, NIDSD_ERR_INVALID, "--report-file needs --report LOGDIR");
+    if (flags->command != NIDSD_COMMAND_REPORT)
+        return true;
+    if (flags->inputs.count || nidsd_flags_are_live(flags))
+        return nidsd_error_set(err, NIDSD_ERR_INVALID,
+                               "--report reads the logs of a finished run; inspect first, with -l");
+    if (flags->filter_words.count)
+        return nidsd_error_set(err, NIDSD_ERR_INVALID,
+                               "'%s' follows no flag; name the page with --report-file",
+                               flags->filter_words.items[0]);
+    return true;
+}
+
 bool nidsd_flags_finish(struct nidsd_flags *flags, struct nidsd_error *err)
 {
-    return finish_bench(flags, err) && check_combination(flags, err);
+    return check_report(flags, err) && finish_bench(flags, err) && check_combination(flags, err);
 }

@@ -38,6 +38,8 @@ const struct nidsd_flag nidsd_known_flags[] = {
     { 'v', "verbose", NULL, "list every rule and setting that is left out" },
     { FLAG_PROFILE_RULES, "profile-rules", NULL, "list the rules that cost the most, and why" },
     { FLAG_EXPLAIN, "explain", "SID", "say why this rule did or did not alert on -r" },
+    { FLAG_REPORT, "report", "LOGDIR", "write an HTML page about the logs in this folder" },
+    { FLAG_REPORT_FILE, "report-file", "FILE", "put it here, not in LOGDIR; - for stdout" },
     { FLAG_BENCH, "bench", NULL, "compare the matchers, on your -S and -r if given" },
     { BENCH_FLAG(PATTERNS), "bench-patterns", "LIST",
       "numbers of patterns, such as 10,1000,rules" },
@@ -66,6 +68,7 @@ void nidsd_flags_help(FILE *out)
     fputs("Usage: nidsd -r CAPTURE [-S RULES] [-l DIR] [OPTION]... [FILTER]\n"
           "       nidsd -i IFACE [--inline PEER] [-S RULES] [-l DIR] [OPTION]... [FILTER]\n"
           "       nidsd --bench [-S RULES] [-r CAPTURE]... [OPTION]...\n"
+          "       nidsd --report LOGDIR [--report-file FILE]\n"
           "Inspects traffic against rules in Suricata's or Snort's language.\n\n",
           out);
     for (const struct nidsd_flag *flag = nidsd_known_flags;

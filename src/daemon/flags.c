@@ -183,6 +183,15 @@ static bool apply_argument(struct nidsd_flags *flags, int id, char *argument,
     case FLAG_EXPLAIN:
         choose_command(flags, NIDSD_COMMAND_EXPLAIN);
         return nidsd_explain_parse_id(&flags->explained, text, err);
+    case FLAG_REPORT:
+        if (flags->report_folder)
+            return nidsd_error_set(err, NIDSD_ERR_INVALID, "--report takes one folder");
+        choose_command(flags, NIDSD_COMMAND_REPORT);
+        flags->report_folder = text;
+        return true;
+    case FLAG_REPORT_FILE:
+        flags->report_file = text;
+        return true;
     case FLAG_WORKERS:
         return parse_workers(flags, text, err);
     case FLAG_CPUS:

@@ -18,6 +18,7 @@ enum nidsd_command {
     NIDSD_COMMAND_EXPLAIN,
     NIDSD_COMMAND_TEST,
     NIDSD_COMMAND_BENCH,
+    NIDSD_COMMAND_REPORT,
     NIDSD_COMMAND_DUMP_CONFIG,
     NIDSD_COMMAND_LIST_SETTINGS,
     NIDSD_COMMAND_LIST_KEYWORDS,
@@ -67,6 +68,8 @@ struct nidsd_flags {
     bool strict;
     bool profile_rules;
     struct nidsd_rule_id explained;
+    const char *report_folder;
+    const char *report_file; /* NULL if not given */
     bool verbose;
     struct nidsd_bench_options bench;
     const char *bench_flag; /* the name of one that was given, and that only --bench takes */

@@ -13,6 +13,7 @@
 #include "daemon/keyword_page.h"
 #include "daemon/live/live_run.h"
 #include "daemon/placement.h"
+#include "daemon/report/report.h"
 #include "daemon/settings_file.h"
 #include "daemon/shard.h"
 #include "daemon/unused.h"
@@ -107,6 +108,9 @@ static enum status obey(const struct nidsd_flags *flags, const char *program)
     case NIDSD_COMMAND_BUILD_INFO:
         nidsd_print_build_info(program, stdout);
         return STATUS_DONE;
+    case NIDSD_COMMAND_REPORT:
+        return nidsd_run_report(flags->report_folder, flags->report_file) ? STATUS_DONE
+                                                                          : STATUS_FAILED;
     case NIDSD_COMMAND_LIST_KEYWORDS:
         nidsd_print_keywords(stdout);
         return STATUS_DONE;

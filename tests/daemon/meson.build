@@ -2,6 +2,7 @@ unit_tests += {
   'bench_data': [files('test_bench_data.c'), [program_dep]],
   'bench_report': [files('test_bench_report.c'), [program_dep]],
   'intake': [files('test_intake.c'), [program_dep]],
+  'report': [files('test_report.c'), [program_dep]],
   'sandbox': [files('test_sandbox.c'), [program_dep]],
   'shard': [files('test_shard.c'), [program_dep]],
   'threading': [files('test_threading.c'), [program_dep]],
@@ -9,6 +10,7 @@ unit_tests += {
   'yaml': [files('test_yaml.c'), [program_dep]],
 }
 fuzzers += {
+  'report': [files('fuzz_report.c'), [program_dep]],
   'saved_files': [files('fuzz_saved_files.c'), [program_dep]],
   'snort_settings': [files('fuzz_snort_settings.c'), [program_dep]],
   'yaml': [files('fuzz_yaml.c'), [program_dep]],
