@@ -16,6 +16,10 @@ static bool check_combination(const struct nidsd_flags *flags, struct nidsd_erro
     if (flags->command == NIDSD_COMMAND_EXPLAIN && !flags->inputs.count)
         return nidsd_error_set(err, NIDSD_ERR_INVALID,
                                "--explain needs a capture; give it with -r");
+    if (flags->inputs.count && flags->prometheus)
+        return nidsd_error_set(
+            err, NIDSD_ERR_INVALID,
+            "--prometheus needs live capture; -r has its figures in summary.json");
     if (flags->filter_file && flags->filter_words.count)
         return nidsd_error_set(err, NIDSD_ERR_INVALID,
                                "give the filter with -F or as words, not both");

@@ -33,6 +33,8 @@ const struct nidsd_flag nidsd_known_flags[] = {
     { FLAG_SHARD, "shard", "K/N", "of N sensors on the same traffic, be number K", "shard" },
     { FLAG_MATCHER, "matcher", "NAME", "the multi-pattern matcher; with --bench, a list",
       "mpm-algo" },
+    { FLAG_PROMETHEUS, "prometheus", "[=[ADDRESS:]PORT]",
+      "serve metrics; by default on 127.0.0.1:19917" },
     { 'T', NULL, NULL, "check the settings and rules, and exit" },
     { FLAG_STRICT, "strict", NULL, "make warnings errors" },
     { 'v', "verbose", NULL, "list every rule and setting that is left out" },
@@ -80,6 +82,10 @@ void nidsd_flags_help(FILE *out)
             width += fprintf(out, "--%s", flag->name);
         if (flag->argument)
             width += fprintf(out, "%s%s", flag->argument[1] == '=' ? "" : " ", flag->argument);
+        if (width >= 25) {
+            fputc('\n', out);
+            width = 0;
+        }
         fprintf(out, "%*s%s\n", 25 - width, "", flag->help);
     }
     fputs("\n-r, -i, -q, -S, -s and --set can be repeated. FILTER is a BPF expression.\n"

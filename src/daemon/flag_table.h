@@ -24,6 +24,7 @@ enum long_flag {
     FLAG_CPUS,
     FLAG_SHARD,
     FLAG_MATCHER,
+    FLAG_PROMETHEUS,
     FLAG_STRICT,
     FLAG_PROFILE_RULES,
     FLAG_EXPLAIN,

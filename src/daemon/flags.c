@@ -10,6 +10,7 @@
 #include "daemon/cpu_list.h"
 #include "daemon/explain.h"
 #include "daemon/flag_table.h"
+#include "daemon/monitor/listener.h"
 
 static bool is_optional(const char *argument)
 {
@@ -137,6 +138,14 @@ static bool parse_queues(struct nidsd_flags *flags, const char *text, struct nid
     return parse_back_end(flags, "nfqueue", NULL, err);
 }
 
+static bool parse_prometheus(struct nidsd_flags *flags, const char *address,
+                             struct nidsd_error *err)
+{
+    flags->prometheus = true;
+    return add_override(flags, "prometheus.enabled", "yes", err) &&
+           (!address || add_override(flags, "prometheus.listen", address, err));
+}
+
 static void choose_command(struct nidsd_flags *flags, enum nidsd_command command)
 {
     flags->command = nidsd_max(flags->command, command);
@@ -249,6 +258,8 @@ static bool apply_flag(struct nidsd_flags *flags, int id, char *argument, struct
         flags->bench_flag = flag->name;
         return nidsd_bench_options_apply(&flags->bench, id - FLAG_OF_BENCH, argument, err);
     }
+    if (id == FLAG_PROMETHEUS)
+        return parse_prometheus(flags, argument, err);
     if (is_optional(flag->argument))
         return parse_back_end(flags, flag->name, argument, err);
     if (argument)
@@ -295,6 +306,15 @@ static char *take_optional_file(int argc, char **argv)
     return is_file ? argv[optind++] : NULL;
 }
 
+/* Likewise "--prometheus 9100". Any other word starts the filter. */
+static char *take_optional_address(int argc, char **argv)
+{
+    struct nidsd_listen_address address;
+    struct nidsd_error unused;
+    bool is_address = optind < argc && nidsd_listen_parse(argv[optind], &address, &unused);
+    return is_address ? argv[optind++] : NULL;
+}
+
 bool nidsd_flags_parse(struct nidsd_flags *flags, int argc, char **argv, struct nidsd_error *err)
 {
     char letters[2 * NIDSD_MAX_FLAGS + 3];
@@ -310,6 +330,8 @@ bool nidsd_flags_parse(struct nidsd_flags *flags, int argc, char **argv, struct 
             return refuse_flag(word, err);
         if (id == BENCH_FLAG(JSON) && !optarg)
             optarg = take_optional_file(argc, argv);
+        if (id == FLAG_PROMETHEUS && !optarg)
+            optarg = take_optional_address(argc, argv);
         if (id == ':' || (optarg && !*optarg))
             return nidsd_error_set(err, NIDSD_ERR_INVALID, "%s needs a value", word);
         bool is_word = id == 1;

@@ -65,6 +65,7 @@ struct nidsd_flags {
     bool single_thread;
     unsigned workers; /* 0 if not given */
     cpu_set_t cpus;   /* empty if not given */
+    bool prometheus;
     bool strict;
     bool profile_rules;
     struct nidsd_rule_id explained;

@@ -36,6 +36,19 @@ static void read_machine(struct nidsd_host_usage *usage)
     fclose(file);
 }
 
+uint64_t nidsd_host_resident_bytes(void)
+{
+    FILE *file = fopen("/proc/self/statm", "re");
+    if (!file)
+        return 0;
+    char line[256];
+    uint64_t pages = 0;
+    if (fgets(line, sizeof(line), file))
+        pages = strtoull(line + strcspn(line, " "), NULL, 10);
+    fclose(file);
+    return pages * sysconf(_SC_PAGESIZE);
+}
+
 struct nidsd_host_usage nidsd_host_usage_now(void)
 {
     struct rusage own = { 0 };

@@ -12,5 +12,7 @@ struct nidsd_host_usage {
     uint64_t max_rss; /* in bytes */
 };
 
+/* Of the process, at this moment. 0 without /proc. */
+uint64_t nidsd_host_resident_bytes(void);
 struct nidsd_host_usage nidsd_host_usage_now(void);
 struct nidsd_host_usage nidsd_host_usage_since(const struct nidsd_host_usage *start);

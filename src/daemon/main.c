@@ -12,6 +12,7 @@
 #include "daemon/filter_flags.h"
 #include "daemon/keyword_page.h"
 #include "daemon/live/live_run.h"
+#include "daemon/monitor/prometheus.h"
 #include "daemon/placement.h"
 #include "daemon/report/report.h"
 #include "daemon/settings_file.h"
@@ -48,6 +49,8 @@ static enum status load_settings(struct nidsd_settings *settings, const struct n
     if (!nidsd_priority_parse(nidsd_config_text(settings, NIDSD_CONFIG_PRIORITY), &priority, &err))
         return report(STATUS_USAGE, &err);
     if (!nidsd_shard_check(settings, &err))
+        return report(STATUS_USAGE, &err);
+    if (!nidsd_prometheus_check(settings, &err))
         return report(STATUS_USAGE, &err);
     if (!nidsd_filter_flags_apply(flags, settings, &err))
         return report(flags->filter_words.count ? STATUS_USAGE : STATUS_FAILED, &err);

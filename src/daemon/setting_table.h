@@ -25,6 +25,8 @@
     X(CPU_SET_HIGH, "threading.cpu-affinity.*.prio.high.N", TEXT, "", "", "At nice -2") \
     X(CPU_SET_DEFAULT, "threading.cpu-affinity.*.prio.default", CHOICE, "medium", "low|medium|high", "Which of these the other workers get") \
     X(THREAD_RATIO, "threading.detect-thread-ratio", TEXT, "1", "", "Workers for each core, unless their number is given") \
+    X(PROMETHEUS, "prometheus.enabled", BOOL, "no", "", "Serve a live sensor's metrics over HTTP") \
+    X(PROMETHEUS_LISTEN, "prometheus.listen", TEXT, "127.0.0.1:19917", "", "Where, as [ADDRESS:]PORT; without an address, on loopback") \
     X(STATS, "stats.enabled", BOOL, "yes", "", "Write stats records") \
     X(STATS_INTERVAL, "stats.interval", NUMBER, "8", "", "Seconds between them; 0 for only one, at the end")
 /* clang-format on */

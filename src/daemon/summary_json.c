@@ -196,6 +196,21 @@ static void render(const struct nidsd_totals *totals, const struct nidsd_rule_fi
     nidsd_json_end_record(json);
 }
 
+void nidsd_summary_figures(const struct nidsd_totals *totals, const struct nidsd_rule_files *rules,
+                           struct nidsd_json *json)
+{
+    nidsd_json_text(json, "nidsd_version", nidsd_version());
+    nidsd_json_number(json, "workers", totals->workers);
+    write_packets(&totals->all, nidsd_totals_report_loss(totals), json);
+    write_verdicts(totals, json);
+    nidsd_json_number(json, "events_lost", totals->events_lost);
+    nidsd_json_number(json, "alerts", nidsd_counts_engine(&totals->all, NIDSD_COUNTER_ALERTS));
+    write_counters(&totals->all, json);
+    write_interfaces(totals, json);
+    write_workers(totals, json);
+    write_host(&totals->host, json);
+}
+
 bool nidsd_summary_write(const char *folder, const struct nidsd_totals *totals,
                          const struct nidsd_rule_files *rules, struct nidsd_error *err)
 {

@@ -19,6 +19,7 @@ struct nidsd_counts {
     uint64_t port[NIDSD_PORT_COUNTER_COUNT];
     uint64_t *engine;    /* in the order of nidsd_counter_name() */
     size_t engine_count; /* 0 for an interface */
+    uint64_t counted_at; /* live, on the monotonic clock: by the worker or, in all, the reader */
 };
 
 struct nidsd_interface_totals {

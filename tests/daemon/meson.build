@@ -3,6 +3,7 @@ unit_tests += {
   'bench_report': [files('test_bench_report.c'), [program_dep]],
   'intake': [files('test_intake.c'), [program_dep]],
   'report': [files('test_report.c'), [program_dep]],
+  'monitor': [files('test_monitor.c'), [program_dep]],
   'sandbox': [files('test_sandbox.c'), [program_dep]],
   'shard': [files('test_shard.c'), [program_dep]],
   'threading': [files('test_threading.c'), [program_dep]],
@@ -12,6 +13,7 @@ unit_tests += {
 fuzzers += {
   'report': [files('fuzz_report.c'), [program_dep]],
   'saved_files': [files('fuzz_saved_files.c'), [program_dep]],
+  'scrape': [files('fuzz_scrape.c'), [program_dep]],
   'snort_settings': [files('fuzz_snort_settings.c'), [program_dep]],
   'yaml': [files('fuzz_yaml.c'), [program_dep]],
 }

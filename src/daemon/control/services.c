@@ -3,6 +3,7 @@
 #include <sys/eventfd.h>
 
 #include "daemon/clock.h"
+#include "daemon/monitor/prometheus.h"
 #include "daemon/signals.h"
 
 /* Leaves *server NULL if the settings do not ask for the service. */
@@ -10,6 +11,7 @@ typedef bool open_service(struct nidsd_sensor *sensor, struct nidsd_server **ser
                           struct nidsd_error *err);
 
 static open_service *const known_services[] = {
+    nidsd_prometheus_open,
     NULL,
 };
 _Static_assert(NIDSD_COUNT_OF(known_services) <= NIDSD_MAX_SERVICES, "too many services");

@@ -233,7 +233,9 @@ void nidsd_crew_read_counts(struct nidsd_crew *crew)
         memcpy(counts->port, crew->retired_by_worker[i], sizeof(port_counts));
         memcpy(counts->engine, crew->shifts[i].published.engine,
                counts->engine_count * sizeof(*counts->engine));
+        counts->counted_at = crew->shifts[i].published.counted_at;
     }
+    totals->all.counted_at = crew->shifts[crew->workers].published.counted_at;
     for (size_t i = 0; i < crew->config.channel_count; i++)
         read_channel(crew, &crew->config.channels[i], totals);
     pthread_mutex_unlock(&crew->orders.lock);

@@ -142,6 +142,7 @@ static bool set_up(struct live_run *run, struct nidsd_settings *settings, struct
         err);
     if (!run->crew)
         return false;
+    run->sensor.crew = run->crew;
     for (size_t i = 0; i < run->layout.link_count; i++) {
         advise(run, &run->channels[i]);
         if (!start_channel(run, &run->channels[i], err))

@@ -21,6 +21,7 @@ void nidsd_shift_publish(struct nidsd_shift *shift)
         memcpy(sources[i]->published, sources[i]->counters, sizeof(sources[i]->counters));
     if (shift->inspector.worker)
         nidsd_inspector_read(&shift->inspector, &shift->published);
+    shift->published.counted_at = nidsd_clock_ns(CLOCK_MONOTONIC);
     pthread_mutex_unlock(&shift->orders->lock);
 }
 
