@@ -39,6 +39,7 @@ trial_needs=(
 ecosystem_needs=(
     prometheus:promtool
     python3-venv
+    logrotate:logrotate
 )
 # shellcheck disable=SC2034
 python_needs=(
@@ -86,6 +87,14 @@ install_python() {
     [ -x "$python_tools/bin/pip" ] || quietly python3 -m venv "$python_tools"
     quietly "$python_tools/bin/pip" install "$@"
     PATH=$PATH:$python_tools/bin
+}
+
+install_suricatasc() {
+    command -v suricatasc >/dev/null && return 0
+    local folder=$root/build/suricatasc
+    PATH=$PATH:$folder/bin
+    # Without it, its tests are skipped, or fail where all must run.
+    [ -x "$folder/bin/suricatasc" ] || quietly "$root/tools/fetch_suricatasc.sh" "$folder" || true
 }
 
 # configure [MESON OPTION]...

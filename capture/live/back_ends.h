@@ -10,6 +10,9 @@ struct nidsd_back_end {
     const char *ring_setting; /* what to raise when its ring overflows */
     bool steers_itself;       /* no card chooses the queues, so all of its links choose alike */
     bool uses_kernel_names;   /* its ports are the kernel's interfaces */
+    /* A bit for each capability that it needs once its links are open, and to open one again. */
+    uint64_t needs_to_run;
+    uint64_t needs_to_reopen;
 };
 
 /* The first is the default. Ends with one that has no name. */

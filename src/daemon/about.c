@@ -5,14 +5,11 @@
 
 #include "capture/live/back_ends.h"
 
-/* The release whose rules nidsd takes. */
-#define SURICATA_VERSION "8.0.8"
-
 void nidsd_print_version(const char *program, FILE *out)
 {
     /* suricata-update chooses the rules to download by the first number. */
     if (strcmp(basename(program), "suricata") == 0)
-        fprintf(out, "Compatible with Suricata version " SURICATA_VERSION " (nidsd %s)\n",
+        fprintf(out, "Compatible with Suricata version " NIDSD_SURICATA_VERSION " (nidsd %s)\n",
                 nidsd_version());
     else
         fprintf(out, "nidsd %s\n", nidsd_version());

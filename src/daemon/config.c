@@ -148,13 +148,38 @@ static void print_setting(const char *key, const char *value, FILE *out)
     fputc('\n', out);
 }
 
+static void name_variable(const struct nidsd_stock_variable *variable, char key[NIDSD_KEY_SIZE])
+{
+    const char *group = variable->kind == NIDSD_RANGE_ADDRESSES ? "address" : "port";
+    snprintf(key, NIDSD_KEY_SIZE, "vars.%s-groups.%s", group, variable->name);
+}
+
+static bool has_plain_default(const struct nidsd_setting_info *row)
+{
+    return *row->fallback && !strpbrk(row->key, "*N");
+}
+
+const char *nidsd_config_in_force(const struct nidsd_settings *settings, const char *key)
+{
+    const char *given = nidsd_settings_lookup(settings, key);
+    if (given)
+        return given;
+    for (size_t i = 0; nidsd_stock_variable(i); i++) {
+        char name[NIDSD_KEY_SIZE];
+        name_variable(nidsd_stock_variable(i), name);
+        if (strcmp(name, key) == 0)
+            return nidsd_stock_variable(i)->value;
+    }
+    const struct nidsd_setting_info *row = nidsd_config_find(key);
+    return row && has_plain_default(row) ? row->fallback : NULL;
+}
+
 static void print_stock_variables(const struct nidsd_settings *settings, FILE *out)
 {
     for (size_t i = 0; nidsd_stock_variable(i); i++) {
         const struct nidsd_stock_variable *variable = nidsd_stock_variable(i);
-        const char *group = variable->kind == NIDSD_RANGE_ADDRESSES ? "address" : "port";
         char key[NIDSD_KEY_SIZE];
-        snprintf(key, sizeof(key), "vars.%s-groups.%s", group, variable->name);
+        name_variable(variable, key);
         if (!nidsd_settings_lookup(settings, key))
             print_setting(key, variable->value, out);
     }
@@ -169,8 +194,7 @@ void nidsd_config_dump(const struct nidsd_settings *settings, FILE *out)
         const struct nidsd_config_table *table = &nidsd_config_tables[i];
         for (const struct nidsd_setting_info *row = table->rows; row < table->rows + table->count;
              row++) {
-            bool family = strpbrk(row->key, "*N") != NULL;
-            if (!family && *row->fallback && !nidsd_settings_lookup(settings, row->key))
+            if (has_plain_default(row) && !nidsd_settings_lookup(settings, row->key))
                 print_setting(row->key, row->fallback, out);
         }
     }

@@ -49,6 +49,8 @@ bool nidsd_config_given(const struct nidsd_settings *settings, enum nidsd_config
 const char *nidsd_config_text(const struct nidsd_settings *settings, enum nidsd_config_id id);
 uint64_t nidsd_config_number(const struct nidsd_settings *settings, enum nidsd_config_id id);
 
+/* What --dump-config would show for the key, or NULL. */
+const char *nidsd_config_in_force(const struct nidsd_settings *settings, const char *key);
 /* "key = value" lines: what was given, then the defaults of the rest. */
 void nidsd_config_dump(const struct nidsd_settings *settings, FILE *out);
 /* The reference page, in Markdown. */

@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "daemon/clock.h"
+#include "output/calendar.h"
 
 #define ERASE_LINE "\r\033[K"
 
@@ -17,6 +19,22 @@ enum {
 };
 
 static atomic_bool warned;
+static atomic_int record = -1;
+static atomic_bool only_recorded;
+
+void nidsd_console_keep_record(int fd, bool alone)
+{
+    record = fd;
+    only_recorded = alone;
+}
+
+static void write_record(const char *label, const char *text)
+{
+    struct nidsd_calendar calendar = { 0 };
+    struct nidsd_time_text now;
+    nidsd_calendar_text(&calendar, nidsd_clock_ns(CLOCK_REALTIME), &now);
+    dprintf(record, "%.*s nidsd: %s%s\n", (int)sizeof(now), (const char *)&now, label, text);
+}
 
 bool nidsd_console_is_terminal(void)
 {
@@ -31,6 +49,10 @@ __attribute__((format(printf, 2, 0))) static void say(const char *label, const c
     char printable[LONGEST_MESSAGE];
     vsnprintf(raw, sizeof(raw), format, args);
     nidsd_text_printable(printable, sizeof(printable), nidsd_slice_text(raw));
+    if (record >= 0)
+        write_record(label, printable);
+    if (only_recorded)
+        return;
     const char *over_progress_bar = nidsd_console_is_terminal() ? ERASE_LINE : "";
     fprintf(stderr, "%snidsd: %s%s\n", over_progress_bar, label, printable);
 }

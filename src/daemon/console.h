@@ -8,6 +8,9 @@ __attribute__((format(printf, 1, 2))) void nidsd_note(const char *format, ...);
 __attribute__((format(printf, 1, 2))) void nidsd_warn(const char *format, ...);
 __attribute__((format(printf, 1, 2))) bool nidsd_fail(const char *format, ...);
 
+/* Messages also go to this file, with their times; or, with "alone", only there. */
+void nidsd_console_keep_record(int fd, bool alone);
+
 /* Whether there has been a warning, which --strict turns into a failure. */
 bool nidsd_warned(void);
 

@@ -78,7 +78,7 @@ static bool set_up(struct file_run *run, struct nidsd_error *err)
     unsigned workers = nidsd_run_fixed_workers(common);
     if (workers == 0)
         workers = nidsd_placement_suggest(&common->placement, MAX_DEFAULT_WORKERS);
-    if (!nidsd_run_set_up(common, workers, 0, err))
+    if (!nidsd_run_set_up(common, workers, 0, err) || !nidsd_run_drop_privileges(common, 0, err))
         return false;
     nidsd_signals_hold(true);
     run->team =
@@ -193,7 +193,9 @@ bool nidsd_run_files(const struct nidsd_flags *flags, const struct nidsd_setting
         .filter.expression = nidsd_config_text(settings, NIDSD_CONFIG_FILTER),
     };
     struct nidsd_error err;
-    bool done = (prepare_inputs(&run, &err) && set_up(&run, &err)) || nidsd_fail("%s", err.text);
+    bool done = (nidsd_process_start(&run.common.process, flags, settings, &err) &&
+                 prepare_inputs(&run, &err) && set_up(&run, &err)) ||
+                nidsd_fail("%s", err.text);
     if (done) {
         nidsd_run_begin(&run.common, "");
         done = conclude(&run, read_inputs(&run));

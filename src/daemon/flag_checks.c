@@ -23,6 +23,10 @@ static bool check_combination(const struct nidsd_flags *flags, struct nidsd_erro
     if (flags->filter_file && flags->filter_words.count)
         return nidsd_error_set(err, NIDSD_ERR_INVALID,
                                "give the filter with -F or as words, not both");
+    if ((flags->daemon || flags->needs_socket) && flags->command == NIDSD_COMMAND_RUN &&
+        !nidsd_flags_are_live(flags))
+        return nidsd_error_set(err, NIDSD_ERR_INVALID, "%s is for live capture, such as -i IFACE",
+                               flags->daemon ? "-D" : "--unix-socket");
     bool has_source = flags->inputs.count || nidsd_flags_are_live(flags);
     if (!has_source && flags->filter_words.count)
         return nidsd_error_set(err, NIDSD_ERR_INVALID,

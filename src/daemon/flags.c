@@ -146,6 +146,13 @@ static bool parse_prometheus(struct nidsd_flags *flags, const char *address,
            (!address || add_override(flags, "prometheus.listen", address, err));
 }
 
+static bool parse_socket(struct nidsd_flags *flags, const char *file, struct nidsd_error *err)
+{
+    flags->needs_socket = true;
+    return add_override(flags, "unix-command.enabled", "yes", err) &&
+           (!file || add_override(flags, "unix-command.filename", file, err));
+}
+
 static void choose_command(struct nidsd_flags *flags, enum nidsd_command command)
 {
     flags->command = nidsd_max(flags->command, command);
@@ -168,6 +175,9 @@ static bool apply_argument(struct nidsd_flags *flags, int id, char *argument,
         return parse_queues(flags, text, err);
     case FLAG_DIVERT:
         flags->divert = text;
+        return true;
+    case FLAG_PID_FILE:
+        flags->pid_file = text;
         return true;
     case 'F':
         flags->filter_file = text;
@@ -213,6 +223,9 @@ static bool apply_argument(struct nidsd_flags *flags, int id, char *argument,
 static void apply_switch(struct nidsd_flags *flags, int id)
 {
     switch (id) {
+    case 'D':
+        flags->daemon = true;
+        break;
     case FLAG_STRICT:
         flags->strict = true;
         break;
@@ -260,6 +273,8 @@ static bool apply_flag(struct nidsd_flags *flags, int id, char *argument, struct
     }
     if (id == FLAG_PROMETHEUS)
         return parse_prometheus(flags, argument, err);
+    if (id == FLAG_UNIX_SOCKET)
+        return parse_socket(flags, argument, err);
     if (is_optional(flag->argument))
         return parse_back_end(flags, flag->name, argument, err);
     if (argument)

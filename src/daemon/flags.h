@@ -66,6 +66,9 @@ struct nidsd_flags {
     unsigned workers; /* 0 if not given */
     cpu_set_t cpus;   /* empty if not given */
     bool prometheus;
+    bool daemon;
+    const char *pid_file;
+    bool needs_socket;
     bool strict;
     bool profile_rules;
     struct nidsd_rule_id explained;

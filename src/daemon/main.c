@@ -7,6 +7,7 @@
 #include "daemon/bench/bench.h"
 #include "daemon/config.h"
 #include "daemon/console.h"
+#include "daemon/control/process.h"
 #include "daemon/explain.h"
 #include "daemon/file_run.h"
 #include "daemon/filter_flags.h"
@@ -17,6 +18,7 @@
 #include "daemon/report/report.h"
 #include "daemon/settings_file.h"
 #include "daemon/shard.h"
+#include "daemon/signals.h"
 #include "daemon/unused.h"
 
 enum status {
@@ -51,6 +53,8 @@ static enum status load_settings(struct nidsd_settings *settings, const struct n
     if (!nidsd_shard_check(settings, &err))
         return report(STATUS_USAGE, &err);
     if (!nidsd_prometheus_check(settings, &err))
+        return report(STATUS_USAGE, &err);
+    if (!nidsd_process_check(settings, &err))
         return report(STATUS_USAGE, &err);
     if (!nidsd_filter_flags_apply(flags, settings, &err))
         return report(flags->filter_words.count ? STATUS_USAGE : STATUS_FAILED, &err);
@@ -87,6 +91,8 @@ static bool use_settings(struct nidsd_settings *settings, const struct nidsd_fla
 
 static enum status run_with_settings(const struct nidsd_flags *flags)
 {
+    if (flags->command == NIDSD_COMMAND_RUN && nidsd_flags_are_live(flags))
+        nidsd_signals_handle_live();
     struct nidsd_settings *settings = nidsd_settings_new();
     if (!settings) {
         nidsd_fail("out of memory");

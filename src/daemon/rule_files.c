@@ -39,6 +39,8 @@ static void hear_problem(void *user, enum nidsd_load_outcome outcome, const char
         .outcome = outcome,
         .message = nidsd_arena_text(&rules->messages, nidsd_slice_text(message)),
     };
+    if (rules->ruleset && rules->ruleset->rules.refused.length)
+        problem.rule = nidsd_arena_text(&rules->messages, rules->ruleset->rules.refused);
     bool kept = problem.message && NIDSD_VECTOR_PUSH(&rules->problems, &problem);
     if (++rules->problem_counts[outcome] <= PROBLEMS_PRINTED || rules->print_all || !kept)
         nidsd_warn("%s%s", message, endings[outcome]);

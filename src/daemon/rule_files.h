@@ -9,6 +9,7 @@
 struct nidsd_rule_problem {
     enum nidsd_load_outcome outcome;
     const char *message;
+    const char *rule; /* the line that was left out, or NULL */
 };
 
 struct nidsd_rule_files {

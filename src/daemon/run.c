@@ -1,7 +1,7 @@
 #include "daemon/run.h"
 
-#include <errno.h>
 #include <limits.h>
+#include <linux/capability.h>
 #include <malloc.h>
 #include <sys/stat.h>
 
@@ -14,10 +14,6 @@
 #include "daemon/stats.h"
 #include "daemon/summary.h"
 
-enum {
-    LOG_FOLDER_MODE = 0750
-};
-
 static void hear_of_logs(void *user, enum nidsd_log_news news, const char *message)
 {
     if (news == NIDSD_LOG_ERROR)
@@ -26,24 +22,6 @@ static void hear_of_logs(void *user, enum nidsd_log_news news, const char *messa
         nidsd_warn("%s", message);
     else
         nidsd_note("%s", message);
-}
-
-static bool make_folder(const char *folder, struct nidsd_error *err)
-{
-    char path[PATH_MAX];
-    size_t length = strlen(folder);
-    if (length == 0 || length >= sizeof(path))
-        return nidsd_error_set(err, NIDSD_ERR_INVALID,
-                               "the log folder's path is empty or too long");
-    for (size_t end = 1; end <= length; end++) {
-        if (folder[end] != '/' && end < length)
-            continue;
-        snprintf(path, end + 1, "%s", folder);
-        if (mkdir(path, LOG_FOLDER_MODE) != 0 && errno != EEXIST)
-            return nidsd_error_set(err, NIDSD_ERR_SYSTEM, "cannot create the log folder %s: %s",
-                                   folder, strerror(errno));
-    }
-    return true;
 }
 
 static bool are_one_file(const char *path, const char *other)
@@ -108,7 +86,8 @@ static void settle_heap(void)
 bool nidsd_run_set_up(struct nidsd_run *run, unsigned workers, size_t interfaces,
                       struct nidsd_error *err)
 {
-    if (!nidsd_rule_files_load(&run->rules, run->settings, run->flags, err) ||
+    if (!nidsd_process_use_files(&run->process, run->settings, err) ||
+        !nidsd_rule_files_load(&run->rules, run->settings, run->flags, err) ||
         !passes_strict(run, err))
         return false;
     if (!nidsd_totals_init(&run->totals, run->rules.ruleset, workers, interfaces))
@@ -120,7 +99,7 @@ bool nidsd_run_set_up(struct nidsd_run *run, unsigned workers, size_t interfaces
     }
     tzset();
     nidsd_placement_settle(&run->placement, workers);
-    if (run->log_folder && (!make_folder(run->log_folder, err) ||
+    if (run->log_folder && (!nidsd_process_make_log_folder(&run->process, run->log_folder, err) ||
                             !nidsd_placement_enter_management(&run->placement, err)))
         return false;
     run->states = nidsd_state_files_open(run->rules.ruleset, run->settings,
@@ -135,6 +114,16 @@ bool nidsd_run_set_up(struct nidsd_run *run, unsigned workers, size_t interfaces
         nidsd_ruleset_forget_texts(run->rules.ruleset);
     settle_heap();
     return run->logs && (!run->log_folder || add_packet_log(run, err));
+}
+
+bool nidsd_run_drop_privileges(const struct nidsd_run *run, uint64_t kept, struct nidsd_error *err)
+{
+    /* Workers inherit a priority that was given, but take a high rank for themselves. */
+    const struct nidsd_placement *placement = &run->placement;
+    if (!placement->priority.given && (placement->default_rank == NIDSD_RANK_HIGH ||
+                                       CPU_COUNT(&placement->ranked[NIDSD_RANK_HIGH])))
+        kept |= UINT64_C(1) << CAP_SYS_NICE;
+    return nidsd_identity_become(&run->process.identity, kept, err);
 }
 
 void nidsd_run_announce(const struct nidsd_run *run, const char *news, const char *detail)
@@ -215,4 +204,5 @@ void nidsd_run_release(struct nidsd_run *run)
     nidsd_state_files_free(run->states);
     nidsd_totals_release(&run->totals);
     nidsd_rule_files_release(&run->rules);
+    nidsd_process_release(&run->process);
 }

@@ -1,6 +1,7 @@
 /* What every run does, whether it reads files or interfaces: its start and its end. */
 #pragma once
 
+#include "daemon/control/process.h"
 #include "daemon/placement.h"
 #include "daemon/rule_files.h"
 #include "daemon/state_files.h"
@@ -13,6 +14,7 @@ struct nidsd_run {
     const struct nidsd_settings *settings;
     const char *log_folder; /* NULL to touch no log */
 
+    struct nidsd_process process;
     struct nidsd_placement placement;
     struct nidsd_rule_files rules;
     struct nidsd_state_files *states;
@@ -30,6 +32,8 @@ unsigned nidsd_run_fixed_workers(const struct nidsd_run *run);
 /* With the placement planned: loads the rules and opens the logs. No interfaces means files. */
 bool nidsd_run_set_up(struct nidsd_run *run, unsigned workers, size_t interfaces,
                       struct nidsd_error *err);
+/* Before any worker starts. "kept" has a bit for each capability that capture still needs. */
+bool nidsd_run_drop_privileges(const struct nidsd_run *run, uint64_t kept, struct nidsd_error *err);
 void nidsd_run_announce(const struct nidsd_run *run, const char *news, const char *detail);
 /* Starts the clocks, and says "engine started". */
 void nidsd_run_begin(struct nidsd_run *run, const char *detail);

@@ -27,6 +27,15 @@
     X(THREAD_RATIO, "threading.detect-thread-ratio", TEXT, "1", "", "Workers for each core, unless their number is given") \
     X(PROMETHEUS, "prometheus.enabled", BOOL, "no", "", "Serve a live sensor's metrics over HTTP") \
     X(PROMETHEUS_LISTEN, "prometheus.listen", TEXT, "127.0.0.1:19917", "", "Where, as [ADDRESS:]PORT; without an address, on loopback") \
+    X(SOCKET, "unix-command.enabled", CHOICE, "auto", "no|yes|auto", "Whether a live sensor has a control socket; with yes, a failure to open it is a warning") \
+    X(SOCKET_FILE, "unix-command.filename", TEXT, "nidsd-command.socket", "", "Its path; a name without a slash is in the log folder") \
+    X(PID_FILE, "pid-file", TEXT, "", "", "Where a live sensor writes its process id") \
+    X(USER, "run-as.user", TEXT, "", "", "The user, by name or number, to become once capture is open") \
+    X(GROUP, "run-as.group", TEXT, "", "", "The group; unset, the user's own") \
+    X(REOPEN_LINKS, "run-as.reopen-links", BOOL, "yes", "", "Keep the capabilities that it takes to open an interface again") \
+    X(UMASK, "umask", TEXT, "", "", "An octal mask that narrows the modes of new files; unset, the inherited one") \
+    X(MESSAGE_FILE, "logging.outputs.N.file.filename", TEXT, "nidsd.log", "", "With -D, the file in the log folder that takes the messages") \
+    X(MESSAGE_FILE_ENABLED, "logging.outputs.N.file.enabled", BOOL, "yes", "", "With no, they go to the default file") \
     X(STATS, "stats.enabled", BOOL, "yes", "", "Write stats records") \
     X(STATS_INTERVAL, "stats.interval", NUMBER, "8", "", "Seconds between them; 0 for only one, at the end")
 /* clang-format on */

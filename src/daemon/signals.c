@@ -32,7 +32,14 @@ void nidsd_signals_hold(bool held)
     sigemptyset(&signals);
     sigaddset(&signals, SIGINT);
     sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGHUP);
+    sigaddset(&signals, SIGUSR2);
     pthread_sigmask(held ? SIG_BLOCK : SIG_UNBLOCK, &signals, NULL);
+}
+
+void nidsd_request_stop(void)
+{
+    arrived[SIGTERM] = true;
 }
 
 bool nidsd_stop_requested(void)

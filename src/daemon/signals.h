@@ -10,6 +10,8 @@ void nidsd_signals_handle(void);
 void nidsd_signals_handle_live(void);
 /* Threads inherit the mask, so the signals are held while any might start. */
 void nidsd_signals_hold(bool held);
+/* As if SIGTERM had come. */
+void nidsd_request_stop(void);
 bool nidsd_stop_requested(void);
 /* Whether one of those two has come since the last call. */
 bool nidsd_signal_taken(int number);

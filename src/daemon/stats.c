@@ -5,6 +5,7 @@
 
 #include "daemon/clock.h"
 #include "daemon/ledger.h"
+#include "output/eve/eve.h"
 
 enum {
     OTHER_ITEMS = 12, /* those that are added by name, below */
@@ -77,8 +78,10 @@ static void fill_groups(struct nidsd_stat_group *groups, struct part *parts, siz
     }
 }
 
-void nidsd_stats_log(struct nidsd_logger *logger, const struct nidsd_ruleset *ruleset,
-                     const struct nidsd_totals *totals)
+typedef void stats_sink(void *user, const struct nidsd_stats *stats);
+
+static void gather(const struct nidsd_ruleset *ruleset, const struct nidsd_totals *totals,
+                   stats_sink *sink, void *user)
 {
     size_t workers = totals->interface_count ? totals->workers : 0;
     size_t count = totals->interface_count + workers;
@@ -98,10 +101,32 @@ void nidsd_stats_log(struct nidsd_logger *logger, const struct nidsd_ruleset *ru
         };
         add_totals(&stats.totals, totals);
         fill_groups(groups, parts, count, totals);
-        nidsd_logger_stats(logger, &stats);
-        nidsd_logger_flush(logger);
+        sink(user, &stats);
     }
     free(groups);
     free(parts);
     free(items);
+}
+
+static void to_logger(void *logger, const struct nidsd_stats *stats)
+{
+    nidsd_logger_stats(logger, stats);
+    nidsd_logger_flush(logger);
+}
+
+void nidsd_stats_log(struct nidsd_logger *logger, const struct nidsd_ruleset *ruleset,
+                     const struct nidsd_totals *totals)
+{
+    gather(ruleset, totals, to_logger, logger);
+}
+
+static void to_json(void *json, const struct nidsd_stats *stats)
+{
+    nidsd_eve_stats_members(stats, true, json);
+}
+
+void nidsd_stats_write(struct nidsd_json *json, const struct nidsd_ruleset *ruleset,
+                       const struct nidsd_totals *totals)
+{
+    gather(ruleset, totals, to_json, json);
 }

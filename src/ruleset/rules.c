@@ -243,7 +243,9 @@ bool nidsd_rules_add(struct nidsd_rules *rules, enum nidsd_text_kind kind, const
         name_look_alikes(line, err);
         if (rules->observer)
             tell(rules, kind, line, err);
+        rules->refused = nidsd_slice_trim(line);
         reject_line(rules, kind, err);
+        rules->refused.length = 0;
     }
     ok = ok && !lines.failed;
     nidsd_lines_release(&lines);

@@ -68,6 +68,7 @@ struct nidsd_rules {
     /* The line being read. */
     const char *file;
     unsigned line;
+    struct nidsd_slice refused; /* that line, while the callback hears that it is left out */
     enum nidsd_dialect dialect; /* of its file */
     bool dialect_given;         /* by the setting, so no rule can show another */
     bool mixed;                 /* the file has a Snort 3 rule among others */

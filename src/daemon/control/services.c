@@ -3,6 +3,7 @@
 #include <sys/eventfd.h>
 
 #include "daemon/clock.h"
+#include "daemon/control/socket.h"
 #include "daemon/monitor/prometheus.h"
 #include "daemon/signals.h"
 
@@ -11,6 +12,7 @@ typedef bool open_service(struct nidsd_sensor *sensor, struct nidsd_server **ser
                           struct nidsd_error *err);
 
 static open_service *const known_services[] = {
+    nidsd_socket_open,
     nidsd_prometheus_open,
     NULL,
 };

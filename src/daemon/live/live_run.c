@@ -123,12 +123,35 @@ static bool start_channel(struct live_run *run, struct nidsd_channel *channel,
     return true;
 }
 
+static uint64_t needed_capabilities(const struct live_run *run)
+{
+    const struct nidsd_back_end *back_end = run->layout.back_end;
+    bool reopens = nidsd_config_number(run->common.settings, NIDSD_CONFIG_REOPEN_LINKS);
+    return back_end->needs_to_run | (reopens ? back_end->needs_to_reopen : 0);
+}
+
+static bool start_capture(struct live_run *run, struct nidsd_error *err)
+{
+    /* A card's files, and the hugepages, are root's. */
+    nidsd_identity_use_for_files(&run->common.process.identity, false);
+    for (size_t i = 0; i < run->layout.link_count; i++) {
+        advise(run, &run->channels[i]);
+        if (!start_channel(run, &run->channels[i], err))
+            return false;
+    }
+    return nidsd_run_drop_privileges(&run->common, needed_capabilities(run), err) &&
+           nidsd_crew_start(run->crew, err);
+}
+
 static bool set_up(struct live_run *run, struct nidsd_settings *settings, struct nidsd_error *err)
 {
     struct nidsd_run *common = &run->common;
     unsigned workers;
     if (run->alarm < 0)
         return nidsd_error_set(err, NIDSD_ERR_SYSTEM, "eventfd: %s", strerror(errno));
+    if (!nidsd_process_start(&common->process, common->flags, settings, err))
+        return false;
+    nidsd_systemd_open(&run->sensor.systemd);
     if (!nidsd_layout_plan(&run->layout, common->flags, settings, err) ||
         !nidsd_placement_plan(&common->placement, common->flags, settings, err) ||
         !open_links(run, &workers, err) ||
@@ -140,15 +163,8 @@ static bool set_up(struct live_run *run, struct nidsd_settings *settings, struct
         &(struct nidsd_crew_config){ common, run->channels, run->layout.link_count,
                                      run->layout.back_end->steers_itself, run->divert, run->alarm },
         err);
-    if (!run->crew)
-        return false;
     run->sensor.crew = run->crew;
-    for (size_t i = 0; i < run->layout.link_count; i++) {
-        advise(run, &run->channels[i]);
-        if (!start_channel(run, &run->channels[i], err))
-            return false;
-    }
-    return nidsd_crew_start(run->crew, err);
+    return run->crew && start_capture(run, err);
 }
 
 static void begin(struct live_run *run)
@@ -169,8 +185,9 @@ static void begin(struct live_run *run)
     }
     if (out)
         fclose(out);
-    nidsd_signals_handle_live();
     nidsd_run_begin(&run->common, detail);
+    nidsd_systemd_enter(&run->sensor.systemd, NIDSD_SERVICE_READY);
+    nidsd_background_detach(&run->common.process.background);
 }
 
 static void watch_carriers(struct live_run *run)
@@ -237,7 +254,7 @@ static void take_stock(struct live_run *run)
 static void obey_signals(struct live_run *run)
 {
     if (nidsd_signal_taken(SIGHUP))
-        nidsd_logs_reopen(run->common.logs);
+        nidsd_sensor_reopen_logs(&run->sensor);
     if (nidsd_signal_taken(SIGUSR2))
         nidsd_warn("SIGUSR2 is ignored; restart nidsd to load other rules");
 }
@@ -255,8 +272,11 @@ static bool supervise(struct live_run *run, struct nidsd_error *err)
         if (shows_status)
             nidsd_watch_draw(&run->watch, &run->common.totals);
         run->sensor.hands_off = nidsd_crew_hands_off(run->crew);
+        nidsd_sensor_report(&run->sensor);
         nidsd_services_attend(&run->services, run->alarm, ROUND_MS);
-        ok = mend_channels(run, err);
+        if (run->sensor.failed)
+            *err = run->sensor.fault;
+        ok = !run->sensor.failed && mend_channels(run, err);
     }
     if (shows_status)
         nidsd_status_line("");
@@ -266,6 +286,8 @@ static bool supervise(struct live_run *run, struct nidsd_error *err)
 /* The links close first: an inline one then holds nothing back while the logs are written. */
 static bool conclude(struct live_run *run, bool ran_well)
 {
+    nidsd_systemd_enter(&run->sensor.systemd, NIDSD_SERVICE_STOPPING);
+    nidsd_services_close(&run->services);
     nidsd_crew_stop(run->crew, true);
     for (size_t i = 0; i < run->layout.link_count; i++) {
         struct nidsd_channel remains;
@@ -290,6 +312,7 @@ static void tear_down(struct live_run *run)
     if (ops && ops->shut_down)
         ops->shut_down();
     nidsd_divert_close(run->divert);
+    nidsd_systemd_close(&run->sensor.systemd);
     if (run->alarm >= 0)
         close(run->alarm);
     nidsd_run_release(&run->common);

@@ -44,6 +44,7 @@ static uint64_t keep_up(struct nidsd_shift *shift)
         nidsd_logger_flush(shift->inspector.logger);
         nidsd_vitals_note_usage(&shift->vitals, shift->inspector.worker);
     }
+    shift->vitals.rounds++;
     nidsd_shift_publish(shift);
     return nidsd_clock_steady() + upkeep_interval;
 }

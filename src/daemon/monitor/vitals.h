@@ -9,6 +9,7 @@
 struct nidsd_vitals {
     struct nidsd_load load;
     struct nidsd_recent_alerts alerts;
+    _Atomic uint64_t rounds; /* it grows while the thread is not stuck */
     _Atomic uint64_t flows;
     _Atomic uint64_t used[NIDSD_MEMCAP_COUNT];
     _Atomic uint64_t limit[NIDSD_MEMCAP_COUNT];

@@ -171,5 +171,7 @@ void nidsd_eve_app_protocols(const struct nidsd_flow *flow, struct nidsd_json *j
 void nidsd_eve_flow_counts(struct nidsd_eve *eve, const struct nidsd_flow *flow,
                            struct nidsd_json *json);
 
+void nidsd_eve_stats_members(const struct nidsd_stats *stats, bool with_zeros,
+                             struct nidsd_json *json);
 bool nidsd_eve_stats(struct nidsd_eve *eve, const struct nidsd_stats *stats,
                      struct nidsd_json *json);

@@ -67,7 +67,7 @@ static void write_entries(const struct nidsd_stat *entries, size_t count,
 }
 
 /* With a rule set, its counts are among the members. */
-static void write_members(const struct nidsd_eve *eve, const struct nidsd_stat_group *group,
+static void write_members(bool with_zeros, const struct nidsd_stat_group *group,
                           const struct nidsd_ruleset *ruleset, struct nidsd_json *json)
 {
     struct nidsd_stat *entries = calloc(group->count + 1, sizeof(*entries));
@@ -79,7 +79,7 @@ static void write_members(const struct nidsd_eve *eve, const struct nidsd_stat_g
     if (ruleset)
         entries[count++].name = engines;
     for (size_t i = 0; i < group->count; i++) {
-        if (group->items[i].value || eve->stats_zeros)
+        if (group->items[i].value || with_zeros)
             entries[count++] = group->items[i];
     }
     nidsd_sort(entries, count, sizeof(*entries), compare_entries);
@@ -87,9 +87,8 @@ static void write_members(const struct nidsd_eve *eve, const struct nidsd_stat_g
     free(entries);
 }
 
-static void write_groups(const struct nidsd_eve *eve, const char *key,
-                         const struct nidsd_stat_group *groups, size_t count,
-                         struct nidsd_json *json)
+static void write_groups(bool with_zeros, const char *key, const struct nidsd_stat_group *groups,
+                         size_t count, struct nidsd_json *json)
 {
     if (count == 0)
         return;
@@ -97,10 +96,19 @@ static void write_groups(const struct nidsd_eve *eve, const char *key,
     for (size_t i = 0; i < count; i++) {
         nidsd_json_escaped_key(json, nidsd_slice_text(groups[i].name));
         nidsd_json_object(json, NULL);
-        write_members(eve, &groups[i], NULL, json);
+        write_members(with_zeros, &groups[i], NULL, json);
         nidsd_json_end_object(json);
     }
     nidsd_json_end_object(json);
+}
+
+void nidsd_eve_stats_members(const struct nidsd_stats *stats, bool with_zeros,
+                             struct nidsd_json *json)
+{
+    nidsd_json_number(json, "uptime", stats->uptime);
+    write_members(with_zeros, &stats->totals, stats->ruleset, json);
+    write_groups(with_zeros, "interfaces", stats->interfaces, stats->interface_count, json);
+    write_groups(with_zeros, "threads", stats->workers, stats->worker_count, json);
 }
 
 bool nidsd_eve_stats(struct nidsd_eve *eve, const struct nidsd_stats *stats,
@@ -110,10 +118,7 @@ bool nidsd_eve_stats(struct nidsd_eve *eve, const struct nidsd_stats *stats,
     nidsd_eve_time(eve, "timestamp", stats->time_ns, json);
     nidsd_eve_word(json, "event_type", "stats");
     nidsd_json_object(json, "stats");
-    nidsd_json_number(json, "uptime", stats->uptime);
-    write_members(eve, &stats->totals, stats->ruleset, json);
-    write_groups(eve, "interfaces", stats->interfaces, stats->interface_count, json);
-    write_groups(eve, "threads", stats->workers, stats->worker_count, json);
+    nidsd_eve_stats_members(stats, eve->stats_zeros, json);
     nidsd_json_end_object(json);
     nidsd_eve_footer(eve, json);
     return true;

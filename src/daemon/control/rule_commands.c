@@ -1,0 +1,67 @@
+#include "daemon/control/rule_commands.h"
+
+#include "base/text.h"
+#include "daemon/live/reload.h"
+#include "output/calendar.h"
+
+/* Suricata lists an engine for each tenant. */
+static void begin_engines(struct nidsd_json *json)
+{
+    nidsd_json_array(json, "message");
+    nidsd_json_object(json, NULL);
+    nidsd_json_number(json, "id", 0);
+}
+
+static bool end_engines(struct nidsd_json *json)
+{
+    nidsd_json_end_object(json);
+    nidsd_json_end_array(json);
+    return true;
+}
+
+bool nidsd_command_rule_counts(struct nidsd_call *call)
+{
+    const struct nidsd_ruleset *ruleset = call->sensor->run->rules.ruleset;
+    struct nidsd_json *json = call->reply;
+    begin_engines(json);
+    nidsd_json_number(json, "rules_loaded", nidsd_ruleset_count(ruleset, NIDSD_LOAD_OK));
+    nidsd_json_number(json, "rules_failed", nidsd_ruleset_count(ruleset, NIDSD_LOAD_MALFORMED));
+    nidsd_json_number(json, "rules_skipped", nidsd_ruleset_count(ruleset, NIDSD_LOAD_UNSUPPORTED));
+    return end_engines(json);
+}
+
+/* The message reads "NAME:LINE: cause", and the name may have colons of its own. */
+static void write_place_and_cause(const char *message, struct nidsd_json *json)
+{
+    for (const char *colon = strchr(message, ':'); colon; colon = strchr(colon + 1, ':')) {
+        struct nidsd_slice digits = nidsd_slice_of(colon + 1, strspn(colon + 1, "0123456789"));
+        const char *rest = colon + 1 + digits.length;
+        uint64_t line;
+        if (strncmp(rest, ": ", 2) == 0 && nidsd_text_unsigned(digits, 10, &line)) {
+            nidsd_json_bytes(json, "filename", nidsd_slice_of(message, colon - message));
+            nidsd_json_number(json, "line", line);
+            message = rest + 2;
+            break;
+        }
+    }
+    nidsd_json_text(json, "error", message);
+}
+
+bool nidsd_command_failed_rules(struct nidsd_call *call)
+{
+    const struct nidsd_rule_files *rules = &call->sensor->run->rules;
+    struct nidsd_json *json = call->reply;
+    nidsd_json_array(json, "message");
+    for (size_t i = 0; i < rules->problems.count; i++) {
+        const struct nidsd_rule_problem *problem = &rules->problems.items[i];
+        if (problem->outcome < NIDSD_LOAD_UNSUPPORTED)
+            continue;
+        nidsd_json_object(json, NULL);
+        nidsd_json_number(json, "tenant_id", 0);
+        nidsd_json_text(json, "rule", problem->rule ? problem->rule : "");
+        write_place_and_cause(problem->message, json);
+        nidsd_json_end_object(json);
+    }
+    nidsd_json_end_array(json);
+    return true;
+}

@@ -1,0 +1,133 @@
+"""The control socket."""
+
+import base64
+import signal
+import socket
+import stat
+from contextlib import suppress
+
+from control import SOCKET, ControlTest
+from harness import ENVIRONMENT, PROGRAM
+from live import NEEDLE_RULE, datagram
+from rig import Sensor
+
+BROKEN_RULE = 'alert udp any any -> any any (msg:"<b>"; no_such_word; sid:2;)'
+SET_RULE = (
+    "alert udp any any -> any any "
+    '(msg:"listed"; ip.src; dataset:isset,hosts,type ipv4,state hosts.lst; sid:3;)\n'
+)
+
+
+class Socket(ControlTest):
+    def test_suricatasc_runs_each_command(self):
+        self.need("suricatasc")
+        self.build()
+        self.start(NEEDLE_RULE + BROKEN_RULE)
+        ask = self.suricatasc
+        self.tap("m0").send(datagram(b"needle"))
+        client = self.connect()
+        self.sensor.wait_until(
+            lambda: client.ask("iface-stat", iface="m0")["message"]["pkts"], "the packet's count"
+        )
+        self.assertIn("iface-stat", ask("command-list")["commands"])
+        self.assertRegex(ask("version"), r"^8\.0\.\d+ RELEASE \(nidsd ")
+        self.assertIsInstance(ask("uptime"), int)
+        self.assertEqual(ask("running-mode"), "workers")
+        self.assertEqual(ask("capture-mode"), "AF_PACKET_DEV")
+        self.assertEqual(ask("conf-get default-log-dir"), str(self.logs))
+        self.assertEqual(ask("iface-list"), {"count": 1, "ifaces": ["m0"]})
+        self.assert_has(ask("iface-stat m0"), pkts=1, drop=0, bypassed=0)
+        counters = ask("dump-counters")
+        self.assert_has(counters["capture"], kernel_packets=1, kernel_drops=0)
+        self.assertEqual(counters["detect"]["alert"], 1)
+        self.assert_has(ask("ruleset-stats")[0], id=0, rules_loaded=1, rules_failed=1)
+        (failed,) = ask("ruleset-failed-rules")
+        self.assert_has(failed, rule=BROKEN_RULE, filename="test.rules", line=2)
+        self.assertIn("no_such_word", failed["error"])
+        (self.logs / "eve.json").unlink()
+        self.assertEqual(ask("reopen-log-files"), "done")
+        self.sensor.wait_until((self.logs / "eve.json").exists, "the new log")
+        ask("shutdown")
+        self.sensor.wait_until(lambda: self.sensor.process.poll() is not None, "its end")
+        self.finish()
+        self.assertFalse((self.logs / SOCKET).exists())
+
+    def test_a_dataset_is_changed_while_the_sensor_runs(self):
+        self.build()
+        self.start(SET_RULE)
+        client, tap = self.connect(), self.tap("m0")
+
+        def ask(verb, value="192.168.2.7", settype="ipv4"):
+            reply = client.ask(f"dataset-{verb}", setname="hosts", settype=settype, datavalue=value)
+            return reply["return"], reply["message"]
+
+        self.assertEqual(ask("lookup"), ("NOK", "item not found in set"))
+        self.assertEqual(ask("add"), ("OK", "data added"))
+        self.assertEqual(ask("add"), ("OK", "data already in set"))
+        self.assertEqual(ask("lookup"), ("OK", "item found in set"))
+        self.assertEqual(ask("add", "192.168.2.8"), ("OK", "data added"))
+        self.assertEqual(ask("remove", "192.168.2.8"), ("OK", "data removed"))
+        self.assertEqual(ask("remove", "192.168.2.8")[0], "NOK")
+        self.assertEqual(ask("add", "no address")[0], "NOK")
+        self.assertEqual(ask("add", base64.b64encode(b"x").decode(), "string")[0], "NOK")
+        for host in (7, 8):
+            tap.send(datagram(b"hay", client=f"192.168.2.{host}"))
+        self.assertEqual([alert["src_ip"] for alert in self.finish().alerts], ["192.168.2.7"])
+        self.assertEqual((self.logs / "datasets/hosts.lst").read_text(), "192.168.2.7\n")
+
+    def test_bad_and_stuck_clients_delay_nobody(self):
+        self.build()
+        self.start(NEEDLE_RULE)
+        client = self.connect()
+        for request in (b"{]\n", b"[]\n", b'{"version":"9"}', b'{"command":7}', b"\xff\0\n"):
+            client.socket.sendall(request)
+            self.assertEqual(client.reply()["return"], "NOK", request)
+        self.assertEqual(client.ask("fly"), {"message": "Unknown command", "return": "NOK"})
+        self.assertIn("iface is missing", client.ask("iface-stat", iface=1)["message"])
+        self.assertEqual(client.ask("conf-get", variable="no.such.key")["return"], "NOK")
+        self.assertEqual(client.ask("conf-get", variable="stats.interval")["message"], "8")
+        client.socket.sendall(b'{"version": "0.1"}{"command": "uptime", "x": "\\"}"}')
+        self.assertEqual([client.reply()["return"] for _ in range(2)], ["OK", "OK"])
+
+        client.socket.sendall(b"{" * 20000)
+        with suppress(ConnectionResetError):
+            self.assertEqual(client.lines.read(), b"")
+        deaf = self.connect()
+        deaf.socket.sendall(b'{"command":"dump-counters"}\n' * 500)
+        self.assertEqual(self.connect().ask("uptime")["return"], "OK")
+        for _ in range(40):
+            self.connect().socket.sendall(b'{"command":')
+        self.assertEqual(self.connect().ask("uptime")["return"], "OK")
+        self.finish()
+
+    def test_only_a_stale_socket_is_replaced(self):
+        self.build()
+        path = self.folder / "run/control"
+        self.start(NEEDLE_RULE, f"--unix-socket={path}", "--set", "umask=0")
+        self.assertEqual(stat.S_IMODE(path.stat().st_mode), 0o660)
+        second = [PROGRAM, "-i", "m0", "-S", "test.rules", "-l", "other", "--workers", "1"]
+
+        def refusal(target):
+            command = [*second, f"--unix-socket={target}"]
+            with Sensor(self.rig, command, ready="error", cwd=self.folder, env=ENVIRONMENT) as run:
+                self.assertEqual(run.process.wait(), 1)
+                return run.output
+
+        self.assertIn("another program listens", refusal(path))
+        self.assertIn("is not a socket", refusal("./test.rules"))
+        self.assertEqual(self.connect(path).ask("uptime")["return"], "OK")
+        self.sensor.signal(signal.SIGKILL)
+        self.sensor.process.wait()
+        self.start(NEEDLE_RULE, f"--unix-socket={path}")
+        self.assertEqual(self.connect(path).ask("uptime")["return"], "OK")
+        self.finish()
+        self.assertFalse(path.exists())
+
+    def test_without_the_flag_a_sensor_starts_where_the_socket_is_taken(self):
+        self.build()
+        other = self.enterContext(socket.socket(socket.AF_UNIX))
+        other.bind(str(self.folder / "taken"))
+        other.listen()
+        self.start(NEEDLE_RULE, "--strict", "--set", "unix-command.filename=./taken")
+        self.assertIn("going on without the control socket", self.finish().stderr)
+        self.assertTrue((self.folder / "taken").exists())
