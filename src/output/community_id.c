@@ -61,19 +61,19 @@ static uint8_t *put_be16(uint8_t *out, uint16_t number)
 }
 
 /* Returns the end of what is hashed after the seed. */
-static uint8_t *put_flow(uint8_t *out, const struct nidsd_flow *flow)
+static uint8_t *put_tuple(uint8_t *out, const struct nidsd_tuple *tuple, uint8_t icmp_type,
+                          uint8_t icmp_code)
 {
-    const struct nidsd_tuple *tuple = &flow->tuple;
     uint8_t protocol = tuple->protocol;
     bool has_ports = protocol == IPPROTO_TCP || protocol == IPPROTO_UDP || protocol == IPPROTO_SCTP;
     uint16_t ports[2] = { tuple->ports[0], tuple->ports[1] };
     bool one_way = false;
     if (protocol == IPPROTO_ICMP || protocol == IPPROTO_ICMPV6) {
-        int answer = counterpart(protocol, flow->icmp_type[0]);
+        int answer = counterpart(protocol, icmp_type);
         has_ports = true;
         one_way = answer < 0;
-        ports[0] = flow->icmp_type[0];
-        ports[1] = one_way ? flow->icmp_code[0] : answer;
+        ports[0] = icmp_type;
+        ports[1] = one_way ? icmp_code : answer;
     }
 
     int order = memcmp(&tuple->addresses[0], &tuple->addresses[1], sizeof(tuple->addresses[0]));
@@ -86,12 +86,12 @@ static uint8_t *put_flow(uint8_t *out, const struct nidsd_flow *flow)
     return has_ports ? put_be16(put_be16(out, ports[first]), ports[!first]) : out;
 }
 
-bool nidsd_community_id_text(struct nidsd_community_id *hasher, const struct nidsd_flow *flow,
-                             char out[NIDSD_COMMUNITY_ID_LENGTH])
+static bool hash_tuple(struct nidsd_community_id *hasher, const struct nidsd_tuple *tuple,
+                       uint8_t icmp_type, uint8_t icmp_code, char out[NIDSD_COMMUNITY_ID_LENGTH])
 {
     uint8_t input[40];
     uint8_t digest[SHA_DIGEST_LENGTH];
-    const uint8_t *end = put_flow(put_be16(input, hasher->seed), flow);
+    const uint8_t *end = put_tuple(put_be16(input, hasher->seed), tuple, icmp_type, icmp_code);
     if (!EVP_DigestInit_ex2(hasher->context, hasher->sha1, NULL) ||
         !EVP_DigestUpdate(hasher->context, input, end - input) ||
         !EVP_DigestFinal_ex(hasher->context, digest, NULL))
@@ -100,4 +100,19 @@ bool nidsd_community_id_text(struct nidsd_community_id *hasher, const struct nid
     out[1] = ':';
     nidsd_base64_encode(out + 2, nidsd_slice_of(digest, sizeof(digest)));
     return true;
+}
+
+bool nidsd_community_id_text(struct nidsd_community_id *hasher, const struct nidsd_flow *flow,
+                             char out[NIDSD_COMMUNITY_ID_LENGTH])
+{
+    return hash_tuple(hasher, &flow->tuple, flow->icmp_type[0], flow->icmp_code[0], out);
+}
+
+bool nidsd_community_id_of_packet(struct nidsd_community_id *hasher, const struct nidsd_flow *flow,
+                                  const struct nidsd_packet *packet,
+                                  char out[NIDSD_COMMUNITY_ID_LENGTH])
+{
+    if (!nidsd_packet_is_icmp(packet) || (packet->flags & NIDSD_PACKET_ICMP_ERROR))
+        return nidsd_community_id_text(hasher, flow, out);
+    return hash_tuple(hasher, &packet->tuple, packet->icmp.type, packet->icmp.code, out);
 }

@@ -100,6 +100,8 @@ class CommunityId(ProgramTest):
             one_way = [(1, 4), (2, 0), (3, 1), (4, 2), (132, 0), (137, 0), (143, 0), (200, 7)]
             for kind, code in one_way if is_v6 else [(6, 0), (30, 1), (42, 0), (43, 2)]:
                 capture.add(traffic.icmp(client, server, kind, code, quoted))
+                capture.add(traffic.icmp(client, server, kind, code + 1, quoted))
+                capture.add(traffic.icmp(server, client, kind, code, quoted))
         self.assert_agrees(capture, seed=1)
 
     def test_an_icmp_error_has_the_id_of_the_flow_that_it_quotes(self):

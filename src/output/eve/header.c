@@ -170,7 +170,10 @@ void nidsd_eve_header(struct nidsd_eve *eve, const struct nidsd_event *event, co
         nidsd_eve_variables(event, json);
     if (eve->ethernet && packet->ethernet)
         write_ethernet(packet->ethernet, ends->reversed, json);
-    nidsd_eve_community_id(eve, event->flow, json);
+    char id[NIDSD_COMMUNITY_ID_LENGTH];
+    if (eve->community_id && event->flow &&
+        nidsd_community_id_of_packet(eve->community_id, event->flow, packet, id))
+        nidsd_eve_plain(json, "community_id", id, sizeof(id));
 }
 
 void nidsd_eve_footer(const struct nidsd_eve *eve, struct nidsd_json *json)
