@@ -38,6 +38,7 @@ trial_needs=(
 # shellcheck disable=SC2034
 ecosystem_needs=(
     prometheus:promtool
+    chromium:chromium
     python3-venv
     logrotate:logrotate
 )

@@ -120,7 +120,7 @@ static void only_dated_and_numbered_logs_are_taken(void **state)
 {
     static const char *const taken[] = {
         "eve.json",
-        "eve.json.1",
+        "eve.json.1700000000",
         "eve.json.2.gz",
         "eve.json-20231114.gz",
         "eve.3.json",

@@ -166,7 +166,7 @@ class Figures(ReportTest):
         self.write("logs/summary.json", '{"packets"')
         page = self.report()
         self.assertEqual(page.tables["Destinations"], [[OUTSIDE, "Low", "3"]])
-        self.assert_says(page, "6 damaged lines, 1 line over 4 MiB, and all or part of 2 files")
+        self.assert_says(page, ": 6 damaged lines", ": 1 overlong line", ": 2 files, wholly")
         self.assert_says(page, "summary.json is not used: it is damaged", r"a\x00\u202eb")
 
 

@@ -195,8 +195,8 @@ void nidsd_page_samples(const struct nidsd_page *page, FILE *out)
     const struct nidsd_alert_samples *samples = &page->findings->samples;
     if (samples->count < page->findings->alerts)
         fprintf(out,
-                "<p class=\"soft\">%zu of %s: the first of each rule, the gravest rules first, "
-                "before a second of any.</p>\n",
+                "<p class=\"soft\">%zu of %s alerts. Each rule has one before any has two, "
+                "and the gravest come first.</p>\n",
                 samples->count, nidsd_figure_count(page->findings->alerts).text);
     write_samples(samples, 0, nidsd_min(samples->count, OPEN_SAMPLES), out);
     if (samples->count <= OPEN_SAMPLES)

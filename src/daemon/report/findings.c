@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 enum {
-    LONGEST_LINE = NIDSD_LONGEST_LINE_MIB << 20,
+    LONGEST_LINE = 4 << 20,
     CATEGORY_SIZE = 96,
 };
 

@@ -7,8 +7,7 @@
 #include "daemon/report/timeline.h"
 
 enum {
-    NIDSD_FINDINGS_ROOM = 65536,
-    NIDSD_LONGEST_LINE_MIB = 4,
+    NIDSD_FINDINGS_ROOM = 65536
 };
 
 struct nidsd_line_counts {

@@ -51,11 +51,17 @@ static void close_tile(FILE *out)
     fputs("</small></dd></div>\n", out);
 }
 
+/* A lower bound, once the ranking has forgotten some. */
+static uint64_t distinct(const struct nidsd_ranking *ranking)
+{
+    return ranking->forgotten ? ranking->room : ranking->count;
+}
+
 static void write_kinds_tile(const char *name, const struct nidsd_ranking *ranking, FILE *out)
 {
     char figure[48];
     snprintf(figure, sizeof(figure), "%s%s", ranking->forgotten ? "over " : "",
-             nidsd_figure_count(ranking->forgotten ? ranking->room : ranking->count).text);
+             nidsd_figure_count(distinct(ranking)).text);
     open_tile(name, figure, out);
 }
 
@@ -86,7 +92,8 @@ static void write_tiles(const struct nidsd_page *page, FILE *out)
     fputs("raised an alert", out);
     close_tile(out);
     write_kinds_tile("Sources", &findings->sources, out);
-    fputs("sent what alerted", out);
+    fputs(findings->destinations.forgotten ? "to over " : "to ", out);
+    nidsd_html_counted(out, distinct(&findings->destinations), "destination");
     close_tile(out);
     write_packet_tiles(page->account, out);
     fputs("</dl>\n", out);
@@ -135,6 +142,15 @@ static void write_count_caveat(const struct nidsd_page *page, FILE *out)
                 : "The others were rotated away, lost, damaged, or not logged to these files.");
 }
 
+static void write_left_out(uint64_t count, const char *noun, const char *rest, FILE *out)
+{
+    if (count == 0)
+        return;
+    fputs("<p class=\"note\">Left out of <a href=\"#files\">the logs</a>: ", out);
+    nidsd_html_counted(out, count, noun);
+    fprintf(out, "%s.</p>\n", rest);
+}
+
 static void write_file_caveat(const struct nidsd_page *page, FILE *out)
 {
     const struct nidsd_line_counts *lines = &page->findings->lines;
@@ -143,15 +159,9 @@ static void write_file_caveat(const struct nidsd_page *page, FILE *out)
         troubled += page->files->items[i].problem[0] != '\0';
     if (page->files->count == 0)
         fputs("<p class=\"note\">The folder has no eve.json, so no alert is shown.</p>\n", out);
-    if (!troubled && !lines->damaged && !lines->overlong)
-        return;
-    fputs("<p class=\"note\">Left out of <a href=\"#files\">the logs</a>: ", out);
-    nidsd_html_counted(out, lines->damaged, "damaged line");
-    fputs(", ", out);
-    nidsd_html_counted(out, lines->overlong, "line");
-    fprintf(out, " over %d MiB, and all or part of ", NIDSD_LONGEST_LINE_MIB);
-    nidsd_html_counted(out, troubled, "file");
-    fputs(".</p>\n", out);
+    write_left_out(lines->damaged, "damaged line", "", out);
+    write_left_out(lines->overlong, "overlong line", "", out);
+    write_left_out(troubled, "file", ", wholly or in part", out);
 }
 
 static void write_file(const struct nidsd_log_file *file, FILE *out)

@@ -103,8 +103,9 @@ static int compare_for_display(const void *first, const void *second)
 {
     const struct nidsd_alert_sample *a = first;
     const struct nidsd_alert_sample *b = second;
-    if (a->alert.grade != b->alert.grade)
-        return NIDSD_COMPARE(a->alert.grade, b->alert.grade);
+    int order = compare_claim(a->turn, a->alert.grade, b);
+    if (order)
+        return order;
     if (a->alert.time != b->alert.time)
         return NIDSD_COMPARE(a->alert.time, b->alert.time);
     return NIDSD_COMPARE(a->arrival, b->arrival);

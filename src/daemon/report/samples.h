@@ -36,5 +36,5 @@ struct nidsd_alert_samples {
 
 void nidsd_alert_samples_offer(struct nidsd_alert_samples *samples,
                                const struct nidsd_logged_alert *alert, uint64_t turn);
-/* Sorts by severity, and then by time. */
+/* Sorts them in that order, and then by time. */
 void nidsd_alert_samples_finish(struct nidsd_alert_samples *samples);

@@ -87,9 +87,9 @@ const char nidsd_page_style[] =
     "  body { max-width: none; padding: 0; background: none; font-size: 10pt; }\n"
     "  nav { display: none; }\n"
     "  section { padding: 0.5rem 0; border: 0; }\n"
-    "  .tiles div { flex-basis: 6rem; }\n"
+    "  .tiles div { flex-basis: 6rem; padding: 0.5rem; }\n"
     "  .tiles b { font-size: 1.2rem; }\n"
     "  .pair, .samples { grid-template-columns: 1fr 1fr; }\n"
     "  .scroll { overflow: visible; }\n"
-    "  h2, h3 { break-after: avoid; }\n"
+    "  h2, h2 + p, h3, .whole { break-after: avoid; }\n"
     "  tr, li, .chart { break-inside: avoid; } }\n";
