@@ -16,7 +16,7 @@ build_needs=(
     libnghttp2-dev:libnghttp2
     libpcap-dev:libpcap clang:clang libbpf-dev:libbpf libxdp-dev:libxdp libdpdk-dev:libdpdk
     libnetfilter-queue-dev:libnetfilter_queue libmnl-dev:libmnl libarchive-dev:libarchive
-    libluajit-5.1-dev:luajit libmagic-dev:libmagic
+    libluajit-5.1-dev:luajit libmagic-dev:libmagic libsqlite3-dev:sqlite3 librdkafka-dev:rdkafka
 )
 
 # What the live tests and the load test drive their rig with.
@@ -39,6 +39,7 @@ trial_needs=(
 ecosystem_needs=(
     prometheus:promtool
     chromium:chromium
+    kcat:kcat sqlite3
     python3-venv
     logrotate:logrotate
 )

@@ -19,7 +19,7 @@ void nidsd_print_build_info(const char *program, FILE *out)
 {
     nidsd_print_version(program, out);
     /* HAVE_NSS is what suricata-update takes to mean that JA3 rules work. */
-    fputs("Features: PCRE_JIT HYPERSCAN HAVE_NSS HAVE_JA3 HAVE_JA4\n"
+    fputs("Features: PCRE_JIT HYPERSCAN HAVE_NSS HAVE_JA3 HAVE_JA4" NIDSD_OUTPUT_FEATURES "\n"
           "Capture: file",
           out);
     for (const struct nidsd_back_end *back_end = nidsd_back_ends; back_end->name; back_end++) {

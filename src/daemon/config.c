@@ -62,6 +62,21 @@ static void generalise(const char *key, char *out)
     *out = '\0';
 }
 
+/* The alert database takes the options that shape an alert in EVE. */
+static const struct nidsd_setting_info *find_borrowed(const char *general)
+{
+    static const char *const lenders[] = { NIDSD_EVE_TYPE("alert"), NIDSD_EVE };
+    if (!nidsd_slice_starts(nidsd_slice_text(general), NIDSD_SQLITE))
+        return NULL;
+    const struct nidsd_setting_info *row = NULL;
+    for (size_t i = 0; !row && i < NIDSD_COUNT_OF(lenders); i++) {
+        char key[2 * NIDSD_KEY_SIZE];
+        snprintf(key, sizeof(key), "%s%s", lenders[i], general + strlen(NIDSD_SQLITE));
+        row = nidsd_setting_find(nidsd_option_info, NIDSD_OPTION_COUNT, key);
+    }
+    return row;
+}
+
 const struct nidsd_setting_info *nidsd_config_find(const char *key)
 {
     char general[NIDSD_KEY_SIZE];
@@ -75,7 +90,7 @@ const struct nidsd_setting_info *nidsd_config_find(const char *key)
         if (row)
             return row;
     }
-    return NULL;
+    return find_borrowed(general);
 }
 
 bool nidsd_config_check(const char *key, const char *value, struct nidsd_error *err)
@@ -129,6 +144,15 @@ uint64_t nidsd_config_number(const struct nidsd_settings *settings, enum nidsd_c
     return number;
 }
 
+/* A misspelt or misplaced password is as secret as any, so this lists what is not. */
+const char *nidsd_config_shown(const char *key, const char *value)
+{
+    const char *part = strstr(key, ".kafka.");
+    bool is_plain =
+        !part || strcmp(part, ".kafka.brokers") == 0 || strcmp(part, ".kafka.topic") == 0;
+    return is_plain ? value : "(hidden)";
+}
+
 static void print_printable(struct nidsd_slice text, FILE *out)
 {
     while (text.length) {
@@ -144,7 +168,7 @@ static void print_setting(const char *key, const char *value, FILE *out)
 {
     print_printable(nidsd_slice_text(key), out);
     fputs(" = ", out);
-    print_printable(nidsd_slice_text(value), out);
+    print_printable(nidsd_slice_text(nidsd_config_shown(key, value)), out);
     fputc('\n', out);
 }
 

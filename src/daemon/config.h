@@ -51,6 +51,8 @@ uint64_t nidsd_config_number(const struct nidsd_settings *settings, enum nidsd_c
 
 /* What --dump-config would show for the key, or NULL. */
 const char *nidsd_config_in_force(const struct nidsd_settings *settings, const char *key);
+/* The value, or a word in its place if it may be a secret. For whatever prints settings. */
+const char *nidsd_config_shown(const char *key, const char *value);
 /* "key = value" lines: what was given, then the defaults of the rest. */
 void nidsd_config_dump(const struct nidsd_settings *settings, FILE *out);
 /* The reference page, in Markdown. */

@@ -135,6 +135,7 @@ program_deps += archive.found() ? archive : dependency('libarchive')
 prefix = get_option('prefix')
 build_facts = [
   '-DNIDSD_COMPILER="@0@ @1@"'.format(cc.get_id(), cc.version()),
+  '-DNIDSD_OUTPUT_FEATURES="@0@"'.format(output_features),
   '-DNIDSD_PREFIX="@0@"'.format(prefix),
   '-DNIDSD_SYSCONFDIR="@0@"'.format(prefix / get_option('sysconfdir')),
   '-DNIDSD_LOCALSTATEDIR="@0@"'.format(prefix / get_option('localstatedir')),

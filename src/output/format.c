@@ -3,9 +3,17 @@
 #include "output/destinations/destination.h"
 
 const struct nidsd_format *const nidsd_formats[] = {
-    &nidsd_format_eve,        &nidsd_format_fast,          &nidsd_format_snort_fast,
-    &nidsd_format_snort_full, &nidsd_format_snort_console, &nidsd_format_snort_csv,
-    &nidsd_format_file_store, &nidsd_format_tls_store,     NULL,
+    &nidsd_format_eve,
+    &nidsd_format_fast,
+    &nidsd_format_snort_fast,
+    &nidsd_format_snort_full,
+    &nidsd_format_snort_console,
+    &nidsd_format_snort_csv,
+    &nidsd_format_file_store,
+    &nidsd_format_tls_store,
+    &nidsd_format_sqlite,
+    &nidsd_format_kafka,
+    NULL,
 };
 
 const struct nidsd_framing *nidsd_format_framing(const struct nidsd_format *format)

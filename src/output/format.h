@@ -81,6 +81,8 @@ extern const struct nidsd_format nidsd_format_snort_console;
 extern const struct nidsd_format nidsd_format_snort_csv;
 extern const struct nidsd_format nidsd_format_file_store;
 extern const struct nidsd_format nidsd_format_tls_store;
+extern const struct nidsd_format nidsd_format_sqlite;
+extern const struct nidsd_format nidsd_format_kafka;
 /* The packet log has settings of its own, and is no item of "outputs". */
 extern const struct nidsd_format nidsd_format_pcap;
 

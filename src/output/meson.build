@@ -30,6 +30,7 @@ program_sources += files(
   'pcap.c',
   'rule_texts.c',
   'section.c',
+  'sensor_name.c',
   'snort_csv.c',
   'snort_fast.c',
   'snort_full.c',
@@ -39,3 +40,26 @@ program_sources += files(
   'tls_store.c',
   'writer.c',
 )
+
+output_features = ''
+
+sqlite = dependency('sqlite3', version: '>= 3.38', required: get_option('sqlite'))
+program_sources += files('sqlite/format.c')
+if sqlite.found()
+  output_features += ' SQLITE'
+  program_deps += sqlite
+  program_sources += files('sqlite/database.c', 'sqlite/destination.c', 'sqlite/schema.c')
+else
+  program_sources += files('sqlite/absent.c')
+endif
+
+# Only its header: the library is loaded by the runs that use it.
+rdkafka = dependency('rdkafka', version: '>= 1.6', required: get_option('kafka'))
+program_sources += files('kafka/format.c')
+if rdkafka.found()
+  output_features += ' KAFKA'
+  program_deps += [rdkafka.partial_dependency(compile_args: true, includes: true), dependency('dl')]
+  program_sources += files('kafka/destination.c', 'kafka/library.c', 'kafka/properties.c')
+else
+  program_sources += files('kafka/absent.c')
+endif

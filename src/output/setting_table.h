@@ -8,6 +8,7 @@
 #define NIDSD_ANY_OUTPUT "outputs.N.*."
 #define NIDSD_PACKET_LOG "packet-log."
 #define NIDSD_FILE_STORE "outputs.N.file-store."
+#define NIDSD_SQLITE "outputs.N.sqlite."
 #define NIDSD_EVE "outputs.N.eve-log."
 #define NIDSD_EVE_TYPE(name) NIDSD_EVE "types.N." name "."
 
@@ -15,7 +16,7 @@
 #define NIDSD_OUTPUT_SETTINGS(X) \
     X(ENABLED, NIDSD_ANY_OUTPUT, "enabled", BOOL, "yes", "", "Whether this output, or this type of record, is written") \
     X(FILENAME, NIDSD_ANY_OUTPUT, "filename", TEXT, "", "", "The file or socket, in the log folder unless the path is absolute; a file's name may hold strftime patterns; stdout is standard output; unset, the format's usual name") \
-    X(FILETYPE, NIDSD_ANY_OUTPUT, "filetype", TEXT, "regular", "", "Where records go: regular, unix_stream, unix_dgram or syslog; an output with an unknown type is left out, with a warning") \
+    X(FILETYPE, NIDSD_ANY_OUTPUT, "filetype", TEXT, "regular", "", "Where records go: regular, unix_stream, unix_dgram, syslog or, for eve-log, kafka; an output with an unknown type is left out, with a warning") \
     X(APPEND, NIDSD_ANY_OUTPUT, "append", BOOL, "yes", "", "Keep what the file already holds") \
     X(FILEMODE, NIDSD_ANY_OUTPUT, "filemode", TEXT, "", "", "The file's permissions, in octal; unset, 640 less the umask") \
     X(ROTATE_INTERVAL, NIDSD_ANY_OUTPUT, "rotate-interval", TEXT, "", "", "When to begin a new file: minute, hour, day, or after a time such as 30m (s, m, h, d, w)") \
@@ -36,6 +37,9 @@
     X(XFF_MODE, NIDSD_EVE, "xff.mode", CHOICE, "extra-data", "extra-data|overwrite", "In a field of its own, or in place of the client's address") \
     X(XFF_DEPLOYMENT, NIDSD_EVE, "xff.deployment", CHOICE, "reverse", "reverse|forward", "Take the header's last address, or its first") \
     X(XFF_HEADER, NIDSD_EVE, "xff.header", TEXT, "X-Forwarded-For", "", "The header") \
+    X(KAFKA_BROKERS, NIDSD_EVE, "kafka.brokers", TEXT, "", "", "With the filetype kafka: some of the brokers, as in a:9092,b:9092") \
+    X(KAFKA_TOPIC, NIDSD_EVE, "kafka.topic", TEXT, "nidsd", "", "The topic") \
+    X(KAFKA_PROPERTIES, NIDSD_EVE, "kafka.properties.*", TEXT, "", "", "Any property of librdkafka; its value is never printed") \
     X(PAYLOAD, NIDSD_EVE_TYPE("alert"), "payload", BOOL, "no", "", "Add the payload in Base64") \
     X(PAYLOAD_PRINTABLE, NIDSD_EVE_TYPE("alert"), "payload-printable", BOOL, "no", "", "Add it as text") \
     X(PAYLOAD_LENGTH, NIDSD_EVE_TYPE("alert"), "payload-length", BOOL, "no", "", "Add its length") \
@@ -84,6 +88,8 @@
     X(STORE_MAGIC, NIDSD_FILE_STORE, "force-magic", BOOL, "no", "", "Give every file's type") \
     X(CERTIFICATE_FOLDER, "outputs.N.tls-store.", "certs-log-dir", TEXT, "certs", "", "Where tls.store puts certificates, in the log folder unless the path is absolute") \
     X(CERTIFICATE_LIMIT, "outputs.N.tls-store.", "limit", SIZE, "10 GiB", "", "The size at which that folder takes no more; 0 for no limit") \
+    X(SQLITE_KEEP_ALERTS, NIDSD_SQLITE, "keep-alerts", NUMBER, "0", "", "How many alerts the database keeps; 0 for all. It also takes the options of eve-log and of its alert type") \
+    X(SQLITE_KEEP_DAYS, NIDSD_SQLITE, "keep-days", NUMBER, "0", "", "For how many days it keeps them; 0 for no limit") \
     X(DHCP_EXTENDED, NIDSD_EVE_TYPE("dhcp"), "extended", BOOL, "no", "", "Log every message in full, not only acknowledgements in brief") \
     X(SIP_REVERSED, NIDSD_EVE_TYPE("sip"), "reversed", BOOL, "no", "", "Log the requests that the answering end makes too, and their responses") \
     X(PACKET_LOG, NIDSD_PACKET_LOG, "enabled", BOOL, "yes", "", "Write the packets that rules and tags log") \

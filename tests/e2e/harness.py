@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import unittest
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from traffic import Capture, http_request
@@ -24,6 +25,11 @@ ENVIRONMENT = {
 }
 
 SECRET_RULE = 'alert http any any -> any any (msg:"secret"; http.uri; content:"/secret"; sid:1;)\n'
+
+
+@cache
+def build_info():
+    return subprocess.check_output([PROGRAM, "--build-info"], text=True)
 
 
 def secret_capture():
@@ -71,6 +77,10 @@ class ProgramTest(unittest.TestCase):
         for program in programs:
             if not shutil.which(program):
                 self.excuse(f"{program} is not installed")
+
+    def need_feature(self, name):
+        if name not in build_info().split():
+            self.excuse(f"this build has no {name}")
 
     def write(self, name, content):
         """Puts a file in the test's folder, and returns its name."""

@@ -136,6 +136,22 @@ static bool read_types(struct nidsd_eve *eve, const struct nidsd_section *output
     return true;
 }
 
+struct nidsd_community_id *nidsd_eve_community_hasher(const struct nidsd_section *output,
+                                                      struct nidsd_error *err)
+{
+    uint64_t seed = nidsd_option(output, NIDSD_OPTION_COMMUNITY_ID_SEED);
+    if (seed > UINT16_MAX) {
+        nidsd_error_set(err, NIDSD_ERR_INVALID, "%scommunity-id-seed is above %d", output->prefix,
+                        UINT16_MAX);
+        return NULL;
+    }
+    struct nidsd_community_id *hasher = nidsd_community_id_new(seed);
+    if (!hasher)
+        nidsd_error_set(err, NIDSD_ERR_SYSTEM, "%scommunity-id: libcrypto offers no SHA-1",
+                        output->prefix);
+    return hasher;
+}
+
 static bool read_common(struct nidsd_eve *eve, const struct nidsd_section *output,
                         struct nidsd_error *err)
 {
@@ -153,14 +169,8 @@ static bool read_common(struct nidsd_eve *eve, const struct nidsd_section *outpu
         return nidsd_error_memory(err);
     if (!nidsd_option(output, NIDSD_OPTION_COMMUNITY_ID))
         return true;
-    uint64_t seed = nidsd_option(output, NIDSD_OPTION_COMMUNITY_ID_SEED);
-    if (seed > UINT16_MAX)
-        return nidsd_error_set(err, NIDSD_ERR_INVALID, "%scommunity-id-seed is above %d",
-                               output->prefix, UINT16_MAX);
-    eve->community_id = nidsd_community_id_new(seed);
-    return eve->community_id ||
-           nidsd_error_set(err, NIDSD_ERR_SYSTEM, "%scommunity-id: libcrypto offers no SHA-1",
-                           output->prefix);
+    eve->community_id = nidsd_eve_community_hasher(output, err);
+    return eve->community_id != NULL;
 }
 
 static bool subscribe(const struct nidsd_eve *eve, struct nidsd_worker *worker,

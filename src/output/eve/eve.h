@@ -103,6 +103,10 @@ static inline void nidsd_eve_time(struct nidsd_eve *eve, const char *key, uint64
     nidsd_eve_plain(json, key, &text, sizeof(text));
 }
 
+/* eve.c: with the output's seed, whether or not its records have the field. NULL fills *err. */
+struct nidsd_community_id *nidsd_eve_community_hasher(const struct nidsd_section *output,
+                                                      struct nidsd_error *err);
+
 /* header.c: the members that records of several types have. */
 
 /* False for want of memory. */
