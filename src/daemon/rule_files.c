@@ -169,6 +169,34 @@ static bool add_starter_set(struct nidsd_rule_files *rules, struct nidsd_error *
     return true;
 }
 
+static bool is_rule_file_key(const char *key)
+{
+    return fnmatch("rule-files.[0-9]*", key, 0) == 0;
+}
+
+/* A file that is there but may not be read is not absent. */
+static bool is_absent(const char *pattern)
+{
+    glob_t found;
+    bool matches = glob(pattern, 0, NULL, &found) != GLOB_NOMATCH;
+    globfree(&found);
+    return !matches && access(pattern, F_OK) != 0 && errno == ENOENT;
+}
+
+static bool falls_back_on_starter_set(const struct nidsd_settings *settings)
+{
+    const char *folder = nidsd_config_text(settings, NIDSD_CONFIG_RULE_PATH);
+    bool falls_back = nidsd_config_number(settings, NIDSD_CONFIG_STARTER_FALLBACK);
+    for (size_t i = 0; falls_back && i < settings->count; i++) {
+        const struct nidsd_setting_entry *entry = &settings->entries[i];
+        struct nidsd_error unused;
+        char pattern[PATH_MAX];
+        if (is_rule_file_key(entry->key))
+            falls_back = join_path(pattern, folder, entry->value, &unused) && is_absent(pattern);
+    }
+    return falls_back;
+}
+
 static bool add_configured(struct nidsd_rule_files *rules, const struct nidsd_settings *settings,
                            struct nidsd_settings_texts *texts, struct nidsd_error *err)
 {
@@ -179,9 +207,13 @@ static bool add_configured(struct nidsd_rule_files *rules, const struct nidsd_se
         nidsd_warn("the files that the settings include hold no rules");
     const char *folder = nidsd_config_text(settings, NIDSD_CONFIG_RULE_PATH);
     bool any = texts->names_rules;
+    if (!any && falls_back_on_starter_set(settings)) {
+        nidsd_note("no rule file is in %s yet", folder);
+        return add_starter_set(rules, err);
+    }
     for (size_t i = 0; i < settings->count; i++) {
         const struct nidsd_setting_entry *entry = &settings->entries[i];
-        if (fnmatch("rule-files.[0-9]*", entry->key, 0) != 0)
+        if (!is_rule_file_key(entry->key))
             continue;
         any = true;
         char pattern[PATH_MAX];
