@@ -134,4 +134,5 @@ foreach name : ['find_words', 'inspect_capture']
   )
 endforeach
 
+subdir('packaging')
 subdir('tests')

@@ -37,6 +37,7 @@ trial_needs=(
 # The tools around a sensor, which the tests run: Debian's, and PyPI's.
 # shellcheck disable=SC2034
 ecosystem_needs=(
+    g++:c++
     prometheus:promtool
     chromium:chromium
     kcat:kcat sqlite3
