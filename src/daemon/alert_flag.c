@@ -12,14 +12,14 @@ enum choice {
     FULL,
     CONSOLE,
     CSV,
+    UNIFIED2,
     NONE
 };
 
 static const struct nidsd_format *const formats[] = {
-    [FAST] = &nidsd_format_snort_fast,
-    [FULL] = &nidsd_format_snort_full,
-    [CONSOLE] = &nidsd_format_snort_console,
-    [CSV] = &nidsd_format_snort_csv,
+    [FAST] = &nidsd_format_snort_fast,       [FULL] = &nidsd_format_snort_full,
+    [CONSOLE] = &nidsd_format_snort_console, [CSV] = &nidsd_format_snort_csv,
+    [UNIFIED2] = &nidsd_format_unified2,
 };
 
 bool nidsd_alert_flag_parse(unsigned *chosen, const char *text, struct nidsd_error *err)
@@ -27,10 +27,11 @@ bool nidsd_alert_flag_parse(unsigned *chosen, const char *text, struct nidsd_err
     struct nidsd_slice word = nidsd_slice_text(text);
     if (nidsd_slice_starts(word, "alert_")) /* Snort 3's names */
         word = nidsd_slice_after(word, strlen("alert_"));
-    int choice = nidsd_text_choice(word, "fast|full|console|csv|none");
+    int choice = nidsd_text_choice(word, "fast|full|console|csv|unified2|none");
     if (choice < 0)
         return nidsd_error_set(err, NIDSD_ERR_INVALID,
-                               "-A takes fast, full, console, csv or none, not '%s'", text);
+                               "-A takes fast, full, console, csv, unified2 or none, not '%s'",
+                               text);
     *chosen |= 1U << choice;
     if ((*chosen & 1U << FAST) && (*chosen & 1U << FULL))
         return nidsd_error_set(err, NIDSD_ERR_INVALID,
@@ -66,7 +67,7 @@ bool nidsd_alert_flag_apply(unsigned chosen, struct nidsd_settings *settings,
     struct nidsd_section output;
     while (nidsd_list_next(&list, &output)) {
         const struct nidsd_format *format = nidsd_format_for(&output);
-        if (!format || format == &nidsd_format_eve || format->attach)
+        if (!format || format == &nidsd_format_eve || format->destination || format->attach)
             continue;
         listed |= bit_of(format);
         if (!enable(settings, &output, chosen & bit_of(format), err))

@@ -13,6 +13,7 @@
 #include "daemon/run.h"
 #include "daemon/shard.h"
 #include "daemon/signals.h"
+#include "daemon/sniff.h"
 #include "daemon/team.h"
 
 enum {
@@ -139,8 +140,8 @@ static bool read_burst(struct file_run *run, struct nidsd_error *err)
 {
     struct nidsd_frame frames[NIDSD_BATCH_FRAMES];
     size_t count;
-    enum nidsd_capture_status status =
-        run->capture->ops->receive(run->capture, frames, NIDSD_BATCH_FRAMES, &count, err);
+    enum nidsd_capture_status status = run->capture->ops->receive(
+        run->capture, frames, nidsd_sniff_room(NIDSD_BATCH_FRAMES), &count, err);
     if (status == NIDSD_CAPTURE_END || status == NIDSD_CAPTURE_FAILED) {
         close_input(run);
         return status == NIDSD_CAPTURE_END;
@@ -155,7 +156,7 @@ static bool read_burst(struct file_run *run, struct nidsd_error *err)
 static bool step(void *user)
 {
     struct file_run *run = user;
-    if (nidsd_stop_requested() ||
+    if (nidsd_stop_requested() || nidsd_sniff_is_over() ||
         (!run->capture && run->next_input == run->common.flags->inputs.count))
         return false;
     struct nidsd_error err;
@@ -166,7 +167,7 @@ static bool step(void *user)
 
 static bool read_inputs(struct file_run *run)
 {
-    run->shows_progress = nidsd_console_is_terminal();
+    run->shows_progress = nidsd_console_is_terminal() && !run->common.flags->sniffs;
     run->input_started = run->common.started;
     run->next_progress = run->common.started + progress_interval;
     run->next_flush = run->common.started + flush_interval;

@@ -1,6 +1,7 @@
 /* Which flags go together. */
 #include "base/error.h"
 #include "daemon/flags.h"
+#include "daemon/sniff.h"
 
 static bool check_combination(const struct nidsd_flags *flags, struct nidsd_error *err)
 {
@@ -78,5 +79,6 @@ static bool check_report(const struct nidsd_flags *flags, struct nidsd_error *er
 
 bool nidsd_flags_finish(struct nidsd_flags *flags, struct nidsd_error *err)
 {
-    return check_report(flags, err) && finish_bench(flags, err) && check_combination(flags, err);
+    return check_report(flags, err) && finish_bench(flags, err) && check_combination(flags, err) &&
+           nidsd_sniff_check_flags(flags, err);
 }

@@ -11,6 +11,8 @@
 #include "daemon/explain.h"
 #include "daemon/flag_table.h"
 #include "daemon/monitor/listener.h"
+#include "daemon/packets_flag.h"
+#include "daemon/sniff.h"
 
 static bool is_optional(const char *argument)
 {
@@ -211,6 +213,11 @@ static bool apply_argument(struct nidsd_flags *flags, int id, char *argument,
     case FLAG_REPORT_FILE:
         flags->report_file = text;
         return true;
+    case FLAG_LOG_PACKETS:
+        flags->logged_packets = text;
+        return nidsd_packets_flag_check(text, err);
+    case FLAG_COUNT:
+        return nidsd_sniff_parse_count(flags, text, err);
     case FLAG_WORKERS:
         return parse_workers(flags, text, err);
     case FLAG_CPUS:
@@ -275,6 +282,8 @@ static bool apply_flag(struct nidsd_flags *flags, int id, char *argument, struct
         return parse_prometheus(flags, argument, err);
     if (id == FLAG_UNIX_SOCKET)
         return parse_socket(flags, argument, err);
+    if (id == FLAG_SNIFF)
+        return nidsd_sniff_parse_style(flags, argument, err);
     if (is_optional(flag->argument))
         return parse_back_end(flags, flag->name, argument, err);
     if (argument)

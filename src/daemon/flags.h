@@ -62,6 +62,10 @@ struct nidsd_flags {
         *settings_texts; /* what it holds for the rule set; main() owns them */
     NIDSD_VECTOR(struct nidsd_override) overrides; /* --set, and the flags that stand for one */
     unsigned alert_formats;                        /* what -A chose; 0 if not given */
+    const char *logged_packets;                    /* what --log-packets chose, or NULL */
+    bool sniffs;
+    bool sniffs_bytes;
+    uint64_t sniff_count; /* 0 if not given */
     bool single_thread;
     unsigned workers; /* 0 if not given */
     cpu_set_t cpus;   /* empty if not given */

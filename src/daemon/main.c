@@ -14,11 +14,13 @@
 #include "daemon/keyword_page.h"
 #include "daemon/live/live_run.h"
 #include "daemon/monitor/prometheus.h"
+#include "daemon/packets_flag.h"
 #include "daemon/placement.h"
 #include "daemon/report/report.h"
 #include "daemon/settings_file.h"
 #include "daemon/shard.h"
 #include "daemon/signals.h"
+#include "daemon/sniff.h"
 #include "daemon/unused.h"
 
 enum status {
@@ -38,14 +40,15 @@ static enum status load_settings(struct nidsd_settings *settings, const struct n
     struct nidsd_error err;
     if (flags->settings_file && !nidsd_settings_file_load(settings, flags, &err))
         return report(STATUS_FAILED, &err);
-    if (!nidsd_config_default_outputs(settings, &err))
+    if (!nidsd_sniff_is_bare(flags, settings) && !nidsd_config_default_outputs(settings, &err))
         return report(STATUS_FAILED, &err);
     for (size_t i = 0; i < flags->overrides.count; i++) {
         const struct nidsd_override *override = &flags->overrides.items[i];
         if (!nidsd_config_set(settings, override->key, override->value, &err))
             return report(STATUS_USAGE, &err);
     }
-    if (!nidsd_alert_flag_apply(flags->alert_formats, settings, &err))
+    if (!nidsd_alert_flag_apply(flags->alert_formats, settings, &err) ||
+        !nidsd_packets_flag_apply(flags->logged_packets, settings, &err))
         return report(STATUS_FAILED, &err);
     struct nidsd_priority priority;
     if (!nidsd_priority_parse(nidsd_config_text(settings, NIDSD_CONFIG_PRIORITY), &priority, &err))

@@ -198,8 +198,9 @@ static bool falls_back_on_starter_set(const struct nidsd_settings *settings)
 }
 
 static bool add_configured(struct nidsd_rule_files *rules, const struct nidsd_settings *settings,
-                           struct nidsd_settings_texts *texts, struct nidsd_error *err)
+                           const struct nidsd_flags *flags, struct nidsd_error *err)
 {
+    struct nidsd_settings_texts *texts = flags->settings_texts;
     if (!nidsd_settings_texts_give(texts, NIDSD_TEXT_RULES, rules->ruleset, err))
         return false;
     if (texts->names_rules && rules_met(rules->ruleset) == 0 &&
@@ -220,7 +221,7 @@ static bool add_configured(struct nidsd_rule_files *rules, const struct nidsd_se
         if (!join_path(pattern, folder, entry->value, err) || !add_pattern(rules, pattern, err))
             return false;
     }
-    return any || add_starter_set(rules, err);
+    return any || flags->sniffs || add_starter_set(rules, err);
 }
 
 /* A stock suricata.yaml names these at paths that only an installed Suricata has. */
@@ -291,7 +292,7 @@ static bool add_all(struct nidsd_rule_files *rules, const struct nidsd_settings 
 {
     if (!add_companions(rules, settings, flags, err))
         return false;
-    if (!flags->only_these_rules && !add_configured(rules, settings, flags->settings_texts, err))
+    if (!flags->only_these_rules && !add_configured(rules, settings, flags, err))
         return false;
     for (size_t i = 0; i < flags->rule_paths.count; i++) {
         if (!add_path(rules, flags->rule_paths.items[i], err))

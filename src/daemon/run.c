@@ -11,11 +11,14 @@
 #include "daemon/console.h"
 #include "daemon/figures.h"
 #include "daemon/signals.h"
+#include "daemon/sniff.h"
 #include "daemon/stats.h"
 #include "daemon/summary.h"
 
 static void hear_of_logs(void *user, enum nidsd_log_news news, const char *message)
 {
+    if (nidsd_sniff_reader_left())
+        return;
     if (news == NIDSD_LOG_ERROR)
         nidsd_fail("%s", message);
     else if (news == NIDSD_LOG_WARNING)
@@ -68,6 +71,8 @@ unsigned nidsd_run_fixed_workers(const struct nidsd_run *run)
 {
     if (run->flags->workers)
         return run->flags->workers;
+    if (run->flags->sniffs)
+        return 1;
     return nidsd_config_number(run->settings, NIDSD_CONFIG_RUNMODE) == NIDSD_RUNMODE_SINGLE ? 1 : 0;
 }
 
@@ -113,7 +118,10 @@ bool nidsd_run_set_up(struct nidsd_run *run, unsigned workers, size_t interfaces
     if (run->logs && !nidsd_logs_quote_rules(run->logs))
         nidsd_ruleset_forget_texts(run->rules.ruleset);
     settle_heap();
-    return run->logs && (!run->log_folder || add_packet_log(run, err));
+    if (!run->logs || !run->log_folder)
+        return run->logs != NULL;
+    return add_packet_log(run, err) &&
+           (!run->flags->sniffs || nidsd_sniff_start(run->logs, run->flags, run->settings, err));
 }
 
 bool nidsd_run_drop_privileges(const struct nidsd_run *run, uint64_t kept, struct nidsd_error *err)
@@ -176,6 +184,22 @@ void nidsd_run_log_stats(struct nidsd_run *run, struct nidsd_logger *logger)
         nidsd_stats_log(logger, run->rules.ruleset, &run->totals);
 }
 
+/* A sniffer's standard output holds packets alone. */
+static FILE *summary_stream(const struct nidsd_run *run)
+{
+    return run->flags->sniffs ? stderr : stdout;
+}
+
+static void print_summary(const struct nidsd_run *run)
+{
+    if (nidsd_sniff_reader_left())
+        return;
+    if (!run->flags->sniffs || nidsd_ruleset_count(run->rules.ruleset, NIDSD_LOAD_OK))
+        nidsd_summary_print(run->log_folder, &run->totals, summary_stream(run));
+    else
+        nidsd_sniff_summarise(&run->totals);
+}
+
 bool nidsd_run_conclude(struct nidsd_run *run, bool all_read)
 {
     struct nidsd_totals *totals = &run->totals;
@@ -187,14 +211,17 @@ bool nidsd_run_conclude(struct nidsd_run *run, bool all_read)
     bool ran = all_read || nidsd_counts_engine(&totals->all, NIDSD_COUNTER_PACKETS);
     bool saved = !ran || nidsd_state_files_conclude(run->states);
     if (ran)
-        nidsd_summary_print(run->log_folder, totals, stdout);
+        print_summary(run);
     struct nidsd_error err;
-    if (!nidsd_summary_write(run->log_folder, totals, &run->rules, &err) ||
+    if ((!nidsd_sniff_is_bare(run->flags, run->settings) &&
+         !nidsd_summary_write(run->log_folder, totals, &run->rules, &err)) ||
         (ran && totals->rule_profile &&
-         !nidsd_rule_profile_report(totals->rule_profile, run->log_folder, stdout, &err)) ||
+         !nidsd_rule_profile_report(totals->rule_profile, run->log_folder, summary_stream(run),
+                                    &err)) ||
         !passes_strict(run, &err))
         return nidsd_fail("%s", err.text);
-    return all_read && saved && totals->events_lost == totals->events_shed;
+    return all_read && saved &&
+           (totals->events_lost == totals->events_shed || nidsd_sniff_reader_left());
 }
 
 void nidsd_run_release(struct nidsd_run *run)

@@ -60,6 +60,8 @@ struct nidsd_event {
             const struct nidsd_frame *frame;
             struct nidsd_slice ip; /* the frame from its outermost IP header on; or empty */
             enum nidsd_audience audience;
+            unsigned worker; /* for a recording: its number, and how many there are */
+            unsigned workers;
         } logged;
         enum nidsd_flow_end flow_end;
         struct nidsd_file *file; /* to store: its extras have the state and the next bytes */
@@ -71,6 +73,8 @@ enum nidsd_direction nidsd_event_record_direction(const struct nidsd_event *even
 /* The name of a flowbit, a flowint or a captured text. */
 const char *nidsd_event_variable_name(const struct nidsd_event *event,
                                       const struct nidsd_variable *variable);
+const struct nidsd_decoder *nidsd_event_decoder(const struct nidsd_event *event);
+bool nidsd_event_is_inline(const struct nidsd_event *event);
 /* For the number of a bit in a flow's "exceptions": what it stands for, and what was done. */
 const char *nidsd_exception_name(unsigned exception);
 const char *nidsd_event_policy_name(const struct nidsd_event *event, unsigned exception);
@@ -103,6 +107,7 @@ struct nidsd_recording_wishes {
     /* For the frames that wait to see whether their flow is chosen. */
     uint64_t memcap; /* of all workers together */
     uint64_t flow_memcap;
+    unsigned worker; /* the number to give its frames, from 0 */
 };
 
 /* These three come before the first frame. A worker makes one recording: the first wished for. */

@@ -20,17 +20,6 @@ static void report(struct nidsd_worker *worker, const struct nidsd_inspection *i
                                    });
 }
 
-void nidsd_report_frame(const struct nidsd_worker *worker, const struct nidsd_frame *frame,
-                        enum nidsd_audience audience)
-{
-    nidsd_emit(worker, &(struct nidsd_event){
-                           .type = NIDSD_EVENT_PACKET,
-                           .time_ns = frame->time_ns,
-                           .ruleset = worker->ruleset,
-                           .logged = { .frame = frame, .audience = audience },
-                       });
-}
-
 /* An IP packet that was not on the wire in one piece. */
 static void report_made(struct nidsd_worker *worker, const struct nidsd_inspection *inspection,
                         struct nidsd_slice ip)
@@ -214,5 +203,10 @@ void nidsd_worker_log_after_packet(struct nidsd_worker *worker,
     if (worker->recorder)
         nidsd_recorder_take(worker->recorder, packet, inspection->flow);
     if (worker->sniffs && nidsd_packet_is_frame(packet))
-        nidsd_report_frame(worker, packet->frame, NIDSD_FOR_SNIFFER);
+        nidsd_emit(worker, &(struct nidsd_event){
+                               .type = NIDSD_EVENT_PACKET,
+                               .time_ns = packet->time_ns,
+                               .ruleset = worker->ruleset,
+                               .logged = { .frame = packet->frame, .audience = NIDSD_FOR_SNIFFER },
+                           });
 }

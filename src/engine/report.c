@@ -1,6 +1,16 @@
 /* Turns what the stages found into events for the caller. */
 #include "engine/worker.h"
 
+const struct nidsd_decoder *nidsd_event_decoder(const struct nidsd_event *event)
+{
+    return &event->ruleset->decoder;
+}
+
+bool nidsd_event_is_inline(const struct nidsd_event *event)
+{
+    return nidsd_setting(event->ruleset->settings, NIDSD_SETTING_INLINE);
+}
+
 struct nidsd_slice nidsd_report_stream_bytes(const struct nidsd_detector *detector)
 {
     const struct nidsd_stream *stream = detector->stream;

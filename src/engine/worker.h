@@ -136,8 +136,6 @@ void nidsd_worker_log_matches(struct nidsd_worker *worker,
 /* After the packet's rules have run. */
 void nidsd_worker_log_after_packet(struct nidsd_worker *worker,
                                    const struct nidsd_inspection *inspection);
-void nidsd_report_frame(const struct nidsd_worker *worker, const struct nidsd_frame *frame,
-                        enum nidsd_audience audience);
 
 /* reject.c: packets that the engine makes. */
 

@@ -13,6 +13,8 @@ const struct nidsd_format *const nidsd_formats[] = {
     &nidsd_format_tls_store,
     &nidsd_format_sqlite,
     &nidsd_format_kafka,
+    &nidsd_format_pcap_log,
+    &nidsd_format_unified2,
     NULL,
 };
 

@@ -50,6 +50,9 @@ struct nidsd_format {
     /* Optional: adjusts its file to settings of its own. False fills *err. */
     bool (*shape_file)(const struct nidsd_section *section, struct nidsd_log_file_spec *file,
                        struct nidsd_error *err);
+    bool hears_packets;  /* it gets NIDSD_EVENT_PACKET, and no other event */
+    bool numbers_alerts; /* it reads an alert's "number" */
+    bool is_single;      /* only one item of "outputs" may have it */
     /* Optional: what its "types" list may hold, by index from 0 until NULL. */
     const char *(*type_name)(size_t index);
     /* Optional: whether it writes the text of rules. */
@@ -83,6 +86,8 @@ extern const struct nidsd_format nidsd_format_file_store;
 extern const struct nidsd_format nidsd_format_tls_store;
 extern const struct nidsd_format nidsd_format_sqlite;
 extern const struct nidsd_format nidsd_format_kafka;
+extern const struct nidsd_format nidsd_format_pcap_log;
+extern const struct nidsd_format nidsd_format_unified2;
 /* The packet log has settings of its own, and is no item of "outputs". */
 extern const struct nidsd_format nidsd_format_pcap;
 

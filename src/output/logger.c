@@ -15,7 +15,7 @@ struct channel {
 
 struct nidsd_logger {
     size_t count;
-    size_t text_count; /* the packet log comes last, and hears only of packets */
+    _Atomic uint32_t *last_alert; /* NULL unless a format numbers them */
     struct channel channels[];
 };
 
@@ -44,7 +44,8 @@ struct nidsd_logger *nidsd_logger_new(struct nidsd_logs *logs, const struct nids
             .prefix = output->prefix,
             .buffer_size = output->writer ? nidsd_writer_buffer_size(output->writer) : 0,
         };
-        logger->text_count += output->format != &nidsd_format_pcap;
+        if (output->format->numbers_alerts)
+            logger->last_alert = &logs->last_alert;
     }
     return logger;
 }
@@ -98,19 +99,31 @@ static void choose_variant(struct channel *channel, const struct nidsd_event *ev
     channel->records.variant = variant;
 }
 
-void nidsd_logger_event(struct nidsd_logger *logger, const struct nidsd_event *event)
+static void write_event(struct nidsd_logger *logger, const struct nidsd_event *event)
 {
     bool matters_most = event->type == NIDSD_EVENT_ALERT || event->type == NIDSD_EVENT_DROP;
     bool is_packet = event->type == NIDSD_EVENT_PACKET;
-    size_t end = is_packet ? logger->count : logger->text_count;
-    for (size_t i = is_packet ? logger->text_count : 0; i < end; i++) {
+    for (size_t i = 0; i < logger->count; i++) {
         struct channel *channel = &logger->channels[i];
+        if (channel->format->hears_packets != is_packet)
+            continue;
         if (channel->format->variant)
             choose_variant(channel, event);
         size_t start = begin_record(channel);
         bool wanted = channel->format->write(channel->instance, event, &channel->records.bytes);
         end_record(channel, start, wanted, matters_most);
     }
+}
+
+void nidsd_logger_event(struct nidsd_logger *logger, const struct nidsd_event *event)
+{
+    struct nidsd_event numbered;
+    if (event->type == NIDSD_EVENT_ALERT && logger->last_alert) {
+        numbered = *event;
+        numbered.alert.number = ++*logger->last_alert;
+        event = &numbered;
+    }
+    write_event(logger, event);
 }
 
 void nidsd_logger_stats(struct nidsd_logger *logger, const struct nidsd_stats *stats)

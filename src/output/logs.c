@@ -75,11 +75,6 @@ static bool open_store(struct nidsd_logs *logs, struct nidsd_output *output,
 {
     if (!logs->folder)
         return true;
-    for (const struct nidsd_output *other = logs->outputs.items; other < output; other++) {
-        if (other->format == output->format)
-            return nidsd_error_set(err, NIDSD_ERR_INVALID, "outputs: %s is enabled twice",
-                                   output->format->name);
-    }
     const char *name = nidsd_option_text(&output->section, output->format->folder);
     char path[PATH_MAX];
     if (!join_path(path, logs->folder, name, &output->section, err))
@@ -100,6 +95,12 @@ static bool open_store(struct nidsd_logs *logs, struct nidsd_output *output,
 static bool add_output(struct nidsd_logs *logs, const struct nidsd_format *format,
                        const struct nidsd_section *section, struct nidsd_error *err)
 {
+    bool is_single = format->is_single || (format->attach && logs->folder);
+    for (size_t i = 0; is_single && i < logs->outputs.count; i++) {
+        if (logs->outputs.items[i].format == format)
+            return nidsd_error_set(err, NIDSD_ERR_INVALID, "outputs: %s is enabled twice",
+                                   format->name);
+    }
     struct nidsd_output output = { .format = format, .section = *section };
     size_t length = nidsd_min(strlen(section->prefix), sizeof(output.figures.name));
     memcpy(output.figures.name, section->prefix, length - 1); /* without the last dot */
@@ -133,6 +134,14 @@ bool nidsd_logs_add_packets(struct nidsd_logs *logs, const struct nidsd_settings
     struct nidsd_section section = { .settings = settings, .prefix = NIDSD_PACKET_LOG };
     return !nidsd_option(&section, NIDSD_OPTION_PACKET_LOG) ||
            add_output(logs, &nidsd_format_pcap, &section, err);
+}
+
+bool nidsd_logs_add(struct nidsd_logs *logs, const struct nidsd_format *format,
+                    const struct nidsd_settings *settings, struct nidsd_error *err)
+{
+    struct nidsd_section section = { .settings = settings };
+    snprintf(section.prefix, sizeof(section.prefix), "%s.", format->name);
+    return add_output(logs, format, &section, err);
 }
 
 static bool add_outputs(struct nidsd_logs *logs, const struct nidsd_settings *settings,

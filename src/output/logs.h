@@ -21,6 +21,9 @@ bool nidsd_logs_packet_path(const struct nidsd_settings *settings, const char *f
 /* Adds the packet log, unless it is turned off, before any logger. Its first packet creates it. */
 bool nidsd_logs_add_packets(struct nidsd_logs *logs, const struct nidsd_settings *settings,
                             struct nidsd_error *err);
+/* The same for a format that is no item of "outputs". */
+bool nidsd_logs_add(struct nidsd_logs *logs, const struct nidsd_format *format,
+                    const struct nidsd_settings *settings, struct nidsd_error *err);
 /* Whether any of them writes the text of rules. */
 bool nidsd_logs_quote_rules(const struct nidsd_logs *logs);
 /* Has each file opened again by its name, and returns at once. Loggers may be at work. */

@@ -19,6 +19,7 @@ struct nidsd_logs {
     NIDSD_VECTOR(struct nidsd_output) outputs;
     const char *folder; /* NULL if settings are only checked */
     bool live;
+    _Atomic uint32_t last_alert; /* its number; any logger takes the next */
     nidsd_log_listener *listener;
     void *user;
 };

@@ -9,6 +9,8 @@
 #define NIDSD_PACKET_LOG "packet-log."
 #define NIDSD_FILE_STORE "outputs.N.file-store."
 #define NIDSD_SQLITE "outputs.N.sqlite."
+#define NIDSD_PCAP_LOG "outputs.N.pcap-log."
+#define NIDSD_UNIFIED2 "outputs.N.unified2-alert."
 #define NIDSD_EVE "outputs.N.eve-log."
 #define NIDSD_EVE_TYPE(name) NIDSD_EVE "types.N." name "."
 
@@ -92,6 +94,24 @@
     X(SQLITE_KEEP_DAYS, NIDSD_SQLITE, "keep-days", NUMBER, "0", "", "For how many days it keeps them; 0 for no limit") \
     X(DHCP_EXTENDED, NIDSD_EVE_TYPE("dhcp"), "extended", BOOL, "no", "", "Log every message in full, not only acknowledgements in brief") \
     X(SIP_REVERSED, NIDSD_EVE_TYPE("sip"), "reversed", BOOL, "no", "", "Log the requests that the answering end makes too, and their responses") \
+    X(PCAP_FOLDER, NIDSD_PCAP_LOG, "dir", TEXT, "", "", "Where the files go, in the log folder unless the path is absolute") \
+    X(PCAP_LIMIT, NIDSD_PCAP_LOG, "limit", SIZE, "100 MiB", "", "The size at which a new file is begun; 0 for no limit") \
+    X(PCAP_DISK_LIMIT, NIDSD_PCAP_LOG, "disk-limit", SIZE, "0", "", "The oldest files are deleted to keep all within this size; 0 for no limit") \
+    X(PCAP_MODE, NIDSD_PCAP_LOG, "mode", CHOICE, "normal", "normal|multi", "One series of files, or one for each worker") \
+    X(PCAP_TS_FORMAT, NIDSD_PCAP_LOG, "ts-format", CHOICE, "sec", "sec|usec", "The time in a file's name") \
+    X(PCAP_PRECISION, NIDSD_PCAP_LOG, "precision", CHOICE, "usec", "usec|nsec", "Of the packets' times") \
+    X(PCAP_COMPRESSION, NIDSD_PCAP_LOG, "compression", CHOICE, "none", "none|lz4", "lz4 is not supported, and gives plain files with a warning") \
+    X(PCAP_CONDITIONAL, NIDSD_PCAP_LOG, "conditional", CHOICE, "all", "all|alerts|tag", "Every frame, the flows that alert, or what tags cover") \
+    X(PCAP_MEMCAP, NIDSD_PCAP_LOG, "memcap", SIZE, "64 MiB", "", "Memory for frames that wait to see whether their flow alerts or is tagged") \
+    X(PCAP_FLOW_MEMCAP, NIDSD_PCAP_LOG, "flow-memcap", SIZE, "1 MiB", "", "The most of that for one flow") \
+    X(PCAP_STREAM_DEPTH, NIDSD_PCAP_LOG, "use-stream-depth", BOOL, "no", "", "Leave out a connection from where it passes stream.reassembly.depth") \
+    X(PCAP_PASS_RULES, NIDSD_PCAP_LOG, "honor-pass-rules", BOOL, "no", "", "Leave out a flow from where a rule passes it") \
+    X(PCAP_FILTER, NIDSD_PCAP_LOG, "bpf-filter", TEXT, "", "", "Write only the frames that this BPF expression matches") \
+    X(UNIFIED2_LIMIT, NIDSD_UNIFIED2, "limit", SIZE, "32 MiB", "", "The size at which a new file is begun; 0 for no limit") \
+    X(UNIFIED2_SENSOR, NIDSD_UNIFIED2, "sensor-id", NUMBER, "0", "", "The sensor's number in each record") \
+    X(UNIFIED2_NOSTAMP, NIDSD_UNIFIED2, "nostamp", BOOL, "no", "", "Write to the plain name, and add the time only to a file that is full") \
+    X(UNIFIED2_EVENTS, NIDSD_UNIFIED2, "events", BOOL, "yes", "", "Write each alert's event record") \
+    X(UNIFIED2_PAYLOAD, NIDSD_UNIFIED2, "payload", BOOL, "yes", "", "Write each alert's packet record") \
     X(PACKET_LOG, NIDSD_PACKET_LOG, "enabled", BOOL, "yes", "", "Write the packets that rules and tags log") \
     X(PACKET_LOG_FILENAME, NIDSD_PACKET_LOG, "filename", TEXT, "logged.pcap", "", "Their file, in the log folder unless the path is absolute") \
     X(PACKET_LOG_LIMIT, NIDSD_PACKET_LOG, "limit", SIZE, "1 GiB", "", "The size at which it takes no more; 0 for no limit") \

@@ -75,7 +75,7 @@ class Settings(ProgramTest):
         settings = "".join(f"section{number}: {{a: 1, b: 2}}\n" for number in range(20))
         settings += """
 outputs:
-  - pcap-log: {enabled: yes, limit: 1gb}
+  - alert-debug: {enabled: yes, append: yes}
   - syslog: {enabled: no, facility: local5}
   - eve-log: {types: [alert, netflow, {arp: {enabled: no}}]}
   - eve-log: {filetype: redis, types: [alert]}
@@ -84,7 +84,7 @@ outputs:
             self.warning(settings),
             "nidsd: warning: settings without effect: section0, section1, section2, section3, "
             "section4, section5 and 14 more (-v lists them); logs that are not written: "
-            "the pcap-log output, netflow, eve-log to redis",
+            "the alert-debug output, netflow, eve-log to redis",
         )
         self.assertIn("section19;", self.warning(settings, "-v"))
 

@@ -22,7 +22,7 @@ dynamicengine /usr/local/lib/snort_dynamicengine/libsf_engine.so
 preprocessor stream5_global: track_tcp yes, \\
    # track_icmp no, \\
    track_udp yes
-output unified2: filename merged.log
+output alert_unixsock
 ruletype redalert
 {{
     type alert
@@ -105,7 +105,7 @@ class SnortSettings(ProgramTest):
         self.assert_warning(
             result,
             "etc/snort.conf: settings without effect: config checksum_mode, dynamicengine, "
-            "preprocessor stream5_global, output unified2, a ruletype's output",
+            "preprocessor stream5_global, output alert_unixsock, a ruletype's output",
         )
 
     def test_a_snort_lua(self):

@@ -3,3 +3,4 @@ unit_tests += {
   'community_id': [files('test_community_id.c'), [program_dep]],
   'xff': [files('test_xff.c'), [program_dep]],
 }
+fuzzers += {'sniffer': [files('fuzz_sniffer.c'), [program_dep]]}

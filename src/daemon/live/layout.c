@@ -226,8 +226,8 @@ static bool check_section(const struct nidsd_back_end *back_end,
                           const struct nidsd_settings *settings, struct nidsd_error *err)
 {
     size_t prefix_length = strcspn(back_end->ring_setting, ".") + 1;
-    for (const struct nidsd_setting_entry *entry = settings->entries;
-         entry < settings->entries + settings->count; entry++) {
+    for (size_t i = 0; i < settings->count; i++) {
+        const struct nidsd_setting_entry *entry = &settings->entries[i];
         if (strncmp(entry->key, back_end->ring_setting, prefix_length) == 0 &&
             !nidsd_config_check(entry->key, entry->value, err))
             return false;

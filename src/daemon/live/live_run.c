@@ -16,6 +16,7 @@
 #include "daemon/live/crew.h"
 #include "daemon/live/watch.h"
 #include "daemon/signals.h"
+#include "daemon/sniff.h"
 
 enum {
     MAX_DEFAULT_WORKERS = 16,
@@ -261,9 +262,9 @@ static void obey_signals(struct live_run *run)
 
 static bool supervise(struct live_run *run, struct nidsd_error *err)
 {
-    bool shows_status = nidsd_console_is_terminal();
+    bool shows_status = nidsd_console_is_terminal() && !run->common.flags->sniffs;
     bool ok = true;
-    while (ok && !nidsd_stop_requested()) {
+    while (ok && !nidsd_stop_requested() && !nidsd_sniff_is_over()) {
         obey_signals(run);
         watch_carriers(run);
         take_stock(run);

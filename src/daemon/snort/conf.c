@@ -172,14 +172,43 @@ static bool ignore_plugin(struct reader *reader, const struct directive *directi
     return nidsd_snort_ignore(reader->import, title, NULL);
 }
 
+/* "filename merged.log, limit 128, nostamp". VLANs and MPLS labels are always written. */
+static bool read_unified2(struct reader *reader, struct nidsd_slice name, struct nidsd_slice rest)
+{
+    struct nidsd_snort_unified2 options = { .megabytes = nidsd_slice_text("128") };
+    if (!expand(reader, &rest, true))
+        return false;
+    while (rest.length) {
+        struct nidsd_slice value = nidsd_slice_trim(nidsd_slice_split(&rest, ','));
+        struct nidsd_slice word = take_word(&value);
+        if (nidsd_slice_is_nocase(word, "filename")) {
+            options.file = bare(value);
+        } else if (nidsd_slice_is_nocase(word, "limit")) {
+            options.megabytes = bare(value);
+        } else if (nidsd_slice_is_nocase(word, "nostamp")) {
+            options.nostamp = true;
+        } else if (word.length &&
+                   nidsd_text_choice(word, "mpls_event_types|vlan_event_types") < 0) {
+            char title[NIDSD_KEY_SIZE];
+            snprintf(title, sizeof(title), "%.*s's %.*s", NIDSD_SLICE_ARGS(name),
+                     NIDSD_SLICE_ARGS(word));
+            if (!nidsd_snort_ignore(reader->import, title, NULL))
+                return false;
+        }
+    }
+    return nidsd_snort_add_unified2(reader->import, name, &options);
+}
+
 static bool read_output(struct reader *reader, const struct directive *directive,
                         struct nidsd_slice rest)
 {
     char title[NIDSD_KEY_SIZE];
     rest = bare(rest);
     struct nidsd_slice name = take_option(directive, &rest, title);
-    if (!nidsd_snort_is_output(name))
+    if (nidsd_snort_output_kind(name) == NIDSD_SNORT_NO_OUTPUT)
         return nidsd_snort_ignore(reader->import, title, NULL);
+    if (nidsd_snort_output_kind(name) == NIDSD_SNORT_UNIFIED2)
+        return read_unified2(reader, name, rest);
     rest = nidsd_slice_trim(rest);
     struct nidsd_slice file = bare(take_word(&rest));
     if (rest.length && !nidsd_slice_is(rest, "default")) {

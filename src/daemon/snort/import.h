@@ -67,11 +67,27 @@ bool nidsd_snort_include(struct nidsd_snort_import *import, const char *from,
 /* Applies an option such as "config logdir" or "network.checksum_eval", or notes it as ignored. */
 bool nidsd_snort_option(struct nidsd_snort_import *import, const char *from, const char *name,
                         struct nidsd_slice value);
-/* Whether nidsd has the output of this name, such as alert_fast. */
-bool nidsd_snort_is_output(struct nidsd_slice name);
-/* With an empty name for the file, it gets its usual one. */
+
+enum nidsd_snort_output_kind {
+    NIDSD_SNORT_NO_OUTPUT, /* that nidsd has */
+    NIDSD_SNORT_ALERT_TEXT,
+    NIDSD_SNORT_PCAP,
+    NIDSD_SNORT_UNIFIED2,
+};
+
+struct nidsd_snort_unified2 {
+    struct nidsd_slice file;
+    struct nidsd_slice megabytes;
+    bool nostamp;
+};
+
+/* By a name such as alert_fast. */
+enum nidsd_snort_output_kind nidsd_snort_output_kind(struct nidsd_slice name);
+/* For text and pcap. In both of these, an empty name for the file stands for its usual one. */
 bool nidsd_snort_add_output(struct nidsd_snort_import *import, struct nidsd_slice name,
                             struct nidsd_slice file);
+bool nidsd_snort_add_unified2(struct nidsd_snort_import *import, struct nidsd_slice name,
+                              const struct nidsd_snort_unified2 *options);
 
 const struct nidsd_snort_variable *nidsd_snort_variable(const struct nidsd_snort_import *import,
                                                         struct nidsd_slice name);

@@ -291,17 +291,40 @@ static void read_ips(struct reader *reader)
     }
 }
 
+static bool add_unified2(struct reader *reader, const char *module, int table)
+{
+    lua_State *lua = reader->lua;
+    struct nidsd_snort_unified2 options = { .file = nidsd_slice_text("unified2.log") };
+    push_member(lua, table, "nostamp");
+    options.nostamp = lua_isnil(lua, -1) || lua_toboolean(lua, -1);
+    push_member(lua, table, "limit");
+    const char *limit = lua_isnil(lua, -1) ? "0" : lua_tostring(lua, -1);
+    options.megabytes = nidsd_slice_text(limit ? limit : "");
+    return nidsd_snort_add_unified2(reader->import, nidsd_slice_text(module), &options);
+}
+
 static void read_output(struct reader *reader, const char *module, int table)
 {
     lua_State *lua = reader->lua;
-    push_member(lua, table, "file");
-    const char *file = lua_toboolean(lua, -1) ? lua_pushfstring(lua, "%s.txt", module) : "stdout";
-    insist(reader, nidsd_snort_add_output(reader->import, nidsd_slice_text(module),
-                                          nidsd_slice_text(file)));
+    struct nidsd_slice output = nidsd_slice_text(module);
+    const char *obeyed = "";
+    if (nidsd_snort_output_kind(output) == NIDSD_SNORT_UNIFIED2) {
+        insist(reader, add_unified2(reader, module, table));
+        obeyed = "limit|nostamp|legacy_events";
+    } else if (nidsd_snort_output_kind(output) == NIDSD_SNORT_PCAP) {
+        insist(reader,
+               nidsd_snort_add_output(reader->import, output, nidsd_slice_text("log.pcap")));
+    } else {
+        push_member(lua, table, "file");
+        const char *file =
+            lua_toboolean(lua, -1) ? lua_pushfstring(lua, "%s.txt", module) : "stdout";
+        insist(reader, nidsd_snort_add_output(reader->import, output, nidsd_slice_text(file)));
+        obeyed = "file";
+    }
     for (const char **name = push_names(lua, table); *name; name++) {
         const char *option = lua_pushfstring(lua, "%s.%s", module, *name);
-        insist(reader,
-               strcmp(*name, "file") == 0 || nidsd_snort_ignore(reader->import, option, NULL));
+        insist(reader, nidsd_text_choice(nidsd_slice_text(*name), obeyed) >= 0 ||
+                           nidsd_snort_ignore(reader->import, option, NULL));
         lua_pop(lua, 1);
     }
 }
@@ -312,7 +335,7 @@ static void read_module(struct reader *reader, const char *module)
     lua_State *lua = reader->lua;
     struct nidsd_snort_import *import = reader->import;
     struct nidsd_nearest nearest = { .word = nidsd_slice_text(module) };
-    if (nidsd_snort_is_output(nearest.word)) {
+    if (nidsd_snort_output_kind(nearest.word) != NIDSD_SNORT_NO_OUTPUT) {
         read_output(reader, module, lua_gettop(lua));
         return;
     }

@@ -77,7 +77,17 @@ void nidsd_recorder_free(struct nidsd_recorder *recorder)
 static void record(void *user, const struct nidsd_frame *frame)
 {
     const struct nidsd_recorder *recorder = user;
-    nidsd_report_frame(recorder->worker, frame, NIDSD_FOR_RECORDING);
+    const struct nidsd_worker *worker = recorder->worker;
+    struct nidsd_event event = {
+        .type = NIDSD_EVENT_PACKET,
+        .time_ns = frame->time_ns,
+        .ruleset = worker->ruleset,
+        .logged.frame = frame,
+        .logged.audience = NIDSD_FOR_RECORDING,
+        .logged.worker = recorder->wishes.worker % worker->peers,
+        .logged.workers = worker->peers,
+    };
+    nidsd_emit(worker, &event);
 }
 
 static bool has_alerted(const struct nidsd_recorder *recorder, const struct nidsd_flow *flow)

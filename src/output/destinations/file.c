@@ -23,26 +23,33 @@ static bool read_mode(struct nidsd_log_file_spec *file, const struct nidsd_secti
     return true;
 }
 
-static void *file_create(const struct nidsd_destination_spec *spec, struct nidsd_error *err)
+bool nidsd_log_file_read_spec(struct nidsd_log_file_spec *file,
+                              const struct nidsd_destination_spec *spec, struct nidsd_error *err)
 {
     const struct nidsd_section *section = spec->section;
-    struct nidsd_log_file_spec file = {
+    *file = (struct nidsd_log_file_spec){
         .framing = nidsd_format_framing(spec->format),
         .append = nidsd_option(section, NIDSD_OPTION_APPEND),
         .rotate_size = nidsd_option(section, NIDSD_OPTION_ROTATE_SIZE),
         .max_files = nidsd_option(section, NIDSD_OPTION_MAX_FILES),
     };
-    snprintf(file.folder, sizeof(file.folder), "%s", spec->folder);
-    snprintf(file.name, sizeof(file.name), "%s", spec->filename);
+    snprintf(file->folder, sizeof(file->folder), "%s", spec->folder);
+    snprintf(file->name, sizeof(file->name), "%s", spec->filename);
     const char *interval = nidsd_option_text(section, NIDSD_OPTION_ROTATE_INTERVAL);
-    if (!nidsd_log_file_interval(&file, interval)) {
+    if (!nidsd_log_file_interval(file, interval)) {
         nidsd_error_set(err, NIDSD_ERR_INVALID,
                         "%srotate-interval: '%s' is not minute, hour, day, or a time such as 30m",
                         section->prefix, interval);
-        return NULL;
+        return false;
     }
-    if (!read_mode(&file, section, err) ||
-        (spec->format->shape_file && !spec->format->shape_file(section, &file, err)))
+    return read_mode(file, section, err);
+}
+
+static void *file_create(const struct nidsd_destination_spec *spec, struct nidsd_error *err)
+{
+    struct nidsd_log_file_spec file;
+    if (!nidsd_log_file_read_spec(&file, spec, err) ||
+        (spec->format->shape_file && !spec->format->shape_file(spec->section, &file, err)))
         return NULL;
     return nidsd_log_file_new(&file, spec->account, err);
 }

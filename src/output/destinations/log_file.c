@@ -126,7 +126,7 @@ static bool choose_path(struct nidsd_log_file *file, time_t time, char path[PATH
     char base[PATH_MAX];
     file->next_stamp = nidsd_max(file->next_stamp, time);
     return nidsd_series_path(&file->spec, time, base) &&
-           nidsd_series_free_name(base, &file->next_stamp, path);
+           nidsd_series_free_name(&file->spec, base, &file->next_stamp, path);
 }
 
 static enum nidsd_delivery prepare(const struct nidsd_log_file_spec *spec, int fd, const char *path,
@@ -193,7 +193,7 @@ static bool set_aside(struct nidsd_log_file *file, time_t time, struct nidsd_err
     char stamped[PATH_MAX];
     file->next_stamp = nidsd_max(file->next_stamp, time);
     errno = ENAMETOOLONG;
-    if (!nidsd_series_free_name(file->path, &file->next_stamp, stamped) ||
+    if (!nidsd_series_free_name(&file->spec, file->path, &file->next_stamp, stamped) ||
         (rename(file->path, stamped) != 0 && errno != ENOENT))
         return nidsd_error_set(err, NIDSD_ERR_SYSTEM, "cannot rotate %s: %s", file->path,
                                strerror(errno));

@@ -17,6 +17,8 @@ struct nidsd_log_file_spec {
     bool literal; /* the name is no pattern for strftime */
     /* Each file is new, and named name.<seconds>. Otherwise rotation renames the full one so. */
     bool stamped;
+    bool has_separator; /* these two if so: the name lacks no dot, and this follows the seconds */
+    char suffix[NAME_MAX];
 
     uint64_t rotate_size;
     uint64_t rotate_seconds;
@@ -30,6 +32,9 @@ struct nidsd_log_file_spec {
     const char *size_limit_key;
 };
 
+/* Fills in what the settings of every output say. */
+bool nidsd_log_file_read_spec(struct nidsd_log_file_spec *file,
+                              const struct nidsd_destination_spec *spec, struct nidsd_error *err);
 /* Reads a value of rotate-interval into the spec: minute, hour, day, or like 30m. */
 bool nidsd_log_file_interval(struct nidsd_log_file_spec *spec, const char *text);
 

@@ -70,10 +70,12 @@ void nidsd_series_make_folders(const struct nidsd_log_file_spec *spec, const cha
     }
 }
 
-bool nidsd_series_free_name(const char *path, time_t *stamp, char stamped[PATH_MAX])
+bool nidsd_series_free_name(const struct nidsd_log_file_spec *spec, const char *path, time_t *stamp,
+                            char stamped[PATH_MAX])
 {
     for (struct stat status;; ++*stamp) {
-        if (snprintf(stamped, PATH_MAX, "%s.%lld", path, (long long)*stamp) >= PATH_MAX)
+        if (snprintf(stamped, PATH_MAX, "%s%s%lld%s", path, spec->has_separator ? "" : ".",
+                     (long long)*stamp, spec->suffix) >= PATH_MAX)
             return false;
         if (lstat(stamped, &status) != 0)
             return true;
@@ -118,10 +120,12 @@ static bool is_member(const struct nidsd_log_file_spec *spec, const char *path)
         rest = strptime(name, spec->name, &(struct tm){ 0 });
     else if (nidsd_slice_starts(nidsd_slice_text(name), spec->name))
         rest = name + strlen(spec->name);
-    if (!rest || *rest != '.')
+    if (!rest || (*rest != '.' && !spec->has_separator))
         return rest && !*rest && !spec->stamped;
-    size_t digits = strspn(rest + 1, "0123456789");
-    return !rest[1 + digits] && digits >= (spec->stamped ? 1 : CLOCK_STAMP_DIGITS);
+    rest += !spec->has_separator;
+    size_t digits = strspn(rest, "0123456789");
+    return strcmp(rest + digits, spec->suffix) == 0 &&
+           digits >= (spec->stamped ? 1 : CLOCK_STAMP_DIGITS);
 }
 
 static int compare_ages(const void *left, const void *right)

@@ -1,0 +1,68 @@
+#include "daemon/packets_flag.h"
+
+#include <stdio.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "daemon/config.h"
+#include "daemon/console.h"
+#include "output/format.h"
+
+/* A flag that is typed in passing must not fill the disk. */
+static const char usual_disk_limit[] = "10 GiB";
+
+bool nidsd_packets_flag_check(const char *choice, struct nidsd_error *err)
+{
+    const char *choices = nidsd_option_info[NIDSD_OPTION_PCAP_CONDITIONAL].choices;
+    return nidsd_text_choice(nidsd_slice_text(choice), choices) >= 0 ||
+           nidsd_error_set(err, NIDSD_ERR_INVALID,
+                           "--log-packets takes all, alerts or tag, not '%s'", choice);
+}
+
+/* Finds the item, or else names a new one. One that is enabled comes before the others. */
+static bool find_output(const struct nidsd_settings *settings, struct nidsd_section *output)
+{
+    struct nidsd_list list = nidsd_list_of_outputs(settings);
+    bool found = false;
+    for (struct nidsd_section item; nidsd_list_next(&list, &item);) {
+        if (nidsd_format_for(&item) == &nidsd_format_pcap_log &&
+            (!found || nidsd_option(&item, NIDSD_OPTION_ENABLED))) {
+            *output = item;
+            found = true;
+        }
+    }
+    if (found)
+        return true;
+    size_t position = 0;
+    while (position < NIDSD_MAX_LIST_ITEMS && nidsd_bit_test(list.seen, position))
+        position++;
+    *output = (struct nidsd_section){ .settings = settings };
+    snprintf(output->prefix, sizeof(output->prefix), "outputs.%zu.%s.", position,
+             nidsd_format_pcap_log.name);
+    return false;
+}
+
+static bool give(struct nidsd_settings *settings, const struct nidsd_section *output,
+                 const char *name, const char *value, bool overrides, struct nidsd_error *err)
+{
+    char key[NIDSD_KEY_SIZE];
+    snprintf(key, sizeof(key), "%s%s", output->prefix, name);
+    return (!overrides && nidsd_settings_lookup(settings, key)) ||
+           nidsd_config_set(settings, key, value, err);
+}
+
+bool nidsd_packets_flag_apply(const char *choice, struct nidsd_settings *settings,
+                              struct nidsd_error *err)
+{
+    struct nidsd_section output;
+    bool is_on = find_output(settings, &output) && nidsd_option(&output, NIDSD_OPTION_ENABLED);
+    if ((is_on || choice) && nidsd_option(&output, NIDSD_OPTION_PCAP_COMPRESSION))
+        nidsd_warn("%scompression: lz4 is not supported, so the files are plain pcap",
+                   output.prefix);
+    if (!choice)
+        return true;
+    return give(settings, &output, "enabled", "yes", true, err) &&
+           give(settings, &output, "conditional", choice, true, err) &&
+           (nidsd_option(&output, NIDSD_OPTION_MAX_FILES) ||
+            give(settings, &output, "disk-limit", usual_disk_limit, false, err));
+}
