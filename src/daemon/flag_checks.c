@@ -21,6 +21,8 @@ static bool check_combination(const struct nidsd_flags *flags, struct nidsd_erro
         return nidsd_error_set(
             err, NIDSD_ERR_INVALID,
             "--prometheus needs live capture; -r has its figures in summary.json");
+    if (flags->inputs.count && flags->command == NIDSD_COMMAND_TOP)
+        return nidsd_error_set(err, NIDSD_ERR_INVALID, "--top watches a live sensor, not -r");
     if (flags->filter_file && flags->filter_words.count)
         return nidsd_error_set(err, NIDSD_ERR_INVALID,
                                "give the filter with -F or as words, not both");

@@ -43,6 +43,7 @@ const struct nidsd_flag nidsd_known_flags[] = {
     { FLAG_USER, "user", "USER", "become this user once capture is open", "run-as.user" },
     { FLAG_GROUP, "group", "GROUP", "and this group", "run-as.group" },
     { FLAG_UNIX_SOCKET, "unix-socket", "[=FILE]", "take suricatasc's commands there, or fail" },
+    { FLAG_TOP, "top", NULL, "watch the running sensor that -c, -l or --unix-socket names" },
     { 'T', NULL, NULL, "check the settings and rules, and exit" },
     { FLAG_STRICT, "strict", NULL, "make warnings errors" },
     { 'v', "verbose", NULL, "list every rule and setting that is left out" },

@@ -29,6 +29,7 @@ enum long_flag {
     FLAG_USER,
     FLAG_GROUP,
     FLAG_UNIX_SOCKET,
+    FLAG_TOP,
     FLAG_STRICT,
     FLAG_PROFILE_RULES,
     FLAG_SNIFF,

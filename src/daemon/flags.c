@@ -245,6 +245,9 @@ static void apply_switch(struct nidsd_flags *flags, int id)
     case 'T':
         choose_command(flags, NIDSD_COMMAND_TEST);
         break;
+    case FLAG_TOP:
+        choose_command(flags, NIDSD_COMMAND_TOP);
+        break;
     case FLAG_BENCH:
         choose_command(flags, NIDSD_COMMAND_BENCH);
         break;

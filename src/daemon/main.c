@@ -21,6 +21,7 @@
 #include "daemon/shard.h"
 #include "daemon/signals.h"
 #include "daemon/sniff.h"
+#include "daemon/top/top.h"
 #include "daemon/unused.h"
 
 enum status {
@@ -70,6 +71,8 @@ static bool use_settings(struct nidsd_settings *settings, const struct nidsd_fla
         nidsd_config_dump(settings, stdout);
         return true;
     }
+    if (flags->command == NIDSD_COMMAND_TOP)
+        return nidsd_run_top(settings);
     char *unused = nidsd_unused_settings(settings, flags->verbose);
     if (!unused)
         return nidsd_fail("out of memory");

@@ -209,6 +209,12 @@ void nidsd_summary_figures(const struct nidsd_totals *totals, const struct nidsd
     write_interfaces(totals, json);
     write_workers(totals, json);
     write_host(&totals->host, json);
+    nidsd_json_object(json, "rules");
+    nidsd_json_number(json, "loaded", nidsd_ruleset_count(rules->ruleset, NIDSD_LOAD_OK));
+    nidsd_json_number(json, "unsupported",
+                      nidsd_ruleset_count(rules->ruleset, NIDSD_LOAD_UNSUPPORTED));
+    nidsd_json_number(json, "malformed", nidsd_ruleset_count(rules->ruleset, NIDSD_LOAD_MALFORMED));
+    nidsd_json_end_object(json);
 }
 
 bool nidsd_summary_write(const char *folder, const struct nidsd_totals *totals,

@@ -7,6 +7,7 @@ unit_tests += {
   'sandbox': [files('test_sandbox.c'), [program_dep]],
   'shard': [files('test_shard.c'), [program_dep]],
   'threading': [files('test_threading.c'), [program_dep]],
+  'top': [files('test_top.c'), [program_dep]],
   'turns': [files('test_turns.c'), [program_dep]],
   'yaml': [files('test_yaml.c'), [program_dep]],
 }

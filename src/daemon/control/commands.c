@@ -6,6 +6,7 @@
 #include "daemon/config.h"
 #include "daemon/control/rule_commands.h"
 #include "daemon/ledger.h"
+#include "daemon/monitor/snapshot.h"
 #include "daemon/signals.h"
 #include "daemon/stats.h"
 
@@ -185,6 +186,7 @@ const struct nidsd_socket_command nidsd_socket_commands[] = {
     { "capture-mode", tell_capture_mode },
     { "conf-get", tell_setting },
     { "dump-counters", dump_counters },
+    { "snapshot", nidsd_snapshot_take },
     { "iface-list", list_interfaces },
     { "iface-stat", tell_interface },
     { "ruleset-stats", nidsd_command_rule_counts },
