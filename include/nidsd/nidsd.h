@@ -245,6 +245,36 @@ NIDSD_API void nidsd_worker_tick(struct nidsd_worker *worker, uint64_t time_ns);
 NIDSD_API void nidsd_worker_flush(struct nidsd_worker *worker);
 NIDSD_API void nidsd_worker_free(struct nidsd_worker *worker);
 
+/*
+ * Reloading. Make a successor of the rule set in use, add its texts and compile it, and prepare a
+ * switch for each worker: any thread may do all that while the workers run. Then each worker's own
+ * thread commits its switch, between two calls. The workers need not do so at the same time.
+ */
+
+struct nidsd_switchover;
+
+/*
+ * As nidsd_ruleset_new(), but only the keys under "vars." are taken from these settings, and the
+ * rest stay the predecessor's. The two sets share thresholds, xbits, tags, the connections that FTP
+ * announced, and the datasets that rules write. The predecessor must have been compiled, and must
+ * not be freed before the successor is compiled or freed. After that, either may be freed first.
+ */
+NIDSD_API struct nidsd_ruleset *nidsd_ruleset_new_successor(const struct nidsd_ruleset *predecessor,
+                                                            const struct nidsd_settings *settings,
+                                                            nidsd_load_callback *callback,
+                                                            void *user, struct nidsd_error *err);
+/* For a compiled successor of the worker's rule set. A worker has at most one that is to come. */
+NIDSD_API struct nidsd_switchover *nidsd_switchover_new(struct nidsd_worker *worker,
+                                                        const struct nidsd_ruleset *successor,
+                                                        struct nidsd_error *err);
+/*
+ * On the worker's thread, and not from its callback. It cannot fail, and takes the same short time
+ * however many flows are open: each meets the new rules with its next packet, or at its end.
+ */
+NIDSD_API void nidsd_switchover_commit(struct nidsd_switchover *switchover);
+/* On any thread, committed or not, and before either of the two rule sets is freed. */
+NIDSD_API void nidsd_switchover_free(struct nidsd_switchover *switchover);
+
 /* Equal for frames that must reach the same worker. Any thread may call it. */
 NIDSD_API uint32_t nidsd_frame_hash(const struct nidsd_ruleset *ruleset,
                                     const struct nidsd_frame *frame);

@@ -165,6 +165,27 @@ struct nidsd_settings *nidsd_settings_copy(const struct nidsd_settings *settings
     return copy;
 }
 
+struct nidsd_settings *nidsd_settings_renew(const struct nidsd_settings *settings,
+                                            const struct nidsd_settings *fresh,
+                                            bool (*is_renewed)(const char *key),
+                                            struct nidsd_error *err)
+{
+    struct nidsd_settings *copy = nidsd_settings_new();
+    bool ok = copy || nidsd_error_memory(err);
+    for (size_t i = 0; ok && i < settings->count; i++) {
+        const struct nidsd_setting_entry *entry = &settings->entries[i];
+        ok = is_renewed(entry->key) || nidsd_settings_set(copy, entry->key, entry->value, err);
+    }
+    for (size_t i = 0; ok && i < fresh->count; i++) {
+        const struct nidsd_setting_entry *entry = &fresh->entries[i];
+        ok = !is_renewed(entry->key) || nidsd_settings_set(copy, entry->key, entry->value, err);
+    }
+    if (ok)
+        return copy;
+    nidsd_settings_free(copy);
+    return NULL;
+}
+
 void nidsd_settings_free(struct nidsd_settings *settings)
 {
     if (!settings)

@@ -50,6 +50,12 @@ struct nidsd_settings {
 
 struct nidsd_settings *nidsd_settings_copy(const struct nidsd_settings *settings);
 
+/* A copy in which the keys that "is_renewed" chooses are those of "fresh", and no others. */
+struct nidsd_settings *nidsd_settings_renew(const struct nidsd_settings *settings,
+                                            const struct nidsd_settings *fresh,
+                                            bool (*is_renewed)(const char *key),
+                                            struct nidsd_error *err);
+
 /* The row of a table that covers the key, or NULL. */
 const struct nidsd_setting_info *nidsd_setting_find(const struct nidsd_setting_info *table,
                                                     size_t count, const char *key);

@@ -28,14 +28,23 @@ struct nidsd_dataset *nidsd_dataset_new(enum nidsd_value_type type, uint64_t see
     set->type = type;
     set->seed = seed;
     set->memcap = UINT64_MAX;
+    set->holders = 1;
     for (size_t i = 0; i < NIDSD_DATASET_SHARDS; i++)
         pthread_mutex_init(&set->shards[i].lock, NULL);
     return set;
 }
 
+struct nidsd_dataset *nidsd_dataset_share(struct nidsd_dataset *set)
+{
+    set->holders++;
+    return set;
+}
+
 void nidsd_dataset_free(struct nidsd_dataset *set)
 {
-    for (size_t i = 0; set && i < NIDSD_DATASET_SHARDS; i++) {
+    if (!set || --set->holders > 0)
+        return;
+    for (size_t i = 0; i < NIDSD_DATASET_SHARDS; i++) {
         pthread_mutex_destroy(&set->shards[i].lock);
         nidsd_packed_release(&set->shards[i].table);
     }

@@ -26,6 +26,7 @@ struct nidsd_dataset {
     /* The costs of the entries. The same entries always count the same, so what was saved fits. */
     _Atomic uint64_t memory;
     _Atomic uint64_t changes;
+    atomic_uint holders;
 };
 
 /* What a value may have with it: one or the other. */
@@ -44,6 +45,8 @@ enum nidsd_dataset_addition {
 
 /* It has no memcap yet. The seed must be secret. NULL for want of memory. */
 struct nidsd_dataset *nidsd_dataset_new(enum nidsd_value_type type, uint64_t seed);
+/* Returns it, with one more holder. The last holder to free it ends it. */
+struct nidsd_dataset *nidsd_dataset_share(struct nidsd_dataset *set);
 void nidsd_dataset_free(struct nidsd_dataset *set);
 
 /* The note is optional, here and below. */

@@ -147,6 +147,7 @@ static bool would_replace_damaged(const struct nidsd_datasets *datasets, const c
 
 bool nidsd_datasets_finish(struct nidsd_datasets *datasets, struct nidsd_error *err)
 {
+    datasets->predecessor = NULL;
     for (size_t i = 0; i < datasets->declared.count; i++) {
         struct nidsd_declared_dataset *declared = datasets->declared.items[i];
         const struct nidsd_dataset_spec *spec = &declared->spec;
@@ -214,6 +215,21 @@ static bool fill(struct nidsd_datasets *datasets, struct nidsd_declared_dataset 
     return true;
 }
 
+/* What rules have written is newer than any file, and workers go on writing during a reload. */
+static bool inherit(const struct nidsd_datasets *datasets, struct nidsd_declared_dataset *declared)
+{
+    const struct nidsd_dataset_spec *spec = &declared->spec;
+    const struct nidsd_declared_dataset *earlier =
+        datasets->predecessor ? find(datasets->predecessor, nidsd_slice_text(spec->name)) : NULL;
+    if (!earlier || !earlier->set || !earlier->set->written || earlier->spec.type != spec->type ||
+        earlier->spec.layout.format != spec->layout.format ||
+        !are_one_path(file_read_by(&earlier->spec), file_read_by(spec)))
+        return false;
+    declared->set = nidsd_dataset_share(earlier->set);
+    declared->damaged = earlier->damaged;
+    return true;
+}
+
 static bool keep_text(struct nidsd_datasets *datasets, const char **text)
 {
     if (!*text)
@@ -259,7 +275,7 @@ static struct nidsd_declared_dataset *create(struct nidsd_datasets *datasets,
         nidsd_error_memory(err);
         return NULL;
     }
-    if (fill(datasets, declared, err))
+    if (inherit(datasets, declared) || fill(datasets, declared, err))
         return declared;
     nidsd_dataset_free(declared->set);
     declared->set = NULL;

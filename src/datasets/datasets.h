@@ -36,6 +36,7 @@ struct nidsd_datasets {
     nidsd_remark_fn *remark;
     void *remark_user;
     bool started;
+    const struct nidsd_datasets *predecessor; /* or NULL; it must last until this is finished */
 
     struct nidsd_map names; /* gives a place in the next */
     NIDSD_VECTOR(struct nidsd_declared_dataset *) declared;

@@ -23,11 +23,14 @@ static bool covers(const struct nidsd_limit *limit, const struct nidsd_packet *p
     return false;
 }
 
+/* It names no index, so that the counts outlast a reload. "place" tells rate filters apart. */
 static struct nidsd_host_key key_of(const struct nidsd_rule *rule, const struct nidsd_limit *limit,
                                     size_t place, const struct nidsd_match *match)
 {
     const struct nidsd_address *addresses = match->packet->tuple.addresses;
-    struct nidsd_host_key key = { .owner = (uint64_t)place << 32 | rule->info.index };
+    uint64_t which = (uint64_t)place << 16 | limit->type << 8 | limit->track;
+    uint64_t whose = nidsd_hash_word(0, nidsd_rule_identity(rule));
+    struct nidsd_host_key key = { .owner = nidsd_hash_word(whose, which) };
     if (limit->track == NIDSD_TRACK_BOTH)
         return nidsd_host_pair_key(addresses, key.owner);
     if (limit->track <= NIDSD_TRACK_DESTINATION)
@@ -95,7 +98,8 @@ static enum admission admit(struct nidsd_detector *detector, struct nidsd_alert 
     }
     enum admission admission = ADMITTED;
     bool filtered = false;
-    for (size_t place = 0; limit; limit = limit->next, place++) {
+    for (size_t filters = 0; limit; limit = limit->next) {
+        size_t place = limit->type == NIDSD_LIMIT_RATE_FILTER ? filters++ : 0;
         if (!covers(limit, match->packet))
             continue;
         uint64_t now = match->packet->time_ns;

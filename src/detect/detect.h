@@ -127,6 +127,18 @@ void nidsd_detect(struct nidsd_detector *detector, const struct nidsd_inspection
 /* Orders them, applies thresholds and actions, and returns those that alert or log. */
 struct nidsd_alert *nidsd_detect_settle(struct nidsd_detector *detector, size_t *count);
 
+/* After a reload. "since" is the generation of the rules that the flow has met. */
+
+/* Makes what the flow has cached of rules fit this detector's. */
+void nidsd_detect_convert(const struct nidsd_detector *detector, struct nidsd_flow *flow,
+                          uint32_t since);
+/*
+ * As nidsd_detect(), for a pseudo-packet and only the newer rules, on what has been inspected and
+ * is still held. The stream must have no more ready than that.
+ */
+void nidsd_detect_review(struct nidsd_detector *detector, const struct nidsd_inspection *inspection,
+                         uint32_t since);
+
 /* For one direction of a flow; valid until the next call. NULL for want of memory. */
 const struct nidsd_profile *nidsd_detect_profile(struct nidsd_detector *detector,
                                                  struct nidsd_flow *flow,

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "detect/explain.h"
+#include "detect/noted.h"
 #include "detect/phases.h"
 #include "flow/variables.h"
 #include "ruleset/regex.h"
@@ -103,6 +104,26 @@ const struct nidsd_profile *nidsd_detect_profile(struct nidsd_detector *detector
         flow->rule_class = nidsd_tuple_class(detector->plan, &flow->tuple, has_ports);
     }
     return nidsd_profile_get(&detector->profiles, flow->rule_class, direction, flow->app_id);
+}
+
+void nidsd_detect_convert(const struct nidsd_detector *detector, struct nidsd_flow *flow,
+                          uint32_t since)
+{
+    const struct nidsd_rules *rules = detector->plan->rules;
+    flow->rule_class = 0;
+    for (size_t side = 0; side < 2; side++) {
+        uint64_t lag = nidsd_flow_lag(flow, side);
+        if (lag || ((flow->ip_rules_done >> side & 1) && rules->last_change > since)) {
+            /* A direction that has been silent for too many reloads meets them all again. */
+            lag += rules->generation - since;
+            nidsd_flow_set_lag(flow, side, lag <= NIDSD_MAX_LAG ? lag : 0);
+            flow->ip_rules_done &= ~(1 << side);
+        }
+        if (flow->tcp)
+            nidsd_detect_forget_hits(detector, &flow->tcp->streams[side], side);
+        for (struct nidsd_tx *tx = flow->app ? flow->app->state.first : NULL; tx; tx = tx->next)
+            nidsd_noted_renumber(&tx->rules[side], rules, since);
+    }
 }
 
 struct scan {

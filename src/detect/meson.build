@@ -13,6 +13,7 @@ core_sources += files(
   'index.c',
   'literal.c',
   'meter.c',
+  'noted.c',
   'packet.c',
   'payload.c',
   'plan.c',

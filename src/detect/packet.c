@@ -125,6 +125,20 @@ static void add_listed(struct nidsd_detector *detector, enum nidsd_phase phase)
                                  detector);
 }
 
+/* The others have had their turn with this direction of the flow, before a reload. */
+NIDSD_METERED static void run_newer_ip_only(struct nidsd_detector *detector)
+{
+    const struct nidsd_rules *rules = detector->plan->rules;
+    unsigned lag = nidsd_flow_lag(detector->match.flow, detector->match.direction);
+    nidsd_flow_set_lag(detector->match.flow, detector->match.direction, 0);
+    while (lag && detector->candidates.count) {
+        uint32_t index = nidsd_candidates_pop(&detector->candidates);
+        if (nidsd_rules_at(rules, index)->changed > rules->generation - lag &&
+            nidsd_gate_opens(detector, nidsd_gate_of(detector, index)))
+            evaluate(detector, index);
+    }
+}
+
 static void run_ip_only(struct nidsd_detector *detector)
 {
     struct nidsd_flow *flow = detector->match.flow;
@@ -132,6 +146,8 @@ static void run_ip_only(struct nidsd_detector *detector)
         flow->ip_rules_done |= 1 << detector->match.direction;
     add_direct(detector, NIDSD_DIRECT_FIRST_PACKET, 0);
     add_listed(detector, NIDSD_PHASE_IP_ONLY);
+    if (flow && flow->ip_rules_lags)
+        run_newer_ip_only(detector);
     run_candidates(detector, NIDSD_PHASE_IP_ONLY);
 }
 
@@ -247,4 +263,54 @@ void nidsd_detect(struct nidsd_detector *detector, const struct nidsd_inspection
     }
     if (detector->chunk.bytes.length)
         nidsd_detect_finish_chunk(detector);
+}
+
+/*
+ * Nothing records which stream rules have matched, so only those with a new identity look back.
+ * An anchor needs the stream's first byte.
+ */
+static bool is_due_for_review(const struct nidsd_detector *detector, const struct nidsd_rule *rule,
+                              uint32_t since)
+{
+    if (rule->flags & NIDSD_RULE_APP_DECIDED)
+        return rule->changed > since;
+    return rule->added > since && detector->chunk.bytes.length &&
+           (rule->flags & NIDSD_RULE_IN_STREAM) && nidsd_rule_section(rule, NIDSD_BUFFER_PAYLOAD) &&
+           ((rule->flags & NIDSD_RULE_FLOATING) || nidsd_stream_start(detector->stream) == 0);
+}
+
+NIDSD_METERED void nidsd_detect_review(struct nidsd_detector *detector,
+                                       const struct nidsd_inspection *inspection, uint32_t since)
+{
+    begin_packet(detector, inspection);
+    find_profile(detector);
+    if (!detector->profile) {
+        nidsd_match_gave_up(&detector->match, NIDSD_COUNTER_STATE_MEMCAP);
+        return;
+    }
+    if (detector->stream)
+        nidsd_detect_prefilter_held(detector);
+    if (detector->chunk.bytes.length)
+        detector->has |= NIDSD_RULE_PAYLOAD;
+    add_direct(detector, NIDSD_DIRECT_ALWAYS, 0);
+    add_direct(detector, NIDSD_DIRECT_WITH_VARIABLE, 0);
+    add_direct(detector, NIDSD_DIRECT_WITH_PAYLOAD, 0);
+    while (detector->candidates.count) {
+        uint32_t index = nidsd_candidates_pop(&detector->candidates);
+        const struct nidsd_gate *gate = nidsd_gate_of(detector, index);
+        if (gate->phase == NIDSD_PHASE_TX &&
+            !nidsd_bytes_append(&detector->pool, &detector->carried,
+                                nidsd_slice_of(&index, sizeof(index))))
+            nidsd_match_gave_up(&detector->match, NIDSD_COUNTER_STATE_MEMCAP);
+        if (gate->phase == NIDSD_PHASE_PACKET && nidsd_gate_opens(detector, gate) &&
+            is_due_for_review(detector, nidsd_rules_at(detector->plan->rules, index), since))
+            evaluate(detector, index);
+    }
+    if (!inspection->parser)
+        return;
+    /* Bytes in the history match only a rule without an anchor. */
+    if (detector->stream && nidsd_stream_start(detector->stream) > 0)
+        detector->chunk.history = detector->chunk.bytes.length;
+    nidsd_detect_review_transactions(detector, since);
+    detector->chunk.history = 0;
 }

@@ -241,6 +241,30 @@ void nidsd_detect_finish_chunk(struct nidsd_detector *detector)
     stream->hits.length = kept * sizeof(*hits);
 }
 
+void nidsd_detect_forget_hits(const struct nidsd_detector *detector, struct nidsd_stream *stream,
+                              enum nidsd_direction direction)
+{
+    stream->hits.length = 0;
+    stream->scanned = before(stream->inspected, history_of(detector, direction));
+}
+
+NIDSD_METERED void nidsd_detect_prefilter_held(struct nidsd_detector *detector)
+{
+    const struct nidsd_profile *profile = detector->profile;
+    const struct nidsd_index *index = &detector->plan->payload;
+    struct nidsd_slice held = nidsd_stream_bytes(detector->stream, 0, detector->stream->inspected);
+    detector->chunk = (struct nidsd_chunk){ held };
+    if (held.length == 0 || !profile->reads_stream)
+        return;
+    nidsd_index_look_up(index, profile->payload_group, profile->payload_spots, held, 0,
+                        consider_for_chunk, detector);
+    if (!profile->scans_payload)
+        return;
+    nidsd_detect_scan(detector, index, profile->payload_group, held, 0);
+    for (size_t i = 0; i < detector->hit_count; i++)
+        visit_rules(detector, detector->hits[i].pattern, consider_for_chunk);
+}
+
 uint64_t nidsd_detect_keep_from(const struct nidsd_detector *detector,
                                 const struct nidsd_flow *flow, enum nidsd_direction direction)
 {

@@ -38,6 +38,14 @@ void nidsd_detect_finish_chunk(struct nidsd_detector *detector);
 void nidsd_detect_frames(struct nidsd_detector *detector);
 void nidsd_detect_transactions(struct nidsd_detector *detector);
 
+/* The parts of nidsd_detect_convert() and nidsd_detect_review(). */
+
+void nidsd_detect_forget_hits(const struct nidsd_detector *detector, struct nidsd_stream *stream,
+                              enum nidsd_direction direction);
+/* Makes all the inspected bytes that the stream holds the chunk, and adds their candidates. */
+void nidsd_detect_prefilter_held(struct nidsd_detector *detector);
+void nidsd_detect_review_transactions(struct nidsd_detector *detector, uint32_t since);
+
 /* For the explainer. */
 
 /* Makes it the packet in hand, and runs no rule. */

@@ -4,17 +4,9 @@
  * as a whole.
  */
 #include "detect/explain.h"
+#include "detect/noted.h"
 #include "detect/phases.h"
 #include "proto/file.h"
-
-/* An entry of tx->rules, which is in running order. */
-struct noted_rule {
-    uint32_t rule;
-    bool fired;
-    bool stream_matched; /* in a chunk that went by while it waited */
-    uint16_t files;      /* how many it is done with, if it has fired on one */
-    uint64_t until;      /* the size of the body at which its literal has left the window */
-};
 
 enum outcome {
     MATCHED,
@@ -30,6 +22,7 @@ struct pass {
     unsigned app;
     unsigned first_stage; /* the stages from here to the transaction's own are new */
     bool done;            /* this is the last pass */
+    bool reviews;         /* it is for newer rules, on what earlier passes have covered */
     bool body_grew;
     uint64_t body_size;
     uint64_t body_window;
@@ -43,7 +36,8 @@ static const struct nidsd_body *read_body(const struct pass *pass, const struct 
     const struct nidsd_body *body = field->body(pass->detector->match.parser, query);
     if (!body)
         return NULL;
-    *due = nidsd_body_view(body, pass->done || query->direction != pass->direction, view);
+    *due = !pass->reviews &&
+           nidsd_body_view(body, pass->done || query->direction != pass->direction, view);
     if (!*due) {
         /* What the last pass left, for a rule that became ready since. */
         uint64_t start = body->size - body->bytes.length;
@@ -147,7 +141,7 @@ static void prefilter_field(const struct pass *pass, const struct nidsd_live_ind
         bool due = true;
         if (field->body)
             read_body(pass, field, &query, &window, &due);
-        if (due)
+        if (due || pass->reviews)
             prefilter_view(pass, live, &views[index], buffer->transform_count ? 0 : window.seen);
     }
 }
@@ -283,7 +277,7 @@ static bool payload_matches(const struct pass *pass, const struct nidsd_rule *ru
     return view.bytes.length && nidsd_section_match(section, &detector->match, &view);
 }
 
-static enum outcome evaluate(const struct pass *pass, struct noted_rule *noted)
+static enum outcome evaluate(const struct pass *pass, struct nidsd_noted_rule *noted)
 {
     uint32_t index = noted->rule;
     struct nidsd_detector *detector = pass->detector;
@@ -320,7 +314,7 @@ static enum outcome evaluate(const struct pass *pass, struct noted_rule *noted)
 }
 
 NIDSD_METERED static enum outcome evaluate_metered(const struct pass *pass,
-                                                   struct noted_rule *noted)
+                                                   struct nidsd_noted_rule *noted)
 {
     nidsd_meter_start(pass->detector->meter);
     enum outcome outcome = evaluate(pass, noted);
@@ -342,10 +336,10 @@ static uint16_t files_done_with(const struct pass *pass, uint32_t index)
 }
 
 /*
- * Evaluates the rule unless it has fired, and notes it for the next pass if that needs it. A rule
+ * Evaluates the rule unless it has fired, and notes it for the next pass or a review. A rule
  * that fired on a file gets another turn with later ones.
  */
-static void advance(const struct pass *pass, struct noted_rule noted)
+static void advance(const struct pass *pass, struct nidsd_noted_rule noted)
 {
     struct nidsd_detector *detector = pass->detector;
     if (!noted.fired || (noted.files && noted.files < nidsd_files_in(pass->tx, pass->direction))) {
@@ -361,8 +355,11 @@ static void advance(const struct pass *pass, struct noted_rule noted)
             return;
         }
     }
-    if (!pass->done && !nidsd_bytes_append(&detector->pool, &detector->next_rules,
-                                           nidsd_slice_of(&noted, sizeof(noted))))
+    if (pass->done && !noted.fired)
+        return;
+    noted.identity = nidsd_rule_identity(nidsd_rules_at(detector->plan->rules, noted.rule));
+    if (!nidsd_bytes_append(&detector->pool, &detector->next_rules,
+                            nidsd_slice_of(&noted, sizeof(noted))))
         nidsd_match_gave_up(&detector->match, NIDSD_COUNTER_STATE_MEMCAP);
 }
 
@@ -371,12 +368,12 @@ static void run_rules(const struct pass *pass)
 {
     struct nidsd_detector *detector = pass->detector;
     struct nidsd_bytes *list = &pass->tx->rules[pass->direction];
-    const struct noted_rule *noted = (const struct noted_rule *)list->data;
+    const struct nidsd_noted_rule *noted = (const struct nidsd_noted_rule *)list->data;
     size_t count = list->length / sizeof(*noted);
     size_t next = 0;
     detector->next_rules.length = 0;
     while (detector->candidates.count) {
-        struct noted_rule fresh = { nidsd_candidates_pop(&detector->candidates) };
+        struct nidsd_noted_rule fresh = { nidsd_candidates_pop(&detector->candidates) };
         for (; next < count && noted[next].rule < fresh.rule; next++)
             advance(pass, noted[next]);
         if (next < count && noted[next].rule == fresh.rule)
@@ -438,4 +435,43 @@ void nidsd_detect_transactions(struct nidsd_detector *detector)
     app->changed &= ~(1 << detector->match.direction);
     for (struct nidsd_tx *tx = app->state.first; tx; tx = tx->next)
         inspect(detector, tx);
+}
+
+/* Keeps the list as it is, but for the newer candidates that it does not have. */
+static void run_newer_rules(const struct pass *pass, uint32_t since)
+{
+    struct nidsd_detector *detector = pass->detector;
+    struct nidsd_bytes *list = &pass->tx->rules[pass->direction];
+    detector->next_rules.length = 0;
+    while (detector->candidates.count) {
+        uint32_t index = nidsd_candidates_pop(&detector->candidates);
+        if (nidsd_rules_at(detector->plan->rules, index)->changed > since &&
+            !nidsd_noted_has(list, index))
+            advance(pass, (struct nidsd_noted_rule){ .rule = index, .until = UINT64_MAX });
+    }
+    if (!nidsd_noted_merge(detector->match.parser->pool, list, &detector->next_rules))
+        nidsd_match_gave_up(&detector->match, NIDSD_COUNTER_STATE_MEMCAP);
+}
+
+NIDSD_METERED void nidsd_detect_review_transactions(struct nidsd_detector *detector, uint32_t since)
+{
+    struct nidsd_match *match = &detector->match;
+    enum nidsd_direction direction = match->direction;
+    for (struct nidsd_tx *tx = match->flow->app->state.first; tx; tx = tx->next) {
+        if ((tx->absent >> direction & 1) || tx->next_stage[direction] == 0)
+            continue;
+        struct pass pass = { detector,
+                             tx,
+                             direction,
+                             match->flow->app_id,
+                             .done = tx->next_stage[direction] >
+                                     match->parser->protocol->done_stage[direction],
+                             .reviews = true,
+                             .body_grew = true };
+        detector->tx_pass++;
+        match->tx = tx;
+        gather_candidates(&pass);
+        run_newer_rules(&pass, since);
+        match->tx = NULL;
+    }
 }

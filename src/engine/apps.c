@@ -56,7 +56,7 @@ static bool is_parsed(const struct nidsd_worker *worker, const struct nidsd_flow
     return worker->ruleset->apps.modes[id][!flow->tcp] == NIDSD_APP_PARSED;
 }
 
-static void note_wanted(struct nidsd_worker *worker, struct nidsd_flow *flow)
+void nidsd_worker_note_wanted(struct nidsd_worker *worker, struct nidsd_flow *flow)
 {
     for (size_t side = 0; side < 2; side++) {
         const struct nidsd_profile *profile = nidsd_detect_profile(worker->detector, flow, side);
@@ -73,7 +73,7 @@ static void become_variant(struct nidsd_worker *worker, struct nidsd_flow *flow,
     flow->earlier_app_id = flow->app_id;
     flow->app_id = flow->side_app_id[0] = flow->side_app_id[1] = id;
     nidsd_count_app(worker, flow, NIDSD_APP_FLOWS, 1);
-    note_wanted(worker, flow);
+    nidsd_worker_note_wanted(worker, flow);
 }
 
 static void end_call(struct nidsd_worker *worker, struct nidsd_inspection *inspection)
@@ -143,7 +143,7 @@ static void adopt(struct nidsd_worker *worker, struct nidsd_inspection *inspecti
         flow->flags |= NIDSD_FLOW_APP_DONE;
         return;
     }
-    note_wanted(worker, flow);
+    nidsd_worker_note_wanted(worker, flow);
     if (worker->file_wishes.stores_all && nidsd_protocol_has_files(nidsd_protocols[id]))
         flow->app->state.to_store = 3;
     for (size_t side = 0; side < 2; side++) {

@@ -3,27 +3,38 @@
 #include "engine/worker.h"
 #include "proto/file_type.h"
 
+static unsigned needs_of(const struct nidsd_file_wishes *wishes, const struct nidsd_plan *plan,
+                         size_t app)
+{
+    if (!nidsd_protocol_has_files(nidsd_protocols[app]))
+        return 0;
+    unsigned needs = plan->wanted[app].files | wishes->needs;
+    if (wishes->stores && (wishes->stores_all || (needs & NIDSD_FILE_HOLD)))
+        return needs | NIDSD_FILE_HOLD | NIDSD_FILE_SHA256;
+    return needs & ~NIDSD_FILE_HOLD;
+}
+
+bool nidsd_worker_needs_file_types(const struct nidsd_worker *worker, const struct nidsd_plan *plan)
+{
+    for (size_t app = 0; app < NIDSD_APP_COUNT; app++) {
+        const uint64_t *fields = plan->wanted[app].fields;
+        if (nidsd_protocol_has_files(nidsd_protocols[app]) &&
+            ((needs_of(&worker->file_wishes, plan, app) & NIDSD_FILE_MAGIC) ||
+             ((fields[0] | fields[1]) >> NIDSD_FILE_FIELD_MAGIC & 1)))
+            return true;
+    }
+    return false;
+}
+
 bool nidsd_worker_prepare_files(struct nidsd_worker *worker, struct nidsd_error *err)
 {
     const struct nidsd_file_wishes *wishes = &worker->file_wishes;
-    unsigned all_needs = 0;
-    for (size_t app = 0; app < NIDSD_APP_COUNT; app++) {
-        const struct nidsd_wanted *by_rules = &worker->ruleset->plan->wanted[app];
-        if (!nidsd_protocol_has_files(nidsd_protocols[app]))
-            continue;
-        unsigned needs = by_rules->files | wishes->needs;
-        if (wishes->stores && (wishes->stores_all || (needs & NIDSD_FILE_HOLD)))
-            needs |= NIDSD_FILE_HOLD | NIDSD_FILE_SHA256;
-        else
-            needs &= ~NIDSD_FILE_HOLD;
-        worker->file_needs[app] = needs;
-        all_needs |= needs;
-        if ((by_rules->fields[0] | by_rules->fields[1]) >> NIDSD_FILE_FIELD_MAGIC & 1)
-            all_needs |= NIDSD_FILE_MAGIC;
-    }
+    const struct nidsd_plan *plan = worker->ruleset->plan;
+    for (size_t app = 0; app < NIDSD_APP_COUNT; app++)
+        worker->file_needs[app] = needs_of(wishes, plan, app);
     worker->parser.file_hold = wishes->hold;
     worker->tracker.stored_depth = wishes->depth;
-    if ((all_needs & NIDSD_FILE_MAGIC) && !worker->parser.file_types) {
+    if (!worker->parser.file_types && nidsd_worker_needs_file_types(worker, plan)) {
         worker->parser.file_types = nidsd_file_types_new(worker->ruleset->settings, err);
         return worker->parser.file_types;
     }

@@ -74,6 +74,15 @@ static bool has_work(const struct nidsd_flow *flow, enum nidsd_direction directi
                          (flow->app->state.first && (flow->app->changed >> direction & 1)));
 }
 
+/* A pseudo-packet cannot be answered, so the flow's next packets are. */
+static void defer_rejects(const struct nidsd_inspection *inspection)
+{
+    if (inspection->packet->requests & NIDSD_REQUEST_REJECT_SOURCE)
+        inspection->flow->flags |= NIDSD_FLOW_TO_REJECT << inspection->direction;
+    if (inspection->packet->requests & NIDSD_REQUEST_REJECT_DESTINATION)
+        inspection->flow->flags |= NIDSD_FLOW_TO_REJECT << !inspection->direction;
+}
+
 static void flush(struct nidsd_worker *worker, struct nidsd_flow *flow,
                   enum nidsd_direction direction, bool ended, unsigned packet_flags)
 {
@@ -87,10 +96,25 @@ static void flush(struct nidsd_worker *worker, struct nidsd_flow *flow,
     packet.flags |= packet_flags;
     inspection.ended = ended;
     inspect(worker, &inspection);
-    if (packet.requests & NIDSD_REQUEST_REJECT_SOURCE)
-        flow->flags |= NIDSD_FLOW_TO_REJECT << direction;
-    if (packet.requests & NIDSD_REQUEST_REJECT_DESTINATION)
-        flow->flags |= NIDSD_FLOW_TO_REJECT << !direction;
+    defer_rejects(&inspection);
+}
+
+void nidsd_worker_review_direction(struct nidsd_worker *worker, struct nidsd_flow *flow,
+                                   enum nidsd_direction direction, uint32_t since)
+{
+    struct nidsd_packet packet;
+    struct nidsd_inspection inspection;
+    make_pseudo_packet(flow, direction, &packet, &inspection);
+    packet.flags |= NIDSD_PACKET_MID_FLOW;
+    inspection.parser = nidsd_worker_parser(worker, flow);
+    inspection.app_decided =
+        flow->side_app_id[direction] != NIDSD_APP_UNKNOWN && !(flow->app_decided >> direction & 1);
+    nidsd_detect_review(worker->detector, &inspection, since);
+    if (worker->detector->alerts.length)
+        nidsd_report_alerts(worker, &inspection);
+    if (worker->detector->match.bypass)
+        flow->flags |= NIDSD_FLOW_TO_BYPASS;
+    defer_rejects(&inspection);
 }
 
 void nidsd_worker_flush_direction(struct nidsd_worker *worker, struct nidsd_flow *flow,
@@ -156,8 +180,10 @@ void nidsd_worker_give_up_recognising(struct nidsd_worker *worker, struct nidsd_
 void nidsd_worker_end_flow(struct nidsd_worker *worker, struct nidsd_flow *flow,
                            enum nidsd_flow_end reason)
 {
-    if (holds_anything(flow))
+    if (holds_anything(flow)) {
+        nidsd_worker_update_flow(worker, flow);
         nidsd_worker_drain(worker, flow, true);
+    }
     if (flow->app_id == NIDSD_APP_UNKNOWN && recognition_failed(flow))
         nidsd_worker_give_up_recognising(worker, flow);
     nidsd_survey_ended_flow(&worker->survey, flow, reason);
@@ -210,6 +236,7 @@ static struct nidsd_flow *start_flow(struct nidsd_worker *worker, struct nidsd_p
         evict_one(worker, false);
     struct nidsd_flow *flow = nidsd_flow_add(&worker->flows, key, packet);
     if (flow) {
+        flow->generation = worker->generation;
         count_new_flow(worker->counters, flow->tuple.protocol);
         nidsd_survey_new_flow(&worker->survey, flow);
         if (worker->counters[NIDSD_COUNTER_VLAN] && !worker->enforces)
@@ -258,6 +285,7 @@ static struct nidsd_flow *find_flow(struct nidsd_worker *worker, struct nidsd_pa
         worker->counters[NIDSD_COUNTER_FLOW_TCP_REUSE]++;
         nidsd_worker_end_flow(worker, flow, NIDSD_FLOW_END_REUSED);
     } else if (flow) {
+        nidsd_worker_update_flow(worker, flow);
         return flow;
     }
     flow = key->only_joins ? NULL : start_flow(worker, packet, key);
@@ -272,7 +300,8 @@ static struct nidsd_flow *find_flow(struct nidsd_worker *worker, struct nidsd_pa
 static void count_packet(struct nidsd_flow *flow, const struct nidsd_packet *packet,
                          enum nidsd_direction direction)
 {
-    if (flow->packets[direction]++ == 0 && nidsd_packet_is_icmp(packet)) {
+    if (flow->packets[direction]++ == 0 && nidsd_packet_is_icmp(packet) &&
+        flow->tuple.protocol == packet->tuple.protocol) {
         flow->icmp_type[direction] = packet->icmp.type;
         flow->icmp_code[direction] = packet->icmp.code;
     }

@@ -14,6 +14,7 @@ core_sources += files(
   'ruleset.c',
   'squeeze.c',
   'survey.c',
+  'switchover.c',
   'usage.c',
   'verdict.c',
   'worker.c',

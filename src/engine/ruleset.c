@@ -6,16 +6,20 @@
 #include "base/error.h"
 #include "datasets/datasets.h"
 #include "engine/event.h"
+#include "ruleset/succession.h"
 
 const char *nidsd_version(void)
 {
     return NIDSD_VERSION;
 }
 
-static bool set_up(struct nidsd_ruleset *ruleset, nidsd_load_callback *callback, void *user,
-                   struct nidsd_error *err)
+static bool found_lineage(struct nidsd_ruleset *ruleset, struct nidsd_error *err)
 {
     const struct nidsd_settings *settings = ruleset->settings;
+    ruleset->lineage = calloc(1, sizeof(*ruleset->lineage));
+    if (!ruleset->lineage)
+        return nidsd_error_memory(err);
+    ruleset->lineage->holders = 1;
     if (getrandom(&ruleset->hash_seed, sizeof(ruleset->hash_seed), 0) < 0)
         return nidsd_error_set(err, NIDSD_ERR_SYSTEM, "the kernel gave no random bytes");
     ruleset->thresholds = nidsd_host_table_new(
@@ -26,9 +30,41 @@ static bool set_up(struct nidsd_ruleset *ruleset, nidsd_load_callback *callback,
     ruleset->expectations = nidsd_expectations_new(ruleset->hash_seed);
     if (!ruleset->thresholds || !ruleset->host_bits || !ruleset->tags || !ruleset->expectations)
         return nidsd_error_memory(err);
+    return nidsd_decoder_init(&ruleset->decoder, settings, err);
+}
+
+/* The decoder is not made anew: a variable in it could move flows to other workers. */
+static void join_lineage(struct nidsd_ruleset *ruleset, const struct nidsd_ruleset *predecessor)
+{
+    ruleset->predecessor = predecessor;
+    ruleset->predecessor_generation = predecessor->rules.generation;
+    ruleset->lineage = predecessor->lineage;
+    ruleset->lineage->holders++;
+    ruleset->hash_seed = predecessor->hash_seed;
+    ruleset->thresholds = predecessor->thresholds;
+    ruleset->host_bits = predecessor->host_bits;
+    ruleset->tags = predecessor->tags;
+    ruleset->expectations = predecessor->expectations;
+    ruleset->decoder = predecessor->decoder;
+}
+
+static void leave_lineage(struct nidsd_ruleset *ruleset)
+{
+    if (!ruleset->lineage || --ruleset->lineage->holders > 0)
+        return;
+    nidsd_host_table_free(ruleset->thresholds);
+    nidsd_host_table_free(ruleset->host_bits);
+    nidsd_tags_free(ruleset->tags);
+    nidsd_expectations_free(ruleset->expectations);
+    free(ruleset->lineage);
+}
+
+static bool set_up(struct nidsd_ruleset *ruleset, nidsd_load_callback *callback, void *user,
+                   struct nidsd_error *err)
+{
+    const struct nidsd_settings *settings = ruleset->settings;
     nidsd_exceptions_init(&ruleset->exceptions, settings);
     return nidsd_matcher_find(nidsd_setting_text(settings, NIDSD_SETTING_MATCHER), err) &&
-           nidsd_decoder_init(&ruleset->decoder, settings, err) &&
            nidsd_os_policies_init(&ruleset->policies, settings, err) &&
            nidsd_app_config_init(&ruleset->apps, settings, err) &&
            nidsd_rules_init(&ruleset->rules, settings, callback, user, err);
@@ -56,10 +92,43 @@ struct nidsd_ruleset *nidsd_ruleset_new(const struct nidsd_settings *settings,
         ruleset->settings = nidsd_settings_copy(settings);
     if (!ruleset || !ruleset->settings)
         nidsd_error_memory(err);
-    else if (set_up(ruleset, callback, user, err) && add_datasets(ruleset, err))
+    else if (found_lineage(ruleset, err) && set_up(ruleset, callback, user, err) &&
+             add_datasets(ruleset, err))
         return ruleset;
     nidsd_ruleset_free(ruleset);
     return NULL;
+}
+
+static bool is_variable(const char *key)
+{
+    return nidsd_slice_starts(nidsd_slice_text(key), "vars.");
+}
+
+struct nidsd_ruleset *nidsd_ruleset_new_successor(const struct nidsd_ruleset *predecessor,
+                                                  const struct nidsd_settings *settings,
+                                                  nidsd_load_callback *callback, void *user,
+                                                  struct nidsd_error *err)
+{
+    if (!predecessor->plan) {
+        nidsd_error_set(err, NIDSD_ERR_INVALID, "the predecessor has not been compiled");
+        return NULL;
+    }
+    struct nidsd_ruleset *ruleset = calloc(1, sizeof(*ruleset));
+    if (!ruleset) {
+        nidsd_error_memory(err);
+        return NULL;
+    }
+    join_lineage(ruleset, predecessor);
+    ruleset->settings = nidsd_settings_renew(predecessor->settings, settings, is_variable, err);
+    if (!ruleset->settings || !set_up(ruleset, callback, user, err) ||
+        !add_datasets(ruleset, err) ||
+        !nidsd_rules_inherit_variables(&ruleset->rules, &predecessor->rules, err)) {
+        nidsd_ruleset_free(ruleset);
+        return NULL;
+    }
+    ruleset->rules.generation = ++ruleset->lineage->generations;
+    ruleset->datasets->predecessor = predecessor->datasets;
+    return ruleset;
 }
 
 static bool is_open(const struct nidsd_ruleset *ruleset, struct nidsd_error *err)
@@ -81,7 +150,13 @@ bool nidsd_ruleset_compile(struct nidsd_ruleset *ruleset, struct nidsd_error *er
         !nidsd_datasets_finish(ruleset->datasets, err) ||
         !nidsd_home_net_init(&ruleset->home, &ruleset->rules, err))
         return false;
-    ruleset->plan = nidsd_plan_new(&ruleset->rules, err);
+    struct nidsd_plan *plan = nidsd_plan_new(&ruleset->rules, err);
+    const struct nidsd_ruleset *predecessor = ruleset->predecessor;
+    ruleset->predecessor = NULL;
+    if (plan && (!predecessor || nidsd_rules_succeed(&ruleset->rules, &predecessor->rules, err)))
+        ruleset->plan = plan;
+    else
+        nidsd_plan_free(plan);
     return ruleset->plan != NULL;
 }
 
@@ -114,10 +189,7 @@ void nidsd_ruleset_free(struct nidsd_ruleset *ruleset)
     nidsd_ranges_release(&ruleset->home.ranges);
     nidsd_os_policies_release(&ruleset->policies);
     nidsd_app_config_release(&ruleset->apps);
-    nidsd_host_table_free(ruleset->thresholds);
-    nidsd_host_table_free(ruleset->host_bits);
-    nidsd_tags_free(ruleset->tags);
-    nidsd_expectations_free(ruleset->expectations);
+    leave_lineage(ruleset);
     nidsd_datasets_free(ruleset->datasets);
     nidsd_settings_free(ruleset->settings);
     free(ruleset);

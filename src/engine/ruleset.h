@@ -1,6 +1,8 @@
 /* The public rule set: the rules, their plan, and all else that the workers share. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "decode/decode.h"
 #include "detect/meter.h"
 #include "detect/plan.h"
@@ -11,6 +13,12 @@
 #include "flow/os_policy.h"
 #include "flow/tags.h"
 #include "proto/app.h"
+
+/* What a rule set has in common with its successors, beside the four tables. */
+struct nidsd_lineage {
+    atomic_uint holders;
+    _Atomic uint32_t generations;
+};
 
 struct nidsd_ruleset {
     struct nidsd_settings *settings;
@@ -23,6 +31,10 @@ struct nidsd_ruleset {
     struct nidsd_home_net home;
     uint64_t hash_seed;
     nidsd_clock_fn *rule_clock; /* NULL unless the workers time the rules */
+
+    struct nidsd_lineage *lineage;
+    const struct nidsd_ruleset *predecessor; /* of a successor, until it is compiled */
+    uint32_t predecessor_generation;
 
     /* The only parts that workers write, under the tables' own locks. */
     struct nidsd_host_table *thresholds;

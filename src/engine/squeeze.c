@@ -89,6 +89,7 @@ static size_t stream_memory(const struct nidsd_flow *flow)
 static void empty_streams(struct nidsd_worker *worker, struct nidsd_flow *flow)
 {
     worker->counters[NIDSD_COUNTER_TCP_EARLY_FLUSH]++;
+    nidsd_worker_update_flow(worker, flow);
     nidsd_stream_stop_waiting(&flow->tcp->streams[0]);
     nidsd_stream_stop_waiting(&flow->tcp->streams[1]);
     nidsd_worker_drain(worker, flow, false);

@@ -25,13 +25,41 @@ struct arrival {
     struct nidsd_flow_key key;
 };
 
+struct nidsd_detector *nidsd_worker_make_detector(struct nidsd_worker *worker,
+                                                  const struct nidsd_ruleset *ruleset)
+{
+    return nidsd_detector_new(&(struct nidsd_detector_config){
+        .plan = ruleset->plan,
+        .thresholds = ruleset->thresholds,
+        .host_bits = ruleset->host_bits,
+        .rule_clock = ruleset->rule_clock,
+        .scratch = &worker->scratch,
+        .flow_pool = &worker->flows.pool,
+        .tracker = &worker->tracker,
+        .counters = worker->counters,
+    });
+}
+
+void nidsd_worker_bind(struct nidsd_worker *worker, const struct nidsd_ruleset *ruleset)
+{
+    const struct nidsd_settings *settings = ruleset->settings;
+    worker->ruleset = ruleset;
+    worker->generation = ruleset->rules.generation;
+    worker->tracker.policies = &ruleset->policies;
+    worker->tracker.depths = ruleset->apps.depths;
+    worker->tracker.guards = worker->enforces && ruleset->rules.blocks_content &&
+                             nidsd_setting(settings, NIDSD_SETTING_DROP_INVALID) != NIDSD_NO;
+    worker->survey.home = &ruleset->home;
+    worker->parser.settings = settings;
+    worker->flows.settings = settings;
+    nidsd_defrag_renew(worker->defrag, &ruleset->policies, worker->tracker.guards);
+}
+
 static bool set_up_stages(struct nidsd_worker *worker, unsigned workers)
 {
     const struct nidsd_ruleset *ruleset = worker->ruleset;
     const struct nidsd_settings *settings = ruleset->settings;
     nidsd_tcp_tracker_init(&worker->tracker, settings, workers);
-    worker->tracker.policies = &ruleset->policies;
-    worker->tracker.depths = ruleset->apps.depths;
     worker->tracker.counters = worker->counters;
     worker->app_pool.limit = nidsd_setting(settings, NIDSD_SETTING_APP_MEMCAP) / workers;
     worker->bypass_past_depth = nidsd_setting(settings, NIDSD_SETTING_STREAM_BYPASS);
@@ -39,13 +67,9 @@ static bool set_up_stages(struct nidsd_worker *worker, unsigned workers)
     worker->enforces = nidsd_setting(settings, NIDSD_SETTING_INLINE);
     worker->keeps_more = worker->enforces;
     worker->peers = workers;
-    worker->tracker.guards = worker->enforces && ruleset->rules.blocks_content &&
-                             nidsd_setting(settings, NIDSD_SETTING_DROP_INVALID) != NIDSD_NO;
     nidsd_copies_init(&worker->copies, settings, ruleset->hash_seed, &worker->flows.pool);
-    worker->survey.home = &ruleset->home;
     worker->survey.counters = worker->counters;
     worker->parser = (struct nidsd_parser){
-        .settings = settings,
         .pool = &worker->app_pool,
         .scratch = &worker->scratch,
         .counters = worker->counters,
@@ -59,23 +83,12 @@ static bool set_up_stages(struct nidsd_worker *worker, unsigned workers)
         .track_vlan = nidsd_setting(settings, NIDSD_SETTING_TRACK_VLAN) != NIDSD_NO,
         .join_tunnel_levels = !nidsd_setting(settings, NIDSD_SETTING_TRACK_TUNNEL_LEVEL),
         .enforces = worker->enforces,
-        .guards = worker->tracker.guards,
         .never_evicts =
             worker->enforces &&
             nidsd_policy_blocks(ruleset->exceptions.policies[NIDSD_EXCEPTION_DEFRAG_MEMCAP]),
-        .policies = &ruleset->policies,
         .counters = worker->counters,
     });
-    worker->detector = nidsd_detector_new(&(struct nidsd_detector_config){
-        .plan = ruleset->plan,
-        .thresholds = ruleset->thresholds,
-        .host_bits = ruleset->host_bits,
-        .rule_clock = ruleset->rule_clock,
-        .scratch = &worker->scratch,
-        .flow_pool = &worker->flows.pool,
-        .tracker = &worker->tracker,
-        .counters = worker->counters,
-    });
+    worker->detector = nidsd_worker_make_detector(worker, ruleset);
     size_t flow_memcap = nidsd_setting(settings, NIDSD_SETTING_FLOW_MEMCAP) / workers;
     bool ok = nidsd_flow_table_init(&worker->flows, settings, flow_memcap, ruleset->hash_seed);
     for (size_t app = 0; app < NIDSD_APP_COUNT; app++) {
@@ -84,7 +97,10 @@ static bool set_up_stages(struct nidsd_worker *worker, unsigned workers)
             ok = ok && worker->locals[app];
         }
     }
-    return ok && worker->defrag && worker->detector;
+    if (!ok || !worker->defrag || !worker->detector)
+        return false;
+    nidsd_worker_bind(worker, ruleset);
+    return true;
 }
 
 struct nidsd_worker *nidsd_worker_new(const struct nidsd_ruleset *ruleset, unsigned workers,

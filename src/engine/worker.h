@@ -36,6 +36,7 @@ struct nidsd_worker {
     bool keeps_more;                 /* than the readers of a stream want: for that, or inline */
     struct nidsd_recorder *recorder; /* or NULL */
     unsigned peers;                  /* the workers that share the memory caps */
+    uint32_t generation;             /* the rule set's */
 
     /* Of the burst in hand. */
     bool tags_live;
@@ -84,6 +85,32 @@ static inline void nidsd_worker_explain(struct nidsd_worker *worker,
     worker->detector->explainer = explainer;
 }
 
+/* worker.c: the parts of a worker that depend on its rule set. */
+
+/* Any thread may call it while the worker runs. NULL for want of memory. */
+struct nidsd_detector *nidsd_worker_make_detector(struct nidsd_worker *worker,
+                                                  const struct nidsd_ruleset *ruleset);
+/* Replaces every pointer into the rule set but the detector's. */
+void nidsd_worker_bind(struct nidsd_worker *worker, const struct nidsd_ruleset *ruleset);
+
+/* switchover.c: going on with other rules. */
+
+struct nidsd_switchover {
+    struct nidsd_worker *worker; /* NULL once it is committed */
+    const struct nidsd_ruleset *successor;
+    struct nidsd_detector *detector;     /* the successor's; once committed, the former one */
+    struct nidsd_file_types *file_types; /* if the successor is the first to need them */
+};
+
+void nidsd_worker_convert_flow(struct nidsd_worker *worker, struct nidsd_flow *flow);
+
+/* Call it before any rule or parser is run on a flow that may have been open during a reload. */
+static inline void nidsd_worker_update_flow(struct nidsd_worker *worker, struct nidsd_flow *flow)
+{
+    if (__builtin_expect(flow->generation != worker->generation, false))
+        nidsd_worker_convert_flow(worker, flow);
+}
+
 /* flows.c: a packet's way through its flow, and the end of one. */
 
 void nidsd_worker_take_packet(struct nidsd_worker *worker, struct nidsd_packet *packet,
@@ -93,6 +120,9 @@ void nidsd_worker_end_flow(struct nidsd_worker *worker, struct nidsd_flow *flow,
 /* Runs the rules on what one direction has ready, with a pseudo-packet. */
 void nidsd_worker_flush_direction(struct nidsd_worker *worker, struct nidsd_flow *flow,
                                   enum nidsd_direction direction, bool ended);
+/* The same for the rules that are newer than that generation, on what has been inspected. */
+void nidsd_worker_review_direction(struct nidsd_worker *worker, struct nidsd_flow *flow,
+                                   enum nidsd_direction direction, uint32_t since);
 /* Hands all that the streams hold to the parser and the rules, acknowledged or not. */
 void nidsd_worker_drain(struct nidsd_worker *worker, struct nidsd_flow *flow, bool for_good);
 void nidsd_worker_give_up_recognising(struct nidsd_worker *worker, struct nidsd_flow *flow);
@@ -126,6 +156,8 @@ void nidsd_worker_finish_stream(struct nidsd_worker *worker, struct nidsd_inspec
 /* The worker's parser, set up for the flow; NULL if nothing parses it. */
 struct nidsd_parser *nidsd_worker_parser(struct nidsd_worker *worker, struct nidsd_flow *flow);
 void nidsd_worker_free_app(struct nidsd_worker *worker, struct nidsd_flow *flow);
+/* Tells the flow's parser which fields its rules want. */
+void nidsd_worker_note_wanted(struct nidsd_worker *worker, struct nidsd_flow *flow);
 
 /* packet_log.c: the packets that rules and tags ask for. None is logged twice. */
 
@@ -150,6 +182,9 @@ struct nidsd_slice nidsd_build_segment(const struct nidsd_packet *like, uint32_t
 
 /* files.c */
 
+/* Whether the rules or the outputs need libmagic. Any thread may ask. */
+bool nidsd_worker_needs_file_types(const struct nidsd_worker *worker,
+                                   const struct nidsd_plan *plan);
 /* Works out what the rules and the outputs need of files. */
 bool nidsd_worker_prepare_files(struct nidsd_worker *worker, struct nidsd_error *err);
 /* "done" if the transaction is about to be freed. */

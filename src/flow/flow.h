@@ -66,8 +66,10 @@ struct nidsd_flow {
     uint8_t depth;
     uint8_t state;             /* enum nidsd_flow_state */
     uint8_t app_id;            /* enum nidsd_app_id */
-    uint8_t untagged : 4;      /* a bit for each direction that was seen without the VLAN tags */
-    uint8_t ip_rules_done : 4; /* a bit for each direction */
+    uint8_t untagged : 2;      /* a bit for each direction that was seen without the VLAN tags */
+    uint8_t ip_rules_done : 2; /* a bit for each direction */
+    uint8_t app_decided : 2;   /* a bit for each direction that rules have yet to see since */
+    bool expects_tls : 1;      /* after the latest hand-over */
     uint32_t hash;
     /* Digests of its latest packets: see copies.c. */
     union {
@@ -88,20 +90,42 @@ struct nidsd_flow {
     uint64_t id; /* within 51 bits, and the same on every run */
     struct nidsd_flow *timer_next;
     struct nidsd_flow **timer_link;
-    uint32_t tx_count;
-    uint8_t icmp_type[2]; /* of the first message in each direction */
-    uint8_t icmp_code[2];
-    uint8_t tcp_flags[2];    /* all that were seen in each direction */
-    uint8_t side_app_id[2];  /* what each direction looked like by itself */
-    uint8_t app_decided : 2; /* a bit for each direction that rules have yet to see since */
-    bool expects_tls : 1;    /* after the latest hand-over */
-    uint8_t interface;       /* of its first packet */
-    uint8_t exceptions;      /* a bit for each enum nidsd_exception whose policy was applied */
-    uint8_t earlier_app_id;  /* before a hand-over, such as HTTP's CONNECT */
+    uint32_t generation; /* of the rule set that its rule state is for */
+    union {
+        uint32_t tx_count; /* in a TCP or UDP flow */
+        struct {
+            uint8_t icmp_type[2]; /* in an ICMP flow: of the first message in each direction */
+            uint8_t icmp_code[2];
+        };
+    };
+    uint8_t tcp_flags[2];   /* all that were seen in each direction */
+    uint8_t side_app_id[2]; /* what each direction looked like by itself */
+    uint8_t ip_rules_lags;  /* see nidsd_flow_lag() */
+    uint8_t interface;      /* of its first packet */
+    uint8_t exceptions;     /* a bit for each enum nidsd_exception whose policy was applied */
+    uint8_t earlier_app_id; /* before a hand-over, such as HTTP's CONNECT */
 };
 
 _Static_assert(sizeof(struct nidsd_flow) <= (size_t)3 * NIDSD_CACHE_LINE,
                "a flow takes three lines");
+
+enum {
+    NIDSD_LAG_BITS = 4,
+    NIDSD_MAX_LAG = (1 << NIDSD_LAG_BITS) - 1,
+};
+
+/* How many generations ago a direction met the IP-only rules, if newer ones are due; else 0. */
+static inline unsigned nidsd_flow_lag(const struct nidsd_flow *flow, enum nidsd_direction direction)
+{
+    return flow->ip_rules_lags >> (NIDSD_LAG_BITS * direction) & NIDSD_MAX_LAG;
+}
+
+static inline void nidsd_flow_set_lag(struct nidsd_flow *flow, enum nidsd_direction direction,
+                                      unsigned lag)
+{
+    flow->ip_rules_lags &= ~(NIDSD_MAX_LAG << (NIDSD_LAG_BITS * direction));
+    flow->ip_rules_lags |= lag << (NIDSD_LAG_BITS * direction);
+}
 
 /* What a flow record says of its TCP connection. */
 struct nidsd_tcp_summary {

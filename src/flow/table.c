@@ -469,6 +469,7 @@ void nidsd_flow_reverse(struct nidsd_flow *flow)
         flow->bytes[side] = old.bytes[!side];
         flow->tcp_flags[side] = old.tcp_flags[!side];
         flow->side_app_id[side] = old.side_app_id[!side];
+        nidsd_flow_set_lag(flow, side, nidsd_flow_lag(&old, !side));
     }
     flow->untagged = swap_bits(old.untagged);
     flow->ip_rules_done = swap_bits(old.ip_rules_done);

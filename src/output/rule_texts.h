@@ -13,6 +13,8 @@ struct nidsd_rule_texts {
     nidsd_rule_renderer *render;
     const void *options;
     struct nidsd_rule_span *spans; /* by the rule's index */
+    size_t span_count;
+    uint32_t generation; /* of the rules in the store; a reload empties it */
     struct nidsd_json store;
 };
 

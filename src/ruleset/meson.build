@@ -37,4 +37,5 @@ core_sources += files(
   'parse_header.c',
   'regex.c',
   'rules.c',
+  'succession.c',
 )

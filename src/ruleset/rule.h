@@ -270,7 +270,18 @@ struct nidsd_rule {
     struct nidsd_header header;
     const struct nidsd_limit *limits;
     struct nidsd_rule_info info;
+
+    uint64_t digest; /* of its text */
+    uint32_t added;  /* the generation since which there has been a rule with its identity */
+    uint32_t
+        changed; /* and the one since which it has had this text and these addresses and ports */
 };
+
+/* What makes it the same rule in another rule set. */
+static inline uint64_t nidsd_rule_identity(const struct nidsd_rule *rule)
+{
+    return rule->info.sid ? (uint64_t)rule->info.gid << 32 | rule->info.sid : rule->digest;
+}
 
 /* NULL if the rule has no section of that kind. */
 static inline const struct nidsd_section *nidsd_rule_section(const struct nidsd_rule *rule,

@@ -21,7 +21,8 @@ enum nidsd_target {
 };
 
 struct nidsd_rule_info {
-    uint32_t index; /* below nidsd_ruleset_count(ruleset, NIDSD_LOAD_OK) */
+    uint32_t index;      /* below nidsd_ruleset_count(ruleset, NIDSD_LOAD_OK) */
+    uint32_t generation; /* of its rule set, for which alone the index holds */
     uint32_t gid;
     uint32_t sid;
     uint32_t rev;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/text.h"
 #include "ruleset/keyword.h"
 #include "ruleset/lines.h"
@@ -135,12 +136,24 @@ bool nidsd_rules_init(struct nidsd_rules *rules, const struct nidsd_settings *se
     return nidsd_keywords_index(rules, err) && nidsd_labels_add_built_in(rules, err);
 }
 
+/* Whole words first, which is several times faster. */
+static uint64_t digest_of(struct nidsd_slice text)
+{
+    uint64_t digest = 0;
+    for (uint64_t word; text.length >= sizeof(word); text = nidsd_slice_after(text, sizeof(word))) {
+        memcpy(&word, text.data, sizeof(word));
+        digest = nidsd_hash_word(digest, word);
+    }
+    return nidsd_hash_bytes(digest, text);
+}
+
 /* Of two rules with one id, the higher revision stays. */
 static bool add_rule(struct nidsd_rules *rules, struct nidsd_slice line, struct nidsd_error *err)
 {
     struct nidsd_rule *rule = nidsd_rule_parse(rules, line, err);
     if (!rule)
         return false;
+    rule->digest = digest_of(nidsd_slice_trim(line));
     const uint32_t id[] = { rule->info.gid, rule->info.sid };
     struct nidsd_slice key = rule->info.sid ? nidsd_slice_of(id, sizeof(id)) : line;
     const struct nidsd_rule *earlier = nidsd_named_find(&rules->rules, key);
@@ -319,6 +332,7 @@ void nidsd_rules_destroy(struct nidsd_rules *rules)
     free(rules->keywords.items);
     free(rules->limit_lines.items);
     free(rules->sequels.items);
+    free(rules->places);
     nidsd_arena_release(&rules->scratch);
     nidsd_arena_release(&rules->texts);
     nidsd_arena_release(&rules->arena);

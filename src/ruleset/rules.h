@@ -65,6 +65,11 @@ struct nidsd_rules {
     size_t unsupported;
     size_t malformed;
 
+    /* See succession.h. All zeros in a set that succeeds none. */
+    uint32_t generation;
+    uint32_t last_change;            /* the highest "changed" of its rules */
+    struct nidsd_rule_place *places; /* one for each rule, by identity */
+
     /* The line being read. */
     const char *file;
     unsigned line;

@@ -52,6 +52,15 @@ static struct nidsd_settings *settings_from(const char *lines)
     return settings;
 }
 
+static bool compile(struct nidsd_ruleset *ruleset, const char *rules, const char *thresholds,
+                    struct nidsd_error *err)
+{
+    return nidsd_ruleset_add(ruleset, NIDSD_TEXT_RULES, "test.rules", rules, strlen(rules), err) &&
+           (!thresholds || nidsd_ruleset_add(ruleset, NIDSD_TEXT_THRESHOLDS, "threshold.config",
+                                             thresholds, strlen(thresholds), err)) &&
+           nidsd_ruleset_compile(ruleset, err);
+}
+
 void engine_rig_open(struct engine_rig *rig, const char *rules, const char *settings,
                      const char *thresholds)
 {
@@ -64,16 +73,26 @@ void engine_rig_open(struct engine_rig *rig, const char *rules, const char *sett
     struct nidsd_settings *given = settings_from(settings);
     rig->ruleset = nidsd_ruleset_new(given, on_load, rig, &err);
     nidsd_settings_free(given);
-    require(rig->ruleset &&
-                nidsd_ruleset_add(rig->ruleset, NIDSD_TEXT_RULES, "test.rules", rules,
-                                  strlen(rules), &err) &&
-                (!thresholds ||
-                 nidsd_ruleset_add(rig->ruleset, NIDSD_TEXT_THRESHOLDS, "threshold.config",
-                                   thresholds, strlen(thresholds), &err)) &&
-                nidsd_ruleset_compile(rig->ruleset, &err),
-            &err);
+    require(rig->ruleset && compile(rig->ruleset, rules, thresholds, &err), &err);
     rig->worker = nidsd_worker_new(rig->ruleset, 1, on_event, rig, &err);
     require(rig->worker != NULL, &err);
+}
+
+void engine_rig_reload(struct engine_rig *rig, const char *rules, const char *settings,
+                       const char *thresholds)
+{
+    struct nidsd_error err;
+    struct nidsd_settings *given = settings_from(settings);
+    struct nidsd_ruleset *successor =
+        nidsd_ruleset_new_successor(rig->ruleset, given, on_load, rig, &err);
+    nidsd_settings_free(given);
+    require(successor && compile(successor, rules, thresholds, &err), &err);
+    struct nidsd_switchover *switchover = nidsd_switchover_new(rig->worker, successor, &err);
+    require(switchover != NULL, &err);
+    nidsd_switchover_commit(switchover);
+    nidsd_switchover_free(switchover);
+    nidsd_ruleset_free(rig->ruleset);
+    rig->ruleset = successor;
 }
 
 void engine_rig_close(struct engine_rig *rig)

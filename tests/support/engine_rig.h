@@ -50,6 +50,9 @@ struct engine_rig_segment {
 /* "settings" is NULL or lines of KEY=VALUE. "thresholds" is NULL or a threshold.config. */
 void engine_rig_open(struct engine_rig *rig, const char *rules, const char *settings,
                      const char *thresholds);
+/* Switches the worker to a successor with these, and frees the former rule set. */
+void engine_rig_reload(struct engine_rig *rig, const char *rules, const char *settings,
+                       const char *thresholds);
 void engine_rig_close(struct engine_rig *rig);
 
 /* These send one packet, and leave the ends as they are. */

@@ -67,6 +67,13 @@ struct nidsd_defrag *nidsd_defrag_new(const struct nidsd_defrag_config *config)
     return defrag;
 }
 
+void nidsd_defrag_renew(struct nidsd_defrag *defrag, const struct nidsd_os_policies *policies,
+                        bool guards)
+{
+    defrag->config.policies = policies;
+    defrag->config.guards = guards;
+}
+
 static void drop(struct nidsd_defrag *defrag, struct datagram *datagram)
 {
     LIST_REMOVE(datagram, bucket);

@@ -21,6 +21,9 @@ struct nidsd_defrag_config {
 
 struct nidsd_defrag *nidsd_defrag_new(const struct nidsd_defrag_config *config);
 void nidsd_defrag_free(struct nidsd_defrag *defrag);
+/* Replaces these two of its configuration, and keeps its fragments. */
+void nidsd_defrag_renew(struct nidsd_defrag *defrag, const struct nidsd_os_policies *policies,
+                        bool guards);
 /* What counts against the memcap. */
 const struct nidsd_pool *nidsd_defrag_pool(const struct nidsd_defrag *defrag);
 

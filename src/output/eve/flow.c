@@ -105,7 +105,8 @@ static void write_flow_object(struct nidsd_eve *eve, const struct nidsd_event *e
         nidsd_eve_word(json, "action", flow->flags & NIDSD_FLOW_DROPPED ? "drop" : "pass");
     if (flow->exceptions)
         write_exceptions(event, json);
-    if (flow->tx_count)
+    if (flow->tuple.protocol != IPPROTO_ICMP && flow->tuple.protocol != IPPROTO_ICMPV6 &&
+        flow->tx_count)
         nidsd_json_number(json, "tx_cnt", flow->tx_count);
     nidsd_json_end_object(json);
 }

@@ -242,7 +242,9 @@ static bool add_test(struct nidsd_draft *draft, struct set_test test)
         if (!nidsd_draft_effect(draft, act_on_finding, &test, sizeof(test)))
             return false;
     }
-    test.set->written |= test.command <= UNSET;
+    /* Workers may be reading the flag of a set that a predecessor shares. */
+    if (test.command <= UNSET && !test.set->written)
+        test.set->written = true;
     struct nidsd_step step = { match_set, &test, NIDSD_STEP_ANCHORED };
     return nidsd_draft_step(draft, NULL, false, step, sizeof(test));
 }
