@@ -8,7 +8,7 @@ static void hear_event(void *user, const struct nidsd_event *event)
 {
     struct nidsd_inspector *inspector = user;
     if (event->type == NIDSD_EVENT_ALERT) {
-        struct nidsd_rule_tally *tally = &inspector->tallies[event->alert.rule->index];
+        struct nidsd_rule_tally *tally = &inspector->tallies.items[event->alert.rule->index];
         tally->rule = event->alert.rule;
         tally->alerts++;
         if (inspector->recent)
@@ -17,13 +17,20 @@ static void hear_event(void *user, const struct nidsd_event *event)
     nidsd_logger_event(inspector->logger, event);
 }
 
+static bool make_tallies(struct nidsd_tallies *tallies, const struct nidsd_ruleset *ruleset,
+                         struct nidsd_error *err)
+{
+    size_t count = nidsd_ruleset_count(ruleset, NIDSD_LOAD_OK);
+    tallies->items = calloc(count + 1, sizeof(*tallies->items));
+    tallies->count = tallies->items ? count : 0;
+    return tallies->items || nidsd_error_memory(err);
+}
+
 bool nidsd_inspector_init(struct nidsd_inspector *inspector, const struct nidsd_ruleset *ruleset,
                           struct nidsd_logs *logs, unsigned workers, struct nidsd_error *err)
 {
-    size_t rule_count = nidsd_ruleset_count(ruleset, NIDSD_LOAD_OK);
-    inspector->tallies = calloc(rule_count + 1, sizeof(*inspector->tallies));
-    if (!inspector->tallies)
-        return nidsd_error_memory(err);
+    if (!make_tallies(&inspector->tallies, ruleset, err))
+        return false;
     inspector->worker = nidsd_worker_new(ruleset, workers, hear_event, inspector, err);
     if (inspector->worker)
         inspector->logger = nidsd_logger_new(logs, ruleset, inspector->worker, err);
@@ -51,25 +58,58 @@ static void add_networks(const struct nidsd_survey *survey, struct nidsd_totals 
     }
 }
 
+static void add_rules(const struct nidsd_tallies *tallies, struct nidsd_totals *totals)
+{
+    for (size_t rule = 0; rule < tallies->count; rule++) {
+        if (tallies->items[rule].alerts)
+            nidsd_totals_add_alerts(totals, &tallies->items[rule]);
+    }
+}
+
 void nidsd_inspector_add_alerts(const struct nidsd_inspector *inspector,
                                 struct nidsd_totals *totals)
 {
-    for (size_t rule = 0; rule < totals->rule_count; rule++) {
-        const struct nidsd_rule_tally *tally = &inspector->tallies[rule];
-        if (tally->alerts == 0)
-            continue;
-        totals->rules[rule].rule = tally->rule;
-        totals->rules[rule].alerts += tally->alerts;
-    }
-    add_networks(nidsd_worker_survey(inspector->worker), totals);
+    add_rules(&inspector->tallies, totals);
     if (totals->rule_profile)
         nidsd_rule_profile_add(totals->rule_profile, inspector->worker);
+    add_networks(nidsd_worker_survey(inspector->worker), totals);
 }
 
 void nidsd_inspector_release(struct nidsd_inspector *inspector)
 {
     nidsd_worker_free(inspector->worker);
     nidsd_logger_free(inspector->logger);
-    free(inspector->tallies);
+    free(inspector->tallies.items);
     *inspector = (struct nidsd_inspector){ 0 };
+}
+
+bool nidsd_inspector_prepare_switch(struct nidsd_inspector *inspector,
+                                    const struct nidsd_ruleset *successor, struct nidsd_error *err)
+{
+    inspector->switchover = nidsd_switchover_new(inspector->worker, successor, err);
+    return inspector->switchover && make_tallies(&inspector->other_tallies, successor, err);
+}
+
+void nidsd_inspector_switch(struct nidsd_inspector *inspector)
+{
+    struct nidsd_tallies former = inspector->tallies;
+    nidsd_switchover_commit(inspector->switchover);
+    inspector->tallies = inspector->other_tallies;
+    inspector->other_tallies = former;
+}
+
+void nidsd_inspector_add_former_alerts(const struct nidsd_inspector *inspector,
+                                       struct nidsd_totals *totals)
+{
+    add_rules(&inspector->other_tallies, totals);
+    if (totals->rule_profile)
+        nidsd_rule_profile_add_former(totals->rule_profile, inspector->switchover);
+}
+
+void nidsd_inspector_clear_switch(struct nidsd_inspector *inspector)
+{
+    nidsd_switchover_free(inspector->switchover);
+    free(inspector->other_tallies.items);
+    inspector->switchover = NULL;
+    inspector->other_tallies = (struct nidsd_tallies){ 0 };
 }

@@ -15,6 +15,7 @@
 enum {
     HIGHEST_REAL_TIME = 98, /* the log writer runs one above */
     NICE_PER_RANK = 2,
+    BACKGROUND_NICE = 10, /* a tenth of a core that a worker keeps busy */
 };
 
 bool nidsd_priority_parse(const char *text, struct nidsd_priority *priority,
@@ -191,4 +192,21 @@ void nidsd_placement_enter_reader(const struct nidsd_placement *placement)
     confine(placement, &placement->reader);
     if (placement->priority.given)
         set_priority(placement->priority.policy, placement->priority.level);
+}
+
+void nidsd_placement_enter_background(const struct nidsd_placement *placement, unsigned workers)
+{
+    cpu_set_t taken = CPU_COUNT(&placement->workers) ? placement->reader : placement->allowed;
+    for (unsigned i = 0; CPU_COUNT(&placement->workers) && i < workers; i++)
+        CPU_SET(nidsd_cpu_in_turn(&placement->workers, i), &taken);
+    const cpu_set_t *offered =
+        CPU_COUNT(&placement->management) ? &placement->management : &placement->allowed;
+    cpu_set_t spare;
+    CPU_OR(&spare, offered, &taken);
+    CPU_XOR(&spare, &spare, &taken);
+    confine(placement, CPU_COUNT(&spare) ? &spare : offered);
+    sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
+    if (CPU_COUNT(&spare) == 0)
+        set_priority(SCHED_OTHER,
+                     nidsd_max(getpriority(PRIO_PROCESS, gettid()), 0) + BACKGROUND_NICE);
 }

@@ -53,4 +53,7 @@ bool nidsd_placement_enter_management(const struct nidsd_placement *placement,
 void nidsd_placement_visit_worker(const struct nidsd_placement *placement, unsigned index);
 void nidsd_placement_return(const struct nidsd_placement *placement);
 void nidsd_placement_enter_worker(const struct nidsd_placement *placement, unsigned index);
+/* For long work beside running workers: on cores that they leave free, or else at a low priority.
+ */
+void nidsd_placement_enter_background(const struct nidsd_placement *placement, unsigned workers);
 void nidsd_placement_enter_reader(const struct nidsd_placement *placement);

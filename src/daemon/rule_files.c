@@ -321,7 +321,9 @@ bool nidsd_rule_files_load(struct nidsd_rule_files *rules, const struct nidsd_se
                            const struct nidsd_flags *flags, struct nidsd_error *err)
 {
     rules->print_all = flags->verbose || flags->command == NIDSD_COMMAND_TEST;
-    rules->ruleset = nidsd_ruleset_new(settings, hear_problem, rules, err);
+    rules->ruleset = rules->predecessor ? nidsd_ruleset_new_successor(rules->predecessor, settings,
+                                                                      hear_problem, rules, err)
+                                        : nidsd_ruleset_new(settings, hear_problem, rules, err);
     if (rules->ruleset)
         rules->ruleset->rules.observer = rules->observer;
     if (!rules->ruleset || !offer_data(rules, settings, err) ||

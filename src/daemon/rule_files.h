@@ -21,6 +21,7 @@ struct nidsd_rule_files {
     struct nidsd_geoip *geoip; /* or NULL */
     bool print_all;
     const struct nidsd_rule_observer *observer; /* may be set before loading */
+    const struct nidsd_ruleset *predecessor;    /* the same */
 };
 
 /* Start from all zeros. Compiles the set. After a failure, release the rules all the same. */

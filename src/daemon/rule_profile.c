@@ -9,6 +9,7 @@
 #include "daemon/json_file.h"
 #include "daemon/rule_reasons.h"
 #include "engine/worker.h"
+#include "ruleset/succession.h"
 
 enum {
     FORMAT_VERSION = 1,
@@ -70,10 +71,36 @@ static void add_cost(struct nidsd_rule_cost *sum, const struct nidsd_rule_cost *
     sum->step_limits += cost->step_limits;
 }
 
-void nidsd_rule_profile_add(struct nidsd_rule_profile *profile, const struct nidsd_worker *worker)
+static void add_costs(struct nidsd_rule_profile *profile, const struct nidsd_detector *detector)
 {
     for (size_t i = 0; i < profile->rule_count; i++)
-        add_cost(&profile->entries[i].cost, &worker->detector->meter->costs[i]);
+        add_cost(&profile->entries[i].cost, &detector->meter->costs[i]);
+}
+
+void nidsd_rule_profile_add(struct nidsd_rule_profile *profile, const struct nidsd_worker *worker)
+{
+    add_costs(profile, worker->detector);
+}
+
+void nidsd_rule_profile_add_former(struct nidsd_rule_profile *profile,
+                                   const struct nidsd_switchover *switchover)
+{
+    add_costs(profile, switchover->detector);
+}
+
+void nidsd_rule_profile_inherit(struct nidsd_rule_profile *profile,
+                                const struct nidsd_ruleset *successor,
+                                const struct nidsd_rule_profile *earlier)
+{
+    for (size_t i = 0; i < earlier->rule_count; i++) {
+        const struct entry *entry = &earlier->entries[i];
+        const struct nidsd_rule *rule =
+            entry->cost.checks
+                ? nidsd_rules_find(&successor->rules, nidsd_rule_identity(entry->rule))
+                : NULL;
+        if (rule)
+            add_cost(&profile->entries[rule->info.index].cost, &entry->cost);
+    }
 }
 
 static int compare_entries(const void *left, const void *right)

@@ -2,7 +2,6 @@
 
 #include <limits.h>
 #include <linux/capability.h>
-#include <malloc.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
@@ -10,6 +9,7 @@
 #include "daemon/config.h"
 #include "daemon/console.h"
 #include "daemon/figures.h"
+#include "daemon/heap.h"
 #include "daemon/signals.h"
 #include "daemon/sniff.h"
 #include "daemon/stats.h"
@@ -76,18 +76,6 @@ unsigned nidsd_run_fixed_workers(const struct nidsd_run *run)
     return nidsd_config_number(run->settings, NIDSD_CONFIG_RUNMODE) == NIDSD_RUNMODE_SINGLE ? 1 : 0;
 }
 
-/* Returns what loading left over. Without a pad, a thread's heap grows by a system call a page. */
-static void settle_heap(void)
-{
-    enum {
-        PAD = 64 << 20,
-        SMALLEST_MAPPED = 4 << 20,
-    };
-    malloc_trim(0);
-    mallopt(M_TOP_PAD, PAD);
-    mallopt(M_MMAP_THRESHOLD, SMALLEST_MAPPED);
-}
-
 bool nidsd_run_set_up(struct nidsd_run *run, unsigned workers, size_t interfaces,
                       struct nidsd_error *err)
 {
@@ -117,7 +105,7 @@ bool nidsd_run_set_up(struct nidsd_run *run, unsigned workers, size_t interfaces
     nidsd_signals_hold(false);
     if (run->logs && !nidsd_logs_quote_rules(run->logs))
         nidsd_ruleset_forget_texts(run->rules.ruleset);
-    settle_heap();
+    nidsd_heap_settle();
     if (!run->logs || !run->log_folder)
         return run->logs != NULL;
     return add_packet_log(run, err) &&

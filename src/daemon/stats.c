@@ -8,7 +8,7 @@
 #include "output/eve/eve.h"
 
 enum {
-    OTHER_ITEMS = 12, /* those that are added by name, below */
+    OTHER_ITEMS = 14, /* those that are added by name, below */
     GROUP_ITEMS = NIDSD_LEDGER_LINES + OTHER_ITEMS,
     WORKER_NAME_SIZE = 24,
 };
@@ -44,6 +44,8 @@ static void add_totals(struct nidsd_stat_group *group, const struct nidsd_totals
     add(group, "events_lost", totals->events_lost);
     if (totals->interface_count == 0)
         return;
+    add(group, "detect.reloads", totals->reloads);
+    add(group, "detect.reloads_failed", totals->reloads_failed);
     /* Dashboards made for Suricata read these two. */
     const uint64_t *port = totals->all.port;
     add(group, "capture.kernel_packets", port[NIDSD_PORT_RECEIVED] + port[NIDSD_PORT_RING_FULL]);

@@ -9,7 +9,8 @@ enum {
     FORMAT_VERSION = 1
 };
 
-static void write_rules(const struct nidsd_rule_files *rules, struct nidsd_json *json)
+static void write_rules(const struct nidsd_totals *totals, const struct nidsd_rule_files *rules,
+                        struct nidsd_json *json)
 {
     static const char *const outcomes[] = {
         [NIDSD_LOAD_OK] = "loaded",
@@ -23,6 +24,8 @@ static void write_rules(const struct nidsd_rule_files *rules, struct nidsd_json 
             nidsd_json_number(json, outcomes[outcome],
                               nidsd_ruleset_count(rules->ruleset, outcome));
     }
+    nidsd_json_number(json, "reloads", totals->reloads);
+    nidsd_json_number(json, "reloads_failed", totals->reloads_failed);
     nidsd_json_array(json, "problems");
     for (size_t i = 0; i < rules->problems.count; i++) {
         nidsd_json_object(json, NULL);
@@ -192,7 +195,7 @@ static void render(const struct nidsd_totals *totals, const struct nidsd_rule_fi
     write_interfaces(totals, json);
     write_workers(totals, json);
     write_host(&totals->host, json);
-    write_rules(rules, json);
+    write_rules(totals, rules, json);
     nidsd_json_end_record(json);
 }
 

@@ -146,6 +146,15 @@ static void print_logged(const struct nidsd_totals *totals, FILE *out)
                 nidsd_figure_count(count).text, nidsd_plural(count));
 }
 
+static void print_reloads(const struct nidsd_totals *totals, FILE *out)
+{
+    if (totals->reloads || totals->reloads_failed)
+        fprintf(out, "\nThe rules were reloaded %s time%s, and %s reload%s failed.\n",
+                nidsd_figure_count(totals->reloads).text, nidsd_plural(totals->reloads),
+                nidsd_figure_count(totals->reloads_failed).text,
+                nidsd_plural(totals->reloads_failed));
+}
+
 static void print_shortfalls(const struct nidsd_totals *totals, FILE *out)
 {
     uint64_t any = totals->events_lost;
@@ -178,6 +187,7 @@ void nidsd_summary_print(const char *folder, const struct nidsd_totals *totals, 
     nidsd_ledger_draw_up(&ledger, &totals->all);
     print_traffic(totals, ledger.seen, out);
     print_alerts(totals, out);
+    print_reloads(totals, out);
     print_logged(totals, out);
     print_verdicts(totals, out);
     print_ledger(totals, &ledger, out);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/vector.h"
 
 bool nidsd_counts_init(struct nidsd_counts *counts)
@@ -47,14 +48,11 @@ bool nidsd_totals_init(struct nidsd_totals *totals, const struct nidsd_ruleset *
 {
     *totals = (struct nidsd_totals){
         .ruleset = ruleset,
-        .rule_count = nidsd_ruleset_count(ruleset, NIDSD_LOAD_OK),
         .by_worker = calloc(workers, sizeof(*totals->by_worker)),
         .interfaces = calloc(interfaces + 1, sizeof(*totals->interfaces)),
         .interface_count = interfaces,
     };
-    totals->rules = calloc(totals->rule_count + 1, sizeof(*totals->rules));
-    bool ok =
-        totals->rules && totals->by_worker && totals->interfaces && nidsd_counts_init(&totals->all);
+    bool ok = totals->by_worker && totals->interfaces && nidsd_counts_init(&totals->all);
     while (ok && totals->workers < workers)
         ok = nidsd_counts_init(&totals->by_worker[totals->workers++]);
     return ok;
@@ -68,6 +66,8 @@ void nidsd_totals_release(struct nidsd_totals *totals)
     free(totals->by_worker);
     free(totals->interfaces);
     free(totals->rules);
+    nidsd_map_release(&totals->rule_places);
+    nidsd_arena_release(&totals->rule_copies);
     nidsd_rule_profile_free(totals->rule_profile);
 }
 
@@ -77,6 +77,52 @@ void nidsd_totals_add_workers(struct nidsd_totals *totals)
         totals->all.engine[counter] = 0;
         for (unsigned i = 0; i < totals->workers; i++)
             totals->all.engine[counter] += totals->by_worker[i].engine[counter];
+    }
+}
+
+static const struct nidsd_rule_info *copy_rule(struct nidsd_totals *totals,
+                                               const struct nidsd_rule_info *rule)
+{
+    struct nidsd_rule_info copy = {
+        .gid = rule->gid,
+        .sid = rule->sid,
+        .message = nidsd_arena_text(&totals->rule_copies, nidsd_slice_text(rule->message)),
+    };
+    return copy.message ? nidsd_arena_copy(&totals->rule_copies, &copy, sizeof(copy)) : NULL;
+}
+
+/* Rules without a sid are told apart by their messages. NULL for want of memory. */
+static struct nidsd_rule_tally *tally_of(struct nidsd_totals *totals,
+                                         const struct nidsd_rule_info *rule)
+{
+    const uint64_t id[] = {
+        rule->gid,
+        rule->sid,
+        rule->sid ? 0 : nidsd_hash_bytes(0, nidsd_slice_text(rule->message)),
+    };
+    struct nidsd_slice key = nidsd_slice_of(id, sizeof(id));
+    uint32_t place = nidsd_map_find(&totals->rule_places, key);
+    if (place != NIDSD_MAP_NONE)
+        return &totals->rules[place];
+    struct nidsd_rule_tally fresh = { copy_rule(totals, rule) };
+    if (!fresh.rule || !nidsd_vector_push(&totals->rules, &totals->rule_count,
+                                          &totals->rule_capacity, sizeof(fresh), &fresh))
+        return NULL;
+    place = nidsd_map_intern(&totals->rule_places, key);
+    totals->rule_count = totals->rule_places.count;
+    return place == NIDSD_MAP_NONE ? NULL : &totals->rules[place];
+}
+
+void nidsd_totals_add_alerts(struct nidsd_totals *totals, const struct nidsd_rule_tally *tally)
+{
+    totals->alerts += tally->alerts;
+    struct nidsd_rule_tally *sum = tally_of(totals, tally->rule);
+    if (!sum)
+        return;
+    sum->alerts += tally->alerts;
+    if (strcmp(sum->rule->message, tally->rule->message) != 0) {
+        const struct nidsd_rule_info *latest = copy_rule(totals, tally->rule);
+        sum->rule = latest ? latest : sum->rule;
     }
 }
 
@@ -91,14 +137,7 @@ static int compare_tallies(const void *left, const void *right)
 
 void nidsd_totals_rank_rules(struct nidsd_totals *totals)
 {
-    size_t fired = 0;
-    for (size_t i = 0; i < totals->rule_count; i++) {
-        totals->alerts += totals->rules[i].alerts;
-        if (totals->rules[i].alerts)
-            totals->rules[fired++] = totals->rules[i];
-    }
-    totals->rule_count = fired;
-    nidsd_sort(totals->rules, fired, sizeof(*totals->rules), compare_tallies);
+    nidsd_sort(totals->rules, totals->rule_count, sizeof(*totals->rules), compare_tallies);
 }
 
 bool nidsd_totals_report_loss(const struct nidsd_totals *totals)

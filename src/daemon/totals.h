@@ -4,6 +4,7 @@
 #include <nidsd/nidsd.h>
 
 #include "base/counters.h"
+#include "base/map.h"
 #include "capture/live/counters.h"
 #include "daemon/host_usage.h"
 #include "daemon/rule_profile.h"
@@ -42,9 +43,15 @@ struct nidsd_totals {
     const char *ring_setting; /* what to raise when the capture ring overflows */
     bool forwards;            /* the sensor is inline */
 
-    struct nidsd_rule_tally *rules; /* by index; after ranking, the most frequent first */
-    size_t rule_count;              /* after ranking, only those that fired */
+    /* Those that fired, in any rule set; after ranking, the most frequent first. */
+    struct nidsd_rule_tally *rules;
+    size_t rule_count;
+    size_t rule_capacity;
+    struct nidsd_map rule_places;   /* until the ranking */
+    struct nidsd_arena rule_copies; /* each with only its ids and its message */
     uint64_t alerts;
+    uint64_t reloads;
+    uint64_t reloads_failed;
     struct nidsd_rule_profile *rule_profile; /* NULL without --profile-rules */
 
     struct nidsd_busy_networks outside[2]; /* of HOME_NET: IPv4, IPv6 */
@@ -70,5 +77,7 @@ void nidsd_totals_release(struct nidsd_totals *totals);
 
 /* Sets the engine's counters in "all" from those of the workers. */
 void nidsd_totals_add_workers(struct nidsd_totals *totals);
+/* Keeps no pointer to the rule. Without memory, the alerts count only in the sum. */
+void nidsd_totals_add_alerts(struct nidsd_totals *totals, const struct nidsd_rule_tally *tally);
 void nidsd_totals_rank_rules(struct nidsd_totals *totals);
 bool nidsd_totals_report_loss(const struct nidsd_totals *totals);

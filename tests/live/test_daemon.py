@@ -9,7 +9,7 @@ from traffic import HOME, OUTSIDE, Capture
 
 
 class Daemon(LiveTest):
-    def test_sighup_opens_the_logs_again_and_sigusr2_does_no_harm(self):
+    def test_sighup_opens_the_logs_again(self):
         self.build()
         self.start(NEEDLE_RULE)
         client = self.tap("m0")
@@ -17,9 +17,7 @@ class Daemon(LiveTest):
         self.sensor.wait_until(lambda: self.logged("alert"), "the first alert")
         (self.logs / "eve.json").rename(self.logs / "eve.1.json")
         self.sensor.signal(signal.SIGHUP)
-        self.sensor.signal(signal.SIGUSR2)
         self.sensor.wait_until((self.logs / "eve.json").exists, "the new log")
-        self.sensor.wait_for("SIGUSR2 is ignored")
         client.send(datagram(b"needle", 2))
         result = self.finish()
         self.assertEqual([alert["src_port"] for alert in result.alerts], [2])

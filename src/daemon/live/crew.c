@@ -29,7 +29,9 @@ static bool make_workers(struct nidsd_crew *crew, struct nidsd_error *err)
 {
     struct nidsd_run *run = crew->config.run;
     for (unsigned i = 0; i <= crew->workers; i++)
-        crew->shifts[i] = (struct nidsd_shift){ .orders = &crew->orders, .index = i };
+        crew->shifts[i] = (struct nidsd_shift){ .orders = &crew->orders,
+                                                .index = i,
+                                                .ruleset = run->rules.ruleset };
     bool ok = true;
     for (unsigned i = 0; ok && i < crew->workers; i++) {
         struct nidsd_shift *shift = &crew->shifts[i];
@@ -57,10 +59,10 @@ struct nidsd_crew *nidsd_crew_new(const struct nidsd_crew_config *config, struct
     crew->config = *config;
     crew->workers = workers;
     crew->orders = (struct nidsd_orders){
-        .ruleset = config->run->rules.ruleset,
         .placement = &config->run->placement,
         .divert = config->divert,
         .bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+        .alarm = config->alarm,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     if (crew->orders.bell < 0)
@@ -140,7 +142,7 @@ bool nidsd_crew_start(struct nidsd_crew *crew, struct nidsd_error *err)
     crew->orders.order = NIDSD_ORDER_RUN;
     crew->hands_off |= needs_hand_off(crew); /* going back would move flows between workers */
     if (crew->hands_off)
-        crew->orders.relay = nidsd_relay_new(crew->orders.ruleset, crew->workers);
+        crew->orders.relay = nidsd_relay_new(crew->shifts[crew->workers].ruleset, crew->workers);
     if ((crew->hands_off && !crew->orders.relay) || !deal_sources(crew))
         return nidsd_error_memory(err);
     for (unsigned i = 0; i < crew->workers + crew->hands_off; i++) {
@@ -208,6 +210,41 @@ void nidsd_crew_finish(struct nidsd_crew *crew)
         nidsd_inspector_add_alerts(&shift->inspector, &run->totals);
         nidsd_shift_publish(shift);
     }
+}
+
+bool nidsd_crew_prepare_switch(struct nidsd_crew *crew, const struct nidsd_ruleset *successor,
+                               struct nidsd_error *err)
+{
+    for (unsigned i = 0; i < crew->workers; i++) {
+        if (!nidsd_inspector_prepare_switch(&crew->shifts[i].inspector, successor, err))
+            return false;
+    }
+    return true;
+}
+
+void nidsd_crew_order_switch(struct nidsd_crew *crew, const struct nidsd_ruleset *successor)
+{
+    for (unsigned i = 0; i <= crew->workers; i++)
+        crew->shifts[i].successor = successor;
+}
+
+bool nidsd_crew_complete_switch(struct nidsd_crew *crew)
+{
+    for (struct nidsd_shift *shift = crew->shifts; shift <= crew->shifts + crew->workers; shift++) {
+        if (!shift->running)
+            nidsd_shift_switch_if_asked(shift);
+        if (shift->successor)
+            return false;
+    }
+    for (unsigned i = 0; i < crew->workers; i++)
+        nidsd_inspector_add_former_alerts(&crew->shifts[i].inspector, &crew->config.run->totals);
+    return true;
+}
+
+void nidsd_crew_clear_switch(struct nidsd_crew *crew)
+{
+    for (unsigned i = 0; i < crew->workers; i++)
+        nidsd_inspector_clear_switch(&crew->shifts[i].inspector);
 }
 
 static void read_channel(struct nidsd_crew *crew, const struct nidsd_channel *channel,

@@ -36,6 +36,16 @@ void nidsd_crew_retire(struct nidsd_crew *crew, struct nidsd_channel *channel,
 /* While stopped: ends every flow, and adds the alerts to the run's totals. */
 void nidsd_crew_finish(struct nidsd_crew *crew);
 
+/* The steps of a reload, in order. Another thread may take the first and the last. */
+bool nidsd_crew_prepare_switch(struct nidsd_crew *crew, const struct nidsd_ruleset *successor,
+                               struct nidsd_error *err);
+/* Each thread obeys at its next upkeep, and then writes to the alarm. */
+void nidsd_crew_order_switch(struct nidsd_crew *crew, const struct nidsd_ruleset *successor);
+/* False until all have. Then it adds the former rules' alerts to the run's totals. */
+bool nidsd_crew_complete_switch(struct nidsd_crew *crew);
+/* Also after a failure, and before either rule set is freed. */
+void nidsd_crew_clear_switch(struct nidsd_crew *crew);
+
 /* At any time: sets the run's totals to what the threads last published. */
 void nidsd_crew_read_counts(struct nidsd_crew *crew);
 /* Those of a worker, or of the reader, whose index follows theirs. */

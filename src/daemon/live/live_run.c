@@ -14,6 +14,7 @@
 #include "daemon/control/services.h"
 #include "daemon/figures.h"
 #include "daemon/live/crew.h"
+#include "daemon/live/reload.h"
 #include "daemon/live/watch.h"
 #include "daemon/signals.h"
 #include "daemon/sniff.h"
@@ -164,8 +165,12 @@ static bool set_up(struct live_run *run, struct nidsd_settings *settings, struct
         &(struct nidsd_crew_config){ common, run->channels, run->layout.link_count,
                                      run->layout.back_end->steers_itself, run->divert, run->alarm },
         err);
+    if (run->crew)
+        run->sensor.reloader = nidsd_reloader_new(common, run->crew, run->alarm, err);
+    if (!run->sensor.reloader)
+        return false;
     run->sensor.crew = run->crew;
-    return run->crew && start_capture(run, err);
+    return start_capture(run, err);
 }
 
 static void begin(struct live_run *run)
@@ -257,7 +262,7 @@ static void obey_signals(struct live_run *run)
     if (nidsd_signal_taken(SIGHUP))
         nidsd_sensor_reopen_logs(&run->sensor);
     if (nidsd_signal_taken(SIGUSR2))
-        nidsd_warn("SIGUSR2 is ignored; restart nidsd to load other rules");
+        nidsd_reloader_request(run->sensor.reloader);
 }
 
 static bool supervise(struct live_run *run, struct nidsd_error *err)
@@ -266,6 +271,7 @@ static bool supervise(struct live_run *run, struct nidsd_error *err)
     bool ok = true;
     while (ok && !nidsd_stop_requested() && !nidsd_sniff_is_over()) {
         obey_signals(run);
+        nidsd_reloader_advance(run->sensor.reloader);
         watch_carriers(run);
         take_stock(run);
         if (nidsd_run_stats_due(&run->common, nidsd_clock_ns(CLOCK_MONOTONIC)))
@@ -295,6 +301,8 @@ static bool conclude(struct live_run *run, bool ran_well)
         nidsd_crew_retire(run->crew, &run->channels[i], &remains);
         nidsd_channel_close(&remains);
     }
+    nidsd_reloader_free(run->sensor.reloader);
+    run->sensor.reloader = NULL;
     nidsd_crew_finish(run->crew);
     take_stock(run);
     nidsd_run_log_stats(&run->common, nidsd_crew_logger(run->crew));
@@ -306,6 +314,7 @@ static bool conclude(struct live_run *run, bool ran_well)
 static void tear_down(struct live_run *run)
 {
     nidsd_services_close(&run->services);
+    nidsd_reloader_free(run->sensor.reloader);
     nidsd_crew_free(run->crew);
     for (size_t i = 0; i < run->layout.link_count; i++)
         nidsd_channel_close(&run->channels[i]);

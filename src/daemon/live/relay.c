@@ -49,6 +49,11 @@ struct nidsd_relay *nidsd_relay_new(const struct nidsd_ruleset *ruleset, unsigne
     return relay;
 }
 
+void nidsd_relay_use(struct nidsd_relay *relay, const struct nidsd_ruleset *successor)
+{
+    relay->ruleset = successor;
+}
+
 void nidsd_relay_free(struct nidsd_relay *relay)
 {
     if (!relay)

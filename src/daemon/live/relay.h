@@ -13,6 +13,8 @@ struct nidsd_relay;
 
 /* NULL for want of memory. */
 struct nidsd_relay *nidsd_relay_new(const struct nidsd_ruleset *ruleset, unsigned workers);
+/* For the reader, after a reload. Flows keep their workers. */
+void nidsd_relay_use(struct nidsd_relay *relay, const struct nidsd_ruleset *successor);
 void nidsd_relay_free(struct nidsd_relay *relay);
 
 /* The reader's side. */

@@ -1,5 +1,7 @@
 #include "daemon/live/shift.h"
 
+#include <sys/eventfd.h>
+
 #include "daemon/clock.h"
 
 static const uint64_t upkeep_interval = 250 * NIDSD_MILLISECOND;
@@ -25,6 +27,20 @@ void nidsd_shift_publish(struct nidsd_shift *shift)
     pthread_mutex_unlock(&shift->orders->lock);
 }
 
+void nidsd_shift_switch_if_asked(struct nidsd_shift *shift)
+{
+    const struct nidsd_ruleset *successor = shift->successor;
+    if (!successor)
+        return;
+    shift->ruleset = successor;
+    if (shift->inspector.worker)
+        nidsd_inspector_switch(&shift->inspector);
+    else if (shift->orders->relay)
+        nidsd_relay_use(shift->orders->relay, successor);
+    shift->successor = NULL;
+    eventfd_write(shift->orders->alarm, 1);
+}
+
 /* A worker that gets frames has its time from them. */
 static void tick_if_idle(struct nidsd_shift *shift)
 {
@@ -39,6 +55,7 @@ static void tick_if_idle(struct nidsd_shift *shift)
 static uint64_t keep_up(struct nidsd_shift *shift)
 {
     nidsd_load_work(&shift->vitals.load);
+    nidsd_shift_switch_if_asked(shift);
     if (shift->inspector.worker) {
         tick_if_idle(shift);
         nidsd_logger_flush(shift->inspector.logger);
@@ -57,7 +74,7 @@ static bool inspect_in_place(struct nidsd_shift *shift)
         return false;
     nidsd_load_work(&shift->vitals.load);
     nidsd_burst_inspect(&burst, 0, shift->inspector.worker);
-    nidsd_burst_release(&burst, shift->orders->ruleset, shift->orders->divert);
+    nidsd_burst_release(&burst, shift->ruleset, shift->orders->divert);
     return true;
 }
 
@@ -68,7 +85,7 @@ static bool hand_off(struct nidsd_shift *shift)
     bool worked = false;
     while ((burst = nidsd_relay_collect(orders->relay))) {
         nidsd_load_work(&shift->vitals.load);
-        nidsd_burst_release(burst, orders->ruleset, orders->divert);
+        nidsd_burst_release(burst, shift->ruleset, orders->divert);
         worked = true;
     }
     burst = nidsd_relay_vacant(orders->relay);

@@ -16,12 +16,12 @@ enum nidsd_order {
 
 /* Shared by all the threads. */
 struct nidsd_orders {
-    const struct nidsd_ruleset *ruleset;
     const struct nidsd_placement *placement;
     struct nidsd_divert *divert;
     struct nidsd_relay *relay; /* NULL when the workers read for themselves */
     _Atomic enum nidsd_order order;
     int bell;             /* an eventfd, readable while the order is not "run" */
+    int alarm;            /* the main thread's eventfd */
     pthread_mutex_t lock; /* guards what is published */
 };
 
@@ -29,6 +29,9 @@ struct nidsd_orders {
 struct nidsd_shift {
     struct nidsd_orders *orders;
     unsigned index;
+    const struct nidsd_ruleset *ruleset;
+    /* Set by the main thread once the inspector is prepared, and cleared by the switch. */
+    const struct nidsd_ruleset *_Atomic successor;
     struct nidsd_inspector inspector;
     struct nidsd_counts published;
     uint64_t packets_at_upkeep;
@@ -44,5 +47,6 @@ struct nidsd_shift {
 void *nidsd_shift_read(void *argument);
 void *nidsd_shift_inspect(void *argument);
 
-/* On the shift's thread, or when that has ended. */
+/* These two on the shift's thread, or when that has ended. */
+void nidsd_shift_switch_if_asked(struct nidsd_shift *shift);
 void nidsd_shift_publish(struct nidsd_shift *shift);
