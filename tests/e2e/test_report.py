@@ -114,7 +114,7 @@ class Figures(ReportTest):
         self.assert_says(page, "Hostwww.example.com", "URL/secret", "SNIbad.test")
         self.assert_says(page, "DNS namebad.example", "[2001:db8::2]:53")
         self.assert_says(page, "1 rule did not load", "test.rules:4")
-        self.assertNotIn("The logs hold", page.text)
+        self.assertNotRegex(page.text, "The logs hold|different runs")
 
         (run.logs / "summary.json").unlink()
         killed = self.report(run.logs)
@@ -159,6 +159,7 @@ class Figures(ReportTest):
         sound = ["\0" * 9 + alert(), flow, "\n", alert(big=2**64 - 1, host="a\0\u202eb", src_ip=[])]
         damaged = ["text\n", flow[:-9] + alert(), alert()[:-2] + "\n", '{"event_type":"alert"}\n']
         damaged += ['{"event_type":"alert","a":' + "[" * 9999 + "}\n"]
+        damaged += [alert(padding="," * 1_000_001)]
         overlong = alert(payload="x" * (4 << 20))
         self.write("logs/eve.json", "".join([*damaged, overlong, *sound, alert()[:30]]))
         self.write("logs/eve.json.1.gz", gzip.compress(alert().encode())[:-4])
@@ -166,7 +167,7 @@ class Figures(ReportTest):
         self.write("logs/summary.json", '{"packets"')
         page = self.report()
         self.assertEqual(page.tables["Destinations"], [[OUTSIDE, "Low", "3"]])
-        self.assert_says(page, ": 6 damaged lines", ": 1 overlong line", ": 2 files, wholly")
+        self.assert_says(page, ": 7 damaged lines", ": 1 overlong line", ": 2 files, wholly")
         self.assert_says(page, "summary.json is not used: it is damaged", r"a\x00\u202eb")
 
 

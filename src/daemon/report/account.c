@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -159,24 +160,21 @@ void nidsd_account_draw_up(struct nidsd_account *account, json_t *summary, int64
     json_decref(summary);
 }
 
-/* Closes the file. */
 static json_t *parse_summary(struct nidsd_account *account, int fd, int64_t *written)
 {
     struct stat status;
-    bool fits =
-        fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= LARGEST_SUMMARY;
-    FILE *file = fits ? fdopen(fd, "r") : NULL;
-    if (!file) {
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > LARGEST_SUMMARY) {
         refuse_summary(account, "it is too large, or no plain file");
-        close(fd);
         return NULL;
     }
     *written = (int64_t)nidsd_min(status.st_mtime, UINT32_MAX) * NIDSD_SECOND +
                status.st_mtim.tv_nsec / 1000;
-    json_t *summary = json_loadf(file, NIDSD_MEMBERS_FLAGS, NULL);
-    fclose(file);
+    char *text = malloc(status.st_size + 1);
+    ssize_t length = text ? read(fd, text, status.st_size) : -1;
+    json_t *summary = length < 0 ? NULL : nidsd_members_parse(nidsd_slice_of(text, length));
     if (!summary)
-        refuse_summary(account, "it is damaged");
+        refuse_summary(account, length < 0 ? strerror(errno) : "it is damaged");
+    free(text);
     return summary;
 }
 
@@ -186,10 +184,12 @@ void nidsd_account_load(struct nidsd_account *account, int folder,
     json_t *summary = NULL;
     int64_t written = 0;
     int fd = openat(folder, "summary.json", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (fd >= 0)
+    if (fd >= 0) {
         summary = parse_summary(account, fd, &written);
-    else if (errno != ENOENT)
+        close(fd);
+    } else if (errno != ENOENT) {
         refuse_summary(account, strerror(errno));
+    }
     nidsd_account_draw_up(account, summary, written, findings);
 }
 

@@ -2,6 +2,30 @@
 
 #include "base/text.h"
 
+enum {
+    /* A value of two bytes can take over 200 in memory. */
+    MOST_VALUES = 1000000
+};
+
+static bool has_too_many_values(struct nidsd_slice text)
+{
+    if (text.length <= MOST_VALUES)
+        return false;
+    size_t marks = 0;
+    for (size_t i = 0; i < text.length; i++)
+        marks += text.data[i] == ',' || text.data[i] == '{' || text.data[i] == '[';
+    return marks > MOST_VALUES;
+}
+
+json_t *nidsd_members_parse(struct nidsd_slice text)
+{
+    if (has_too_many_values(text))
+        return NULL;
+    /* Numbers become doubles, because jansson refuses a record with an integer above 2^63. */
+    return json_loadb(nidsd_slice_chars(text), text.length,
+                      JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, NULL);
+}
+
 json_t *nidsd_member(json_t *value, const char *path)
 {
     struct nidsd_slice rest = nidsd_slice_text(path);

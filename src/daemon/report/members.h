@@ -5,8 +5,8 @@
 
 #include "base/slice.h"
 
-/* Numbers are read as doubles, because jansson refuses a record with an integer above 2^63. */
-#define NIDSD_MEMBERS_FLAGS (JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL)
+/* To be ended with json_decref(). NULL if the text is damaged, or has too many values. */
+json_t *nidsd_members_parse(struct nidsd_slice text);
 
 /* NULL if there is none. Where the path meets an array, it goes on in the first item. */
 json_t *nidsd_member(json_t *value, const char *path);
