@@ -61,7 +61,7 @@ static bool add_file(struct nidsd_log_files *files, const char *name, struct nid
         .name = strdup(name),
         .device = status.st_dev,
         .inode = status.st_ino,
-        .modified = status.st_mtime,
+        .modified = (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9,
         .size = status.st_size,
     };
     if (file.name && NIDSD_VECTOR_PUSH(files, &file))

@@ -10,7 +10,7 @@ struct nidsd_log_file {
     char *name;
     dev_t device;
     ino_t inode;
-    time_t modified;
+    double modified; /* in seconds */
     uint64_t size;
     bool opened;
     uint64_t alerts;
