@@ -30,6 +30,11 @@ default-data-dir: /var/lib/nidsd/datasets
 #      community-id: yes
 #      types: [alert, drop, stats]
 
+# Metrics at http://127.0.0.1:19917/metrics. There is no TLS and no password.
+#prometheus:
+#  enabled: yes
+#  listen: 127.0.0.1:19917
+
 # For suricatasc and "nidsd --top". Members of the group nidsd may use it.
 unix-command:
   enabled: yes

@@ -9,16 +9,16 @@ enum {
     FORMAT_VERSION = 1
 };
 
-static void write_rules(const struct nidsd_totals *totals, const struct nidsd_rule_files *rules,
-                        struct nidsd_json *json)
+static const char *const outcomes[] = {
+    [NIDSD_LOAD_OK] = "loaded",
+    [NIDSD_LOAD_WARNING] = "warning",
+    [NIDSD_LOAD_UNSUPPORTED] = "unsupported",
+    [NIDSD_LOAD_MALFORMED] = "malformed",
+};
+
+static void write_rule_counts(const struct nidsd_totals *totals,
+                              const struct nidsd_rule_files *rules, struct nidsd_json *json)
 {
-    static const char *const outcomes[] = {
-        [NIDSD_LOAD_OK] = "loaded",
-        [NIDSD_LOAD_WARNING] = "warning",
-        [NIDSD_LOAD_UNSUPPORTED] = "unsupported",
-        [NIDSD_LOAD_MALFORMED] = "malformed",
-    };
-    nidsd_json_object(json, "rules");
     for (size_t outcome = 0; outcome < NIDSD_COUNT_OF(outcomes); outcome++) {
         if (outcome != NIDSD_LOAD_WARNING)
             nidsd_json_number(json, outcomes[outcome],
@@ -26,6 +26,13 @@ static void write_rules(const struct nidsd_totals *totals, const struct nidsd_ru
     }
     nidsd_json_number(json, "reloads", totals->reloads);
     nidsd_json_number(json, "reloads_failed", totals->reloads_failed);
+}
+
+static void write_rules(const struct nidsd_totals *totals, const struct nidsd_rule_files *rules,
+                        struct nidsd_json *json)
+{
+    nidsd_json_object(json, "rules");
+    write_rule_counts(totals, rules, json);
     nidsd_json_array(json, "problems");
     for (size_t i = 0; i < rules->problems.count; i++) {
         nidsd_json_object(json, NULL);
@@ -213,10 +220,7 @@ void nidsd_summary_figures(const struct nidsd_totals *totals, const struct nidsd
     write_workers(totals, json);
     write_host(&totals->host, json);
     nidsd_json_object(json, "rules");
-    nidsd_json_number(json, "loaded", nidsd_ruleset_count(rules->ruleset, NIDSD_LOAD_OK));
-    nidsd_json_number(json, "unsupported",
-                      nidsd_ruleset_count(rules->ruleset, NIDSD_LOAD_UNSUPPORTED));
-    nidsd_json_number(json, "malformed", nidsd_ruleset_count(rules->ruleset, NIDSD_LOAD_MALFORMED));
+    write_rule_counts(totals, rules, json);
     nidsd_json_end_object(json);
 }
 

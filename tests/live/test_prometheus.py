@@ -85,10 +85,8 @@ class Endpoint(Scraper, LiveTest):
         rules = NEEDLE_RULE + "alert nonsense\n"
         self.start(rules, "--prometheus", "--workers", "2", "--runmode", "autofp")
         self.assertEqual(self.listening(), ["127.0.0.1:19917"])
-        self.sensor.pause()
         flood = [datagram(b"needle" if port < 8 else b"hay", port) for port in range(1, 51)]
         sent = self.replay(capture_of([*flood, NOT_IP]))
-        self.sensor.resume()
         self.scrape_when("nidsd_packets_seen_total", sent)
         page = self.scrape_when('nidsd_interface_packets_seen_total{interface="m0"}', sent)
         self.assert_has(
@@ -130,7 +128,20 @@ class Endpoint(Scraper, LiveTest):
         page = self.scrape_when('nidsd_inline_packets_total{verdict="forwarded"}', 2)
         self.assertEqual(page['nidsd_inline_packets_total{verdict="blocked"}'], 1)
         self.assertEqual(page['nidsd_engine_ips_drops_total{reason="rules"}'], 1)
-        # RELOAD
+        self.assertEqual(page["nidsd_last_reload_successful"], 1)
+
+        (self.folder / "test.rules").unlink()
+        self.sensor.signal(signal.SIGUSR2)
+        failed = self.scrape_when('nidsd_reloads_total{result="failed"}', 1)
+        self.assertEqual(failed["nidsd_last_reload_successful"], 0)
+        self.write("test.rules", DROP_RULE + NEEDLE_RULE.replace("sid:1", "sid:2"))
+        self.sensor.signal(signal.SIGUSR2)
+        done = self.scrape_when('nidsd_reloads_total{result="done"}', 1)
+        self.assertEqual(done["nidsd_last_reload_successful"], 1)
+        self.assertEqual(done['nidsd_rules{state="loaded"}'], 2)
+        loaded_at = "nidsd_rules_load_time_seconds"
+        self.assertEqual(failed[loaded_at], page[loaded_at])
+        self.assertGreater(done[loaded_at], page[loaded_at])
         self.finish()
 
     def test_bad_and_slow_clients_keep_nobody_out(self):

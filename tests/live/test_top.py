@@ -91,7 +91,7 @@ class Top(LiveTest):
             terminal.wait_for(ESCAPED)
             self.start(NEEDLE_RULE, self.socket, "--workers", "2")
             terminal.wait_for("worker-1")
-            self.assertNotIn("Waiting", terminal.screen)
+            wait_until(lambda: "Waiting" not in terminal.screen, "the end of the wait")
             self.sensor.pause()
             os.write(terminal.master, b"q")
         self.finish()
@@ -100,6 +100,10 @@ class Top(LiveTest):
         self.start(HOSTILE_RULE, self.socket, "--workers", "2", "--runmode", "autofp")
         not_ip = bytes.fromhex("020000000002 020000000001 88b5") + bytes(50)
         self.replay(capture_of([datagram(b"needle", 7), datagram(b"hay"), not_ip]))
+        self.sensor.wait_until(lambda: self.logged("alert"), "the alert")
+        self.write("test.rules", NEEDLE_RULE)  # the view must outlive the rule that alerted
+        self.sensor.signal(signal.SIGUSR2)
+        self.sensor.wait_for("reloaded")
         with self.top(NO_COLOR="1", LC_ALL="C") as terminal:
             os.write(terminal.master, b"\x03")
         self.assertTrue(terminal.output.isascii())

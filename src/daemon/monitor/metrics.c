@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "daemon/ledger.h"
-#include "daemon/live/crew.h"
+#include "daemon/live/reload.h"
 
 enum {
     NS_PER_US = 1000
@@ -50,6 +50,23 @@ static void write_rules(struct nidsd_exposition *page, const struct nidsd_sensor
                  nidsd_ruleset_count(ruleset, NIDSD_LOAD_UNSUPPORTED));
     nidsd_expose(page, NIDSD_LABELS({ "state", "malformed" }),
                  nidsd_ruleset_count(ruleset, NIDSD_LOAD_MALFORMED));
+}
+
+static void write_reloads(struct nidsd_exposition *page, const struct nidsd_sensor *sensor)
+{
+    const struct nidsd_totals *totals = &sensor->run->totals;
+    nidsd_expose_family(page, "nidsd_", "reloads_total", "Reloads of the rules");
+    nidsd_expose(page, NIDSD_LABELS({ "result", "done" }), totals->reloads);
+    nidsd_expose(page, NIDSD_LABELS({ "result", "failed" }), totals->reloads_failed);
+    struct nidsd_error unused;
+    uint64_t ended = totals->reloads + totals->reloads_failed;
+    bool failed =
+        ended && nidsd_reloader_outcome(sensor->reloader, ended, &unused) == NIDSD_RELOAD_FAILED;
+    write_single(page, "last_reload_successful", "0 from a failed reload until one succeeds",
+                 !failed);
+    nidsd_expose_family(page, "nidsd_", "rules_load_time_seconds",
+                        "When the rules in use were loaded, since 1970");
+    nidsd_expose_seconds(page, NULL, nidsd_reloader_loaded_at(sensor->reloader) / NS_PER_US);
 }
 
 static void write_results(struct nidsd_exposition *page, const struct nidsd_totals *totals)
@@ -137,6 +154,7 @@ bool nidsd_metrics_write(struct nidsd_metrics *metrics, FILE *out)
     const struct nidsd_totals *totals = &metrics->sensor->run->totals;
     write_process(&page, metrics);
     write_rules(&page, metrics->sensor);
+    write_reloads(&page, metrics->sensor);
     write_results(&page, totals);
     write_interfaces(&page, totals);
     if (!nidsd_metrics_write_ledgers(&page, totals))
