@@ -19,6 +19,7 @@ from sample import sample
 
 USER = "nobody"
 GROUP = "nogroup"
+RULES = Path(__file__).resolve().parent.parent / "rules/web.rules"
 FOLDERS = ("/etc/nidsd", "/run/nidsd", "/var/lib/nidsd", "/var/log/nidsd")
 
 # Each drop-in, and what stands for the interface that an operator would name.
@@ -71,6 +72,7 @@ def lay_out(tree: Path, scratch: Path) -> None:
     for folder in FOLDERS:
         Path(f"{scratch}{folder}").mkdir(parents=True)
         shutil.chown(f"{scratch}{folder}", USER, GROUP)
+    (scratch / "var/lib/nidsd/rules").mkdir()
     shutil.copy(tree / "usr/bin/nidsd", scratch)
     for name, copy in (
         ("nidsd/nidsd.yaml", "etc/nidsd/nidsd.yaml"),
@@ -99,6 +101,7 @@ def exercise(rig: Rig, sensor: Sensor, scratch: Path, manager: socket.socket) ->
     await_notice(b"READY=1")
     pid = int((scratch / "run/nidsd/nidsd.pid").read_text())
     try:
+        shutil.copy(RULES, scratch / "var/lib/nidsd/rules/suricata.rules")
         os.kill(pid, signal.SIGUSR2)
         await_notice(b"RELOADING=1")
         await_notice(b"READY=1")

@@ -208,7 +208,8 @@ static bool add_configured(struct nidsd_rule_files *rules, const struct nidsd_se
         nidsd_warn("the files that the settings include hold no rules");
     const char *folder = nidsd_config_text(settings, NIDSD_CONFIG_RULE_PATH);
     bool any = texts->names_rules;
-    if (!any && falls_back_on_starter_set(settings)) {
+    /* A reload that finds the files gone must keep the rules in use. */
+    if (!any && !rules->predecessor && falls_back_on_starter_set(settings)) {
         nidsd_note("no rule file is in %s yet", folder);
         return add_starter_set(rules, err);
     }
