@@ -123,7 +123,7 @@ void nidsd_account_review(struct nidsd_account *account, uint64_t now)
     } else if (ends) {
         snprintf(message, sizeof(message), "output to %s has resumed; events lost: %" PRIu64,
                  account->target, lost);
-        nidsd_account_say(account, NIDSD_LOG_RESUMED, message);
+        nidsd_account_say(account, NIDSD_LOG_NOTE, message);
     }
 }
 

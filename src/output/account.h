@@ -17,7 +17,7 @@ enum {
 enum nidsd_log_news {
     NIDSD_LOG_ERROR,
     NIDSD_LOG_WARNING,
-    NIDSD_LOG_RESUMED,
+    NIDSD_LOG_NOTE,
 };
 
 /* Called on any thread but a live sensor's workers. */

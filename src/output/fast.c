@@ -1,9 +1,10 @@
-/* fast.log: one line for each alert. */
+/* One line for each alert: fast.log, and the same for syslog without the time and the stars. */
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "output/calendar.h"
+#include "output/destinations/destination.h"
 #include "output/format.h"
 #include "output/names.h"
 #include "output/rule_texts.h"
@@ -14,6 +15,7 @@ enum {
 };
 
 struct fast {
+    bool brief;
     struct nidsd_calendar calendar;
     struct nidsd_rule_texts rules;
 };
@@ -40,12 +42,13 @@ static void put_rule_text(struct nidsd_json *out, const char *text)
 static void render_rule(const void *options, const struct nidsd_rule_info *rule,
                         struct nidsd_json *out)
 {
-    put_text(out, "[**] [");
+    const struct fast *fast = options;
+    put_text(out, fast->brief ? "[" : "[**] [");
     put_number(out, rule->gid, ":");
     put_number(out, rule->sid, ":");
     put_number(out, rule->rev, "] ");
     put_rule_text(out, rule->message);
-    put_text(out, " [**] [Classification: ");
+    put_text(out, fast->brief ? " [Classification: " : " [**] [Classification: ");
     put_rule_text(out, rule->category);
     put_text(out, "] [Priority: ");
     put_number(out, rule->priority, "] ");
@@ -112,7 +115,8 @@ static bool fast_write(void *instance, const struct nidsd_event *event, struct n
     if (event->type != NIDSD_EVENT_ALERT)
         return false;
     struct fast *fast = instance;
-    put_time(fast, event->time_ns, out);
+    if (!fast->brief)
+        put_time(fast, event->time_ns, out);
     enum nidsd_action action = event->alert.action;
     if (event->alert.blocked && event->packet->dropped)
         put_text(out, "[Drop] ");
@@ -130,7 +134,9 @@ static void *fast_open(const struct nidsd_section *section, const struct nidsd_r
                        struct nidsd_worker *worker, struct nidsd_error *err)
 {
     struct fast *fast = calloc(1, sizeof(*fast));
-    if (fast && nidsd_rule_texts_init(&fast->rules, ruleset, render_rule, NULL))
+    if (fast)
+        fast->brief = strcmp(section->name, nidsd_format_syslog.name) == 0;
+    if (fast && nidsd_rule_texts_init(&fast->rules, ruleset, render_rule, fast))
         return fast;
     free(fast);
     nidsd_error_memory(err);
@@ -147,6 +153,14 @@ static void fast_close(void *instance)
 const struct nidsd_format nidsd_format_fast = {
     .name = "fast",
     .filename = "fast.log",
+    .open = fast_open,
+    .write = fast_write,
+    .close = fast_close,
+};
+
+const struct nidsd_format nidsd_format_syslog = {
+    .name = "syslog",
+    .destination = &nidsd_destination_syslog,
     .open = fast_open,
     .write = fast_write,
     .close = fast_close,

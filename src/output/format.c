@@ -9,6 +9,8 @@ const struct nidsd_format *const nidsd_formats[] = {
     &nidsd_format_snort_full,
     &nidsd_format_snort_console,
     &nidsd_format_snort_csv,
+    &nidsd_format_snort_syslog,
+    &nidsd_format_syslog,
     &nidsd_format_file_store,
     &nidsd_format_tls_store,
     &nidsd_format_sqlite,

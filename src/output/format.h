@@ -82,6 +82,8 @@ extern const struct nidsd_format nidsd_format_snort_fast;
 extern const struct nidsd_format nidsd_format_snort_full;
 extern const struct nidsd_format nidsd_format_snort_console;
 extern const struct nidsd_format nidsd_format_snort_csv;
+extern const struct nidsd_format nidsd_format_snort_syslog;
+extern const struct nidsd_format nidsd_format_syslog;
 extern const struct nidsd_format nidsd_format_file_store;
 extern const struct nidsd_format nidsd_format_tls_store;
 extern const struct nidsd_format nidsd_format_sqlite;

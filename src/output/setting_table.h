@@ -27,8 +27,9 @@
     X(PREFIX, NIDSD_ANY_OUTPUT, "prefix", TEXT, "", "", "Text to put before each record of a text log") \
     X(SYSLOG_IDENTITY, NIDSD_ANY_OUTPUT, "identity", TEXT, "nidsd", "", "The program's name in syslog") \
     X(SYSLOG_FACILITY, NIDSD_ANY_OUTPUT, "facility", TEXT, "local0", "", "The syslog facility, such as daemon, auth or local5") \
-    X(SYSLOG_LEVEL, NIDSD_ANY_OUTPUT, "level", TEXT, "", "", "The syslog level: Emergency, Alert, Critical, Error, Warning, Notice, Info or Debug; unset, Error for the syslog output and Info for others") \
+    X(SYSLOG_LEVEL, NIDSD_ANY_OUTPUT, "level", TEXT, "", "", "The syslog level: Emergency, Alert, Critical, Error, Warning, Notice, Info or Debug; unset, Error for syslog and alert-syslog, and Info for other outputs") \
     X(SYSLOG_SOCKET, NIDSD_ANY_OUTPUT, "syslog-socket", TEXT, "/dev/log", "", "Where the syslog daemon listens") \
+    X(MESSAGE_LIMIT, NIDSD_ANY_OUTPUT, "message-limit", SIZE, "0", "", "The longest message for syslog or unix_dgram; a longer one is lost, not cut; 0 for the kernel's limit") \
     X(QUEUE_LIMIT, NIDSD_ANY_OUTPUT, "queue-limit", SIZE, "64 MiB", "", "Bytes of records that may wait for the destination; a live sensor loses any more") \
     X(TIMEOUT, NIDSD_ANY_OUTPUT, "timeout", NUMBER, "10", "", "Seconds that a live sensor's exit waits for a destination that takes nothing, and a run on files for a receiver that is gone") \
     X(ETHERNET, NIDSD_EVE, "ethernet", BOOL, "no", "", "Add the packet's MAC addresses") \

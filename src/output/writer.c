@@ -30,8 +30,9 @@ struct nidsd_writer {
     pthread_t thread;
     uint64_t started_at; /* 0 without a thread */
 
-    void *state; /* these three are the thread's */
+    void *state; /* these four are the thread's */
     bool opened;
+    bool told_of_wait;
     uint64_t absent_since;
 
     atomic_bool sheds;
@@ -49,7 +50,7 @@ struct nidsd_writer {
     size_t spare_count;
     bool tried_to_open;
     struct nidsd_error open_error;
-    uint64_t exit_began;
+    uint64_t exit_began; /* or when, after that, the thread last got work while it had none */
     bool ending;
     bool done;
     bool abandoned; /* the thread frees the writer, if it ever returns */
@@ -103,10 +104,17 @@ static bool is_gone(const struct nidsd_writer *writer)
     return writer->absent_since && nidsd_account_now() >= writer->absent_since + writer->timeout_ms;
 }
 
-static void tell_of_delay(struct nidsd_writer *writer, const struct nidsd_error *err)
+static void tell_of_delay(struct nidsd_writer *writer, struct nidsd_error *err)
 {
-    nidsd_account_trouble(&writer->account, writer->broken ? NIDSD_LOG_ERROR : NIDSD_LOG_WARNING,
-                          err->text, "events wait up to the queue-limit, and are then lost");
+    if (writer->live) {
+        nidsd_account_trouble(&writer->account,
+                              writer->broken ? NIDSD_LOG_ERROR : NIDSD_LOG_WARNING, err->text,
+                              "events wait up to the queue-limit, and are then lost");
+    } else if (!writer->told_of_wait) {
+        nidsd_error_prefix(err, "waiting up to %u s", (unsigned)(writer->timeout_ms / 1000));
+        nidsd_account_say(&writer->account, NIDSD_LOG_NOTE, err->text);
+        writer->told_of_wait = true;
+    }
 }
 
 static void drop_rest(struct nidsd_writer *writer, const struct nidsd_parcel *parcel,
@@ -136,8 +144,7 @@ static void deliver(struct nidsd_writer *writer, const struct nidsd_records *rec
             drop_rest(writer, &parcel, &err);
             return;
         }
-        if (writer->live)
-            tell_of_delay(writer, &err);
+        tell_of_delay(writer, &err);
         nanosleep(&(struct timespec){ .tv_nsec = RETRY_MS * 1000000L }, NULL);
     }
 }
@@ -149,7 +156,7 @@ static void open_first(struct nidsd_writer *writer)
     pthread_mutex_unlock(&writer->lock);
     struct nidsd_error err;
     enum nidsd_delivery outcome = attempt(writer, NULL, &err);
-    if (outcome == NIDSD_DELIVERY_ABSENT && writer->live)
+    if (outcome == NIDSD_DELIVERY_ABSENT)
         tell_of_delay(writer, &err);
     pthread_mutex_lock(&writer->lock);
     if (outcome == NIDSD_DELIVERY_FAILED)
@@ -354,12 +361,20 @@ static bool top_up_last(struct nidsd_writer *writer, struct nidsd_records *recor
     return true;
 }
 
+/* The time that an exit spends on other outputs is not held against one that was idle. */
+static void note_new_work(struct nidsd_writer *writer)
+{
+    if (writer->exit_began && !writer->queued && !writer->ending)
+        writer->exit_began = nidsd_account_now();
+}
+
 static bool take_place(struct nidsd_writer *writer, struct nidsd_records *records)
 {
     while (writer->queued == writer->places) {
         if (writer->sheds || !await_news(writer))
             return false;
     }
+    note_new_work(writer);
     writer->queue[(writer->first + writer->queued++) % writer->places] = *records;
     records->bytes =
         writer->spare_count ? writer->spares[--writer->spare_count] : (struct nidsd_json){ 0 };
@@ -438,6 +453,7 @@ void nidsd_writer_end(struct nidsd_writer *writer)
 {
     nidsd_writer_stop_shedding(writer);
     pthread_mutex_lock(&writer->lock);
+    note_new_work(writer);
     writer->ending = true;
     pthread_mutex_unlock(&writer->lock);
     pthread_cond_signal(&writer->has_work);
@@ -448,7 +464,7 @@ static void await_done(struct nidsd_writer *writer)
 {
     while (!writer->done && await_news(writer))
         continue;
-    uint64_t deadline = nidsd_account_now() + CLOSE_WAIT_MS;
+    uint64_t deadline = nidsd_account_now() + nidsd_min(writer->timeout_ms, CLOSE_WAIT_MS);
     while (!writer->done && nidsd_account_now() < deadline)
         wait_on(writer, &writer->has_news, NIDSD_DESTINATION_WAIT_MS);
 }

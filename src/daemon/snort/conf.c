@@ -205,6 +205,8 @@ static bool read_output(struct reader *reader, const struct directive *directive
     char title[NIDSD_KEY_SIZE];
     rest = bare(rest);
     struct nidsd_slice name = take_option(directive, &rest, title);
+    if (nidsd_slice_is(name, "alert_syslog"))
+        return nidsd_snort_add_syslog(reader->import, rest);
     if (nidsd_snort_output_kind(name) == NIDSD_SNORT_NO_OUTPUT)
         return nidsd_snort_ignore(reader->import, title, NULL);
     if (nidsd_snort_output_kind(name) == NIDSD_SNORT_UNIFIED2)

@@ -88,6 +88,8 @@ bool nidsd_snort_add_output(struct nidsd_snort_import *import, struct nidsd_slic
                             struct nidsd_slice file);
 bool nidsd_snort_add_unified2(struct nidsd_snort_import *import, struct nidsd_slice name,
                               const struct nidsd_snort_unified2 *options);
+/* The words are those of alert_syslog: a facility, a level and options, with or without LOG_. */
+bool nidsd_snort_add_syslog(struct nidsd_snort_import *import, struct nidsd_slice words);
 
 const struct nidsd_snort_variable *nidsd_snort_variable(const struct nidsd_snort_import *import,
                                                         struct nidsd_slice name);

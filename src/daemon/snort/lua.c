@@ -329,12 +329,35 @@ static void read_output(struct reader *reader, const char *module, int table)
     }
 }
 
+static void read_syslog(struct reader *reader, int table)
+{
+    lua_State *lua = reader->lua;
+    const char *words = "info"; /* Snort 3's level; a later word overrides it */
+    for (const char **name = push_names(lua, table); *name; name++) {
+        const char *option = lua_pushfstring(lua, "alert_syslog.%s", *name);
+        if (nidsd_text_choice(nidsd_slice_text(*name), "facility|level|options") < 0) {
+            insist(reader, nidsd_snort_ignore(reader->import, option, NULL));
+            lua_pop(lua, 1);
+            continue;
+        }
+        luaL_checkstack(lua, 2, option);
+        push_member(lua, table, *name);
+        top_text(lua, option);
+        words = lua_pushfstring(lua, "%s %s", words, lua_tostring(lua, -1));
+    }
+    insist(reader, nidsd_snort_add_syslog(reader->import, nidsd_slice_text(words)));
+}
+
 /* The module's table is on top of the stack. */
 static void read_module(struct reader *reader, const char *module)
 {
     lua_State *lua = reader->lua;
     struct nidsd_snort_import *import = reader->import;
     struct nidsd_nearest nearest = { .word = nidsd_slice_text(module) };
+    if (nidsd_slice_is(nearest.word, "alert_syslog")) {
+        read_syslog(reader, lua_gettop(lua));
+        return;
+    }
     if (nidsd_snort_output_kind(nearest.word) != NIDSD_SNORT_NO_OUTPUT) {
         read_output(reader, module, lua_gettop(lua));
         return;

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "daemon/config.h"
 #include "daemon/snort/import.h"
+#include "output/destinations/syslog.h"
 #include "output/format.h"
 
 /* In the order of the spellings below. */
@@ -56,7 +57,7 @@ static bool add_item(struct nidsd_snort_import *import, const struct nidsd_forma
     for (struct nidsd_section output; nidsd_list_next(&list, &output); position++) {
         const struct nidsd_format *other = nidsd_format_for(&output);
         const char *given = nidsd_option_text(&output, NIDSD_OPTION_FILENAME);
-        if (other && !other->attach && strcmp(*given ? given : other->filename, filename) == 0) {
+        if (other && other->filename && strcmp(*given ? given : other->filename, filename) == 0) {
             snprintf(key, sizeof(key), "%.*s (its file is another log's)", NIDSD_SLICE_ARGS(name));
             return nidsd_snort_ignore(import, key, NULL);
         }
@@ -105,4 +106,46 @@ bool nidsd_snort_add_unified2(struct nidsd_snort_import *import, struct nidsd_sl
            set(import, prefix, "nostamp", options->nostamp ? "yes" : "no") &&
            set(import, prefix, "events", find_output(name) == LOG_UNIFIED2 ? "no" : "yes") &&
            set(import, prefix, "payload", find_output(name) == ALERT_UNIFIED2 ? "no" : "yes");
+}
+
+static bool set_syslog(struct nidsd_snort_import *import, size_t position, const char *option,
+                       struct nidsd_slice value)
+{
+    char key[NIDSD_KEY_SIZE];
+    char text[NIDSD_KEY_SIZE];
+    snprintf(key, sizeof(key), "outputs.%zu.%s.%s", position, nidsd_format_snort_syslog.name,
+             option);
+    snprintf(text, sizeof(text), "%.*s", NIDSD_SLICE_ARGS(value));
+    return nidsd_config_set(import->settings, key, text, import->err);
+}
+
+bool nidsd_snort_add_syslog(struct nidsd_snort_import *import, struct nidsd_slice words)
+{
+    struct nidsd_slice facility = nidsd_slice_text("auth");
+    struct nidsd_slice level = nidsd_slice_text("alert");
+    while (words.length) {
+        size_t length = 0;
+        while (length < words.length && !strchr(" \t,", words.data[length]))
+            length++;
+        struct nidsd_slice word = nidsd_slice_first(words, length);
+        words = nidsd_slice_after(words, nidsd_min(length + 1, words.length));
+        if (nidsd_text_choice(nidsd_slice_first(word, strlen("log_")), "log_") == 0)
+            word = nidsd_slice_after(word, strlen("log_"));
+        if (nidsd_syslog_facility(word) >= 0)
+            facility = word;
+        else if (nidsd_syslog_level(word) >= 0)
+            level = word;
+        else if (word.length && nidsd_text_choice(word, "pid|ndelay") < 0 &&
+                 !nidsd_snort_ignore(import, "alert_syslog's options", NULL))
+            return false;
+    }
+    if (!nidsd_config_default_outputs(import->settings, import->err))
+        return false;
+    size_t position = 0;
+    struct nidsd_list list = nidsd_list_of_outputs(import->settings);
+    for (struct nidsd_section output; nidsd_list_next(&list, &output);)
+        position++;
+    return set_syslog(import, position, "identity", nidsd_slice_text("snort")) &&
+           set_syslog(import, position, "facility", facility) &&
+           set_syslog(import, position, "level", level);
 }

@@ -55,7 +55,7 @@ static size_t write_bytes(int fd, struct nidsd_slice bytes)
 static void take_back(int fd, size_t length)
 {
     int cause = errno;
-    if (length == 0 || ftruncate(fd, lseek(fd, 0, SEEK_CUR) - (off_t)length) == 0)
+    if (length == 0 || ftruncate(fd, lseek(fd, -(off_t)length, SEEK_CUR)) == 0)
         errno = cause;
 }
 
@@ -120,7 +120,7 @@ static enum nidsd_mending mend_text(int fd, FILE *file, off_t size, const char *
 {
     off_t whole = last_record_end(file, size, record_end);
     if (whole >= 0 || is_torn_first_record(file, size))
-        return cut_at(fd, nidsd_max(whole, 0), size);
+        return cut_at(fd, whole < 0 ? 0 : whole, size);
     return nidsd_append_whole(fd, size, nidsd_slice_text(record_end)) ? NIDSD_MENDED
                                                                       : NIDSD_MEND_FAILED;
 }

@@ -2,6 +2,9 @@
 
 static const struct nidsd_destination *const destinations[] = {
     &nidsd_destination_file,
+    &nidsd_destination_unix_stream,
+    &nidsd_destination_unix_dgram,
+    &nidsd_destination_syslog,
 };
 
 const struct nidsd_destination *nidsd_destination_find(const char *filetype)

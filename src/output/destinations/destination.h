@@ -70,6 +70,9 @@ struct nidsd_destination {
 
 extern const struct nidsd_destination nidsd_destination_file;
 extern const struct nidsd_destination nidsd_destination_stdout;
+extern const struct nidsd_destination nidsd_destination_unix_stream;
+extern const struct nidsd_destination nidsd_destination_unix_dgram;
+extern const struct nidsd_destination nidsd_destination_syslog;
 
 /* NULL if there is none for this filetype. */
 const struct nidsd_destination *nidsd_destination_find(const char *filetype);

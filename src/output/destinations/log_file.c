@@ -30,6 +30,7 @@ struct nidsd_log_file {
     bool has_header;  /* which was written by this run, for this variant: */
     uint32_t variant;
     bool opened_before;
+    bool told_of_leftovers;
     time_t next_rotation; /* 0 for never */
     time_t next_stamp;    /* stamps rise, even when files fill within a second */
 };
@@ -149,6 +150,49 @@ static enum nidsd_delivery prepare(const struct nidsd_log_file_spec *spec, int f
     return outcome == NIDSD_MENDED ? NIDSD_DELIVERY_OK : fail(path, strerror(errno), err);
 }
 
+/* A pipe's reader may make it anew when it starts, so no file is put in its place. */
+static bool was_pipe(const struct nidsd_log_file *file)
+{
+    return file->opened_before && file->stream.kind == NIDSD_STREAM_PIPE;
+}
+
+static int flags_for(const struct nidsd_log_file *file)
+{
+    int flags = O_WRONLY | O_APPEND | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
+    if (!was_pipe(file))
+        flags |= O_CREAT;
+    if (file->spec.stamped)
+        flags |= O_EXCL;
+    if (!file->spec.append && !file->opened_before)
+        flags |= O_TRUNC;
+    return flags;
+}
+
+static enum nidsd_delivery fail_to_open(const struct nidsd_log_file *file, const char *path,
+                                        struct nidsd_error *err)
+{
+    int cause = errno;
+    struct stat status;
+    bool lacks_reader = cause == ENXIO && stat(path, &status) == 0 && S_ISFIFO(status.st_mode);
+    if (!lacks_reader && !(cause == ENOENT && was_pipe(file)))
+        return fail(path, strerror(cause), err);
+    fail(path, "the pipe has no reader", err);
+    return NIDSD_DELIVERY_ABSENT;
+}
+
+/* A disk limit is kept at the cost of records; a number of files is not. */
+static bool make_room(struct nidsd_log_file *file, const char *path, struct nidsd_error *err)
+{
+    if (nidsd_series_prune(&file->spec, path, err))
+        return true;
+    if (file->spec.disk_limit)
+        return false;
+    if (!file->told_of_leftovers)
+        nidsd_account_say(file->account, NIDSD_LOG_WARNING, err->text);
+    file->told_of_leftovers = true;
+    return true;
+}
+
 /* The file that is open, if any, is ended only once the new one is ready. */
 static enum nidsd_delivery begin_file(struct nidsd_log_file *file, time_t time,
                                       struct nidsd_error *err)
@@ -157,32 +201,26 @@ static enum nidsd_delivery begin_file(struct nidsd_log_file *file, time_t time,
     char path[PATH_MAX];
     if (!choose_path(file, time, path))
         return fail(spec->name, strerror(ENAMETOOLONG), err);
-    if (!nidsd_series_prune(spec, path, err))
+    if (!make_room(file, path, err))
         return NIDSD_DELIVERY_FAILED;
     nidsd_series_make_folders(spec, path);
-    int flags = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
-    flags |= spec->stamped ? O_EXCL : 0;
-    flags |= spec->append || file->opened_before ? 0 : O_TRUNC;
-    int fd = open(path, flags, spec->mode);
+    int fd = open(path, flags_for(file), spec->mode);
+    if (fd < 0)
+        return fail_to_open(file, path, err);
     struct stat status;
-    if (fd < 0) {
-        int cause = errno;
-        if (cause != ENXIO || stat(path, &status) != 0 || !S_ISFIFO(status.st_mode))
-            return fail(path, strerror(cause), err);
-        fail(path, "the pipe has no reader", err);
-        return NIDSD_DELIVERY_ABSENT;
-    }
     if (prepare(spec, fd, path, &status, err) != NIDSD_DELIVERY_OK) {
         close(fd);
         return NIDSD_DELIVERY_FAILED;
     }
+    bool goes_on = file->stream.fd >= 0 && status.st_size > 0; /* SIGHUP found it in place */
     end_file(file);
     memcpy(file->path, path, sizeof(path));
     file->stream = nidsd_stream_of(fd);
     file->is_regular = S_ISREG(status.st_mode);
     file->has_records = size_of(file) > 0;
     file->opened_before = true;
-    file->next_rotation = rotation_after(spec, time);
+    if (!goes_on)
+        file->next_rotation = rotation_after(spec, time);
     file->next_stamp += spec->stamped;
     return NIDSD_DELIVERY_OK;
 }

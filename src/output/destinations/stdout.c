@@ -1,10 +1,12 @@
-/* filename: stdout. Others share it, so it is never cut back, rotated or opened again. */
+/* filename: stdout. Others share it, so it is never mended, rotated or opened again. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "output/destinations/appending.h"
 #include "output/destinations/destination.h"
 #include "output/destinations/stream.h"
 
@@ -47,7 +49,16 @@ static enum nidsd_delivery stdout_write(void *state, struct nidsd_parcel *parcel
                                         struct nidsd_error *err)
 {
     struct standard_output *out = state;
-    return outcome_of(nidsd_stream_write(&out->stream, parcel, out->account), err);
+    struct stat status;
+    if (out->stream.kind != NIDSD_STREAM_OTHER || fstat(out->stream.fd, &status) != 0 ||
+        !S_ISREG(status.st_mode))
+        return outcome_of(nidsd_stream_write(&out->stream, parcel, out->account), err);
+    size_t length =
+        nidsd_append_records(out->stream.fd, status.st_size, parcel, parcel->records.length);
+    if (length == 0)
+        return outcome_of(errno, err);
+    nidsd_account_written(out->account, nidsd_parcel_take(parcel, length));
+    return NIDSD_DELIVERY_OK;
 }
 
 static void stdout_close(void *state)

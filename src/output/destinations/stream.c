@@ -41,8 +41,10 @@ static bool is_empty(const struct nidsd_stream *stream)
 /* What it takes when it is empty. Half of a socket's buffer is for the kernel's overhead. */
 static size_t capacity_of(const struct nidsd_stream *stream)
 {
-    if (stream->kind == NIDSD_STREAM_PIPE)
-        return (size_t)nidsd_max(fcntl(stream->fd, F_GETPIPE_SZ), 0);
+    if (stream->kind == NIDSD_STREAM_PIPE) {
+        int size = fcntl(stream->fd, F_GETPIPE_SZ);
+        return size < 0 ? PIPE_BUF : (size_t)size;
+    }
     int size = 0;
     getsockopt(stream->fd, SOL_SOCKET, SO_SNDBUF, &size, &(socklen_t){ sizeof(size) });
     return (size_t)size / 2;
