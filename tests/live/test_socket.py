@@ -40,6 +40,7 @@ class Socket(ControlTest):
         counters = ask("dump-counters")
         self.assert_has(counters["capture"], kernel_packets=1, kernel_drops=0)
         self.assertEqual(counters["detect"]["alert"], 1)
+        self.assert_has(ask("snapshot")["latest_alerts"][0], signature="needle", count=1)
         self.assert_has(ask("ruleset-stats")[0], id=0, rules_loaded=1, rules_failed=1)
         (failed,) = ask("ruleset-failed-rules")
         self.assert_has(failed, rule=BROKEN_RULE, filename="test.rules", line=2)
