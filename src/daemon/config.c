@@ -187,7 +187,7 @@ const char *nidsd_config_in_force(const struct nidsd_settings *settings, const c
 {
     const char *given = nidsd_settings_lookup(settings, key);
     if (given)
-        return given;
+        return nidsd_config_shown(key, given);
     for (size_t i = 0; nidsd_stock_variable(i); i++) {
         char name[NIDSD_KEY_SIZE];
         name_variable(nidsd_stock_variable(i), name);

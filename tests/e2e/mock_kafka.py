@@ -6,6 +6,8 @@ from ctypes import CDLL, c_char_p, c_int, c_size_t, c_void_p, create_string_buff
 
 PRODUCER = 0
 BROKER = 1
+PRODUCE_REQUEST = 0
+OUT_OF_ORDER_SEQUENCE = 45  # fatal to an idempotent producer
 
 
 class MockKafka:
@@ -34,6 +36,10 @@ class MockKafka:
 
     def come_up(self):
         self._call("mock_broker_set_up", c_int, self._cluster, BROKER)
+
+    def refuse_next(self, error):
+        arguments = (self._cluster, PRODUCE_REQUEST, c_size_t(1), error)
+        self._call("mock_push_request_errors", None, *arguments)
 
     def consume(self, topic):
         """Every message so far, as kcat describes it."""

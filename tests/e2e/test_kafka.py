@@ -4,7 +4,7 @@ import json
 import socket
 
 from harness import SECRET_RULE, ProgramTest, secret_capture
-from mock_kafka import MockKafka
+from mock_kafka import OUT_OF_ORDER_SEQUENCE, MockKafka
 from streaming import NEEDLE_RULE, Streaming, needles
 
 OUTPUT = "outputs.2.eve-log."
@@ -61,6 +61,15 @@ class Kafka(ProgramTest):
             self.assertEqual(sensor.finish()["events_lost"], 0)
         self.assertEqual(self.ports(), list(range(1, 101)))
         self.assertEqual(sensor.said().count("Connection refused"), 1, sensor.said())
+
+    def test_a_refusal_loses_its_records_and_no_later_ones(self):
+        self.cluster.refuse_next(OUT_OF_ORDER_SEQUENCE)
+        with Streaming(self.folder, *flags(self.cluster.address)) as sensor:
+            sensor.feed(1)
+            sensor.wait_for("error: cannot send to Kafka topic nidsd")
+            sensor.feed(2)
+            self.assertEqual(sensor.finish(status=1)["events_lost"], 1)
+        self.assertEqual(self.ports(), [2])
 
     def test_what_no_broker_took_is_counted_as_lost(self):
         self.cluster.go_down()

@@ -66,7 +66,8 @@ class Shards(ProgramTest):
             self.inspect(capture, RULES, "--shard", "2/3", "--workers", "2"),
             self.inspect(capture, RULES, settings="shard: 3/3\n"),
         ]
-        self.assertEqual(sorted(sum(map(events, shards), [])), sorted(events(whole)))
+        union = [event for shard in shards for event in events(shard)]
+        self.assertEqual(sorted(union), sorted(events(whole)))
 
         ledgers = [shard.summary["packets"] for shard in shards]
         frames = len(capture.frames)

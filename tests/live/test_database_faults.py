@@ -25,18 +25,21 @@ class DatabaseFaults(LiveTest):
         self.build()
 
     def test_alerts_wait_for_a_lock_and_sighup_begins_a_new_file(self):
-        path = self.folder / "alerts.db"
-        self.start(NEEDLE_RULE, settings=SETTINGS.format(path=path))
+        self.folder.chmod(0o755)
+        self.start(NEEDLE_RULE, "--user", "nobody", settings=SETTINGS.format(path="alerts.db"))
+        path = self.logs / "alerts.db"
+        self.assertEqual([file.owner() for file in self.logs.glob("alerts.db*")], ["nobody"] * 3)
         with closing(sqlite3.connect(path, isolation_level=None)) as writer:
             writer.execute("BEGIN EXCLUSIVE")
             self.tap("m0").send(datagram(b"needle", 999))
             self.sensor.wait_for("database is locked")
         self.sensor.wait_until(lambda: rows(path), "the alert that waited")
-        moved = path.rename(self.folder / "moved.db")
+        moved = path.rename(self.logs / "moved.db")
         self.sensor.signal(signal.SIGHUP)
         self.sensor.wait_until(path.exists, "the new file")
+        self.tap("m0").send(datagram(b"needle", 998))
         self.assertEqual(self.finish().summary["events_lost"], 0)
-        self.assertEqual((rows(moved), rows(path)), (1, 0))
+        self.assertEqual((rows(moved), rows(path)), (1, 1))
 
     def test_a_full_disk_loses_no_packet_and_counts_the_alerts(self):
         self.need("sqlite3")

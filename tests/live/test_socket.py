@@ -22,7 +22,10 @@ class Socket(ControlTest):
     def test_suricatasc_runs_each_command(self):
         self.need("suricatasc")
         self.build()
-        self.start(NEEDLE_RULE + BROKEN_RULE)
+        unused_output = "outputs.9.eve-log."
+        secret = unused_output + "kafka.properties.sasl.password"
+        settings = ["--set", unused_output + "enabled=no", "--set", secret + "=hunter2"]
+        self.start(NEEDLE_RULE + BROKEN_RULE, *settings)
         ask = self.suricatasc
         self.tap("m0").send(datagram(b"needle"))
         client = self.connect()
@@ -35,6 +38,7 @@ class Socket(ControlTest):
         self.assertEqual(ask("running-mode"), "workers")
         self.assertEqual(ask("capture-mode"), "AF_PACKET_DEV")
         self.assertEqual(ask("conf-get default-log-dir"), str(self.logs))
+        self.assertEqual(ask("conf-get " + secret), "(hidden)")
         self.assertEqual(ask("iface-list"), {"count": 1, "ifaces": ["m0"]})
         self.assert_has(ask("iface-stat m0"), pkts=1, drop=0, bypassed=0)
         counters = ask("dump-counters")
