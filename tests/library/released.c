@@ -140,6 +140,15 @@ void nidsd_worker_inspect(struct nidsd_worker *worker, struct nidsd_frame *frame
 void nidsd_worker_tick(struct nidsd_worker *worker, uint64_t time_ns);
 void nidsd_worker_flush(struct nidsd_worker *worker);
 void nidsd_worker_free(struct nidsd_worker *worker);
+struct nidsd_ruleset *nidsd_ruleset_new_successor(const struct nidsd_ruleset *predecessor,
+                                                  const struct nidsd_settings *settings,
+                                                  nidsd_load_callback *callback, void *user,
+                                                  struct nidsd_error *err);
+struct nidsd_switchover *nidsd_switchover_new(struct nidsd_worker *worker,
+                                              const struct nidsd_ruleset *successor,
+                                              struct nidsd_error *err);
+void nidsd_switchover_commit(struct nidsd_switchover *switchover);
+void nidsd_switchover_free(struct nidsd_switchover *switchover);
 uint32_t nidsd_frame_hash(const struct nidsd_ruleset *ruleset, const struct nidsd_frame *frame);
 size_t nidsd_frame_reject(const struct nidsd_ruleset *ruleset, const struct nidsd_frame *frame,
                           enum nidsd_frame_request request, uint8_t answer[NIDSD_REJECT_SIZE]);
