@@ -23,7 +23,8 @@ COMPLETERS = {
 CHOICES = {
     "--capture": "af-packet af-xdp dpdk pcap",
     "--runmode": "single workers autofp",
-    "-A": "fast full console csv none",
+    "-A": "fast full console csv unified2 none",
+    "--log-packets": "all alerts tag",
 }
 
 

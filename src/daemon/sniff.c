@@ -44,9 +44,10 @@ bool nidsd_sniff_check_flags(const struct nidsd_flags *flags, struct nidsd_error
     if (!flags->sniffs)
         return !flags->sniff_count ||
                nidsd_error_set(err, NIDSD_ERR_INVALID, "--count needs --sniff");
-    if (flags->command == NIDSD_COMMAND_EXPLAIN || flags->command == NIDSD_COMMAND_BENCH)
+    if (flags->command == NIDSD_COMMAND_EXPLAIN || flags->command == NIDSD_COMMAND_BENCH ||
+        flags->daemon)
         return nidsd_error_set(err, NIDSD_ERR_INVALID,
-                               "--sniff cannot be combined with --explain or --bench");
+                               "--sniff cannot be combined with --explain, --bench or -D");
     return !flags->inputs.count || flags->workers <= 1 ||
            nidsd_error_set(err, NIDSD_ERR_INVALID,
                            "--sniff reads a capture with one worker, to keep its order");
@@ -62,6 +63,14 @@ bool nidsd_sniff_is_bare(const struct nidsd_flags *flags, const struct nidsd_set
             return false;
     }
     return true;
+}
+
+bool nidsd_sniff_settle(const struct nidsd_flags *flags, struct nidsd_settings *settings,
+                        struct nidsd_error *err)
+{
+    const struct nidsd_setting_info *queue = &nidsd_option_info[NIDSD_OPTION_SNIFFER_QUEUE];
+    return !flags->sniffs || nidsd_settings_lookup(settings, queue->key) ||
+           nidsd_config_set(settings, queue->key, queue->fallback, err);
 }
 
 static void *open_sniffer(const struct nidsd_section *section, const struct nidsd_ruleset *ruleset,

@@ -113,6 +113,7 @@
     X(UNIFIED2_NOSTAMP, NIDSD_UNIFIED2, "nostamp", BOOL, "no", "", "Write to the plain name, and add the time only to a file that is full") \
     X(UNIFIED2_EVENTS, NIDSD_UNIFIED2, "events", BOOL, "yes", "", "Write each alert's event record") \
     X(UNIFIED2_PAYLOAD, NIDSD_UNIFIED2, "payload", BOOL, "yes", "", "Write each alert's packet record") \
+    X(SNIFFER_QUEUE, "sniffer.", "queue-limit", SIZE, "2 MiB", "", "Bytes of --sniff's text that may wait for the terminal; live, any more is counted and not printed") \
     X(PACKET_LOG, NIDSD_PACKET_LOG, "enabled", BOOL, "yes", "", "Write the packets that rules and tags log") \
     X(PACKET_LOG_FILENAME, NIDSD_PACKET_LOG, "filename", TEXT, "logged.pcap", "", "Their file, in the log folder unless the path is absolute") \
     X(PACKET_LOG_LIMIT, NIDSD_PACKET_LOG, "limit", SIZE, "1 GiB", "", "The size at which it takes no more; 0 for no limit") \

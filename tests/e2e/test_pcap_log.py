@@ -124,6 +124,12 @@ class PcapLog(ProgramTest):
         self.nidsd(*args, *sets(limit=10_024, max_files=2), stdin=capture.pcap())
         self.assertEqual(frames_in(files_in(self.folder / "logs")), capture.frames[20:])
 
+    def test_the_file_of_a_run_that_was_killed_loses_its_half_record(self):
+        whole = datagrams(2).pcap()
+        self.write("log.pcap.100", datagrams(3).pcap()[:-5])
+        self.nidsd("-r", "-", "--workers=1", "--log-packets=all", stdin=whole)
+        self.assertEqual([path.read_bytes() for path in files_in(self.folder)], [whole, whole])
+
     def test_alerts_has_whole_flows_and_raises_their_alerts_again(self):
         scene = Scene()
         capture = scene.capture

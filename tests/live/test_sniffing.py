@@ -33,16 +33,17 @@ class Sniffing(LiveTest):
             fifo = os.open(self.folder / "terminal", os.O_RDONLY | os.O_NONBLOCK)
             terminal = stack.enter_context(os.fdopen(fifo, "rb"))
             command = ["sh", "-c", 'exec "$@" >terminal', "sh", PROGRAM, "--sniff=hex"]
-            command += self.rig.arguments(self.back_end)
+            command += ["--set=sniffer.queue-limit=100kb", *self.rig.arguments(self.back_end)]
             sensor = stack.enter_context(
                 Sensor(self.rig, command, cwd=self.folder, env=ENVIRONMENT)
             )
-            sent = 300  # many times what the pipe holds
+            sent = 400  # twice what the pipe and the queue hold
             self.tap("m0").send(*[datagram(bytes(1400))] * sent)
+            sensor.wait_for("standard output")
             sensor.signal(signal.SIGTERM)
             os.set_blocking(fifo, True)
             printed = terminal.read().count(b"\n\n")
             self.assertEqual(sensor.process.wait(TIMEOUT), 0, sensor.output)
             self.assertIn(f"sniffed {sent} packets of {sent} seen", sensor.output)
-            unprinted = re.search(r"(\d+) not printed", sensor.output)
-            self.assertEqual(printed + (int(unprinted[1]) if unprinted else 0), sent)
+            unprinted = re.search(r"(\d+) not printed", sensor.output)[1]
+            self.assertEqual(printed + int(unprinted), sent)
