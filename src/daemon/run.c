@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <linux/capability.h>
+#include <poll.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
@@ -178,9 +179,19 @@ static FILE *summary_stream(const struct nidsd_run *run)
     return run->flags->sniffs ? stderr : stdout;
 }
 
+/* A live sensor's exit does not wait for a reader that has stalled. */
+static bool is_stalled(const struct nidsd_run *run)
+{
+    enum {
+        WAIT_MS = 200
+    };
+    struct pollfd out = { .fd = fileno(summary_stream(run)), .events = POLLOUT };
+    return run->totals.interface_count > 0 && poll(&out, 1, WAIT_MS) == 0;
+}
+
 static void print_summary(const struct nidsd_run *run)
 {
-    if (nidsd_sniff_reader_left())
+    if (nidsd_sniff_reader_left() || is_stalled(run))
         return;
     if (!run->flags->sniffs || nidsd_ruleset_count(run->rules.ruleset, NIDSD_LOAD_OK))
         nidsd_summary_print(run->log_folder, &run->totals, summary_stream(run));

@@ -66,8 +66,10 @@ void nidsd_account_trouble(struct nidsd_account *account, enum nidsd_log_news ne
 {
     pthread_mutex_lock(&account->lock);
     bool begins = note_trouble(account, nidsd_account_now());
+    bool is_first_error = news == NIDSD_LOG_ERROR && !account->told_of_error;
+    account->told_of_error |= is_first_error;
     pthread_mutex_unlock(&account->lock);
-    if (!begins)
+    if (!begins && !is_first_error)
         return;
     char message[MESSAGE_SIZE];
     snprintf(message, sizeof(message), "%s; %s", why, outlook);
@@ -93,10 +95,14 @@ void nidsd_account_refused(struct nidsd_account *account, uint64_t count, const 
         nidsd_account_say(account, NIDSD_LOG_WARNING, why);
 }
 
+/* A receiver that took a little and then stalled again, with records waiting, has not. */
 static bool has_recovered(const struct nidsd_account *account, uint64_t now)
 {
-    return account->in_trouble && account->written > account->written_at_trouble &&
-           now >= account->last_trouble + account->calm_needed;
+    uint64_t calm_from = account->last_trouble + account->calm_needed;
+    if (!account->in_trouble || account->written == account->written_at_trouble || now < calm_from)
+        return false;
+    return account->last_written >= calm_from ||
+           account->made <= account->written + lost_so_far(account);
 }
 
 void nidsd_account_review(struct nidsd_account *account, uint64_t now)
@@ -109,6 +115,7 @@ void nidsd_account_review(struct nidsd_account *account, uint64_t now)
     uint64_t lost = lost_so_far(account) - account->lost_before;
     if (ends) {
         account->in_trouble = false;
+        account->told_of_error = false;
         account->lost_before += lost;
     }
     pthread_mutex_unlock(&account->lock);

@@ -51,6 +51,7 @@ struct nidsd_account {
 
     pthread_mutex_t lock; /* guards the rest */
     bool in_trouble;
+    bool told_of_error; /* in this spell of trouble */
     uint64_t last_trouble;
     uint64_t calm_needed; /* how long all must be well before the trouble is over */
     uint64_t written_at_trouble;
@@ -74,7 +75,7 @@ void nidsd_account_say(struct nidsd_account *account, enum nidsd_log_news news, 
 uint64_t nidsd_account_now(void);
 void nidsd_account_init(struct nidsd_account *account, const char *name, const char *target,
                         nidsd_log_listener *listener, void *user);
-/* Says "why; outlook", unless the output is in trouble already. */
+/* Says "why; outlook", unless the output is in trouble already. A warning hides no error. */
 void nidsd_account_trouble(struct nidsd_account *account, enum nidsd_log_news news, const char *why,
                            const char *outlook);
 /* Says that records are being crowded out, or that the trouble is over, if either is news. */

@@ -8,8 +8,10 @@ import socket
 import subprocess
 from pathlib import Path
 
+from harness import ENVIRONMENT, PROGRAM
 from live import NEEDLE_RULE, LiveTest, capture_of, datagram
 from receivers import eve, figures, listen, outputs, records, waiting
+from rig import Sensor
 
 BULKY = [{"alert": {"payload": True, "packet": True}}]
 BIG_NEEDLE = datagram(b"needle" + bytes(1400))
@@ -47,8 +49,9 @@ class LogFaults(LiveTest):
         self.restart(eve(filename=str(disk / "eve.json"), types=BULKY, **SMALL_QUEUE))
         self.client = self.tap("m0")
 
-        self.send(400)
+        self.send(30)
         self.sensor.wait_for("No space left on device")
+        self.send(370)
         while_full = len(records((inside / "eve.json").read_bytes()))
         (inside / "filler").unlink()
         self.sensor.wait_for("has resumed")
@@ -100,6 +103,20 @@ class LogFaults(LiveTest):
             self.assertEqual(len(self.messages_about(path)), 1, self.sensor.output)
         self.assertEqual(result.summary["events_lost"], sum(401 - len(got) for got in arrived))
         self.assertEqual((figures(result, 5), len(result.alerts)), ((401, 0), 1))
+
+    def test_a_standard_output_that_is_never_read_does_not_hold_up_the_exit(self):
+        self.build()
+        os.mkfifo(self.folder / "pipe")
+        pipe = os.open(self.folder / "pipe", os.O_RDWR | os.O_NONBLOCK)
+        self.addCleanup(os.close, pipe)
+        os.write(pipe, bytes(1 << 20))
+        settings = self.write("settings.yaml", outputs(eve(filename="stdout", timeout=1)))
+        args = "-c", settings, "-S", self.write("test.rules", NEEDLE_RULE), "-i", "m0"
+        command = ["sh", "-c", 'exec "$@" >pipe', "sh", PROGRAM, *args, "-l", "."]
+        self.logs = self.folder
+        self.sensor = self.enterContext(Sensor(self.rig, command, cwd=self.folder, env=ENVIRONMENT))
+        self.tap("m0").send(BIG_NEEDLE)
+        self.assertEqual(figures(self.finish(), 0), (0, 1))
 
     def test_events_wait_for_a_receiver_that_comes_late_or_starts_again(self):
         path = self.folder / "stream"

@@ -246,10 +246,28 @@ static void flapping_does_not_flood_the_console(void **state)
     assert_int_equal(fake.news[NIDSD_LOG_NOTE], fake.news[NIDSD_LOG_WARNING]);
 }
 
+static void a_stall_is_not_over_while_records_wait_and_hides_no_error(void **state)
+{
+    fake = (struct fake){ 0 };
+    struct nidsd_account account;
+    nidsd_account_init(&account, "fake", "nowhere", hear, NULL);
+    account.made = 3;
+    account.crowded_out = 1;
+    nidsd_account_review(&account, 0);
+    account.written = 1;
+    nidsd_account_review(&account, LONG_MS);
+    assert_int_equal(fake.news[NIDSD_LOG_NOTE], 0);
+    nidsd_account_failed(&account, 1, "the disk is full");
+    nidsd_account_failed(&account, 0, "the disk is full");
+    assert_int_equal(fake.news[NIDSD_LOG_WARNING], 1);
+    assert_int_equal(fake.news[NIDSD_LOG_ERROR], 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(flapping_does_not_flood_the_console),
+        cmocka_unit_test(a_stall_is_not_over_while_records_wait_and_hides_no_error),
         cmocka_unit_test(a_run_on_files_waits_for_room),
         cmocka_unit_test(a_live_queue_holds_its_limit_and_no_more),
         cmocka_unit_test(small_flushes_share_a_place),

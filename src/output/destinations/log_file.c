@@ -125,7 +125,8 @@ static bool choose_path(struct nidsd_log_file *file, time_t time, char path[PATH
     if (!file->spec.stamped)
         return nidsd_series_path(&file->spec, time, path);
     char base[PATH_MAX];
-    file->next_stamp = nidsd_max(file->next_stamp, time);
+    if (file->next_stamp < time)
+        file->next_stamp = time;
     return nidsd_series_path(&file->spec, time, base) &&
            nidsd_series_free_name(&file->spec, base, &file->next_stamp, path);
 }
@@ -229,7 +230,8 @@ static enum nidsd_delivery begin_file(struct nidsd_log_file *file, time_t time,
 static bool set_aside(struct nidsd_log_file *file, time_t time, struct nidsd_error *err)
 {
     char stamped[PATH_MAX];
-    file->next_stamp = nidsd_max(file->next_stamp, time);
+    if (file->next_stamp < time)
+        file->next_stamp = time;
     errno = ENAMETOOLONG;
     if (!nidsd_series_free_name(&file->spec, file->path, &file->next_stamp, stamped) ||
         (rename(file->path, stamped) != 0 && errno != ENOENT))
