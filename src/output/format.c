@@ -3,21 +3,11 @@
 #include "output/destinations/destination.h"
 
 const struct nidsd_format *const nidsd_formats[] = {
-    &nidsd_format_eve,
-    &nidsd_format_fast,
-    &nidsd_format_snort_fast,
-    &nidsd_format_snort_full,
-    &nidsd_format_snort_console,
-    &nidsd_format_snort_csv,
-    &nidsd_format_snort_syslog,
-    &nidsd_format_syslog,
-    &nidsd_format_file_store,
-    &nidsd_format_tls_store,
-    &nidsd_format_sqlite,
-    &nidsd_format_kafka,
-    &nidsd_format_pcap_log,
-    &nidsd_format_unified2,
-    NULL,
+    &nidsd_format_eve,          &nidsd_format_fast,          &nidsd_format_snort_fast,
+    &nidsd_format_snort_full,   &nidsd_format_snort_console, &nidsd_format_snort_csv,
+    &nidsd_format_snort_syslog, &nidsd_format_syslog,        &nidsd_format_file_store,
+    &nidsd_format_tls_store,    &nidsd_format_sqlite,        &nidsd_format_kafka,
+    &nidsd_format_pcap_log,     &nidsd_format_unified2,      NULL,
 };
 
 const struct nidsd_framing *nidsd_format_framing(const struct nidsd_format *format)
