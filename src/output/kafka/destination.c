@@ -19,6 +19,7 @@ struct producer {
     struct nidsd_account *account;
     char topic[LONGEST_TOPIC + 1];
     char *sensor;
+    bool live;
     rd_kafka_conf_t *conf;
     rd_kafka_t *client; /* NULL until it is opened, and after a fatal error */
 
@@ -135,6 +136,7 @@ static void *create(const struct nidsd_destination_spec *spec, struct nidsd_erro
         return NULL;
     }
     producer->account = spec->account;
+    producer->live = spec->live;
     if (configure(producer, spec->section, err))
         return producer;
     nidsd_error_prefix(err, "%skafka", spec->section->prefix);
@@ -183,7 +185,8 @@ static void take_news(struct producer *producer, int wait_ms)
         if (producer->unanswered)
             nidsd_account_failed(producer->account, producer->unanswered, why.text);
         producer->unanswered = 0;
-    } else if (is_absent(producer, &why)) {
+    } else if (producer->live && is_absent(producer, &why)) {
+        /* The writer would say so only once the library's queue is full. */
         nidsd_account_trouble(producer->account, NIDSD_LOG_WARNING, why.text,
                               "events wait up to the queue-limit, and are then lost");
     }
