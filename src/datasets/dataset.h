@@ -18,7 +18,8 @@ struct nidsd_dataset {
     uint64_t memcap;
     /* Set it before any worker starts, if one may add or remove. Until then no lock is taken. */
     bool written;
-    bool scored; /* some value came with a score */
+    bool only_by_hand; /* it is written by the program, and by no rule */
+    bool scored;       /* some value came with a score */
     struct nidsd_dataset_shard {
         pthread_mutex_t lock;
         struct nidsd_packed_table table;

@@ -225,6 +225,8 @@ static bool inherit(const struct nidsd_datasets *datasets, struct nidsd_declared
         earlier->spec.layout.format != spec->layout.format ||
         !are_one_path(file_read_by(&earlier->spec), file_read_by(spec)))
         return false;
+    if (earlier->set->only_by_hand && !*file_written_by(spec)) /* its file may have news */
+        return false;
     declared->set = nidsd_dataset_share(earlier->set);
     declared->damaged = earlier->damaged;
     return true;

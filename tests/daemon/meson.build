@@ -13,6 +13,7 @@ unit_tests += {
 }
 fuzzers += {
   'report': [files('fuzz_report.c'), [program_dep]],
+  'requests': [files('fuzz_requests.c'), [program_dep]],
   'saved_files': [files('fuzz_saved_files.c'), [program_dep]],
   'scrape': [files('fuzz_scrape.c'), [program_dep]],
   'snort_settings': [files('fuzz_snort_settings.c'), [program_dep]],

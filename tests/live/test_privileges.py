@@ -74,6 +74,7 @@ class Files(ControlTest):
         (self.logs / "eve.json").unlink()
         self.sensor.signal(signal.SIGHUP)
         self.sensor.wait_until((self.logs / "eve.json").exists, "the new log")
+        self.assertEqual(self.connect().ask("reload-rules")["return"], "OK")
         self.tap("m0").send(datagram(b"needle"))
         self.assertEqual(self.finish().sids, [1, 2])
         self.assertTrue((self.logs / "datasets/seen").exists())

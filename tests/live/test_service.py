@@ -6,6 +6,7 @@ import select
 import signal
 import socket
 import subprocess
+import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -117,8 +118,16 @@ class Background(ControlTest):
         os.mkfifo(settings)
         rules = self.write("test.rules", NEEDLE_RULE)
         command = [PROGRAM, "-i", "m0", "--workers", "1", "-c", settings, "-S", rules]
+        ends = []
+
+        def open_once_read():
+            with suppress(OSError):
+                ends.append(open(os.open(settings, os.O_WRONLY | os.O_NONBLOCK), "w"))  # noqa: SIM115
+            return ends
+
         with Sensor(self.rig, command, ready="", cwd=self.folder, env=ENVIRONMENT) as sensor:
-            with settings.open("w") as pipe:
+            sensor.wait_until(open_once_read, "the reading of the settings")
+            with ends[0] as pipe:
                 sensor.signal(signal.SIGHUP)
                 sensor.signal(signal.SIGUSR2)
                 pipe.write("default-log-dir: logs\n")
@@ -152,6 +161,10 @@ class ServiceManager(ControlTest):
         self.supervise(str(self.folder / "notify"))
         self.assert_has(self.hear("READY"), READY="1", MAINPID=str(self.sensor.pid))
         self.assertIn("Rules: 1;", self.hear("STATUS")["STATUS"])
+        asked = time.monotonic_ns() // 1000
+        self.sensor.signal(signal.SIGUSR2)
+        self.assertGreaterEqual(int(self.hear("RELOADING")["MONOTONIC_USEC"]), asked)
+        self.hear("READY")
         self.finish()
         self.assert_has(self.hear("STOPPING"), STOPPING="1")
 

@@ -49,6 +49,16 @@ class Socket(ControlTest):
         (failed,) = ask("ruleset-failed-rules")
         self.assert_has(failed, rule=BROKEN_RULE, filename="test.rules", line=2)
         self.assertIn("no_such_word", failed["error"])
+        loaded = ask("ruleset-reload-time")[0]["last_reload"]
+        self.write("test.rules", NEEDLE_RULE)
+        self.assertEqual(ask("reload-rules"), "done")
+        self.assertEqual(client.ask("ruleset-failed-rules")["message"], [])
+        self.assertGreater(client.ask("ruleset-reload-time")["message"][0]["last_reload"], loaded)
+        self.write("test.rules", NEEDLE_RULE + SET_RULE)
+        self.assertEqual(ask("ruleset-reload-nonblocking"), "done")
+        self.sensor.wait_until(
+            lambda: client.ask("ruleset-stats")["message"][0]["rules_loaded"] == 2, "the reload"
+        )
         (self.logs / "eve.json").unlink()
         self.assertEqual(ask("reopen-log-files"), "done")
         self.sensor.wait_until((self.logs / "eve.json").exists, "the new log")
@@ -56,6 +66,22 @@ class Socket(ControlTest):
         self.sensor.wait_until(lambda: self.sensor.process.poll() is not None, "its end")
         self.finish()
         self.assertFalse((self.logs / SOCKET).exists())
+
+    def test_a_reload_is_answered_when_it_has_ended_even_if_another_client_gives_up(self):
+        self.build()
+        self.start(NEEDLE_RULE)
+        rules = self.folder / "test.rules"
+        rules.unlink()
+        waiting, other = self.connect(), self.connect()
+        self.assertIn("test.rules", waiting.ask("reload-rules")["message"])
+        rules.write_text(NEEDLE_RULE + SET_RULE)
+        waiting.send("ruleset-reload-rules")
+        waiting.send("ruleset-stats")
+        other.send("reload-rules")
+        other.socket.shutdown(socket.SHUT_RDWR)
+        self.assertEqual(waiting.reply(), {"message": "done", "return": "OK"})
+        self.assertEqual(waiting.reply()["message"][0]["rules_loaded"], 2)
+        self.finish()
 
     def test_a_dataset_is_changed_while_the_sensor_runs(self):
         self.build()
@@ -75,10 +101,28 @@ class Socket(ControlTest):
         self.assertEqual(ask("remove", "192.168.2.8")[0], "NOK")
         self.assertEqual(ask("add", "no address")[0], "NOK")
         self.assertEqual(ask("add", base64.b64encode(b"x").decode(), "string")[0], "NOK")
+        self.assertEqual(client.ask("reload-rules")["return"], "OK")
+        self.assertEqual(ask("lookup")[0], "OK")
         for host in (7, 8):
             tap.send(datagram(b"hay", client=f"192.168.2.{host}"))
         self.assertEqual([alert["src_ip"] for alert in self.finish().alerts], ["192.168.2.7"])
         self.assertEqual((self.logs / "datasets/hosts.lst").read_text(), "192.168.2.7\n")
+
+    def test_a_reload_reads_a_list_again_that_was_changed_by_hand(self):
+        self.build()
+        self.write("hosts.lst", "")
+        self.start(SET_RULE.replace("state", "load"))
+        client = self.connect()
+
+        def ask(verb, value):
+            return client.ask(f"dataset-{verb}", setname="hosts", settype="ipv4", datavalue=value)
+
+        self.assertEqual(ask("add", "10.0.0.1")["return"], "OK")
+        self.write("hosts.lst", "10.0.0.2\n")
+        self.assertEqual(client.ask("reload-rules")["return"], "OK")
+        found = [ask("lookup", f"10.0.0.{host}")["return"] for host in (1, 2)]
+        self.assertEqual(found, ["NOK", "OK"])
+        self.finish()
 
     def test_bad_and_stuck_clients_delay_nobody(self):
         self.build()

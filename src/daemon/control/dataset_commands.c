@@ -34,10 +34,13 @@ static bool make_writable(struct nidsd_call *call, struct nidsd_dataset *set, bo
     struct nidsd_sensor *sensor = call->sensor;
     if (is_fixed)
         return nidsd_call_refuse(call, "a set in JSON cannot be changed");
+    if (nidsd_reloader_is_busy(sensor->reloader))
+        return nidsd_call_refuse(call, "the rules are being reloaded; try again");
     if (set->written)
         return true;
     nidsd_crew_stop(sensor->crew, false);
     set->written = true;
+    set->only_by_hand = true;
     sensor->failed = !nidsd_crew_start(sensor->crew, &sensor->fault);
     return !sensor->failed || nidsd_call_refuse(call, "%s", sensor->fault.text);
 }

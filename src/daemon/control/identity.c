@@ -145,7 +145,7 @@ static bool keep_only(uint64_t kept)
 bool nidsd_identity_become(const struct nidsd_identity *identity, uint64_t kept,
                            struct nidsd_error *err)
 {
-    if (!identity->given)
+    if (!identity->given || identity->user == 0)
         return true;
     prctl(PR_SET_KEEPCAPS, 1, 0, 0, 0);
     if (setresuid(identity->user, identity->user, identity->user) != 0 || !keep_only(kept))

@@ -72,3 +72,17 @@ void nidsd_request_answer(struct nidsd_call *call, struct nidsd_slice request)
     if (call->awaited_reload)
         call->reply->length = start;
 }
+
+bool nidsd_request_conclude(struct nidsd_call *call)
+{
+    struct nidsd_error why;
+    enum nidsd_reload_outcome outcome =
+        nidsd_reloader_outcome(call->sensor->reloader, call->awaited_reload, &why);
+    if (outcome == NIDSD_RELOAD_PENDING)
+        return false;
+    nidsd_json_object(call->reply, NULL);
+    end_reply(call, outcome == NIDSD_RELOAD_DONE
+                        ? nidsd_call_say(call, "done")
+                        : nidsd_call_refuse(call, "The old rules stay: %s", why.text));
+    return true;
+}

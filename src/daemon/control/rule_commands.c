@@ -4,6 +4,18 @@
 #include "daemon/live/reload.h"
 #include "output/calendar.h"
 
+bool nidsd_command_reload(struct nidsd_call *call)
+{
+    call->awaited_reload = nidsd_sensor_reload(call->sensor);
+    return true;
+}
+
+bool nidsd_command_start_reload(struct nidsd_call *call)
+{
+    nidsd_sensor_reload(call->sensor);
+    return nidsd_call_say(call, "done");
+}
+
 /* Suricata lists an engine for each tenant. */
 static void begin_engines(struct nidsd_json *json)
 {
@@ -17,6 +29,16 @@ static bool end_engines(struct nidsd_json *json)
     nidsd_json_end_object(json);
     nidsd_json_end_array(json);
     return true;
+}
+
+bool nidsd_command_reload_time(struct nidsd_call *call)
+{
+    struct nidsd_calendar calendar = { 0 };
+    struct nidsd_time_text text;
+    nidsd_calendar_text(&calendar, nidsd_reloader_loaded_at(call->sensor->reloader), &text);
+    begin_engines(call->reply);
+    nidsd_json_bytes(call->reply, "last_reload", nidsd_slice_of(&text, sizeof(text)));
+    return end_engines(call->reply);
 }
 
 bool nidsd_command_rule_counts(struct nidsd_call *call)

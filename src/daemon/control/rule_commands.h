@@ -3,6 +3,9 @@
 
 #include "daemon/control/commands.h"
 
+bool nidsd_command_reload(struct nidsd_call *call);
+bool nidsd_command_start_reload(struct nidsd_call *call);
+bool nidsd_command_reload_time(struct nidsd_call *call);
 bool nidsd_command_rule_counts(struct nidsd_call *call);
 bool nidsd_command_failed_rules(struct nidsd_call *call);
 

@@ -38,6 +38,18 @@ static void answer(void *user, struct nidsd_client *client, struct nidsd_slice r
     send_reply(client, &reply);
 }
 
+static void resume(void *user, struct nidsd_client *client)
+{
+    const struct control_socket *control = user;
+    struct nidsd_json reply = { 0 };
+    struct nidsd_call call = { control->sensor, .reply = &reply,
+                               .awaited_reload = *nidsd_client_notes(client) };
+    if (!nidsd_request_conclude(&call))
+        return;
+    nidsd_client_keep_waiting(client, false);
+    send_reply(client, &reply);
+}
+
 static void release(void *user)
 {
     struct control_socket *control = user;
@@ -46,7 +58,7 @@ static void release(void *user)
 }
 
 static const struct nidsd_dialogue dialogue = {
-    LONGEST_REQUEST, IDLE_SECONDS, nidsd_request_measure, answer, NULL, release,
+    LONGEST_REQUEST, IDLE_SECONDS, nidsd_request_measure, answer, resume, release,
 };
 
 static struct nidsd_server *serve(struct nidsd_sensor *sensor, struct nidsd_error *err)

@@ -262,7 +262,7 @@ static void obey_signals(struct live_run *run)
     if (nidsd_signal_taken(SIGHUP))
         nidsd_sensor_reopen_logs(&run->sensor);
     if (nidsd_signal_taken(SIGUSR2))
-        nidsd_reloader_request(run->sensor.reloader);
+        nidsd_sensor_reload(&run->sensor);
 }
 
 static bool supervise(struct live_run *run, struct nidsd_error *err)
