@@ -19,7 +19,7 @@ from sample import sample
 
 USER = "nobody"
 GROUP = "nogroup"
-RULES = Path(__file__).resolve().parent.parent / "rules/web.rules"
+RULE = 'alert udp any any -> any any (content:"needle"; pcre:"/needle \\d/"; sid:1;)\n'
 FOLDERS = ("/etc/nidsd", "/run/nidsd", "/var/lib/nidsd", "/var/log/nidsd")
 
 # Each drop-in, and what stands for the interface that an operator would name.
@@ -95,21 +95,20 @@ def command_of(unit: str, scratch: Path) -> list[str]:
 
 def exercise(rig: Rig, sensor: Sensor, scratch: Path, manager: socket.socket) -> None:
     def await_notice(text: bytes) -> None:
-        while text not in manager.recv(4096):
-            pass
+        sensor.wait_until(lambda: text in manager.recv(4096), text.decode())
 
     await_notice(b"READY=1")
     pid = int((scratch / "run/nidsd/nidsd.pid").read_text())
     try:
-        shutil.copy(RULES, scratch / "var/lib/nidsd/rules/suricata.rules")
+        (scratch / "var/lib/nidsd/rules/suricata.rules").write_text(RULE)
         os.kill(pid, signal.SIGUSR2)
         await_notice(b"RELOADING=1")
         await_notice(b"READY=1")
         await_notice(b"WATCHDOG=1")
 
         eve = scratch / "var/log/nidsd/eve.json"
-        for _ in range(2):
-            rig.replay(sample().write(scratch / "sample.pcap"))
+        for needle in (b"needle 1", b"needle 2"):
+            rig.replay(sample().udp(needle).write(scratch / "sample.pcap"))
             sensor.wait_until(lambda: b"signature_id" in eve.read_bytes(), "an alert")
             rotate = ["logrotate", "--force", "--state", f"{scratch}/state", f"{scratch}/rotate"]
             subprocess.run(rotate, check=True)
