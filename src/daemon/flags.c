@@ -362,7 +362,7 @@ bool nidsd_flags_parse(struct nidsd_flags *flags, int argc, char **argv, struct 
         if (id == ':' || (optarg && !*optarg))
             return nidsd_error_set(err, NIDSD_ERR_INVALID, "%s needs a value", word);
         bool is_word = id == 1;
-        if (!(is_word ? add_filter_word(flags, optarg, err) : apply_flag(flags, id, optarg, err)))
+        if (!(is_word ? add_filter_word(flags, word, err) : apply_flag(flags, id, optarg, err)))
             return false;
     }
     for (; optind < argc; optind++) {

@@ -14,7 +14,10 @@ from rig import BACK_ENDS
 NOBODY = pwd.getpwnam("nobody")
 NET_ADMIN, NET_RAW, IPC_LOCK, PERFMON, BPF = (1 << bit for bit in (12, 13, 14, 38, 39))
 KEPT = {"af-xdp": NET_ADMIN | NET_RAW | IPC_LOCK | PERFMON | BPF, "nfqueue": NET_ADMIN}
-NOTING_RULE = 'alert udp any any -> any any (msg:"new"; ip.src; dataset:set,seen,type ipv4,state seen; sid:2;)'
+NOTING_RULE = (
+    "alert udp any any -> any any "
+    '(msg:"new"; ip.src; dataset:set,seen,type ipv4,state seen; sid:2;)'
+)
 
 
 def capabilities_of(test):

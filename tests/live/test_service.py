@@ -122,7 +122,7 @@ class Background(ControlTest):
 
         def open_once_read():
             with suppress(OSError):
-                ends.append(open(os.open(settings, os.O_WRONLY | os.O_NONBLOCK), "w"))  # noqa: SIM115
+                ends.append(os.fdopen(os.open(settings, os.O_WRONLY | os.O_NONBLOCK), "w"))
             return ends
 
         with Sensor(self.rig, command, ready="", cwd=self.folder, env=ENVIRONMENT) as sensor:
