@@ -10,6 +10,8 @@ struct nidsd_framing {
     /* Text gives what ends a record; any other format gives the length of the first of these. */
     const char *record_end;
     size_t (*record_length)(struct nidsd_slice records);
+    /* For records of several lines: how each begins, since a file may hold other lines too. */
+    const char *record_start;
 
     /* The rest is optional, and only for files. */
 

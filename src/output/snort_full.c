@@ -83,7 +83,7 @@ static bool write_paragraph(void *instance, const struct nidsd_event *event, str
     return true;
 }
 
-static const struct nidsd_framing paragraphs = { .record_end = "\n\n" };
+static const struct nidsd_framing paragraphs = { .record_end = "\n\n", .record_start = "[**] [" };
 
 const struct nidsd_format nidsd_format_snort_full = {
     .name = "alert-full",

@@ -22,6 +22,7 @@ enum {
     EVENT_SIZE_WITHOUT_ADDRESSES = 52,
     PACKET_HEADER_SIZE = 28,
     LONGEST_PACKET = 65535 + ETH_HLEN,
+    LONGEST_RECORD = 1 << 20, /* of any writer: a longer one is damage, and not the file's end */
     IMPACT_BLOCKED = 0x20,
 };
 
@@ -199,8 +200,10 @@ static off_t whole_length(FILE *file, off_t size)
     while (fread(header, sizeof(header), 1, file) == 1) {
         struct nidsd_cursor cursor = nidsd_cursor_of(nidsd_slice_of(header, sizeof(header)));
         uint32_t type = nidsd_cursor_be32(&cursor);
-        off_t next = end + RECORD_HEADER_SIZE + nidsd_cursor_be32(&cursor);
-        if (type == 0 || type > UINT8_MAX || fseeko(file, next, SEEK_SET) != 0)
+        uint32_t length = nidsd_cursor_be32(&cursor);
+        off_t next = end + RECORD_HEADER_SIZE + length;
+        if (type == 0 || type > UINT8_MAX || length > LONGEST_RECORD ||
+            fseeko(file, next, SEEK_SET) != 0)
             return -1;
         if (next > size)
             break;

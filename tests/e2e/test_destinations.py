@@ -50,6 +50,18 @@ class Files(ProgramTest):
         self.assertFalse((result.logs / "fast.log").stat().st_mode & stat.S_IRWXO)
         self.assertNotIn("without effect", result.stderr)
 
+    def test_alerts_in_another_format_are_not_taken_for_half_a_record(self):
+        args = "-r", "-", "-S", self.write("test.rules", RULE), "--workers=1"
+        for style in "full", "fast", "full":
+            self.nidsd(*args, "-A", style, stdin=needles(2).pcap())
+        self.assertEqual((self.folder / "alert").read_text().count("needle"), 6)
+
+    def test_a_damaged_length_does_not_cut_off_the_rest_of_a_file(self):
+        damaged = bytes.fromhex("00000068 7fffffff") + bytes(1000)
+        name = self.write("logs-1/unified2.alert.1000000000", damaged)
+        self.inspect(needles(1), RULE, "-A", "unified2")
+        self.assertEqual((self.folder / name).read_bytes(), damaged)
+
     def test_bad_settings_fail_the_check(self):
         syslog = {"filetype": "syslog", "syslog-socket": str(self.folder / "log")}
         for options, words in [

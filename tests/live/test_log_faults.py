@@ -175,9 +175,10 @@ class LogFaults(LiveTest):
         before = len(self.logged("alert"))
 
         # The kill need not have come in the middle of a write, so here is what that leaves.
-        for name in "eve.json", "fast.log", "alert":
+        for name, start in ("eve.json", b'{"torn'), ("fast.log", b"torn"), ("alert", b"[**] [torn"):
             with (self.logs / name).open("ab") as file:
-                file.write(b'{"torn')
+                file.write(start)
+                file.write(b"." * (-file.tell() % 4096))
         os.truncate(packets, packets.stat().st_size - 1)
         last = capture_of([datagram(b"needle", 7)]).write(self.folder / "last.pcap")
         files = "-S", "test.rules", "-c", "settings.yaml"

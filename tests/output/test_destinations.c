@@ -47,7 +47,7 @@ static const struct nidsd_framing pairs = {
     .footer = pair_footer,
     .whole_length = whole_pairs,
 };
-static const struct nidsd_framing paragraphs = { .record_end = "\n\n" };
+static const struct nidsd_framing paragraphs = { .record_end = "\n\n", .record_start = "[*" };
 
 static void ignore(void *user, enum nidsd_log_news news, const char *message)
 {
@@ -206,12 +206,41 @@ static void a_torn_tail_is_taken_off(void **state)
     check_mending(&nidsd_framing_lines, "a\nb\n", "log=a\nb\n ");
     check_mending(&nidsd_framing_lines, "a\n{\"b", "log=a\n ");
     check_mending(&nidsd_framing_lines, "{\"b", "log= ");
-    check_mending(&nidsd_framing_lines, "notes", "log=notes\n ");
-    for (size_t tail = 4090; tail < 4100; tail++) {
-        char text[8192] = "a\nb\n\nc\n";
-        memset(text + strlen(text), 'd', tail);
-        check_mending(&paragraphs, text, "log=a\nb\n\n ");
+}
+
+/* Fills two pages with "start", as much of the filler as fits, and nothing else. */
+static off_t mended_size(const struct nidsd_framing *framing, const char *start, const char *filler)
+{
+    char text[8192 + 1] = "";
+    size_t length = (size_t)snprintf(text, sizeof(text), "%s", start);
+    for (size_t i = 0; length + i < sizeof(text) - 1; i++)
+        text[length + i] = filler[i % strlen(filler)];
+    put_file("log", text);
+    nidsd_log_file_close(open_log(&(struct nidsd_log_file_spec){ .framing = framing }, "log"));
+    struct stat status;
+    assert_int_equal(stat("log", &status), 0);
+    return status.st_size;
+}
+
+static void a_write_that_stopped_at_a_page_is_taken_off(void **state)
+{
+    assert_int_equal(mended_size(&nidsd_framing_lines, "a\n", "b"), 2);
+    assert_int_equal(mended_size(&nidsd_framing_lines, "", "b"), 0);
+    for (size_t length = 4090; length < 4100; length++) {
+        char start[4200] = "";
+        memset(start, 'a', length);
+        memcpy(start + length, "\n\n[*", sizeof("\n\n[*"));
+        assert_int_equal(mended_size(&paragraphs, start, "line\n"), length + 2);
     }
+}
+
+static void text_that_others_wrote_is_kept(void **state)
+{
+    check_mending(&nidsd_framing_lines, "notes", "log=notes\n ");
+    check_mending(&nidsd_framing_lines, "a\nnotes", "log=a\nnotes\n ");
+    check_mending(&nidsd_framing_lines, "{}\n{}", "log={}\n{}\n ");
+    check_mending(&paragraphs, "{}\n{}\n", "log={}\n{}\n\n\n ");
+    assert_int_equal(mended_size(&paragraphs, "[*a\n\n", "line\n"), 8192 + 2);
 }
 
 static void what_another_writer_has_under_way_is_left(void **state)
@@ -284,6 +313,8 @@ int main(void)
         IN_FOLDER(a_pattern_deletes_only_what_it_could_have_named),
         IN_FOLDER(a_rotation_that_fails_keeps_the_records),
         IN_FOLDER(a_torn_tail_is_taken_off),
+        IN_FOLDER(a_write_that_stopped_at_a_page_is_taken_off),
+        IN_FOLDER(text_that_others_wrote_is_kept),
         IN_FOLDER(what_another_writer_has_under_way_is_left),
         IN_FOLDER(a_stalled_reader_gets_no_half_record),
     };

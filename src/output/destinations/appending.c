@@ -84,7 +84,7 @@ bool nidsd_append_whole(int fd, off_t size, struct nidsd_slice bytes)
     return written == bytes.length;
 }
 
-/* Where the last record ends, or -1 if none does near the end of the file. */
+/* Where the last record ends, or 0 if none does near the end of the file. */
 static off_t last_record_end(FILE *file, off_t size, const char *record_end)
 {
     size_t end_length = strlen(record_end);
@@ -102,13 +102,26 @@ static off_t last_record_end(FILE *file, off_t size, const char *record_end)
             break;
         stop = start + (off_t)end_length - 1;
     }
-    return -1;
+    return 0;
 }
 
-/* A kill stops a write between two pages. Other text without a record's end is someone else's. */
-static bool is_torn_first_record(FILE *file, off_t size)
+/*
+ * Whether the text from "start" on is the beginning of a record, and not what someone else wrote.
+ * A kill stops a write between two pages; JSON that is unfinished is of no use whatever stopped it.
+ */
+static bool is_torn(FILE *file, off_t start, off_t size, const struct nidsd_framing *framing)
 {
-    return size < LONGEST_TORN_TEXT && (size % SMALLEST_PAGE == 0 || getc(file) == '{');
+    char head[16];
+    char last;
+    ssize_t length = pread(fileno(file), head, sizeof(head), start);
+    if (length <= 0 || size - start >= LONGEST_TORN_TEXT ||
+        pread(fileno(file), &last, 1, size - 1) != 1)
+        return false;
+    const char *expected = framing->record_start;
+    if (expected)
+        return size % SMALLEST_PAGE == 0 &&
+               memcmp(head, expected, nidsd_min(strlen(expected), (size_t)length)) == 0;
+    return size % SMALLEST_PAGE == 0 || (head[0] == '{' && last != '}');
 }
 
 static enum nidsd_mending cut_at(int fd, off_t whole, off_t size)
@@ -116,13 +129,15 @@ static enum nidsd_mending cut_at(int fd, off_t whole, off_t size)
     return whole == size || ftruncate(fd, whole) == 0 ? NIDSD_MENDED : NIDSD_MEND_FAILED;
 }
 
-static enum nidsd_mending mend_text(int fd, FILE *file, off_t size, const char *record_end)
+/* What is kept, or cannot be cut off an append-only file, is ended, so that no record joins it. */
+static enum nidsd_mending mend_text(int fd, FILE *file, off_t size,
+                                    const struct nidsd_framing *framing)
 {
-    off_t whole = last_record_end(file, size, record_end);
-    if (whole >= 0 || is_torn_first_record(file, size))
-        return cut_at(fd, whole < 0 ? 0 : whole, size);
-    return nidsd_append_whole(fd, size, nidsd_slice_text(record_end)) ? NIDSD_MENDED
-                                                                      : NIDSD_MEND_FAILED;
+    off_t whole = last_record_end(file, size, framing->record_end);
+    if (whole == size || (is_torn(file, whole, size, framing) && ftruncate(fd, whole) == 0))
+        return NIDSD_MENDED;
+    return nidsd_append_whole(fd, size, nidsd_slice_text(framing->record_end)) ? NIDSD_MENDED
+                                                                               : NIDSD_MEND_FAILED;
 }
 
 static enum nidsd_mending mend_alone(int fd, const char *path, const struct nidsd_framing *framing)
@@ -137,7 +152,7 @@ static enum nidsd_mending mend_alone(int fd, const char *path, const struct nids
         return framing->record_end ? NIDSD_MENDED : NIDSD_MEND_FAILED;
     enum nidsd_mending outcome;
     if (framing->record_end) {
-        outcome = mend_text(fd, file, status.st_size, framing->record_end);
+        outcome = mend_text(fd, file, status.st_size, framing);
     } else {
         off_t whole = framing->whole_length(file, status.st_size);
         outcome = whole < 0 ? NIDSD_MEND_FOREIGN : cut_at(fd, whole, status.st_size);
