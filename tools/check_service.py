@@ -130,7 +130,11 @@ def trace_run(tree: Path, unit: str, flags: list[str]) -> str:
         manager.bind(f"{scratch}/notify")
         manager.settimeout(60)
         (scratch / "notify").chmod(0o666)
-        told = {"NOTIFY_SOCKET": f"{scratch}/notify", "WATCHDOG_USEC": "4000000"}
+        told = {
+            "NOTIFY_SOCKET": f"{scratch}/notify",
+            "RUNTIME_DIRECTORY": f"{scratch}/run/nidsd",
+            "WATCHDOG_USEC": "4000000",
+        }
         command = [*command_of(unit, scratch), *flags, "--workers", "1", "--prometheus"]
         with Sensor(rig, command, cwd=scratch, env={**os.environ, **told}) as sensor:
             exercise(rig, sensor, scratch, manager)
