@@ -206,7 +206,7 @@ void nidsd_placement_enter_background(const struct nidsd_placement *placement, u
     CPU_XOR(&spare, &spare, &taken);
     confine(placement, CPU_COUNT(&spare) ? &spare : offered);
     sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
+    int nice = getpriority(PRIO_PROCESS, gettid());
     if (CPU_COUNT(&spare) == 0)
-        set_priority(SCHED_OTHER,
-                     nidsd_max(getpriority(PRIO_PROCESS, gettid()), 0) + BACKGROUND_NICE);
+        set_priority(SCHED_OTHER, (nice > 0 ? nice : 0) + BACKGROUND_NICE);
 }

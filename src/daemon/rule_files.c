@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "daemon/config.h"
 #include "daemon/console.h"
+#include "daemon/heap.h"
 #include "daemon/rule_archive.h"
 #include "daemon/text_file.h"
 #include "engine/ruleset.h"
@@ -86,8 +87,13 @@ static bool add_bytes(struct nidsd_rule_files *rules, enum nidsd_text_kind kind,
         return add_archive(rules, path, raw, err);
     if (kind != NIDSD_TEXT_RULES && bytes->length == 0)
         nidsd_note("%s is empty", path);
-    return nidsd_decode_file(path, bytes, err) &&
-           add_text(rules->ruleset, kind, path, nidsd_slice_of(bytes->data, bytes->length), err);
+    /* Beside the rules in use, a reload should not hold both a whole file and its rules. */
+    rules->ruleset->rules.done_with = rules->predecessor ? nidsd_heap_discard : NULL;
+    bool added =
+        nidsd_decode_file(path, bytes, err) &&
+        add_text(rules->ruleset, kind, path, nidsd_slice_of(bytes->data, bytes->length), err);
+    rules->ruleset->rules.done_with = NULL;
+    return added;
 }
 
 static bool add_file(struct nidsd_rule_files *rules, enum nidsd_text_kind kind, const char *path,
@@ -327,6 +333,8 @@ bool nidsd_rule_files_load(struct nidsd_rule_files *rules, const struct nidsd_se
                                         : nidsd_ruleset_new(settings, hear_problem, rules, err);
     if (rules->ruleset)
         rules->ruleset->rules.observer = rules->observer;
+    if (rules->ruleset && rules->forgets_texts)
+        nidsd_rules_forget_texts(&rules->ruleset->rules);
     if (!rules->ruleset || !offer_data(rules, settings, err) ||
         !add_all(rules, settings, flags, err) || !nidsd_ruleset_compile(rules->ruleset, err))
         return false;

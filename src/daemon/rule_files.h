@@ -22,6 +22,7 @@ struct nidsd_rule_files {
     bool print_all;
     const struct nidsd_rule_observer *observer; /* may be set before loading */
     const struct nidsd_ruleset *predecessor;    /* the same */
+    bool forgets_texts;                         /* the same: no log quotes the rules */
 };
 
 /* Start from all zeros. Compiles the set. After a failure, release the rules all the same. */

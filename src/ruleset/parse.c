@@ -123,7 +123,7 @@ static struct nidsd_rule *parse_as(enum nidsd_dialect dialect, struct nidsd_rule
         return NULL;
     draft.keyword = NULL;
     struct nidsd_rule_info *info = &draft.rule.info;
-    info->text = nidsd_arena_text(&rules->texts, line);
+    info->text = rules->forgets_texts ? "" : nidsd_arena_text(&rules->texts, line);
     if (!info->text)
         nidsd_error_memory(err);
     info->metadata =

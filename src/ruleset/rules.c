@@ -157,8 +157,7 @@ static bool add_rule(struct nidsd_rules *rules, struct nidsd_slice line, struct 
     const uint32_t id[] = { rule->info.gid, rule->info.sid };
     struct nidsd_slice key = rule->info.sid ? nidsd_slice_of(id, sizeof(id)) : line;
     const struct nidsd_rule *earlier = nidsd_named_find(&rules->rules, key);
-    if (earlier && earlier->info.rev == rule->info.rev &&
-        strcmp(earlier->info.text, rule->info.text) != 0)
+    if (earlier && earlier->info.rev == rule->info.rev && earlier->digest != rule->digest)
         return nidsd_error_set(err, NIDSD_ERR_INVALID,
                                "an earlier rule has the same sid (%u) and rev", rule->info.sid);
     if (earlier && rule->info.sid)
@@ -228,6 +227,20 @@ static void settle_dialect(struct nidsd_rules *rules, struct nidsd_slice text)
     rules->dialect = rules->dialect_given ? choice : nidsd_dialect_of_file(rules, text);
 }
 
+/* Returns what is kept. A file that mixes dialects is read once more, if it is still whole. */
+static struct nidsd_slice let_go(const struct nidsd_rules *rules, struct nidsd_slice text,
+                                 size_t unread)
+{
+    enum {
+        STRETCH = 1 << 20
+    };
+    size_t read = text.length - unread;
+    if (!rules->done_with || rules->mixed || read < STRETCH)
+        return text;
+    rules->done_with(nidsd_slice_first(text, read));
+    return nidsd_slice_after(text, read);
+}
+
 bool nidsd_rules_add(struct nidsd_rules *rules, enum nidsd_text_kind kind, const char *name,
                      struct nidsd_slice text, struct nidsd_error *err)
 {
@@ -243,10 +256,12 @@ bool nidsd_rules_add(struct nidsd_rules *rules, enum nidsd_text_kind kind, const
         settle_dialect(rules, text);
     lines.begin_and_end = lines.of_rules && rules->dialect == NIDSD_DIALECT_SNORT3;
     lines.keeps_comments = rules->observer != NULL;
+    struct nidsd_slice kept = text;
     bool ok = true;
     for (struct nidsd_slice line; ok && nidsd_lines_next(&lines, &line);) {
         nidsd_arena_reset(&rules->scratch);
         rules->line = lines.first;
+        kept = let_go(rules, kept, lines.text.length);
         if (nidsd_slice_starts(line, "#") || read_line(rules, kind, line, err)) {
             if (rules->observer)
                 tell(rules, kind, line, NULL);
@@ -262,7 +277,7 @@ bool nidsd_rules_add(struct nidsd_rules *rules, enum nidsd_text_kind kind, const
     }
     ok = ok && !lines.failed;
     nidsd_lines_release(&lines);
-    if (rules->mixed)
+    if (rules->mixed && kept.length == text.length)
         nidsd_dialect_warn_twofold(rules, text);
     rules->mixed = false;
     rules->file = NULL;
@@ -312,6 +327,7 @@ void nidsd_rules_forget_texts(struct nidsd_rules *rules)
     for (size_t i = 0; i < nidsd_rules_count(rules); i++)
         ((struct nidsd_rule *)rules->rules.things.items[i])->info.text = "";
     nidsd_arena_release(&rules->texts);
+    rules->forgets_texts = true;
 }
 
 void nidsd_rules_destroy(struct nidsd_rules *rules)

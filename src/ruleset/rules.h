@@ -37,6 +37,8 @@ struct nidsd_rules {
     nidsd_load_callback *callback;
     void *user;
     const struct nidsd_rule_observer *observer; /* or NULL */
+    /* Optional: hears of each stretch of a long text that may now turn into zeros. */
+    void (*done_with)(struct nidsd_slice text);
     struct nidsd_datasets *datasets; /* not its own; set it before adding rules that need it */
     struct nidsd_arena arena;
     struct nidsd_arena texts; /* of whole rules, which are a third of their memory */
@@ -62,6 +64,7 @@ struct nidsd_rules {
     bool blocks_content; /* some rule may block a packet for more than its addresses */
     uint8_t action_ranks[NIDSD_ACTION_CONFIG + 1]; /* the highest comes first */
     bool finished;
+    bool forgets_texts;
     size_t unsupported;
     size_t malformed;
 
@@ -87,7 +90,7 @@ bool nidsd_rules_add(struct nidsd_rules *rules, enum nidsd_text_kind kind, const
                      struct nidsd_slice text, struct nidsd_error *err);
 /* Attaches threshold.config, and sorts the rules. */
 bool nidsd_rules_finish(struct nidsd_rules *rules, struct nidsd_error *err);
-/* Once they are finished, and before any worker starts. */
+/* Before any worker starts. It holds for the rules that are yet to be added too. */
 void nidsd_rules_forget_texts(struct nidsd_rules *rules);
 void nidsd_rules_destroy(struct nidsd_rules *rules);
 

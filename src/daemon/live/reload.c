@@ -66,10 +66,9 @@ static bool fill_spare(struct nidsd_reloader *reloader, struct nidsd_error *err)
 {
     const struct nidsd_run *run = reloader->run;
     struct outfit *spare = &reloader->spare;
+    spare->rules.forgets_texts = !nidsd_logs_quote_rules(run->logs);
     if (!nidsd_rules_reread(&spare->rules, run, err))
         return false;
-    if (!nidsd_logs_quote_rules(run->logs))
-        nidsd_ruleset_forget_texts(spare->rules.ruleset);
     if (run->flags->profile_rules) {
         spare->profile = nidsd_rule_profile_new(spare->rules.ruleset);
         if (!spare->profile)
@@ -80,7 +79,7 @@ static bool fill_spare(struct nidsd_reloader *reloader, struct nidsd_error *err)
 
 static void load(struct nidsd_reloader *reloader)
 {
-    nidsd_heap_unpad();
+    nidsd_heap_tighten();
     reloader->succeeds = fill_spare(reloader, &reloader->failure);
 }
 
