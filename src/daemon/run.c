@@ -77,10 +77,31 @@ unsigned nidsd_run_fixed_workers(const struct nidsd_run *run)
     return nidsd_config_number(run->settings, NIDSD_CONFIG_RUNMODE) == NIDSD_RUNMODE_SINGLE ? 1 : 0;
 }
 
+/* The threads that save the datasets and write the logs. */
+static bool start_writers(void *argument, struct nidsd_error *err)
+{
+    struct nidsd_run *run = argument;
+    bool is_live = run->totals.interface_count > 0;
+    run->states =
+        nidsd_state_files_open(run->rules.ruleset, run->settings, run->log_folder && is_live, err);
+    if (!run->states)
+        return false;
+    nidsd_signals_hold(true);
+    run->logs = nidsd_logs_open(run->settings, run->log_folder, is_live, hear_of_logs, NULL, err);
+    nidsd_signals_hold(false);
+    if (run->logs && !nidsd_logs_quote_rules(run->logs))
+        nidsd_ruleset_forget_texts(run->rules.ruleset);
+    nidsd_heap_settle();
+    if (!run->logs || !run->log_folder)
+        return run->logs != NULL;
+    return add_packet_log(run, err) &&
+           (!run->flags->sniffs || nidsd_sniff_start(run->logs, run->flags, run->settings, err));
+}
+
 bool nidsd_run_set_up(struct nidsd_run *run, unsigned workers, size_t interfaces,
                       struct nidsd_error *err)
 {
-    if (!nidsd_process_use_files(&run->process, run->settings, err) ||
+    if (!nidsd_process_use_files(&run->process, run->flags, run->settings, err) ||
         !nidsd_rule_files_load(&run->rules, run->settings, run->flags, err) ||
         !passes_strict(run, err))
         return false;
@@ -96,21 +117,7 @@ bool nidsd_run_set_up(struct nidsd_run *run, unsigned workers, size_t interfaces
     if (run->log_folder && (!nidsd_process_make_log_folder(&run->process, run->log_folder, err) ||
                             !nidsd_placement_enter_management(&run->placement, err)))
         return false;
-    run->states = nidsd_state_files_open(run->rules.ruleset, run->settings,
-                                         run->log_folder && interfaces > 0, err);
-    if (!run->states)
-        return false;
-    nidsd_signals_hold(true);
-    run->logs =
-        nidsd_logs_open(run->settings, run->log_folder, interfaces > 0, hear_of_logs, NULL, err);
-    nidsd_signals_hold(false);
-    if (run->logs && !nidsd_logs_quote_rules(run->logs))
-        nidsd_ruleset_forget_texts(run->rules.ruleset);
-    nidsd_heap_settle();
-    if (!run->logs || !run->log_folder)
-        return run->logs != NULL;
-    return add_packet_log(run, err) &&
-           (!run->flags->sniffs || nidsd_sniff_start(run->logs, run->flags, run->settings, err));
+    return nidsd_identity_run_unprivileged(&run->process.identity, start_writers, run, err);
 }
 
 bool nidsd_run_drop_privileges(const struct nidsd_run *run, uint64_t kept, struct nidsd_error *err)

@@ -30,7 +30,7 @@
     X(PROMETHEUS_LISTEN, "prometheus.listen", TEXT, "127.0.0.1:19917", "", "Where, as [ADDRESS:]PORT; without an address, on loopback") \
     X(SOCKET, "unix-command.enabled", CHOICE, "auto", "no|yes|auto", "Whether a live sensor has a control socket; with yes, a failure to open it is a warning") \
     X(SOCKET_FILE, "unix-command.filename", TEXT, "nidsd-command.socket", "", "Its path; a name without a slash is in the log folder") \
-    X(PID_FILE, "pid-file", TEXT, "", "", "Where a live sensor writes its process id") \
+    X(PID_FILE, "pid-file", TEXT, "", "", "With -D, where the sensor writes its process id") \
     X(USER, "run-as.user", TEXT, "", "", "The user, by name or number, to become once capture is open") \
     X(GROUP, "run-as.group", TEXT, "", "", "The group; unset, the user's own") \
     X(REOPEN_LINKS, "run-as.reopen-links", BOOL, "yes", "", "Keep the capabilities that it takes to open an interface again") \

@@ -4,16 +4,18 @@ import os
 import pwd
 import signal
 import stat
+import subprocess
 from pathlib import Path
 
 from control import SOCKET, ControlTest
-from harness import SECRET_RULE, secret_capture
+from harness import ENVIRONMENT, PROGRAM, SECRET_RULE, TIMEOUT, secret_capture
 from live import NEEDLE_RULE, capture_of, datagram, for_back_ends
-from rig import BACK_ENDS
+from rig import BACK_ENDS, Sensor
 
 NOBODY = pwd.getpwnam("nobody")
 NET_ADMIN, NET_RAW, IPC_LOCK, PERFMON, BPF = (1 << bit for bit in (12, 13, 14, 38, 39))
 KEPT = {"af-xdp": NET_ADMIN | NET_RAW | IPC_LOCK | PERFMON | BPF, "nfqueue": NET_ADMIN}
+AS_NOBODY = ["setpriv", f"--reuid={NOBODY.pw_uid}", f"--regid={NOBODY.pw_gid}", "--clear-groups"]
 NOTING_RULE = (
     "alert udp any any -> any any "
     '(msg:"new"; ip.src; dataset:set,seen,type ipv4,state seen; sid:2;)'
@@ -67,9 +69,9 @@ class Files(ControlTest):
     def test_the_user_can_use_all_that_the_sensor_made_and_others_can_read_none(self):
         self.build()
         pid_file = self.folder / "run/nidsd.pid"
-        settings = f"umask: 0\npid-file: {pid_file}\nrun-as: {{user: nobody, reopen-links: no}}\n"
+        settings = "umask: 0\nrun-as: {user: nobody, reopen-links: no}\n"
         args = ["-A", "full", "-A", "csv", "--set", "packet-log.alerts=yes", "--profile-rules"]
-        self.start(NEEDLE_RULE + NOTING_RULE, *args, settings=settings)
+        self.start(NEEDLE_RULE + NOTING_RULE, *args, "--pidfile", pid_file, settings=settings)
         self.assertEqual(capabilities_of(self), 0)
         self.assertEqual(int(pid_file.read_text()), self.sensor.pid)
         self.assertTrue((self.logs / SOCKET).exists())
@@ -101,3 +103,49 @@ class Files(ControlTest):
         (self.folder / self.write("private.rules", SECRET_RULE)).chmod(0o600)
         refusal = self.nidsd(*args, "-l", "logs", "-S", "private.rules", status=1).stderr
         self.assert_one_line(refusal, "private.rules", "Permission denied")
+
+    def test_a_link_of_the_users_does_not_make_root_give_it_a_folder(self):
+        roots, users = self.folder / "roots", self.folder / "users"
+        roots.mkdir()
+        users.mkdir()
+        os.chown(users, NOBODY.pw_uid, NOBODY.pw_gid)
+        (users / "link").symlink_to(roots)
+        args = ["-r", self.write("input.pcap", secret_capture().pcap()), "--user", "nobody"]
+        refusal = self.nidsd(*args, "-l", "users/link/logs", status=1).stderr
+        self.assert_one_line(refusal, "cannot create the log folder", "Permission denied")
+        self.assertEqual(list(roots.iterdir()), [])
+
+    def test_a_sniffer_needs_no_folder_and_leaves_no_socket(self):
+        self.build()
+        command = [PROGRAM, "-i", "m0", "--sniff", "--user", "nobody"]
+        with Sensor(self.rig, command, cwd=self.folder, env=ENVIRONMENT) as sensor:
+            self.assertEqual(list(self.folder.iterdir()), [])
+            self.assertEqual(sensor.stop(), 0, sensor.output)
+
+
+class StartedAsUser(ControlTest):
+    def setUp(self):
+        super().setUp()
+        os.chown(self.folder, NOBODY.pw_uid, NOBODY.pw_gid)
+        self.addCleanup(os.umask, os.umask(0o022))
+
+    def test_no_thread_keeps_its_ambient_capabilities(self):
+        self.build()
+        self.logs = self.folder / "logs"
+        granted = [f"--{kind}-caps=+net_raw,+net_admin" for kind in ("inh", "ambient")]
+        command = [*AS_NOBODY, *granted, PROGRAM, "-i", "m0", "-l", "logs", "--workers", "1"]
+        command += ["--user", "nobody", "--set", "run-as.reopen-links=no"]
+        command += ["-S", self.write("test.rules", NEEDLE_RULE + NOTING_RULE)]
+        self.sensor = self.enterContext(Sensor(self.rig, command, cwd=self.folder, env=ENVIRONMENT))
+        self.assertIn("writer", self.sensor.names().values())
+        self.assertEqual(capabilities_of(self), 0)
+        self.tap("m0").send(datagram(b"needle"))
+        self.assertEqual(self.finish().sids, [1, 2])
+
+    def test_a_capture_is_read_with_the_settings_of_another_users_sensor(self):
+        command = [*AS_NOBODY, PROGRAM, "-r", self.write("input.pcap", secret_capture().pcap())]
+        command += ["-c", self.write("settings.yaml", "run-as: {user: daemon}\n")]
+        options = {"cwd": self.folder, "env": ENVIRONMENT, "timeout": TIMEOUT, "text": True}
+        for args, status in (([], 0), (["--user", "daemon"], 1)):
+            done = subprocess.run([*command, *args], capture_output=True, check=False, **options)
+            self.assertEqual(done.returncode, status, done.stderr)

@@ -33,13 +33,21 @@ MESSAGE_FILE = """logging:
 
 @contextmanager
 def held_still(thread):
-    """Stops one thread of a child, as a debugger does."""
+    """Stops one thread of a child, as a debugger does, in a system call, where it holds no lock."""
     seize, interrupt, detach, any_thread = 0x4206, 0x4207, 17, 0x40000000
     libc = ctypes.CDLL(None, use_errno=True)
-    for request in (seize, interrupt):
-        if libc.ptrace(request, thread, None, None) != 0:
-            raise OSError(ctypes.get_errno(), "ptrace")
-    os.waitpid(thread, any_thread)
+
+    def stopped_in_call():
+        for request in (seize, interrupt):
+            if libc.ptrace(request, thread, None, None) != 0:
+                raise OSError(ctypes.get_errno(), "ptrace")
+        os.waitpid(thread, any_thread)
+        in_call = not Path(f"/proc/{thread}/syscall").read_text().startswith("-1")
+        if not in_call:
+            libc.ptrace(detach, thread, None, None)
+        return in_call
+
+    wait_until(stopped_in_call, "a thread at rest")
     try:
         yield
     finally:
@@ -106,7 +114,8 @@ class Background(ControlTest):
 
     def test_a_failure_to_start_is_the_parents(self):
         self.build()
-        status, output = self.launch("-S", "missing.rules", "--pidfile", "nidsd.pid")
+        self.write("nidsd.pid", "4194303\n")
+        status, output = self.launch("-S", "missing.rules", "--set", "pid-file=nidsd.pid")
         self.assertEqual(status, 1)
         self.assertIn("missing.rules", output)
         self.assertIn("missing.rules", (self.folder / "logs/nidsd.log").read_text())
@@ -173,12 +182,15 @@ class ServiceManager(ControlTest):
         self.hear("WATCHDOG")
         worker = next(id for id, name in self.sensor.names().items() if name == "worker-1")
         client = self.connect()
+        rounds = set()
+
+        def other_has_gone_round():
+            rounds.add(client.ask("snapshot")["message"]["threads"][0]["counted_us"])
+            return len(rounds) > 4
+
         with held_still(worker):
             self.drain()
-            begun = client.ask("uptime")["message"]
-            self.sensor.wait_until(
-                lambda: client.ask("uptime")["message"] >= begun + 2, "several rounds"
-            )
+            self.sensor.wait_until(other_has_gone_round, "several rounds")
             # Up to two were earned before the worker stopped.
             self.assertLessEqual(self.drain().count(b"WATCHDOG=1"), 2)
         self.hear("WATCHDOG")

@@ -172,11 +172,14 @@ class Socket(ControlTest):
         self.finish()
         self.assertFalse(path.exists())
 
-    def test_without_the_flag_a_sensor_starts_where_the_socket_is_taken(self):
+    def test_a_trial_with_another_sensors_settings_leaves_its_socket_and_pid_file_alone(self):
         self.build()
         other = self.enterContext(socket.socket(socket.AF_UNIX))
         other.bind(str(self.folder / "taken"))
         other.listen()
-        self.start(NEEDLE_RULE, "--strict", "--set", "unix-command.filename=./taken")
+        pid_file = self.folder / self.write("other.pid", "1\n")
+        settings = "unix-command: {filename: ./taken}\npid-file: other.pid\n"
+        self.start(NEEDLE_RULE, "--strict", settings=settings)
         self.assertIn("going on without the control socket", self.finish().stderr)
         self.assertTrue((self.folder / "taken").exists())
+        self.assertEqual(pid_file.read_text(), "1\n")

@@ -4,6 +4,7 @@
 #include <grp.h>
 #include <limits.h>
 #include <linux/capability.h>
+#include <pthread.h>
 #include <pwd.h>
 #include <sys/fsuid.h>
 #include <sys/prctl.h>
@@ -64,13 +65,23 @@ bool nidsd_identity_find(struct nidsd_identity *identity, const struct nidsd_set
            (!*group || find_group(identity, group, err));
 }
 
-static bool make_folders(const struct nidsd_identity *identity, const char *path, size_t length)
+/* Below what is the user's, a link could lead root anywhere. */
+static void yield_if_users(const struct nidsd_identity *identity, const char *path)
+{
+    struct stat status;
+    if (identity->given && ((lstat(path, &status) == 0 && status.st_uid == identity->user) ||
+                            (stat(path, &status) == 0 && status.st_uid == identity->user)))
+        nidsd_identity_use_for_files(identity, true);
+}
+
+static bool make_each_folder(const struct nidsd_identity *identity, const char *path, size_t length)
 {
     char folder[PATH_MAX];
     if (length >= sizeof(folder)) {
         errno = ENAMETOOLONG;
         return false;
     }
+    yield_if_users(identity, *path == '/' ? "/" : ".");
     for (size_t end = 1; end <= length; end++) {
         if (path[end] != '/' && end < length)
             continue;
@@ -80,8 +91,19 @@ static bool make_folders(const struct nidsd_identity *identity, const char *path
             return false;
         if (made && identity->given && lchown(folder, identity->user, identity->group) != 0)
             return false;
+        yield_if_users(identity, folder);
     }
     return true;
+}
+
+static bool make_folders(const struct nidsd_identity *identity, const char *path, size_t length)
+{
+    if (!identity->given)
+        return make_each_folder(identity, path, length);
+    uid_t before = setfsuid((uid_t)-1); /* no valid id, so it only asks */
+    bool made = make_each_folder(identity, path, length);
+    setfsuid(before);
+    return made;
 }
 
 bool nidsd_identity_make_folder(const struct nidsd_identity *identity, const char *folder)
@@ -136,6 +158,40 @@ static bool keep_only(uint64_t kept)
         halves[i] = (struct __user_cap_data_struct){ .effective = held, .permitted = held };
     }
     return syscall(SYS_capset, &header, halves) == 0;
+}
+
+struct errand {
+    uid_t user;
+    nidsd_identity_task *task;
+    void *argument;
+    struct nidsd_error *err;
+    bool done;
+};
+
+/* The bare system call changes this thread alone. */
+static void *run_errand(void *argument)
+{
+    struct errand *errand = argument;
+    if (syscall(SYS_setresuid, errand->user, errand->user, errand->user) == 0 && keep_only(0))
+        errand->done = errand->task(errand->argument, errand->err);
+    else
+        refuse_change(errand->err);
+    return NULL;
+}
+
+bool nidsd_identity_run_unprivileged(const struct nidsd_identity *identity,
+                                     nidsd_identity_task *task, void *argument,
+                                     struct nidsd_error *err)
+{
+    if (!identity->given || identity->user == 0)
+        return task(argument, err);
+    struct errand errand = { identity->user, task, argument, err };
+    pthread_t thread;
+    int cause = pthread_create(&thread, NULL, run_errand, &errand);
+    if (cause)
+        return nidsd_error_set(err, NIDSD_ERR_SYSTEM, "cannot start a thread: %s", strerror(cause));
+    pthread_join(thread, NULL);
+    return errand.done;
 }
 
 /*

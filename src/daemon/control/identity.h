@@ -24,6 +24,14 @@ bool nidsd_identity_make_folder_of(const struct nidsd_identity *identity, const 
 bool nidsd_identity_enter_group(const struct nidsd_identity *identity, struct nidsd_error *err);
 /* Whether this thread, and those that it starts, open files as the user. */
 void nidsd_identity_use_for_files(const struct nidsd_identity *identity, bool used);
+/*
+ * Waits for the task, on a thread that is the user and has no capability. The threads that it
+ * starts inherit that: no thread can take another's capabilities later, unless they were root's.
+ */
+typedef bool nidsd_identity_task(void *argument, struct nidsd_error *err);
+bool nidsd_identity_run_unprivileged(const struct nidsd_identity *identity,
+                                     nidsd_identity_task *task, void *argument,
+                                     struct nidsd_error *err);
 /* For good, and for all threads. "kept" has a bit for each capability that is still needed. */
 bool nidsd_identity_become(const struct nidsd_identity *identity, uint64_t kept,
                            struct nidsd_error *err);

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "daemon/config.h"
+#include "daemon/sniff.h"
 
 static bool parse_umask(const char *text, uint64_t *mask)
 {
@@ -23,12 +24,23 @@ bool nidsd_process_check(const struct nidsd_settings *settings, struct nidsd_err
                            text);
 }
 
-/* A sensor's settings also serve to read captures beside it, so the setting is only for live. */
+/* As in Suricata the setting needs -D, so a trial with a sensor's settings leaves its file alone.
+ */
 static const char *pid_path(const struct nidsd_flags *flags, const struct nidsd_settings *settings)
 {
     if (flags->pid_file)
         return flags->pid_file;
-    return nidsd_flags_are_live(flags) ? nidsd_config_text(settings, NIDSD_CONFIG_PID_FILE) : "";
+    return flags->daemon ? nidsd_config_text(settings, NIDSD_CONFIG_PID_FILE) : "";
+}
+
+/* Anyone may read captures with a sensor's settings, and has nothing to give up unless root. */
+static bool obeys_run_as(const struct nidsd_flags *flags)
+{
+    for (size_t i = 0; i < flags->overrides.count; i++) {
+        if (nidsd_slice_starts(nidsd_slice_text(flags->overrides.items[i].key), "run-as."))
+            return true;
+    }
+    return nidsd_flags_are_live(flags) || geteuid() == 0;
 }
 
 bool nidsd_process_start(struct nidsd_process *process, const struct nidsd_flags *flags,
@@ -38,7 +50,7 @@ bool nidsd_process_start(struct nidsd_process *process, const struct nidsd_flags
     if (parse_umask(nidsd_config_text(settings, NIDSD_CONFIG_UMASK), &mask))
         umask(mask);
     const char *path = pid_path(flags, settings);
-    return nidsd_identity_find(&process->identity, settings, err) &&
+    return (!obeys_run_as(flags) || nidsd_identity_find(&process->identity, settings, err)) &&
            nidsd_identity_enter_group(&process->identity, err) &&
            (!flags->daemon || nidsd_background_fork(&process->background, err)) &&
            (!*path || nidsd_pid_file_claim(&process->pid_file, path, &process->identity, err));
@@ -55,12 +67,16 @@ bool nidsd_process_make_log_folder(const struct nidsd_process *process, const ch
                            strerror(errno));
 }
 
-bool nidsd_process_use_files(struct nidsd_process *process, const struct nidsd_settings *settings,
-                             struct nidsd_error *err)
+bool nidsd_process_use_files(struct nidsd_process *process, const struct nidsd_flags *flags,
+                             const struct nidsd_settings *settings, struct nidsd_error *err)
 {
     const struct nidsd_identity *identity = &process->identity;
     if (!identity->given && !process->background.forked)
         return true;
+    if (nidsd_sniff_is_bare(flags, settings)) {
+        nidsd_identity_use_for_files(identity, true);
+        return true;
+    }
     const char *logs = nidsd_config_text(settings, NIDSD_CONFIG_LOG_DIR);
     if (!nidsd_process_make_log_folder(process, logs, err))
         return false;

@@ -23,6 +23,6 @@ bool nidsd_process_make_log_folder(const struct nidsd_process *process, const ch
  * Opens files as the user from now on, so that what works at the start also works at a reload or
  * a rotation, and all that is created is the user's.
  */
-bool nidsd_process_use_files(struct nidsd_process *process, const struct nidsd_settings *settings,
-                             struct nidsd_error *err);
+bool nidsd_process_use_files(struct nidsd_process *process, const struct nidsd_flags *flags,
+                             const struct nidsd_settings *settings, struct nidsd_error *err);
 void nidsd_process_release(struct nidsd_process *process);

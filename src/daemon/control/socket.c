@@ -7,6 +7,7 @@
 #include "daemon/console.h"
 #include "daemon/control/requests.h"
 #include "daemon/control/socket_file.h"
+#include "daemon/sniff.h"
 
 enum {
     LONGEST_REQUEST = 16384,
@@ -84,7 +85,8 @@ bool nidsd_socket_open(struct nidsd_sensor *sensor, struct nidsd_server **server
 {
     const struct nidsd_run *run = sensor->run;
     uint64_t wanted = nidsd_config_number(run->settings, NIDSD_CONFIG_SOCKET);
-    if (wanted == NIDSD_NO)
+    if (wanted == NIDSD_NO ||
+        (wanted != NIDSD_YES && nidsd_sniff_is_bare(run->flags, run->settings)))
         return true;
     /* Usually its place, and a fault there is not the socket's. */
     if (!nidsd_process_make_log_folder(&run->process, run->log_folder, err))
