@@ -17,9 +17,8 @@ struct nidsd_framing {
 
     /* The time of the first of these records. Files are then named and rotated by it. */
     time_t (*record_time)(struct nidsd_slice records);
-    /* What comes before the first record of a file, and after its last. */
+    /* What comes before the first record of a file. */
     void (*header)(uint32_t variant, struct nidsd_json *out);
-    void (*footer)(struct nidsd_json *out);
     /* Where the last whole record ends in a binary file of an earlier run; -1 if it is foreign. */
     off_t (*whole_length)(FILE *file, off_t size);
     const char *file_kind; /* "a packet log", for the message about a foreign file */

@@ -30,11 +30,6 @@ static void pair_header(uint32_t variant, struct nidsd_json *out)
     nidsd_json_raw(out, variant ? "{{" : "<<", 2);
 }
 
-static void pair_footer(struct nidsd_json *out)
-{
-    nidsd_json_raw(out, ">>", 2);
-}
-
 static off_t whole_pairs(FILE *file, off_t size)
 {
     return size - size % 2;
@@ -44,7 +39,6 @@ static const struct nidsd_framing pairs = {
     .record_length = pair_length,
     .record_time = pair_time,
     .header = pair_header,
-    .footer = pair_footer,
     .whole_length = whole_pairs,
 };
 static const struct nidsd_framing paragraphs = { .record_end = "\n\n", .record_start = "[*" };
@@ -143,7 +137,7 @@ static void size_time_and_variant_each_begin_a_file(void **state)
     write_pairs(file, "1a1b1c1d2e3f", 0);
     write_pairs(file, "3g", 1);
     nidsd_log_file_close(file);
-    expect_files("log.60=<<1a1b1c>> log.61=<<1d2e>> log.180=<<3f>> log.181={{3g>> ");
+    expect_files("log.60=<<1a1b1c log.61=<<1d2e log.180=<<3f log.181={{3g ");
     assert_int_equal(account.written, 7);
 }
 
@@ -159,7 +153,7 @@ static void a_disk_limit_counts_earlier_runs_and_spares_other_files(void **state
     struct nidsd_log_file *file = open_log(&spec, "log");
     write_pairs(file, "1d", 0);
     nidsd_log_file_close(file);
-    expect_files("log=other log.2=<<0c log.2.gz=other log.60=<<1d>> ");
+    expect_files("log=other log.2=<<0c log.2.gz=other log.60=<<1d ");
 }
 
 static void a_pattern_deletes_only_what_it_could_have_named(void **state)
@@ -174,7 +168,7 @@ static void a_pattern_deletes_only_what_it_could_have_named(void **state)
     struct nidsd_log_file *file = open_log(&spec, "%H%M.json");
     write_pairs(file, "1a2b2c3d", 0);
     nidsd_log_file_close(file);
-    expect_files("0002.json=<<2b2c>> 0003.json=<<3d>> summary.json=other ");
+    expect_files("0002.json=<<2b2c 0003.json=<<3d summary.json=other ");
 }
 
 static void a_rotation_that_fails_keeps_the_records(void **state)
@@ -190,7 +184,7 @@ static void a_rotation_that_fails_keeps_the_records(void **state)
     assert_int_equal(rmdir("02"), 0);
     assert_int_equal(nidsd_log_file_write(file, &parcel, &err), NIDSD_DELIVERY_OK);
     nidsd_log_file_close(file);
-    expect_files("01=<<1a>> 02=<<2b>> ");
+    expect_files("01=<<1a 02=<<2b ");
 }
 
 static void check_mending(const struct nidsd_framing *framing, const char *text,

@@ -102,20 +102,10 @@ static off_t size_of(const struct nidsd_log_file *file)
     return fstat(file->stream.fd, &status) == 0 ? status.st_size : 0;
 }
 
-/* A footer that does not fit is left out: the records before it are whole. */
 static void end_file(struct nidsd_log_file *file)
 {
-    if (file->stream.fd < 0)
-        return;
-    if (file->has_header && file->spec.framing->footer) {
-        struct nidsd_json footer = { 0 };
-        file->spec.framing->footer(&footer);
-        if (!footer.failed)
-            nidsd_append_whole(file->stream.fd, size_of(file),
-                               nidsd_slice_of(footer.data, footer.length));
-        nidsd_json_release(&footer);
-    }
-    close(file->stream.fd);
+    if (file->stream.fd >= 0)
+        close(file->stream.fd);
     file->stream.fd = -1;
     file->has_header = false;
 }
