@@ -3,6 +3,7 @@
 import os
 import struct
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import traffic
 from harness import SECRET_RULE, ProgramTest
@@ -123,6 +124,14 @@ class PcapLog(ProgramTest):
         self.assertEqual(frames_in(files_in(self.folder / "logs")), capture.frames)
         self.nidsd(*args, *sets(limit=10_024, max_files=2), stdin=capture.pcap())
         self.assertEqual(frames_in(files_in(self.folder / "logs")), capture.frames[20:])
+
+    def test_shards_can_share_a_folder(self):
+        capture = datagrams(600)
+        args = ["-r", self.write("in.pcap", capture.pcap()), "-l", "logs", "--log-packets=all"]
+        args += ["--workers=1", *sets(limit=2024, max_files=1000)]
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(lambda shard: self.nidsd(*args, "--shard", shard), ("1/2", "2/2")))
+        self.assertEqual(sorted(frames_in(files_in(self.folder / "logs"))), capture.frames)
 
     def test_the_file_of_a_run_that_was_killed_loses_its_half_record(self):
         whole = datagrams(2).pcap()

@@ -187,6 +187,46 @@ static void a_rotation_that_fails_keeps_the_records(void **state)
     expect_files("01=<<1a 02=<<2b ");
 }
 
+static void two_writers_of_one_log_rotate_it_once(void **state)
+{
+    struct nidsd_log_file_spec spec = { .framing = &pairs, .lazy = true, .rotate_size = 6 };
+    struct nidsd_log_file *one = open_log(&spec, "log");
+    struct nidsd_log_file *other = open_log(&spec, "log");
+    write_pairs(one, "1a", 0);
+    write_pairs(other, "1b", 0);
+    write_pairs(one, "1c", 0);
+    write_pairs(other, "1d", 0);
+    nidsd_log_file_close(one);
+    nidsd_log_file_close(other);
+    expect_files("log=<<1c1d log.60=<<1a1b ");
+}
+
+static void a_file_that_another_writes_is_not_deleted(void **state)
+{
+    struct nidsd_log_file_spec spec = {
+        .framing = &pairs, .lazy = true, .stamped = true, .rotate_size = 6, .max_files = 2
+    };
+    struct nidsd_log_file *quiet = open_log(&spec, "log");
+    struct nidsd_log_file *busy = open_log(&spec, "log");
+    write_pairs(quiet, "1a", 0);
+    write_pairs(busy, "2a2b2c2d2e", 0);
+    write_pairs(quiet, "3b", 0);
+    nidsd_log_file_close(quiet);
+    nidsd_log_file_close(busy);
+    expect_files("log.60=<<1a3b log.122=<<2e ");
+}
+
+static void a_disk_limit_of_one_file_does_not_delete_all_at_once(void **state)
+{
+    struct nidsd_log_file_spec spec = {
+        .framing = &pairs, .lazy = true, .stamped = true, .rotate_size = 16, .disk_limit = 16
+    };
+    struct nidsd_log_file *file = open_log(&spec, "log");
+    write_pairs(file, "1a1b1c1d1e1f1g1h", 0);
+    nidsd_log_file_close(file);
+    expect_files("log.64=<<1e log.65=<<1f log.66=<<1g log.67=<<1h ");
+}
+
 static void check_mending(const struct nidsd_framing *framing, const char *text,
                           const char *expected)
 {
@@ -306,6 +346,9 @@ int main(void)
         IN_FOLDER(a_disk_limit_counts_earlier_runs_and_spares_other_files),
         IN_FOLDER(a_pattern_deletes_only_what_it_could_have_named),
         IN_FOLDER(a_rotation_that_fails_keeps_the_records),
+        IN_FOLDER(two_writers_of_one_log_rotate_it_once),
+        IN_FOLDER(a_file_that_another_writes_is_not_deleted),
+        IN_FOLDER(a_disk_limit_of_one_file_does_not_delete_all_at_once),
         IN_FOLDER(a_torn_tail_is_taken_off),
         IN_FOLDER(a_write_that_stopped_at_a_page_is_taken_off),
         IN_FOLDER(text_that_others_wrote_is_kept),

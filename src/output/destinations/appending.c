@@ -171,3 +171,13 @@ enum nidsd_mending nidsd_mend(int fd, const char *path, const struct nidsd_frami
         flock(fd, LOCK_SH | LOCK_NB);
     return outcome;
 }
+
+bool nidsd_is_being_written(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
+    if (fd < 0)
+        return false;
+    bool is_locked = flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    close(fd);
+    return is_locked;
+}

@@ -22,3 +22,5 @@ enum nidsd_mending {
  * open; and marks it as open, until the descriptor is closed.
  */
 enum nidsd_mending nidsd_mend(int fd, const char *path, const struct nidsd_framing *framing);
+/* Whether any writer, in this process or another, has marked the file as open. */
+bool nidsd_is_being_written(const char *path);

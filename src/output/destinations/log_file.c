@@ -85,7 +85,7 @@ struct nidsd_log_file *nidsd_log_file_new(const struct nidsd_log_file_spec *spec
     file->account = account;
     file->stream.fd = -1;
     /* Only whole files are deleted, so there must be several. */
-    if (spec->disk_limit && (!spec->rotate_size || spec->rotate_size > spec->disk_limit))
+    if (spec->disk_limit && (!spec->rotate_size || spec->rotate_size > spec->disk_limit / 2))
         file->spec.rotate_size = nidsd_max(spec->disk_limit / 4, 1);
     return file;
 }
@@ -190,12 +190,16 @@ static enum nidsd_delivery begin_file(struct nidsd_log_file *file, time_t time,
 {
     const struct nidsd_log_file_spec *spec = &file->spec;
     char path[PATH_MAX];
-    if (!choose_path(file, time, path))
-        return fail(spec->name, strerror(ENAMETOOLONG), err);
-    if (!make_room(file, path, err))
-        return NIDSD_DELIVERY_FAILED;
-    nidsd_series_make_folders(spec, path);
-    int fd = open(path, flags_for(file), spec->mode);
+    int fd;
+    do {
+        if (!choose_path(file, time, path))
+            return fail(spec->name, strerror(ENAMETOOLONG), err);
+        if (!make_room(file, path, err))
+            return NIDSD_DELIVERY_FAILED;
+        nidsd_series_make_folders(spec, path);
+        fd = open(path, flags_for(file), spec->mode);
+        file->next_stamp += spec->stamped && (fd >= 0 || errno == EEXIST);
+    } while (fd < 0 && spec->stamped && errno == EEXIST); /* another sensor took the name first */
     if (fd < 0)
         return fail_to_open(file, path, err);
     struct stat status;
@@ -212,7 +216,6 @@ static enum nidsd_delivery begin_file(struct nidsd_log_file *file, time_t time,
     file->opened_before = true;
     if (!goes_on)
         file->next_rotation = rotation_after(spec, time);
-    file->next_stamp += spec->stamped;
     return NIDSD_DELIVERY_OK;
 }
 
@@ -231,13 +234,23 @@ static bool set_aside(struct nidsd_log_file *file, time_t time, struct nidsd_err
     return true;
 }
 
+/* Not if logrotate, or another writer of the same log, has put a new file in its place. */
+static bool is_in_place(const struct nidsd_log_file *file)
+{
+    struct stat opened;
+    struct stat named;
+    return fstat(file->stream.fd, &opened) == 0 && stat(file->path, &named) == 0 &&
+           opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+}
+
 /* Ends the file. A pattern that still gives its name keeps it going, unless it is full. */
 static enum nidsd_delivery rotate(struct nidsd_log_file *file, time_t time, bool is_full,
                                   struct nidsd_error *err)
 {
     const struct nidsd_log_file_spec *spec = &file->spec;
     char next[PATH_MAX];
-    if (!spec->stamped && nidsd_series_path(spec, time, next) && strcmp(next, file->path) == 0) {
+    if (!spec->stamped && nidsd_series_path(spec, time, next) && strcmp(next, file->path) == 0 &&
+        is_in_place(file)) {
         if (!is_full && (nidsd_series_has_pattern(spec) || !file->has_records)) {
             file->next_rotation = rotation_after(spec, time);
             return NIDSD_DELIVERY_OK;

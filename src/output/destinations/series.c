@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/vector.h"
+#include "output/destinations/appending.h"
 
 enum {
     FOLDER_MODE = 0750,
@@ -19,6 +20,7 @@ struct member {
     const char *path;
     struct timespec changed;
     uint64_t size;
+    bool stays;
 };
 
 struct members {
@@ -184,10 +186,19 @@ bool nidsd_series_prune(const struct nidsd_log_file_spec *spec, const char *curr
     find_members(spec, &members);
     uint64_t files = 1;
     uint64_t bytes = spec->rotate_size;
+    for (size_t i = 0; i < members.list.count; i++) {
+        struct member *member = &members.list.items[i];
+        member->stays = strcmp(member->path, current) == 0;
+        if (!member->stays && nidsd_is_being_written(member->path)) {
+            member->stays = true;
+            files++;
+            bytes += nidsd_max(member->size, spec->rotate_size);
+        }
+    }
     bool ok = true;
     for (size_t i = members.list.count; i > 0; i--) {
         const struct member *member = &members.list.items[i - 1];
-        if (strcmp(member->path, current) == 0)
+        if (member->stays)
             continue;
         files++;
         bytes += member->size;

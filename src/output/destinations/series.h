@@ -13,6 +13,9 @@ bool nidsd_series_free_name(const struct nidsd_log_file_spec *spec, const char *
                             char stamped[PATH_MAX]);
 /* The file that was written last. False if there is none. */
 bool nidsd_series_newest(const struct nidsd_log_file_spec *spec, char path[PATH_MAX]);
-/* Deletes what the limits leave no room for beside a full file at "current". False fills *err. */
+/*
+ * Deletes what the limits leave no room for beside a full file at "current", and beside those that
+ * are still being written. False fills *err.
+ */
 bool nidsd_series_prune(const struct nidsd_log_file_spec *spec, const char *current,
                         struct nidsd_error *err);
