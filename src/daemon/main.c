@@ -49,7 +49,7 @@ static enum status load_settings(struct nidsd_settings *settings, const struct n
             return report(STATUS_USAGE, &err);
     }
     if (!nidsd_alert_flag_apply(flags->alert_formats, settings, &err) ||
-        !nidsd_packets_flag_apply(flags->logged_packets, settings, &err) ||
+        !nidsd_packets_flag_apply(flags, settings, &err) ||
         !nidsd_sniff_settle(flags, settings, &err))
         return report(STATUS_FAILED, &err);
     struct nidsd_priority priority;

@@ -8,7 +8,10 @@
 #include "daemon/console.h"
 #include "output/format.h"
 
-/* A flag that is typed in passing must not fill the disk. */
+/*
+ * A flag that is typed in passing must not fill the disk. But a limit deletes older files too, so
+ * none is put on an archive that the settings keep, or on one that a run on files may be reading.
+ */
 static const char usual_disk_limit[] = "10 GiB";
 
 bool nidsd_packets_flag_check(const char *choice, struct nidsd_error *err)
@@ -51,9 +54,10 @@ static bool give(struct nidsd_settings *settings, const struct nidsd_section *ou
            nidsd_config_set(settings, key, value, err);
 }
 
-bool nidsd_packets_flag_apply(const char *choice, struct nidsd_settings *settings,
+bool nidsd_packets_flag_apply(const struct nidsd_flags *flags, struct nidsd_settings *settings,
                               struct nidsd_error *err)
 {
+    const char *choice = flags->logged_packets;
     struct nidsd_section output;
     bool is_on = find_output(settings, &output) && nidsd_option(&output, NIDSD_OPTION_ENABLED);
     if ((is_on || choice) && nidsd_option(&output, NIDSD_OPTION_PCAP_COMPRESSION))
@@ -61,8 +65,9 @@ bool nidsd_packets_flag_apply(const char *choice, struct nidsd_settings *setting
                    output.prefix);
     if (!choice)
         return true;
+    bool needs_limit =
+        !is_on && flags->inputs.count == 0 && !nidsd_option(&output, NIDSD_OPTION_MAX_FILES);
     return give(settings, &output, "enabled", "yes", true, err) &&
            give(settings, &output, "conditional", choice, true, err) &&
-           (nidsd_option(&output, NIDSD_OPTION_MAX_FILES) ||
-            give(settings, &output, "disk-limit", usual_disk_limit, false, err));
+           (!needs_limit || give(settings, &output, "disk-limit", usual_disk_limit, false, err));
 }

@@ -125,6 +125,15 @@ class PcapLog(ProgramTest):
         self.nidsd(*args, *sets(limit=10_024, max_files=2), stdin=capture.pcap())
         self.assertEqual(frames_in(files_in(self.folder / "logs")), capture.frames[20:])
 
+    def test_the_flag_limits_no_archive_that_is_read_or_that_the_settings_keep(self):
+        for args, limited in (
+            (["-i", "lo"], True),
+            (["-r", "."], False),
+            (["-i", "lo", *sets(enabled="yes")], False),
+        ):
+            settings = self.nidsd(*args, "--log-packets=alerts", "--dump-config").stdout
+            self.assertEqual("disk-limit = 10 GiB" in settings, limited, args)
+
     def test_shards_can_share_a_folder(self):
         capture = datagrams(600)
         args = ["-r", self.write("in.pcap", capture.pcap()), "-l", "logs", "--log-packets=all"]
