@@ -65,7 +65,7 @@ struct nidsd_format {
     void (*attach)(void *instance, struct nidsd_store *store);
     /*
      * Optional: which header the event's record needs, such as its link type; false if it has no
-     * record. Another variant begins another file.
+     * record. Another variant goes to another file, and order holds only within one.
      */
     bool (*variant)(void *instance, const struct nidsd_event *event, uint32_t *variant);
     /* Gets every event. If it returns false, what it appended is dropped. */

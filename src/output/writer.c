@@ -11,6 +11,7 @@ enum {
     FEWEST_PLACES = 8,
     MOST_PLACES = 1 << 18,
     PLACES_FOR_FILES = 32,
+    MOST_VARIANTS = 256,
 
     RETRY_MS = 200,
     FINISHING_POLL_MS = 5,
@@ -341,15 +342,24 @@ static bool await_news(struct nidsd_writer *writer)
     return true;
 }
 
+/* The latest of this variant, but not the first in the queue, which is being written. */
+static struct nidsd_records *last_of(struct nidsd_writer *writer, uint32_t variant)
+{
+    size_t queued = writer->queued;
+    for (size_t back = 1; back < queued && back <= MOST_VARIANTS; back++) {
+        struct nidsd_records *records =
+            &writer->queue[(writer->first + queued - back) % writer->places];
+        if (records->variant == variant)
+            return records;
+    }
+    return NULL;
+}
+
 /* While the thread is behind, a flush of a few records must not use up a place of its own. */
 static bool top_up_last(struct nidsd_writer *writer, struct nidsd_records *records)
 {
-    if (writer->queued < 2)
-        return false;
-    struct nidsd_records *last =
-        &writer->queue[(writer->first + writer->queued - 1) % writer->places];
-    if (last->variant != records->variant ||
-        last->bytes.length + records->bytes.length > writer->buffer_size)
+    struct nidsd_records *last = last_of(writer, records->variant);
+    if (!last || last->bytes.length + records->bytes.length > writer->buffer_size)
         return false;
     nidsd_json_raw(&last->bytes, records->bytes.data, records->bytes.length);
     if (last->bytes.failed) {

@@ -112,6 +112,20 @@ class PcapLog(ProgramTest):
             [read(self.folder / f"in/{name}.pcap") for name in "ab"],
         )
 
+    def test_link_types_that_alternate_keep_a_file_each(self):
+        packet = datagram(b"")
+        for number in range(6):
+            link_type, frame = (101, packet) if number % 2 else (1, traffic.ethernet(packet))
+            header = struct.pack("<IHHiIII", MICROSECONDS, 2, 4, 0, 0, 99, link_type)
+            record = struct.pack("<IIII", number + 1, 0, len(frame), len(frame)) + frame
+            self.write(f"in/{number}.pcap", header + record)
+        self.nidsd("-r", "in", "--workers=1", "--log-packets=all")
+        files = [read(path)[1:] for path in files_in(self.folder)]
+        self.assertEqual(
+            [(link_type, [record[0] for record in records]) for link_type, records in files],
+            [(1, [1, 3, 5]), (101, [2, 4, 6])],
+        )
+
     def test_the_disk_limit_counts_earlier_runs_and_spares_other_files(self):
         others = ["log.pcap", "log.pcap.mine", "log.pcap.100.gz", "other.pcap.100"]
         for name in [*others, "log.pcap.100"]:

@@ -103,9 +103,9 @@ static struct nidsd_writer *start(bool live, uint64_t timeout_ms)
 }
 
 /* As a logger does. */
-static bool submit(struct nidsd_writer *writer, unsigned count)
+static bool submit_variant(struct nidsd_writer *writer, unsigned count, uint32_t variant)
 {
-    struct nidsd_records records = { .count = count };
+    struct nidsd_records records = { .count = count, .variant = variant };
     for (unsigned i = 0; i < count; i++)
         nidsd_json_raw(&records.bytes, "a record!\n", RECORD_SIZE);
     bool taken = nidsd_writer_submit(writer, &records);
@@ -113,6 +113,11 @@ static bool submit(struct nidsd_writer *writer, unsigned count)
         nidsd_writer_shed(writer, count);
     nidsd_json_release(&records.bytes);
     return taken;
+}
+
+static bool submit(struct nidsd_writer *writer, unsigned count)
+{
+    return submit_variant(writer, count, 0);
 }
 
 static void close_and_expect(struct nidsd_writer *writer, unsigned written, unsigned lost,
@@ -159,7 +164,7 @@ static void small_flushes_share_a_place(void **state)
     struct nidsd_writer *writer = start(true, LONG_MS);
     fake.hangs = true;
     for (unsigned i = 0; i < 5 * PER_BUFFER; i++)
-        assert_true(submit(writer, 1));
+        assert_true(submit_variant(writer, 1, i % 3));
     fake.hangs = false;
     close_and_expect(writer, 5 * PER_BUFFER, 0, 0);
 }

@@ -10,14 +10,20 @@
 enum {
     FOLDER_MODE = 0750,
     WORKER_MARK = '\n', /* stands for the worker's number in a name */
-    MOST_SERIES = UINT8_MAX + 1,
+    MOST_WORKERS = UINT8_MAX + 1,
+    OPEN_LINK_TYPES = 4, /* any more take turns with the last, and each turn begins a file */
+};
+
+struct series {
+    struct nidsd_log_file *file; /* made by its first packet */
+    uint16_t link_type;
+    bool has_folder;
 };
 
 struct files {
     struct nidsd_log_file_spec spec;
     struct nidsd_account *account;
-    struct nidsd_log_file *series[MOST_SERIES]; /* each is made by its first packet */
-    bool has_folder[MOST_SERIES];
+    struct series series[MOST_WORKERS][OPEN_LINK_TYPES];
 };
 
 static time_t record_time(struct nidsd_slice records)
@@ -179,32 +185,43 @@ static void make_folders(const struct nidsd_log_file_spec *spec)
     }
 }
 
+static struct series *series_for(struct files *files, union nidsd_pcap_variant variant)
+{
+    struct series *series = files->series[variant.worker];
+    size_t i = 0;
+    while (i + 1 < OPEN_LINK_TYPES && series[i].file && series[i].link_type != variant.link_type)
+        i++;
+    series[i].link_type = variant.link_type;
+    return &series[i];
+}
+
 static enum nidsd_delivery files_write(void *state, struct nidsd_parcel *parcel,
                                        struct nidsd_error *err)
 {
     struct files *files = state;
     union nidsd_pcap_variant variant = { .word = parcel->variant };
-    struct nidsd_log_file **series = &files->series[variant.worker];
-    if (!files->has_folder[variant.worker]) {
+    struct series *series = series_for(files, variant);
+    if (!series->has_folder) {
         struct nidsd_log_file_spec spec;
         spec_for_worker(files, variant, &spec);
         make_folders(&spec);
-        if (!*series) {
-            *series = nidsd_log_file_new(&spec, files->account, err);
-            if (!*series || nidsd_log_file_open(*series, err) != NIDSD_DELIVERY_OK)
+        if (!series->file) {
+            series->file = nidsd_log_file_new(&spec, files->account, err);
+            if (!series->file || nidsd_log_file_open(series->file, err) != NIDSD_DELIVERY_OK)
                 return NIDSD_DELIVERY_FAILED;
         }
     }
-    enum nidsd_delivery outcome = nidsd_log_file_write(*series, parcel, err);
-    files->has_folder[variant.worker] = outcome == NIDSD_DELIVERY_OK;
+    enum nidsd_delivery outcome = nidsd_log_file_write(series->file, parcel, err);
+    series->has_folder = outcome == NIDSD_DELIVERY_OK;
     return outcome;
 }
 
 static void tell_all(struct files *files, void (*tell)(struct nidsd_log_file *))
 {
-    for (size_t i = 0; i < MOST_SERIES; i++) {
-        if (files->series[i])
-            tell(files->series[i]);
+    for (size_t worker = 0; worker < MOST_WORKERS; worker++) {
+        const struct series *series = files->series[worker];
+        for (size_t i = 0; i < OPEN_LINK_TYPES && series[i].file; i++)
+            tell(series[i].file);
     }
 }
 

@@ -1,4 +1,4 @@
-/* The files of the pcap-log output: one series, or one for each worker. */
+/* The files of the pcap-log output: a series for each link type, and for each worker if asked. */
 #pragma once
 
 #include "output/destinations/destination.h"
