@@ -334,6 +334,32 @@ static void a_stalled_reader_gets_no_half_record(void **state)
     check_stalls(ends);
 }
 
+static void two_writers_of_a_pipe_take_turns(void **state)
+{
+    assert_int_equal(mkfifo("pipe", 0600), 0);
+    int reader = open("pipe", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    struct nidsd_stream one = nidsd_stream_of(open("pipe", O_WRONLY | O_NONBLOCK | O_CLOEXEC));
+    struct nidsd_stream other = nidsd_stream_of(open("pipe", O_WRONLY | O_NONBLOCK | O_CLOEXEC));
+    /* A pipe that holds something is not enlarged, so the rest of a record goes in parts. */
+    one.sent = 1;
+    size_t length = 1 << 20;
+    char *line = memset(malloc(length), 'a', length);
+    line[length - 1] = '\n';
+    struct nidsd_parcel first = { &nidsd_framing_lines, nidsd_slice_of(line, length), 1 };
+    struct nidsd_parcel second = { &nidsd_framing_lines, nidsd_slice_text("b\n"), 1 };
+    assert_int_equal(nidsd_stream_write(&one, &first, &account), 0);
+    char bytes[16384];
+    assert_true(read(reader, bytes, sizeof(bytes)) > 0);
+    assert_int_equal(nidsd_stream_write(&other, &second, &account), 0);
+    assert_int_equal(first.count + second.count, 2);
+    close(one.fd);
+    assert_int_equal(nidsd_stream_write(&other, &second, &account), 0);
+    assert_int_equal(second.count, 0);
+    close(other.fd);
+    close(reader);
+    free(line);
+}
+
 #define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, enter_folder, remove_folder)
 
 int main(void)
@@ -354,6 +380,7 @@ int main(void)
         IN_FOLDER(text_that_others_wrote_is_kept),
         IN_FOLDER(what_another_writer_has_under_way_is_left),
         IN_FOLDER(a_stalled_reader_gets_no_half_record),
+        IN_FOLDER(two_writers_of_a_pipe_take_turns),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

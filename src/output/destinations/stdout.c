@@ -1,6 +1,7 @@
 /* filename: stdout. Others share it, so it is never mended, rotated or opened again. */
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,6 +15,9 @@ struct standard_output {
     struct nidsd_account *account;
     struct nidsd_stream stream;
 };
+
+/* Several outputs may name it. They have one open file, so a lock on that would not part them. */
+static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 
 static void *stdout_create(const struct nidsd_destination_spec *spec, struct nidsd_error *err)
 {
@@ -45,10 +49,9 @@ static enum nidsd_delivery stdout_open(void *state, struct nidsd_error *err)
     return NIDSD_DELIVERY_OK;
 }
 
-static enum nidsd_delivery stdout_write(void *state, struct nidsd_parcel *parcel,
-                                        struct nidsd_error *err)
+static enum nidsd_delivery write_in_turn(struct standard_output *out, struct nidsd_parcel *parcel,
+                                         struct nidsd_error *err)
 {
-    struct standard_output *out = state;
     struct stat status;
     if (out->stream.kind != NIDSD_STREAM_OTHER || fstat(out->stream.fd, &status) != 0 ||
         !S_ISREG(status.st_mode))
@@ -59,6 +62,15 @@ static enum nidsd_delivery stdout_write(void *state, struct nidsd_parcel *parcel
         return outcome_of(errno, err);
     nidsd_account_written(out->account, nidsd_parcel_take(parcel, length));
     return NIDSD_DELIVERY_OK;
+}
+
+static enum nidsd_delivery stdout_write(void *state, struct nidsd_parcel *parcel,
+                                        struct nidsd_error *err)
+{
+    pthread_mutex_lock(&turn);
+    enum nidsd_delivery outcome = write_in_turn(state, parcel, err);
+    pthread_mutex_unlock(&turn);
+    return outcome;
 }
 
 static void stdout_close(void *state)

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/sockios.h>
 #include <poll.h>
+#include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -77,17 +78,12 @@ static size_t next_length(const struct nidsd_stream *stream, const struct nidsd_
     return length;
 }
 
-int nidsd_stream_write(struct nidsd_stream *stream, struct nidsd_parcel *parcel,
-                       struct nidsd_account *account)
+static int write_what_fits(struct nidsd_stream *stream, struct nidsd_parcel *parcel,
+                           struct nidsd_account *account)
 {
-    struct pollfd watched = { .fd = stream->fd, .events = POLLOUT };
-    if (poll(&watched, 1, NIDSD_DESTINATION_WAIT_MS) <= 0)
-        return 0;
     size_t length = next_length(stream, parcel);
-    if (length == 0) {
-        watched.events = 0;
-        return poll(&watched, 1, DRAIN_WAIT_MS) > 0 ? EPIPE : 0;
-    }
+    if (length == 0)
+        return poll(&(struct pollfd){ .fd = stream->fd }, 1, DRAIN_WAIT_MS) > 0 ? EPIPE : 0;
     const uint8_t *from = parcel->records.data + stream->sent;
     ssize_t count = stream->kind == NIDSD_STREAM_SOCKET
                         ? send(stream->fd, from, length - stream->sent, MSG_DONTWAIT | MSG_NOSIGNAL)
@@ -103,6 +99,24 @@ int nidsd_stream_write(struct nidsd_stream *stream, struct nidsd_parcel *parcel,
     stream->sent -= whole;
     nidsd_account_written(account, nidsd_parcel_take(parcel, whole));
     return 0;
+}
+
+int nidsd_stream_write(struct nidsd_stream *stream, struct nidsd_parcel *parcel,
+                       struct nidsd_account *account)
+{
+    if (poll(&(struct pollfd){ stream->fd, POLLOUT }, 1, NIDSD_DESTINATION_WAIT_MS) <= 0)
+        return 0;
+    if (stream->kind != NIDSD_STREAM_PIPE)
+        return write_what_fits(stream, parcel, account);
+    /* Another writer of the pipe must not take the room that was found, or part a long record. */
+    if (flock(stream->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        poll(NULL, 0, DRAIN_WAIT_MS);
+        return 0;
+    }
+    int cause = write_what_fits(stream, parcel, account);
+    if (!stream->sent)
+        flock(stream->fd, LOCK_UN);
+    return cause;
 }
 
 bool nidsd_stream_lost_reader(const struct nidsd_stream *stream)
