@@ -109,6 +109,7 @@ program_sources += files(
   'snort/lua_globals.c',
   'snort/outputs.c',
   'snort/variables.c',
+  'spare_room.c',
   'state_files.c',
   'stats.c',
   'summary_json.c',

@@ -149,6 +149,8 @@ void nidsd_run_begin(struct nidsd_run *run, const char *detail)
     run->next_stats = run->started + run->stats_interval;
     run->usage_at_start = nidsd_host_usage_now();
     nidsd_signals_handle();
+    if (run->log_folder && run->totals.interface_count)
+        nidsd_spare_room_hold(&run->summary_room, run->log_folder);
     nidsd_run_announce(run, "engine started", detail);
 }
 
@@ -218,6 +220,7 @@ bool nidsd_run_conclude(struct nidsd_run *run, bool all_read)
     bool saved = !ran || nidsd_state_files_conclude(run->states);
     if (ran)
         print_summary(run);
+    nidsd_spare_room_release(&run->summary_room);
     struct nidsd_error err;
     if ((!nidsd_sniff_is_bare(run->flags, run->settings) &&
          !nidsd_summary_write(run->log_folder, totals, &run->rules, &err)) ||
@@ -234,6 +237,7 @@ void nidsd_run_release(struct nidsd_run *run)
 {
     if (run->logs)
         nidsd_logs_close(run->logs);
+    nidsd_spare_room_release(&run->summary_room);
     nidsd_state_files_free(run->states);
     nidsd_totals_release(&run->totals);
     nidsd_rule_files_release(&run->rules);

@@ -4,6 +4,7 @@
 #include "daemon/control/process.h"
 #include "daemon/placement.h"
 #include "daemon/rule_files.h"
+#include "daemon/spare_room.h"
 #include "daemon/state_files.h"
 #include "daemon/totals.h"
 #include "output/logs.h"
@@ -19,6 +20,7 @@ struct nidsd_run {
     struct nidsd_rule_files rules;
     struct nidsd_state_files *states;
     struct nidsd_logs *logs;
+    struct nidsd_spare_room summary_room;
     struct nidsd_totals totals;
 
     struct nidsd_host_usage usage_at_start;

@@ -69,6 +69,18 @@ class LogFaults(LiveTest):
         _, resumed = self.messages_about(disk)
         self.assertTrue(resumed.endswith(f"events lost: {lost}"), resumed)
 
+    def test_the_summary_is_written_to_a_disk_that_is_still_full(self):
+        self.build()
+        disk = self.folder / "logs-1"
+        disk.mkdir()
+        self.rig.sensor.run("mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", disk)
+        self.start(NEEDLE_RULE, settings=outputs(eve()))
+        self.logs = Path(f"/proc/{self.rig.sensor.pid}/root{disk}")
+        self.rig.sensor.run("dd", "if=/dev/zero", f"of={disk}/filler", "bs=4k", check=False)
+        self.tap("m0").send(BIG_NEEDLE)
+        self.sensor.wait_for("No space left on device")
+        self.assertEqual(figures(self.finish(status=1), 0), (0, 1))
+
     def test_receivers_that_never_read(self):
         paths = [self.folder / name for name in ("stream", "dgram", "syslog", "pipe", "unopened")]
         stream = self.enterContext(listen(paths[0], socket.SOCK_STREAM))
