@@ -6,12 +6,8 @@
 #include "base/error.h"
 
 enum {
-    /* Large enough to make the hand-over cheap, and small enough to stay in the core's cache. */
-    FULL_BUFFER = 240 * 1024,
-    FEWEST_PLACES = 8,
     MOST_PLACES = 1 << 18,
     PLACES_FOR_FILES = 32,
-    MOST_VARIANTS = 256,
 
     RETRY_MS = 200,
     FINISHING_POLL_MS = 5,
@@ -24,8 +20,6 @@ struct nidsd_writer {
     const struct nidsd_destination *destination;
     const struct nidsd_framing *framing;
     bool live;
-    size_t places;
-    size_t buffer_size;
     uint64_t timeout_ms;
     struct nidsd_account account;
     pthread_t thread;
@@ -44,11 +38,7 @@ struct nidsd_writer {
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t has_work;
     pthread_cond_t has_news;
-    struct nidsd_records *queue; /* the first keeps its place while it is being written */
-    size_t first;
-    atomic_size_t queued;      /* may be read without the lock */
-    struct nidsd_json *spares; /* a stack, so that the warmest buffer is used next */
-    size_t spare_count;
+    struct nidsd_queue queue;
     bool tried_to_open;
     struct nidsd_error open_error;
     uint64_t exit_began; /* or when, after that, the thread last got work while it had none */
@@ -66,12 +56,7 @@ static void wait_on(struct nidsd_writer *writer, pthread_cond_t *condition, uint
 
 static void release(struct nidsd_writer *writer)
 {
-    for (size_t i = 0; i < writer->queued; i++)
-        nidsd_json_release(&writer->queue[(writer->first + i) % writer->places].bytes);
-    while (writer->spare_count)
-        nidsd_json_release(&writer->spares[--writer->spare_count]);
-    free(writer->queue);
-    free(writer->spares);
+    nidsd_queue_release(&writer->queue);
     free(writer);
 }
 
@@ -168,15 +153,12 @@ static void open_first(struct nidsd_writer *writer)
 
 static void write_first(struct nidsd_writer *writer)
 {
-    struct nidsd_records records = writer->queue[writer->first];
+    struct nidsd_records records = writer->queue.items[writer->queue.first];
     pthread_mutex_unlock(&writer->lock);
     deliver(writer, &records);
     nidsd_writer_review(writer);
-    records.bytes.length = 0;
     pthread_mutex_lock(&writer->lock);
-    writer->spares[writer->spare_count++] = records.bytes;
-    writer->first = (writer->first + 1) % writer->places;
-    writer->queued--;
+    nidsd_queue_pop(&writer->queue);
     pthread_cond_broadcast(&writer->has_news);
 }
 
@@ -185,7 +167,7 @@ static void idle(struct nidsd_writer *writer)
     if (!writer->must_reopen)
         wait_on(writer, &writer->has_work,
                 writer->ending ? FINISHING_POLL_MS : NIDSD_DESTINATION_WAIT_MS);
-    if (writer->queued)
+    if (writer->queue.count)
         return;
     pthread_mutex_unlock(&writer->lock);
     struct nidsd_error unused;
@@ -227,7 +209,7 @@ static void *drain(void *argument)
     pthread_mutex_lock(&writer->lock);
     open_first(writer);
     while (!writer->given_up) {
-        if (writer->queued) {
+        if (writer->queue.count) {
             write_first(writer);
             continue;
         }
@@ -265,26 +247,20 @@ struct nidsd_writer *nidsd_writer_new(const struct nidsd_writer_spec *spec,
         nidsd_error_memory(err);
         return NULL;
     }
-    size_t buffer_size = nidsd_max(nidsd_min(spec->queue_limit / FEWEST_PLACES, FULL_BUFFER), 1);
-    size_t places = nidsd_max(spec->queue_limit / buffer_size, FEWEST_PLACES);
-    places = nidsd_min(places, destination->live ? MOST_PLACES : PLACES_FOR_FILES);
+    size_t most_places = destination->live ? MOST_PLACES : PLACES_FOR_FILES;
     *writer = (struct nidsd_writer){
         .destination = spec->destination,
         .framing = spec->framing,
         .live = destination->live,
-        .places = places,
-        .buffer_size = buffer_size,
         .timeout_ms = spec->timeout_ms,
         .sheds = destination->live,
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .queue = calloc(places, sizeof(*writer->queue)),
-        .spares = calloc(places, sizeof(*writer->spares)),
     };
     init_condition(&writer->has_work);
     init_condition(&writer->has_news);
     nidsd_account_init(&writer->account, spec->name, destination->path, spec->listener, spec->user);
     destination->account = &writer->account;
-    if (writer->queue && writer->spares)
+    if (nidsd_queue_init(&writer->queue, spec->queue_limit, most_places))
         writer->state = spec->destination->create(destination, err);
     else
         nidsd_error_memory(err);
@@ -326,7 +302,7 @@ bool nidsd_writer_await_open(struct nidsd_writer *writer, struct nidsd_error *er
 
 size_t nidsd_writer_buffer_size(const struct nidsd_writer *writer)
 {
-    return writer->buffer_size;
+    return writer->queue.buffer_size;
 }
 
 /* With the lock held. False, without waiting, once an exit has waited for long enough. */
@@ -342,61 +318,30 @@ static bool await_news(struct nidsd_writer *writer)
     return true;
 }
 
-/* The latest of this variant, but not the first in the queue, which is being written. */
-static struct nidsd_records *last_of(struct nidsd_writer *writer, uint32_t variant)
-{
-    size_t queued = writer->queued;
-    for (size_t back = 1; back < queued && back <= MOST_VARIANTS; back++) {
-        struct nidsd_records *records =
-            &writer->queue[(writer->first + queued - back) % writer->places];
-        if (records->variant == variant)
-            return records;
-    }
-    return NULL;
-}
-
-/* While the thread is behind, a flush of a few records must not use up a place of its own. */
-static bool top_up_last(struct nidsd_writer *writer, struct nidsd_records *records)
-{
-    struct nidsd_records *last = last_of(writer, records->variant);
-    if (!last || last->bytes.length + records->bytes.length > writer->buffer_size)
-        return false;
-    nidsd_json_raw(&last->bytes, records->bytes.data, records->bytes.length);
-    if (last->bytes.failed) {
-        last->bytes.failed = false;
-        return false;
-    }
-    last->count += records->count;
-    records->bytes.length = 0;
-    return true;
-}
-
 /* The time that an exit spends on other outputs is not held against one that was idle. */
 static void note_new_work(struct nidsd_writer *writer)
 {
-    if (writer->exit_began && !writer->queued && !writer->ending)
+    if (writer->exit_began && !writer->queue.count && !writer->ending)
         writer->exit_began = nidsd_account_now();
 }
 
 static bool take_place(struct nidsd_writer *writer, struct nidsd_records *records)
 {
-    while (writer->queued == writer->places) {
+    while (nidsd_queue_is_full(&writer->queue)) {
         if (writer->sheds || !await_news(writer))
             return false;
     }
     note_new_work(writer);
-    writer->queue[(writer->first + writer->queued++) % writer->places] = *records;
-    records->bytes =
-        writer->spare_count ? writer->spares[--writer->spare_count] : (struct nidsd_json){ 0 };
+    nidsd_queue_push(&writer->queue, records);
     return true;
 }
 
 bool nidsd_writer_submit(struct nidsd_writer *writer, struct nidsd_records *records)
 {
-    if ((writer->sheds || writer->given_up) && writer->queued == writer->places)
+    if ((writer->sheds || writer->given_up) && nidsd_queue_is_full(&writer->queue))
         return false;
     pthread_mutex_lock(&writer->lock);
-    bool taken = top_up_last(writer, records) || take_place(writer, records);
+    bool taken = nidsd_queue_top_up(&writer->queue, records) || take_place(writer, records);
     if (taken) {
         writer->account.made += records->count;
         records->count = 0;
@@ -408,7 +353,7 @@ bool nidsd_writer_submit(struct nidsd_writer *writer, struct nidsd_records *reco
 
 bool nidsd_writer_is_crowded(const struct nidsd_writer *writer)
 {
-    return writer->sheds && writer->queued > writer->places / 4 * 3;
+    return writer->sheds && writer->queue.count > writer->queue.places / 4 * 3;
 }
 
 void nidsd_writer_lose(struct nidsd_writer *writer, uint64_t count)
@@ -454,7 +399,7 @@ void nidsd_writer_stop_shedding(struct nidsd_writer *writer)
 void nidsd_writer_wait(struct nidsd_writer *writer)
 {
     pthread_mutex_lock(&writer->lock);
-    while (writer->queued && await_news(writer))
+    while (writer->queue.count && await_news(writer))
         continue;
     pthread_mutex_unlock(&writer->lock);
 }

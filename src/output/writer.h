@@ -2,15 +2,9 @@
 #pragma once
 
 #include "output/destinations/destination.h"
+#include "output/queue.h"
 
 struct nidsd_writer;
-
-/* Whole records of one variant, as a logger gathers them. */
-struct nidsd_records {
-    struct nidsd_json bytes;
-    uint64_t count;
-    uint32_t variant;
-};
 
 struct nidsd_writer_spec {
     const struct nidsd_destination *destination;
