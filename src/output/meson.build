@@ -34,7 +34,7 @@ program_sources += files(
   'pcap_file.c',
   'pcap_log/files.c',
   'pcap_log/pcap_log.c',
-  'queue.c',
+  'record_queue.c',
   'rule_texts.c',
   'section.c',
   'sensor_name.c',

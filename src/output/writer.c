@@ -38,7 +38,7 @@ struct nidsd_writer {
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t has_work;
     pthread_cond_t has_news;
-    struct nidsd_queue queue;
+    struct nidsd_record_queue queue;
     bool tried_to_open;
     struct nidsd_error open_error;
     uint64_t exit_began; /* or when, after that, the thread last got work while it had none */
@@ -56,7 +56,7 @@ static void wait_on(struct nidsd_writer *writer, pthread_cond_t *condition, uint
 
 static void release(struct nidsd_writer *writer)
 {
-    nidsd_queue_release(&writer->queue);
+    nidsd_record_queue_release(&writer->queue);
     free(writer);
 }
 
@@ -158,7 +158,7 @@ static void write_first(struct nidsd_writer *writer)
     deliver(writer, &records);
     nidsd_writer_review(writer);
     pthread_mutex_lock(&writer->lock);
-    nidsd_queue_pop(&writer->queue);
+    nidsd_record_queue_pop(&writer->queue);
     pthread_cond_broadcast(&writer->has_news);
 }
 
@@ -260,7 +260,7 @@ struct nidsd_writer *nidsd_writer_new(const struct nidsd_writer_spec *spec,
     init_condition(&writer->has_news);
     nidsd_account_init(&writer->account, spec->name, destination->path, spec->listener, spec->user);
     destination->account = &writer->account;
-    if (nidsd_queue_init(&writer->queue, spec->queue_limit, most_places))
+    if (nidsd_record_queue_init(&writer->queue, spec->queue_limit, most_places))
         writer->state = spec->destination->create(destination, err);
     else
         nidsd_error_memory(err);
@@ -327,21 +327,21 @@ static void note_new_work(struct nidsd_writer *writer)
 
 static bool take_place(struct nidsd_writer *writer, struct nidsd_records *records)
 {
-    while (nidsd_queue_is_full(&writer->queue)) {
+    while (nidsd_record_queue_is_full(&writer->queue)) {
         if (writer->sheds || !await_news(writer))
             return false;
     }
     note_new_work(writer);
-    nidsd_queue_push(&writer->queue, records);
+    nidsd_record_queue_push(&writer->queue, records);
     return true;
 }
 
 bool nidsd_writer_submit(struct nidsd_writer *writer, struct nidsd_records *records)
 {
-    if ((writer->sheds || writer->given_up) && nidsd_queue_is_full(&writer->queue))
+    if ((writer->sheds || writer->given_up) && nidsd_record_queue_is_full(&writer->queue))
         return false;
     pthread_mutex_lock(&writer->lock);
-    bool taken = nidsd_queue_top_up(&writer->queue, records) || take_place(writer, records);
+    bool taken = nidsd_record_queue_top_up(&writer->queue, records) || take_place(writer, records);
     if (taken) {
         writer->account.made += records->count;
         records->count = 0;

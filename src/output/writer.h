@@ -2,7 +2,7 @@
 #pragma once
 
 #include "output/destinations/destination.h"
-#include "output/queue.h"
+#include "output/record_queue.h"
 
 struct nidsd_writer;
 

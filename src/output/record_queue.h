@@ -12,7 +12,7 @@ struct nidsd_records {
     uint32_t variant;
 };
 
-struct nidsd_queue {
+struct nidsd_record_queue {
     size_t places; /* these two never change */
     size_t buffer_size;
     struct nidsd_records *items; /* the first keeps its place while it is being written */
@@ -23,15 +23,15 @@ struct nidsd_queue {
 };
 
 /* For "limit" bytes. Release it even after a failure, which is for want of memory. */
-bool nidsd_queue_init(struct nidsd_queue *queue, uint64_t limit, size_t most_places);
-void nidsd_queue_release(struct nidsd_queue *queue);
+bool nidsd_record_queue_init(struct nidsd_record_queue *queue, uint64_t limit, size_t most_places);
+void nidsd_record_queue_release(struct nidsd_record_queue *queue);
 
 /* Both leave an empty buffer in place of the records. The first fails if none has room for them. */
-bool nidsd_queue_top_up(struct nidsd_queue *queue, struct nidsd_records *records);
-void nidsd_queue_push(struct nidsd_queue *queue, struct nidsd_records *records);
-void nidsd_queue_pop(struct nidsd_queue *queue);
+bool nidsd_record_queue_top_up(struct nidsd_record_queue *queue, struct nidsd_records *records);
+void nidsd_record_queue_push(struct nidsd_record_queue *queue, struct nidsd_records *records);
+void nidsd_record_queue_pop(struct nidsd_record_queue *queue);
 
-static inline bool nidsd_queue_is_full(const struct nidsd_queue *queue)
+static inline bool nidsd_record_queue_is_full(const struct nidsd_record_queue *queue)
 {
     return queue->count == queue->places;
 }
