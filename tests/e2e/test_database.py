@@ -140,6 +140,14 @@ class Database(ProgramTest):
         self.assertEqual(sensor.finish()["events_lost"], 0)
         self.assertEqual(self.ports(), [3])
 
+    def test_a_files_options_are_refused_and_an_empty_file_keeps_its_mode(self):
+        for key in "filemode", "rotate-interval", "rotate-size", "max-files":
+            result = self.nidsd("-T", *self.flags(f"{key}=600"), status=1)
+            self.assertIn(f"{key} does not suit a database", result.stderr)
+        self.path.touch(0o600)
+        self.inspect(needles(1), NEEDLE_RULE, *self.flags())
+        self.assertEqual((self.ports(), stat.S_IMODE(self.path.stat().st_mode)), ([1], 0o600))
+
     def has_port(self, port):
         """Without making the file, or minding that it has no table yet."""
         tables = self.path.exists() and self.query("SELECT name FROM sqlite_master")

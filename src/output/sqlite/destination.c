@@ -11,13 +11,28 @@ struct state {
     struct nidsd_account *account;
 };
 
+/* Any output may have these, and passing over one would leave a limit that does not hold. */
+static bool refuse_file_options(const struct nidsd_section *section, struct nidsd_error *err)
+{
+    const char *given = NULL;
+    if (*nidsd_option_text(section, NIDSD_OPTION_PREFIX))
+        given = "prefix";
+    else if (*nidsd_option_text(section, NIDSD_OPTION_FILEMODE))
+        given = "filemode";
+    else if (*nidsd_option_text(section, NIDSD_OPTION_ROTATE_INTERVAL))
+        given = "rotate-interval";
+    else if (nidsd_option(section, NIDSD_OPTION_ROTATE_SIZE))
+        given = "rotate-size";
+    else if (nidsd_option(section, NIDSD_OPTION_MAX_FILES))
+        given = "max-files";
+    return !given || nidsd_error_set(err, NIDSD_ERR_INVALID, "%s%s does not suit a database",
+                                     section->prefix, given);
+}
+
 static void *create(const struct nidsd_destination_spec *spec, struct nidsd_error *err)
 {
-    if (*nidsd_option_text(spec->section, NIDSD_OPTION_PREFIX)) {
-        nidsd_error_set(err, NIDSD_ERR_INVALID, "%sprefix does not suit a database",
-                        spec->section->prefix);
+    if (!refuse_file_options(spec->section, err))
         return NULL;
-    }
     struct state *state = malloc(sizeof(*state));
     if (!state) {
         nidsd_error_memory(err);
