@@ -108,10 +108,10 @@ class Receivers(ProgramTest):
         self.assertEqual(messages.result(), streamed.result().splitlines(keepends=True))
 
     def test_outputs_that_share_standard_output_do_not_mix_their_records(self):
-        settings = outputs(*[eve(filename="stdout", types=[{"alert": {"payload": True}}])] * 4)
-        result = self.inspect(needles(300, b"needle" + bytes(9000)), RULE, settings=settings)
+        settings = outputs(*[eve(filename="stdout")] * 16)
+        result = self.inspect(needles(1000), RULE, settings=settings)
         text = result.stdout[: result.stdout.rindex("}\n") + 2]
-        self.assertEqual(sorted(ports(text.encode())), sorted([*range(1, 301)] * 4))
+        self.assertEqual(sorted(ports(text.encode())), sorted([*range(1, 1001)] * 16))
 
     def test_a_receiver_that_is_gone_does_not_hang_the_run(self):
         os.mkfifo(self.folder / "pipe")
