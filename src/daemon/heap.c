@@ -22,6 +22,8 @@ void nidsd_heap_discard(struct nidsd_slice bytes)
 void nidsd_heap_tighten(void)
 {
     mallopt(M_TOP_PAD, USUAL_PAD);
+    /* The first load has raised it, and malloc_trim() leaves the top of a thread's heap alone. */
+    mallopt(M_TRIM_THRESHOLD, USUAL_PAD);
     mallopt(M_MMAP_THRESHOLD, SMALLEST_MAPPED_IN_LOAD);
 }
 

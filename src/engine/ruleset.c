@@ -127,6 +127,7 @@ struct nidsd_ruleset *nidsd_ruleset_new_successor(const struct nidsd_ruleset *pr
         return NULL;
     }
     ruleset->rules.generation = ++ruleset->lineage->generations;
+    ruleset->rules.predecessor = &predecessor->rules;
     ruleset->datasets->predecessor = predecessor->datasets;
     return ruleset;
 }

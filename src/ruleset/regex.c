@@ -2,6 +2,7 @@
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -16,6 +17,7 @@ struct nidsd_regex {
     pcre2_code *code;
     bool jit;
     bool high_limit;
+    atomic_uint holders; /* rule sets */
 };
 
 struct nidsd_regex_scratch {
@@ -87,6 +89,35 @@ static pcre2_code *compile(struct nidsd_draft *draft, struct nidsd_slice pattern
     return NULL;
 }
 
+static struct nidsd_regex *create(struct nidsd_draft *draft, struct nidsd_slice pattern,
+                                  unsigned options)
+{
+    pcre2_code *code = compile(draft, pattern, options);
+    if (!code)
+        return NULL;
+    struct nidsd_regex *regex = malloc(sizeof(*regex));
+    if (!regex) {
+        pcre2_code_free(code);
+        nidsd_error_memory(draft->err);
+        return NULL;
+    }
+    size_t jit_size = 0;
+    pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
+    pcre2_pattern_info(code, PCRE2_INFO_JITSIZE, &jit_size);
+    *regex = (struct nidsd_regex){ code, jit_size != 0, options & NIDSD_REGEX_HIGH_LIMIT, 1 };
+    return regex;
+}
+
+/* A second copy would mingle with the first in PCRE2's pages, which then could never be freed. */
+static struct nidsd_regex *inherit(const struct nidsd_rules *rules, struct nidsd_slice key)
+{
+    struct nidsd_regex *regex =
+        rules->predecessor ? nidsd_named_find(&rules->predecessor->regexes, key) : NULL;
+    if (regex)
+        regex->holders++;
+    return regex;
+}
+
 const struct nidsd_regex *nidsd_regex_compile(struct nidsd_draft *draft, struct nidsd_slice pattern,
                                               unsigned options)
 {
@@ -100,25 +131,27 @@ const struct nidsd_regex *nidsd_regex_compile(struct nidsd_draft *draft, struct 
     if (regex)
         return regex;
 
-    struct nidsd_regex model = { .code = compile(draft, pattern, options),
-                                 .high_limit = options & NIDSD_REGEX_HIGH_LIMIT };
-    if (!model.code)
-        return NULL;
-    size_t jit_size = 0;
-    pcre2_jit_compile(model.code, PCRE2_JIT_COMPLETE);
-    pcre2_pattern_info(model.code, PCRE2_INFO_JITSIZE, &jit_size);
-    model.jit = jit_size != 0;
-    regex = nidsd_draft_keep(draft, &model, sizeof(model));
-    if (regex && nidsd_named_put(&rules->regexes, key, regex))
+    regex = inherit(rules, key);
+    if (!regex)
+        regex = create(draft, pattern, options);
+    if (!regex || nidsd_named_put(&rules->regexes, key, regex))
         return regex;
-    nidsd_regex_release(&model);
+    nidsd_regex_release(regex);
     nidsd_error_memory(draft->err);
     return NULL;
 }
 
 void nidsd_regex_release(struct nidsd_regex *regex)
 {
+    if (--regex->holders > 0)
+        return;
     pcre2_code_free(regex->code);
+    free(regex);
+}
+
+void nidsd_regex_trim(void)
+{
+    pcre2_jit_free_unused_memory(NULL);
 }
 
 bool nidsd_regex_is_anchored(const struct nidsd_regex *regex)

@@ -21,10 +21,13 @@ enum nidsd_regex_option {
 
 struct nidsd_regex;
 
-/* The rules own the result, and share it where pattern and options are the same. */
+/* The rules hold the result. Like their successors, they share it where pattern and options agree.
+ */
 const struct nidsd_regex *nidsd_regex_compile(struct nidsd_draft *draft, struct nidsd_slice pattern,
                                               unsigned options);
 void nidsd_regex_release(struct nidsd_regex *regex);
+/* After many have been released: PCRE2 would keep the pages of their machine code. */
+void nidsd_regex_trim(void);
 
 /* Whether it can match only where the search starts. */
 bool nidsd_regex_is_anchored(const struct nidsd_regex *regex);

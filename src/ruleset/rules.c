@@ -82,6 +82,24 @@ bool nidsd_rules_lower_key(struct nidsd_rules *rules, struct nidsd_slice text,
     return bytes || nidsd_error_memory(err);
 }
 
+/* All in the arena: small blocks on the heap would mingle with those of the next rule set. */
+static struct nidsd_set *keep_set(struct nidsd_rules *rules, enum nidsd_range_kind kind,
+                                  struct nidsd_slice key, const struct nidsd_ranges *ranges)
+{
+    struct nidsd_set fresh = { *ranges, rules->sets.things.count, kind,
+                               nidsd_ranges_are_all(ranges, kind) };
+    size_t size = ranges->list.count * sizeof(struct nidsd_range);
+    size_t alignment = _Alignof(struct nidsd_range); /* stricter than the arena's */
+    uint8_t *room = nidsd_arena_take(&rules->arena, size + alignment);
+    if (!room)
+        return NULL;
+    room += -(uintptr_t)room % alignment;
+    fresh.ranges.list.items = size ? memcpy(room, ranges->list.items, size) : NULL;
+    fresh.ranges.list.capacity = ranges->list.count;
+    struct nidsd_set *set = nidsd_arena_copy(&rules->arena, &fresh, sizeof(fresh));
+    return set && nidsd_named_put(&rules->sets, key, set) ? set : NULL;
+}
+
 const struct nidsd_set *nidsd_rules_set(struct nidsd_rules *rules, enum nidsd_range_kind kind,
                                         struct nidsd_slice text, struct nidsd_error *err)
 {
@@ -94,14 +112,10 @@ const struct nidsd_set *nidsd_rules_set(struct nidsd_rules *rules, enum nidsd_ra
         if (ranges.negated_any)
             nidsd_rules_remark(rules, "%.*s negates a variable that is 'any', and is read as 'any'",
                                NIDSD_SLICE_ARGS(text));
-        struct nidsd_set fresh = { ranges, rules->sets.things.count, kind,
-                                   nidsd_ranges_are_all(&ranges, kind) };
-        set = nidsd_arena_copy(&rules->arena, &fresh, sizeof(fresh));
-        if (!set || !nidsd_named_put(&rules->sets, key, set)) {
-            nidsd_ranges_release(&ranges);
+        set = keep_set(rules, kind, key, &ranges);
+        nidsd_ranges_release(&ranges);
+        if (!set)
             nidsd_error_memory(err);
-            set = NULL;
-        }
     }
     return set;
 }
@@ -309,6 +323,7 @@ static bool may_block(const struct nidsd_rule *rule)
 bool nidsd_rules_finish(struct nidsd_rules *rules, struct nidsd_error *err)
 {
     rules->finished = true;
+    rules->predecessor = NULL;
     if (!nidsd_limits_attach(rules, err) || !nidsd_activations_check(rules, err))
         return false;
     nidsd_map_release(&rules->rules.names);
@@ -332,10 +347,9 @@ void nidsd_rules_forget_texts(struct nidsd_rules *rules)
 
 void nidsd_rules_destroy(struct nidsd_rules *rules)
 {
-    for (size_t i = 0; i < rules->sets.things.count; i++)
-        nidsd_ranges_release(&((struct nidsd_set *)rules->sets.things.items[i])->ranges);
     for (size_t i = 0; i < rules->regexes.things.count; i++)
         nidsd_regex_release(rules->regexes.things.items[i]);
+    nidsd_regex_trim();
     release_named(&rules->rules);
     release_named(&rules->sets);
     release_named(&rules->buffers);

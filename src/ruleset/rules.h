@@ -69,6 +69,7 @@ struct nidsd_rules {
     size_t malformed;
 
     /* See succession.h. All zeros in a set that succeeds none. */
+    const struct nidsd_rules *predecessor; /* until it is finished */
     uint32_t generation;
     uint32_t last_change;            /* the highest "changed" of its rules */
     struct nidsd_rule_place *places; /* one for each rule, by identity */
