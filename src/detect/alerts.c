@@ -62,7 +62,11 @@ static enum admission count_match(const struct nidsd_limit *limit, struct nidsd_
     case NIDSD_LIMIT_BOTH:
         if (entry->count < limit->count)
             return WITHHELD;
-        return entry->count == limit->count ? ADMITTED : SILENT;
+        /* It remembers its alert, as a reload may change the count that it waits for. */
+        if (!entry->next_count)
+            return SILENT;
+        entry->next_count = 0;
+        return ADMITTED;
     case NIDSD_LIMIT_BACKOFF:
         entry->expires_ns = now + BACKOFF_MEMORY_SECONDS * NIDSD_NS_PER_SECOND;
         if (entry->count != entry->next_count)

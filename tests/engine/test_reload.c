@@ -1,6 +1,9 @@
 /* What a worker keeps, and what it does anew, when it switches to another rule set. */
 #include "tests/support/test.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "engine/worker.h"
 #include "tests/support/engine_rig.h"
 
@@ -83,6 +86,62 @@ static void thresholds_carry_over_by_sid(void **state)
                       "new_action drop, timeout 9");
     datagram(NIDSD_TO_SERVER, "a");
     assert_string_equal(engine_rig_finish(&rig), "5 4 7");
+}
+
+#define BOTH(count) \
+    UDP("content:\"a\"; threshold:type both,track by_src,count " #count ",seconds 60; sid:1;")
+
+static void a_threshold_with_another_count_alerts_once_in_its_period(void **state)
+{
+    start(BOTH(9));
+    for (size_t i = 0; i < 3; i++)
+        datagram(NIDSD_TO_SERVER, "a");
+    reload(BOTH(2));
+    datagram(NIDSD_TO_SERVER, "a");
+    assert_string_equal(engine_rig_alerts(&rig), "1");
+    reload(BOTH(5));
+    datagram(NIDSD_TO_SERVER, "a");
+    assert_string_equal(engine_rig_finish(&rig), "1");
+}
+
+/* The bytes that are mapped for machine code made at run time. */
+static size_t machine_code_size(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "r");
+    assert_non_null(maps);
+    size_t size = 0;
+    for (char line[512]; fgets(line, sizeof(line), maps);) {
+        char *rest;
+        size_t start = strtoull(line, &rest, 16);
+        if (strstr(line, " rwxp "))
+            size += strtoull(rest + 1, NULL, 16) - start;
+    }
+    fclose(maps);
+    return size;
+}
+
+static void machine_code_is_shared_and_given_back(void **state)
+{
+    static char rules[32 << 10];
+    for (size_t sid = 1, length = 0; sid <= 300; sid++)
+        length += snprintf(rules + length, sizeof(rules) - length,
+                           UDP("pcre:\"/^(a|bc)+%zu$/\"; sid:%zu;"), sid, sid);
+    start(INTRUDER);
+    size_t without = machine_code_size();
+    reload(rules);
+    size_t with = machine_code_size();
+    struct nidsd_error err;
+    struct nidsd_ruleset *twin =
+        nidsd_ruleset_new_successor(rig.ruleset, rig.ruleset->settings, NULL, NULL, &err);
+    assert_true(nidsd_ruleset_add(twin, NIDSD_TEXT_RULES, "twin", rules, strlen(rules), &err));
+    assert_int_equal(machine_code_size(), with);
+    nidsd_ruleset_free(twin);
+
+    reload(rules);
+    datagram(NIDSD_TO_SERVER, "abc77");
+    reload(INTRUDER);
+    assert_int_equal(machine_code_size(), without);
+    assert_string_equal(engine_rig_finish(&rig), "77");
 }
 
 static void a_written_dataset_keeps_its_entries(void **state)
@@ -273,6 +332,8 @@ int main(void)
         TEST(variables_carry_over_by_name),
         TEST(host_bits_carry_over),
         TEST(thresholds_carry_over_by_sid),
+        TEST(a_threshold_with_another_count_alerts_once_in_its_period),
+        TEST(machine_code_is_shared_and_given_back),
         TEST(a_written_dataset_keeps_its_entries),
         TEST(a_dynamic_rule_stays_awake),
         TEST(only_newer_ip_rules_run_on_an_open_flow),
