@@ -13,7 +13,8 @@ import tempfile
 import threading
 import time
 from collections import Counter, deque
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from rig import Rig, RigError, Sensor
@@ -33,8 +34,8 @@ FRAMES_PER_CONNECTION = 20
 WARM_UP_SECONDS = 10
 PATIENCE_SECONDS = 600
 MEGABYTE = 1e6
-# How far memory may end above where it began: a share of one rule set, and a fixed amount.
-LEVEL_SHARE, SLACK = 0.1, 8 * MEGABYTE
+# Two heaps never end exactly alike: the level holds within this share of one rule set.
+LEVEL_SHARE = 0.05
 
 
 def planted_rules(turn: int) -> str:
@@ -138,6 +139,30 @@ def count_alerts(logs: Path) -> Counter[tuple[int, str]]:
     return found
 
 
+@contextmanager
+def traffic(rig: Rig, options: argparse.Namespace, sensor: Sensor) -> Iterator[Planter]:
+    """Once the sensor has warmed up under it, and has forgotten its peak so far."""
+    with ExitStack() as stack:
+        planter = Planter(rig, options.pps)
+        planter.start()
+        stack.callback(planter.finish)
+        if options.background:
+            start_background(rig, options, stack)
+        time.sleep(WARM_UP_SECONDS)
+        Path(f"/proc/{sensor.pid}/clear_refs").write_text("5")
+        yield planter
+
+
+def run_control(rig: Rig, options: argparse.Namespace, folder: Path, seconds: float) -> int:
+    """How much memory grows under the same traffic, for as long, without a reload."""
+    rules = [*options.rules, folder / "planted.rules"]
+    logs = folder / "control"
+    with sensor_for(rig, options, logs, *rules) as sensor, traffic(rig, options, sensor):
+        before = memory(sensor)
+        time.sleep(seconds)
+        return memory(sensor) - before
+
+
 def run_trial(rig: Rig, options: argparse.Namespace, folder: Path) -> dict[str, float]:
     planted = folder / "planted.rules"
     planted.write_text(planted_rules(0))
@@ -149,25 +174,19 @@ def run_trial(rig: Rig, options: argparse.Namespace, folder: Path) -> dict[str, 
     with sensor_for(rig, options, logs, *options.rules, planted) as sensor:
         figures["set"] = memory(sensor) - bare
         sent_before = far.counters(interface).tx_packets
-        with ExitStack() as traffic:
-            planter = Planter(rig, options.pps)
-            planter.start()
-            traffic.callback(planter.finish)
-            if options.background:
-                start_background(rig, options, traffic)
-            time.sleep(WARM_UP_SECONDS)
+        with traffic(rig, options, sensor) as planter:
             figures["before"] = memory(sensor)
-            Path(f"/proc/{sensor.pid}/clear_refs").write_text("5")  # forgets the start's peak
             began = time.monotonic()
             for turn in range(1, options.reloads + 1):
                 planted.write_text(planted_rules(turn))
                 reload(sensor, turn)
-                print(f"reload {turn}: {memory(sensor) / MEGABYTE:.0f} MB", file=sys.stderr)
+                print(f"reload {turn}: {memory(sensor) / MEGABYTE:.1f} MB", file=sys.stderr)
             figures["seconds"] = time.monotonic() - began
             figures["after"] = memory(sensor)
             figures["peak"] = memory(sensor, "VmHWM")
         figures["sent"] = far.counters(interface).tx_packets - sent_before
         sensor.stop()
+    figures["control"] = run_control(rig, options, folder, figures["seconds"])
     summary = json.loads((logs / "summary.json").read_bytes())
     packets = summary["packets"]
     found = count_alerts(logs)
@@ -186,17 +205,20 @@ def run_trial(rig: Rig, options: argparse.Namespace, folder: Path) -> dict[str, 
 
 def report(figures: dict[str, float], reloads: int) -> bool:
     megabytes = {name: f"{value / MEGABYTE:.1f} MB" for name, value in figures.items()}
-    rise = figures["peak"] - figures["before"]
+    level = figures["before"] + figures["control"]
+    left = figures["after"] - level
+    rise = figures["peak"] - level
     lines = {
         f"{figures['reloads']} reloads of {figures['rules']} rules, "
         f"{figures['seconds'] / reloads:.1f} s each": figures["reloads"] == reloads,
         f"{figures['lost']} of {figures['sent']} packets lost": figures["lost"] == 0,
         f"{figures['missed']} of {figures['attacks']} attacks missed": figures["missed"] == 0,
         f"{figures['repeated']} reported twice": figures["repeated"] == 0,
-        f"memory {megabytes['before']} before and {megabytes['after']} after": figures["after"]
-        <= figures["before"] + LEVEL_SHARE * figures["set"] + SLACK,
-        f"peak {megabytes['peak']}: {rise / MEGABYTE:.1f} MB more, "
-        f"where one rule set takes {megabytes['set']}": rise <= figures["set"] + SLACK,
+        f"memory {megabytes['before']} before and {megabytes['after']} after; without reloads it "
+        f"grows by {megabytes['control']}, so they left {left / MEGABYTE:.1f} MB, "
+        f"or {left / figures['set']:.1%} of a rule set": left <= LEVEL_SHARE * figures["set"],
+        f"peak {megabytes['peak']}: {rise / MEGABYTE:.1f} MB above that level, "
+        f"where one rule set takes {megabytes['set']}": rise <= figures["set"],
     }
     for line, holds in lines.items():
         print(f"{'ok  ' if holds else 'FAIL'} {line}")
@@ -212,7 +234,13 @@ def positive(text: str) -> int:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="tools/reloadtest", description=__doc__)
     parser.add_argument("--nidsd", type=Path, required=True, help="the program to try")
-    parser.add_argument("--rules", type=Path, action="append", default=[], help="more to load")
+    parser.add_argument(
+        "--rules",
+        type=Path,
+        action="append",
+        required=True,
+        help="a set that is large enough to weigh",
+    )
     parser.add_argument("--reloads", type=positive, default=100, help="default: 100")
     parser.add_argument("--pps", type=positive, default=2000, help="of attacks; default: 2000")
     parser.add_argument("--background", type=Path, metavar="PCAP", help="replayed in a loop")
