@@ -99,6 +99,8 @@ static bool add_bytes(struct nidsd_rule_files *rules, enum nidsd_text_kind kind,
 static bool add_file(struct nidsd_rule_files *rules, enum nidsd_text_kind kind, const char *path,
                      struct nidsd_error *err)
 {
+    if (rules->predecessor && !nidsd_check_rereadable(path, err))
+        return false;
     struct nidsd_json bytes = { 0 };
     bool added = nidsd_read_file(path, MAX_FILE_SIZE, &bytes, err) &&
                  add_bytes(rules, kind, path, &bytes, err);

@@ -1,10 +1,9 @@
 #include "daemon/rule_reread.h"
 
-#include <sys/stat.h>
-
 #include "base/error.h"
 #include "daemon/config.h"
 #include "daemon/settings_file.h"
+#include "daemon/text_file.h"
 
 static bool is_about_rules(const char *key)
 {
@@ -22,18 +21,10 @@ static bool is_about_rules(const char *key)
     return nidsd_slice_starts(text, "vars.") || nidsd_slice_starts(text, "rule-files.");
 }
 
-/* It would be empty now, or keep the reload waiting for ever. */
-static bool is_no_pipe(const char *path, struct nidsd_error *err)
-{
-    struct stat status;
-    return stat(path, &status) != 0 || !S_ISFIFO(status.st_mode) ||
-           nidsd_error_set(err, NIDSD_ERR_INVALID, "%s is a pipe, and cannot be read again", path);
-}
-
 static bool read_settings(struct nidsd_settings *settings, const struct nidsd_flags *flags,
                           struct nidsd_error *err)
 {
-    bool ok = !flags->settings_file || (is_no_pipe(flags->settings_file, err) &&
+    bool ok = !flags->settings_file || (nidsd_check_rereadable(flags->settings_file, err) &&
                                         nidsd_settings_file_load(settings, flags, err));
     for (size_t i = 0; ok && i < flags->overrides.count; i++) {
         const struct nidsd_override *override = &flags->overrides.items[i];
@@ -77,10 +68,6 @@ bool nidsd_rules_reread(struct nidsd_rule_files *rules, const struct nidsd_run *
     struct nidsd_settings_texts texts = { 0 };
     struct nidsd_flags flags = *run->flags;
     flags.settings_texts = &texts;
-    for (size_t i = 0; i < flags.rule_paths.count; i++) {
-        if (!is_no_pipe(flags.rule_paths.items[i], err))
-            return false;
-    }
     struct nidsd_settings *fresh = nidsd_settings_new();
     if (!fresh)
         return nidsd_error_memory(err);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <zlib.h>
 
 #include "base/error.h"
@@ -44,6 +45,13 @@ bool nidsd_read_file(const char *path, size_t limit, struct nidsd_json *bytes,
     bool done = read_all(file, limit, bytes, err) || nidsd_error_prefix(err, "%s", path);
     gzclose(file);
     return done;
+}
+
+bool nidsd_check_rereadable(const char *path, struct nidsd_error *err)
+{
+    struct stat status;
+    return stat(path, &status) != 0 || !S_ISFIFO(status.st_mode) ||
+           nidsd_error_set(err, NIDSD_ERR_INVALID, "%s is a pipe, and cannot be read again", path);
 }
 
 bool nidsd_decode_file(const char *name, struct nidsd_json *bytes, struct nidsd_error *err)

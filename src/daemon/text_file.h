@@ -12,3 +12,6 @@ char *nidsd_read_text_file(const char *path, size_t limit, size_t *length, struc
 bool nidsd_read_file(const char *path, size_t limit, struct nidsd_json *bytes,
                      struct nidsd_error *err);
 bool nidsd_decode_file(const char *name, struct nidsd_json *bytes, struct nidsd_error *err);
+
+/* Fails on a pipe, which would be empty the second time, or keep its reader waiting for ever. */
+bool nidsd_check_rereadable(const char *path, struct nidsd_error *err);

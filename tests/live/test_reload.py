@@ -1,6 +1,8 @@
 """Reloading the rules of a running sensor."""
 
 import json
+import os
+import shutil
 import signal
 
 from live import NEEDLE_RULE, LiveTest, datagram
@@ -42,6 +44,10 @@ class Reload(LiveTest):
         self.reload("the old rules stay: it would leave no rules")
         (self.folder / "test.rules").unlink()
         self.reload("test.rules: No such file")
+        (self.folder / "test.rules").mkdir()
+        os.mkfifo(self.folder / "test.rules" / "pipe.rules")
+        self.reload("pipe.rules is a pipe")
+        shutil.rmtree(self.folder / "test.rules")
         client.send(datagram(b"needle", 2))
         self.await_alerts(2)
         added = 'alert udp any any -> any any (msg:"hay"; content:"hay"; priority:1; sid:4;)\n'
@@ -53,9 +59,9 @@ class Reload(LiveTest):
         self.assert_all_seen(result, len(frames) + 4)
         messages = sorted(record["alert"]["signature"] for record in result.alerts)
         self.assertEqual(messages, ["hay", "needle", "needle", "pin", "uri"])
-        self.assert_has(result.summary["rules"], loaded=4, reloads=1, reloads_failed=2)
+        self.assert_has(result.summary["rules"], loaded=4, reloads=1, reloads_failed=3)
         self.assert_has(result.summary["alerts_by_rule"][0], signature="pin", count=3)
-        self.assert_has(result.records("stats")[-1]["stats"]["detect"], reloads=1, reloads_failed=2)
+        self.assert_has(result.records("stats")[-1]["stats"]["detect"], reloads=1, reloads_failed=3)
         profile = json.loads((self.logs / "rule-profile.json").read_bytes())
         self.assertIn(
             (1, 3), [(rule["signature_id"], rule["matches"]) for rule in profile["rules"]]
