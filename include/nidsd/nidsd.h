@@ -77,7 +77,7 @@ NIDSD_API bool nidsd_ruleset_compile(struct nidsd_ruleset *ruleset, struct nidsd
 /* How many rules had this outcome. NIDSD_LOAD_OK includes those loaded with a warning. */
 NIDSD_API size_t nidsd_ruleset_count(const struct nidsd_ruleset *ruleset,
                                      enum nidsd_load_outcome outcome);
-/* Free its workers first. */
+/* First free its workers, or switch them to a successor. */
 NIDSD_API void nidsd_ruleset_free(struct nidsd_ruleset *ruleset);
 
 /* The lists that rules look values up in: datasets, IP reputation and digests of files. */
