@@ -7,32 +7,34 @@
 #include "tests/support/random.h"
 #include "tests/tls/builder.h"
 
-#define TCP(options) "alert tcp any any -> any any (" options ")\n"
-#define HTTP(options) "alert http any any -> any any (" options ")\n"
+#define TCP "alert tcp any any -> any any "
+#define HTTP "alert http any any -> any any "
 
+/* clang-format off */
 static const char rules[] =
     "alert ip any any -> any any (sid:1;)\n"
     "alert tls any any -> any any (sid:2;)\n"
     "alert tls any any -> any any (tls.sni; content:\"alpha\"; sid:3;)\n"
-    "drop tcp any any -> any any (content:\"omega\"; content:\"omega\"; distance:0; within:40; "
-    "sid:4;)\n" TCP("content:\"alpha\"; flowbits:set,a; flowint:n,+,1; sid:5;") TCP(
-        "content:\"gamma\"; flowbits:isset,a; flowint:n,>,1; sid:6;")
-        TCP("content:\"alpha\"; content:\"beta\"; distance:0; sid:7;") TCP("content:\"POST\"; "
-                                                                           "depth:4; sid:8;") TCP(
-            "content:\"beta\"; threshold:type threshold,track by_src,count 3,seconds 999; sid:9;")
-            HTTP("http.uri; content:\"alpha\"; sid:10;")
-                HTTP("http.uri; content:\"beta\"; flowbits:isset,a; sid:11;") HTTP(
-                    "http.method; content:\"POST\"; http.request_body; content:\"gamma\"; sid:12;")
-                    HTTP("content:\"gamma\"; http.header; content:\"beta\"; sid:13;")
-                        HTTP("content:\"POST\"; http.request_body; content:\"alpha\"; sid:14;")
-                            HTTP("file.data; content:\"alpha\"; content:\"gamma\"; sid:15;")
-                                HTTP("http.request_body; content:!\"beta\"; sid:16;")
-                                    HTTP("frame:http.stream; content:\"gamma\"; sid:17;");
+    "drop tcp any any -> any any "
+        "(content:\"omega\"; content:\"omega\"; distance:0; within:40; sid:4;)\n"
+    TCP "(content:\"alpha\"; flowbits:set,a; flowint:n,+,1; sid:5;)\n"
+    TCP "(content:\"gamma\"; flowbits:isset,a; flowint:n,>,1; sid:6;)\n"
+    TCP "(content:\"alpha\"; content:\"beta\"; distance:0; sid:7;)\n"
+    TCP "(content:\"POST\"; depth:4; sid:8;)\n"
+    TCP "(content:\"beta\"; threshold:type threshold,track by_src,count 3,seconds 999; sid:9;)\n"
+    HTTP "(http.uri; content:\"alpha\"; sid:10;)\n"
+    HTTP "(http.uri; content:\"beta\"; flowbits:isset,a; sid:11;)\n"
+    HTTP "(http.method; content:\"POST\"; http.request_body; content:\"gamma\"; sid:12;)\n"
+    HTTP "(content:\"gamma\"; http.header; content:\"beta\"; sid:13;)\n"
+    HTTP "(content:\"POST\"; http.request_body; content:\"alpha\"; sid:14;)\n"
+    HTTP "(file.data; content:\"alpha\"; content:\"gamma\"; sid:15;)\n"
+    HTTP "(http.request_body; content:!\"beta\"; sid:16;)\n"
+    HTTP "(frame:http.stream; content:\"gamma\"; sid:17;)\n";
+/* clang-format on */
 
-/* It never matches. It comes and goes, so the others change their places, and flows are reviewed.
- */
+/* It never matches. It comes and goes, so the others change places, and flows are reviewed. */
 static const char intruder[] =
-    HTTP("content:\"alpha\"; http.uri; content:\"never\"; flowbits:set,b; priority:1; sid:99;");
+    HTTP "(content:\"alpha\"; http.uri; content:\"never\"; flowbits:set,b; priority:1; sid:99;)\n";
 
 enum {
     CONVERSATIONS = 24,
