@@ -101,12 +101,6 @@ def memory(sensor: Sensor, kind: str = "VmRSS") -> int:
 def sensor_for(rig: Rig, options: argparse.Namespace, logs: Path, *rules: Path) -> Sensor:
     command = [options.nidsd.resolve(), *rig.arguments(options.capture), "-l", logs]
     command += ["--workers", str(options.workers), "--set", "flow-timeouts.tcp.closed=1"]
-    command += [
-        "--set",
-        "outputs.0.eve-log.enabled=yes",
-        "--set",
-        "outputs.0.eve-log.types.0=alert",
-    ]
     for path in rules:
         command += ["-S", path.resolve()]
     return Sensor(rig, [*command, *options.arguments], timeout=PATIENCE_SECONDS)
