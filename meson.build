@@ -39,6 +39,7 @@ core_deps = [
   dependency('libmagic'),
   dependency('libnghttp2'),
   dependency('libpcre2-8'),
+  dependency('luajit', include_type: 'system'),
   threads,
   zlib,
 ]

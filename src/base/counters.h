@@ -45,7 +45,8 @@
     X(STREAM_MIDSTREAM,  "stream_midstream",           "stream midstream") \
     X(STREAM_REASSEMBLY, "stream_reassembly",          "stream reassembly") \
     X(STREAM_URGENT,     "stream_urgent",              "stream urgent") \
-    X(APP_ERROR,         "applayer_error",             "applayer error")
+    X(APP_ERROR,         "applayer_error",             "applayer error") \
+    X(SCRIPT,            "script",                     "script")
 
 #define NIDSD_COUNTERS(X) \
     X(PACKETS,               "decoder.pkts",                  "Frames given to the worker") \
@@ -150,6 +151,9 @@
     X(PCRE_LIMIT,            "detect.pcre_limit",             "Regular expressions that gave up at pcre.match-limit") \
     X(STATE_MEMCAP,          "detect.state_memcap",           "Thresholds, bits and variables lost for want of memory") \
     X(DATASET_MEMCAP,        "detect.dataset_memcap",         "New values for which a dataset had no room") \
+    X(SCRIPT_CALLS,          "script.calls",                  "Calls of scripts") \
+    X(SCRIPT_FAULTS,         "script.faults",                 "Those that ended in an error, or at a limit") \
+    X(SCRIPT_SKIPPED,        "script.skipped",                "Calls left out because their handler keeps hitting a limit") \
     X(EXCEPTIONS,            "exception_policy.applied",      "Times that an exception policy other than ignore was applied") \
     X(ACCEPTED,              "ips.accepted",                  "Inline, frames that may pass") \
     X(BLOCKED,               "ips.blocked",                   "Inline, frames to drop in silence") \

@@ -42,4 +42,5 @@ struct nidsd_ruleset {
     struct nidsd_tags *tags;
     struct nidsd_expectations *expectations;
     struct nidsd_datasets *datasets;
+    struct nidsd_scripts *scripts;
 };

@@ -1,2 +1,5 @@
-program_sources += files('library.c', 'sandbox.c')
-program_deps += dependency('luajit', include_type: 'system')
+core_sources += files(
+  'bindings.c',
+  'library.c',
+  'sandbox.c',
+)

@@ -57,6 +57,11 @@ static struct nidsd_sandbox *sandbox_of(lua_State *lua)
     return sandbox;
 }
 
+void *nidsd_sandbox_user(lua_State *lua)
+{
+    return sandbox_of(lua)->config.user;
+}
+
 static void count_instructions(lua_State *lua, lua_Debug *where);
 
 /* Once over the limit, every instruction fails, so that pcall cannot keep a script alive. */

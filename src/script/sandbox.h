@@ -44,5 +44,7 @@ bool nidsd_sandbox_run(struct nidsd_sandbox *sandbox, const char *path, struct n
 bool nidsd_sandbox_call(struct nidsd_sandbox *sandbox, lua_CFunction function, void *user,
                         struct nidsd_error *err);
 
+/* The config's "user". */
+void *nidsd_sandbox_user(lua_State *lua);
 /* For a C function that does much work in one instruction. Raises an error at the limit. */
 void nidsd_sandbox_charge(lua_State *lua, double instructions);
