@@ -298,7 +298,8 @@ class Rig:
     ) -> list[str]:
         """What makes nidsd watch these interfaces, or forward between m0 and m1.
 
-        Of DPDK's drivers net_af_packet has several queues, and net_pcap counts its loss.
+        Of DPDK's drivers net_af_packet has several queues. net_pcap counts its loss, but its ring
+        holds only some tens of milliseconds, however few frames: a busy machine overflows it.
         """
         if back_end == "nfqueue":
             numbers = f"0:{self.queues - 1}" if self.queues > 1 else "0"

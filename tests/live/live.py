@@ -80,8 +80,6 @@ class LiveTest(ProgramTest):
 
     def start(self, rules, *args, settings=None, **where):
         """Starts the back end with one worker. The keywords are those of Rig.arguments()."""
-        # DPDK's net_af_packet has several queues, but joins fragments and rewrites 802.1ad tags.
-        where.setdefault("dpdk_driver", "net_pcap" if self.rig.queues == 1 else "net_af_packet")
         args = [*self.rig.arguments(self.back_end, **where), "--workers", "1", *args]
         self.start_with(rules, *args, settings=settings)
 

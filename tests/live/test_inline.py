@@ -103,14 +103,16 @@ class RejectPassive(Rejecting):
     inline = False
 
 
-def varied_frames():
+def varied_frames(back_end):
     """Of many sizes and flows, with and without tags. Every seventh has the needle."""
+    # DPDK's net_af_packet turns an 802.1ad tag into 802.1Q.
+    outer_tag = b"\x81\x00" if back_end == "dpdk" else b"\x88\xa8"
     frames = []
     for number in range(700):
         data = (b"needle" if number % 7 == 3 else b"straws") + number.to_bytes(2, "big")
         vlans = [(), (10,), (0xE000 | 20,), (30, 40), (0,)][number % 5]
         frame = datagram(data + bytes(12 + number * 2), number, f"10.1.0.{number % 50}", vlans)
-        frames.append(frame[:12] + b"\x88\xa8" + frame[14:] if number % 10 == 3 else frame)
+        frames.append(frame[:12] + outer_tag + frame[14:] if number % 10 == 3 else frame)
     return frames
 
 
@@ -143,7 +145,7 @@ class Crossing:
 @for_back_ends(*BACK_ENDS)
 class Forwarding(Crossing):
     def check(self, *args, arrange=list, divert=False):
-        frames = varied_frames()
+        frames = varied_frames(self.back_end)
         blocked = [frame for frame in frames if b"needle" in frame]
         allowed = [frame for frame in frames if b"needle" not in frame]
         self.build(divert=divert)
@@ -176,7 +178,7 @@ class Forwarding(Crossing):
 class Bridge(Crossing):
     def test_frames_of_any_protocol_cross_both_ways(self):
         frames = [datagram(b"")[:12] + b"\x88\xb5" + bytes(size) for size in (46, 1500)]
-        frames += varied_frames()[:20]
+        frames += varied_frames(self.back_end)[:20]
         self.build()
         client, server = self.tap("m0"), self.tap("m1")
         self.start(NEEDLE_RULE, inline=True)
@@ -216,7 +218,7 @@ class Evasion(Crossing):
         super().setUp()
         self.build()
         self.client, self.server = self.tap("m0"), self.tap("m1")
-        self.start(DROP_SECRET, inline=True)
+        self.start(DROP_SECRET, inline=True, dpdk_driver="net_pcap")  # it leaves fragments apart
         self.hosts = 0
 
     def cross(self, source, target, frames):

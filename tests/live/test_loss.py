@@ -56,7 +56,7 @@ class Loss(Flooding):
 
     def test_the_summary_the_stats_and_one_message_tell_of_it(self):
         self.build()
-        self.start(NEEDLE_RULE, settings=SMALL_RINGS)
+        self.start(NEEDLE_RULE, settings=SMALL_RINGS, dpdk_driver="net_pcap")
         sent = self.flood()
         stats = self.await_stats(sent)
         self.sensor.wait_for("losing packets")
@@ -75,7 +75,7 @@ class Loss(Flooding):
 
     def test_inline_only_what_was_inspected_crosses(self):
         self.build()
-        self.start(DROP_RULE, settings=SMALL_RINGS, inline=True)
+        self.start(DROP_RULE, settings=SMALL_RINGS, inline=True, dpdk_driver="net_pcap")
         sent = self.flood()
         result = self.finish()
         self.assert_exact(result, sent)

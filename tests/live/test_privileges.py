@@ -40,7 +40,7 @@ class Dropped:
     def test_a_back_end_keeps_only_what_it_needs_to_go_on_and_to_reopen_a_link(self):
         self.folder.chmod(0o755)
         self.build()
-        self.start(NEEDLE_RULE, "--user", "nobody")
+        self.start(NEEDLE_RULE, "--user", "nobody", dpdk_driver="net_pcap")
         self.assertEqual(capabilities_of(self), KEPT.get(self.back_end, NET_RAW))
         if self.back_end != "nfqueue":
             self.rig.sensor.ip("link delete m0")

@@ -82,7 +82,7 @@ class Replay(Comparing):
         sent = self.replay(capture)
         result = self.finish()
         self.assertEqual(sent, len(capture.frames))
-        joined = 2 * PAIRS if self.back_end == "dpdk" and queues > 1 else 0
+        joined = 2 * PAIRS if self.back_end == "dpdk" else 0  # net_af_packet joins fragments
         self.assert_all_seen(result, sent - joined)
         self.assert_same_alerts(result, capture)
         shares = [worker["counters"].get("decoder.pkts") for worker in result.summary["by_worker"]]
