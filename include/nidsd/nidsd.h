@@ -169,6 +169,7 @@ enum nidsd_event_type {
     NIDSD_EVENT_PACKET, /* a rule or a tag has a packet logged */
     NIDSD_EVENT_FILE,   /* a file in a transaction has ended */
     NIDSD_EVENT_STORE,  /* for nidsd's own file store; it cannot be subscribed to */
+    NIDSD_EVENT_ROW,    /* for nidsd's own Zeek logs; the same */
 };
 
 typedef void nidsd_event_callback(void *user, const struct nidsd_event *event);

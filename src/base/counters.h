@@ -140,6 +140,8 @@
     X(FILES_NOT_STORED,      "file.not_stored",               "Files that a rule chose too late, or for which the store had no room") \
     X(APP_FRAME_LIMIT,       "app_layer.frame_limit",         "Frames not inspected because too many were open") \
     X(SMB_FORGOTTEN,         "smb.forgotten",                 "Open files, shares, reads and interfaces forgotten because a flow had too many") \
+    X(ROWS_MEMCAP,           "rows.memcap",                   "Times that a row of a Zeek log lacked some of its state; raise rows.memcap") \
+    X(WEIRD_SAMPLED,         "rows.weird_suppressed",         "Anomalies left out of weird.log as repeats") \
     X(ALERTS,                "detect.alert",                  "Alerts") \
     X(ALERT_OVERFLOW,        "detect.alert_queue_overflow",   "Alerts beyond packet-alert-max") \
     X(ALERTS_SUPPRESSED,     "detect.alerts_suppressed",      "Matches hidden by noalert, a threshold or a suppression") \

@@ -72,6 +72,7 @@
     X(LOOK_BACK, "stream.reassembly.look-back", SIZE, "2048", "", "Earlier bytes in which a match that crosses two chunks may start") \
     X(URGENT_POLICY, "stream.reassembly.urgent.policy", CHOICE, "oob", "oob|inline|gap|drop", "What becomes of TCP's urgent byte") \
     X(APP_MEMCAP, "app-layer.memcap", SIZE, "1 GiB", "", "Memory for protocol parsers") \
+    X(ROWS_MEMCAP, "rows.memcap", SIZE, "256 MiB", "", "Memory for what Zeek's logs, and the scripts that read their rows, keep about open connections") \
     X(APP_ENABLED, NIDSD_APP_KEY("*.enabled"), CHOICE, "yes", "no|yes|detection-only", "Whether a protocol is recognised and parsed") \
     X(APP_DETECTION_PORTS, NIDSD_APP_KEY("*.detection-ports.dp"), TEXT, "", "", "The only ports on which a protocol such as DNS or Modbus is looked for; unset, any") \
     X(APP_DEPTH, NIDSD_APP_KEY("*.stream-depth"), SIZE, "0", "", "The reassembly depth for one protocol; 0 for all; unset, the protocol's page says") \

@@ -36,7 +36,7 @@ static struct nidsd_host_key key_of(const struct nidsd_rule *rule, const struct 
     if (limit->track <= NIDSD_TRACK_DESTINATION)
         key.addresses[0] = addresses[limit->track];
     else if (limit->track == NIDSD_TRACK_FLOW && match->flow)
-        key.addresses[0].words[0] = match->flow->id;
+        key.addresses[0].words[0] = nidsd_flow_id(match->flow);
     return key;
 }
 

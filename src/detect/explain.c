@@ -74,7 +74,7 @@ static struct nidsd_occasion occasion_of(const struct nidsd_match *match)
         .time_ns = match->packet->time_ns,
     };
     if (match->flow) {
-        occasion.flow_key = match->flow->id;
+        occasion.flow_key = nidsd_flow_id(match->flow);
     } else {
         struct nidsd_slice addresses = nidsd_slice_of(tuple->addresses, sizeof(tuple->addresses));
         occasion.flow_key = nidsd_hash_bytes(tuple->protocol, addresses) | 1ULL << 63;

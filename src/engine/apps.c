@@ -6,6 +6,16 @@ enum {
     MAX_UNRECOGNISED = 32 << 10
 };
 
+static void add_needs_of_rows(struct nidsd_worker *worker, enum nidsd_app_id app)
+{
+    const struct nidsd_row_needs *needs = &worker->rows.needs[app];
+    struct nidsd_wanted *wanted = &worker->parser.wanted;
+    wanted->rows = true;
+    wanted->log |= needs->log;
+    for (size_t side = 0; side < 2; side++)
+        wanted->fields[side] |= needs->fields[side];
+}
+
 struct nidsd_parser *nidsd_worker_parser(struct nidsd_worker *worker, struct nidsd_flow *flow)
 {
     if (!flow->app)
@@ -20,15 +30,25 @@ struct nidsd_parser *nidsd_worker_parser(struct nidsd_worker *worker, struct nid
     parser->wanted.files = worker->file_needs[flow->app_id];
     if (worker->logs_anomalies)
         parser->wanted.events[0] = parser->wanted.events[1] = UINT64_MAX;
+    if (worker->rows.listeners[flow->app_id])
+        add_needs_of_rows(worker, flow->app_id);
     return parser;
+}
+
+static void end_parser(struct nidsd_worker *worker, struct nidsd_flow *flow, bool hands_over)
+{
+    struct nidsd_parser *parser = nidsd_worker_parser(worker, flow);
+    if (!parser)
+        return;
+    if (parser->wanted.rows)
+        nidsd_rows_end_parser(&worker->rows, flow, parser, hands_over);
+    nidsd_app_free(parser, flow->app);
+    flow->app = NULL;
 }
 
 void nidsd_worker_free_app(struct nidsd_worker *worker, struct nidsd_flow *flow)
 {
-    if (!flow->app)
-        return;
-    nidsd_app_free(nidsd_worker_parser(worker, flow), flow->app);
-    flow->app = NULL;
+    end_parser(worker, flow, false);
 }
 
 /* While it parses, a protocol sees only the fields that this flow's rules want. */
@@ -39,6 +59,8 @@ static struct nidsd_parser *begin_call(struct nidsd_worker *worker, struct nidsd
     bool passed = flow->flags & NIDSD_FLOW_PASSED;
     for (size_t side = 0; side < 2; side++)
         parser->wanted.fields[side] = passed ? 0 : flow->app->wanted_fields[side];
+    if (parser->wanted.rows)
+        add_needs_of_rows(worker, flow->app_id);
     parser->wanted.frames = passed ? 0 : parser->wanted.frames;
     parser->direction = direction;
     parser->offset = offset;
@@ -271,7 +293,7 @@ static void hand_over(struct nidsd_worker *worker, struct nidsd_inspection *insp
     }
     inspection->parser = nidsd_worker_parser(worker, flow);
     nidsd_report_transactions(worker, inspection, true);
-    nidsd_worker_free_app(worker, flow);
+    end_parser(worker, flow, true);
     flow->earlier_app_id = flow->app_id;
     flow->app_id = NIDSD_APP_UNKNOWN;
     if (heir && is_parsed(worker, flow, heir))

@@ -93,7 +93,7 @@ uint64_t nidsd_event_number(const struct nidsd_event *event, enum nidsd_number w
     case NIDSD_NUMBER_FRAME:
         return event->packet && event->packet->frame ? event->packet->frame->number : 0;
     case NIDSD_NUMBER_FLOW_ID:
-        return flow ? flow->id : 0;
+        return flow ? nidsd_flow_id(flow) : 0;
     case NIDSD_NUMBER_PACKETS_TO_SERVER:
         return flow ? flow->packets[NIDSD_TO_SERVER] : 0;
     case NIDSD_NUMBER_PACKETS_TO_CLIENT:

@@ -3,6 +3,7 @@
 
 #include "proto/file.h"
 #include "proto/frame.h"
+#include "rows/row.h"
 #include "ruleset/rule_info.h"
 
 enum nidsd_anomaly_layer {
@@ -64,7 +65,8 @@ struct nidsd_event {
             unsigned workers;
         } logged;
         enum nidsd_flow_end flow_end;
-        struct nidsd_file *file; /* to store: its extras have the state and the next bytes */
+        const struct nidsd_row *row; /* the event has no packet */
+        struct nidsd_file *file;     /* to store: its extras have the state and the next bytes */
     };
 };
 
@@ -92,6 +94,15 @@ struct nidsd_file_wishes {
 /* Before the first frame. */
 bool nidsd_worker_wish_for_files(struct nidsd_worker *worker,
                                  const struct nidsd_file_wishes *wishes, struct nidsd_error *err);
+
+/*
+ * Before the first frame: adds to the kinds that come as NIDSD_EVENT_ROW. Both arguments are as in
+ * struct nidsd_row_wishes.
+ */
+void nidsd_worker_wish_for_rows(struct nidsd_worker *worker, uint32_t kinds, unsigned digests);
+/* Has EVE's records carry their flow's uid. */
+void nidsd_worker_wish_for_uids(struct nidsd_worker *worker);
+bool nidsd_worker_shows_uids(const struct nidsd_worker *worker);
 
 /* In the order of the choices of pcap-log's "conditional". */
 enum nidsd_recorded {

@@ -26,12 +26,18 @@ bool nidsd_worker_needs_file_types(const struct nidsd_worker *worker, const stru
     return false;
 }
 
+void nidsd_worker_note_file_needs(struct nidsd_worker *worker)
+{
+    for (size_t app = 0; app < NIDSD_APP_COUNT; app++)
+        worker->file_needs[app] = needs_of(&worker->file_wishes, worker->ruleset->plan, app) |
+                                  worker->rows.needs[app].files;
+}
+
 bool nidsd_worker_prepare_files(struct nidsd_worker *worker, struct nidsd_error *err)
 {
     const struct nidsd_file_wishes *wishes = &worker->file_wishes;
     const struct nidsd_plan *plan = worker->ruleset->plan;
-    for (size_t app = 0; app < NIDSD_APP_COUNT; app++)
-        worker->file_needs[app] = needs_of(wishes, plan, app);
+    nidsd_worker_note_file_needs(worker);
     worker->parser.file_hold = wishes->hold;
     worker->tracker.stored_depth = wishes->depth;
     if (!worker->parser.file_types && nidsd_worker_needs_file_types(worker, plan)) {
@@ -107,6 +113,8 @@ void nidsd_report_files(struct nidsd_worker *worker, const struct nidsd_inspecti
                 store(worker, inspection, tx, file, ended);
             if (ended && worker->logs_files)
                 emit_file(worker, inspection, NIDSD_EVENT_FILE, tx, file);
+            if (ended && inspection->parser->wanted.rows)
+                nidsd_rows_file(&worker->rows, inspection->flow, inspection->parser, tx, file, i);
             *reported += ended;
         }
     }

@@ -189,6 +189,8 @@ void nidsd_worker_end_flow(struct nidsd_worker *worker, struct nidsd_flow *flow,
     nidsd_survey_ended_flow(&worker->survey, flow, reason);
     if (worker->logs_flows)
         nidsd_report_flow(worker, flow, reason);
+    if (worker->rows.follows_flows || flow->has_annex)
+        nidsd_rows_end_flow(&worker->rows, flow);
     if (worker->recorder)
         nidsd_recorder_end_flow(worker->recorder, flow);
     nidsd_tcp_free(&worker->tracker, flow);
@@ -294,6 +296,8 @@ static struct nidsd_flow *find_flow(struct nidsd_worker *worker, struct nidsd_pa
         nidsd_flow_reverse(flow);
     else
         *direction = NIDSD_TO_SERVER;
+    if (flow && worker->rows.follows_flows)
+        nidsd_rows_start_flow(&worker->rows, flow);
     return flow;
 }
 
@@ -444,6 +448,8 @@ static void take_in_flow(struct nidsd_worker *worker, struct nidsd_inspection *i
     struct nidsd_packet *packet = inspection->packet;
     uint64_t previous_ns = flow->last_ns;
     count_packet(flow, packet, inspection->direction);
+    if (worker->rows.follows_flows)
+        nidsd_rows_packet(&worker->rows, flow, packet, inspection->direction);
     if ((flow->flags & NIDSD_FLOW_DECIDED) && nidsd_worker_follow_flow(worker, inspection)) {
         if (worker->detector->explainer) {
             inspection->established = flow->state != NIDSD_FLOW_NEW;

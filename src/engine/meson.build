@@ -11,6 +11,7 @@ core_sources += files(
   'recorder/recorder.c',
   'reject.c',
   'report.c',
+  'rows.c',
   'ruleset.c',
   'squeeze.c',
   'survey.c',

@@ -136,9 +136,11 @@ void nidsd_report_transactions(struct nidsd_worker *worker,
         if (worker->logs_anomalies)
             report_tx_anomalies(worker, inspection, tx);
         bool done = no_more || has_reached(tx, parser->protocol->done_stage, inspects);
-        if (tx->files && (worker->logs_files || worker->file_wishes.stores))
+        if (parser->wanted.rows)
+            nidsd_rows_progress(&worker->rows, inspection->flow, parser, tx);
+        if (tx->files && (worker->logs_files || worker->file_wishes.stores || parser->wanted.rows))
             nidsd_report_files(worker, inspection, tx, done);
-        if (parser->wanted.log && !tx->logged && !tx->hidden &&
+        if (worker->logs_app[flow->app_id] && !tx->logged && !tx->hidden &&
             (done ||
              (!tx->logs_late && has_reached(tx, parser->protocol->log_stage, rules_first)))) {
             struct nidsd_event event =
@@ -146,6 +148,9 @@ void nidsd_report_transactions(struct nidsd_worker *worker,
             tx->logged = true;
             nidsd_emit(worker, &event);
         }
+        if (parser->wanted.rows && (done || (!tx->heard && !tx->logs_late &&
+                                             has_reached(tx, parser->protocol->log_stage, false))))
+            nidsd_rows_transaction(&worker->rows, inspection->flow, parser, tx, done);
         if (done)
             nidsd_app_free_tx(parser, before);
         else

@@ -21,11 +21,11 @@ bool nidsd_home_net_init(struct nidsd_home_net *home, const struct nidsd_rules *
     *home = (struct nidsd_home_net){ 0 };
     for (size_t i = 0; i < nidsd_rules_count(rules); i++)
         home->rules += names_home(nidsd_rules_at(rules, i));
-    if (home->rules == 0)
-        return true;
     if (!nidsd_ranges_parse(&home->ranges, NIDSD_RANGE_ADDRESSES, nidsd_slice_text("$HOME_NET"),
-                            rules->settings, err))
-        return false;
+                            rules->settings, err)) {
+        home->ranges = (struct nidsd_ranges){ 0 };
+        return home->rules == 0;
+    }
     home->has_ipv6 = nidsd_ranges_have_ipv6(&home->ranges);
     return true;
 }

@@ -12,7 +12,7 @@ enum {
 };
 
 struct nidsd_home_net {
-    struct nidsd_ranges ranges; /* empty if no rule depends on it */
+    struct nidsd_ranges ranges; /* empty if it is malformed and no rule depends on it */
     size_t rules;               /* those that do */
     bool has_ipv6;
 };

@@ -50,6 +50,8 @@ void nidsd_worker_bind(struct nidsd_worker *worker, const struct nidsd_ruleset *
     worker->tracker.guards = worker->enforces && ruleset->rules.blocks_content &&
                              nidsd_setting(settings, NIDSD_SETTING_DROP_INVALID) != NIDSD_NO;
     worker->survey.home = &ruleset->home;
+    worker->rows.home = &ruleset->home.ranges;
+    worker->rows.settings = settings;
     worker->parser.settings = settings;
     worker->flows.settings = settings;
     nidsd_defrag_renew(worker->defrag, &ruleset->policies, worker->tracker.guards);
@@ -69,6 +71,9 @@ static bool set_up_stages(struct nidsd_worker *worker, unsigned workers)
     worker->peers = workers;
     nidsd_copies_init(&worker->copies, settings, ruleset->hash_seed, &worker->flows.pool);
     worker->survey.counters = worker->counters;
+    worker->rows.counters = worker->counters;
+    worker->rows.scratch = &worker->scratch;
+    worker->rows.pool.limit = nidsd_setting(settings, NIDSD_SETTING_ROWS_MEMCAP) / workers;
     worker->parser = (struct nidsd_parser){
         .pool = &worker->app_pool,
         .scratch = &worker->scratch,
@@ -151,6 +156,15 @@ const struct nidsd_survey *nidsd_worker_survey(const struct nidsd_worker *worker
     return &worker->survey;
 }
 
+static void tick_rows(struct nidsd_worker *worker, bool last)
+{
+    if (!worker->rows.follows_flows)
+        return;
+    worker->rows.time_ns = worker->time_ns;
+    nidsd_rows_tick(&worker->rows, last);
+    nidsd_arena_reset(&worker->scratch);
+}
+
 void nidsd_worker_tick(struct nidsd_worker *worker, uint64_t time_ns)
 {
     worker->time_ns = time_ns;
@@ -163,6 +177,7 @@ void nidsd_worker_tick(struct nidsd_worker *worker, uint64_t time_ns)
         nidsd_worker_end_flow(worker, flow, NIDSD_FLOW_END_TIMEOUT);
         nidsd_arena_reset(&worker->scratch);
     }
+    tick_rows(worker, false);
 }
 
 static void take_levels(struct nidsd_worker *worker, struct nidsd_packet *packet,
@@ -294,6 +309,7 @@ void nidsd_worker_flush(struct nidsd_worker *worker)
             nidsd_arena_reset(&worker->scratch);
         }
     }
+    tick_rows(worker, true);
 }
 
 void nidsd_worker_free(struct nidsd_worker *worker)
@@ -301,7 +317,10 @@ void nidsd_worker_free(struct nidsd_worker *worker)
     if (!worker)
         return;
     worker->callback = NULL;
+    for (size_t reader = 0; reader < NIDSD_ROW_READER_COUNT; reader++)
+        nidsd_rows_wish(&worker->rows, reader, &(struct nidsd_row_wishes){ 0 });
     nidsd_worker_flush(worker);
+    nidsd_rows_release(&worker->rows);
     nidsd_recorder_free(worker->recorder);
     nidsd_detector_free(worker->detector);
     if (worker->defrag)

@@ -8,6 +8,7 @@
 #include "flow/copies.h"
 #include "flow/defrag/defrag.h"
 #include "flow/table.h"
+#include "rows/rows.h"
 
 enum nidsd_app_counter {
     NIDSD_APP_FLOWS,
@@ -32,6 +33,7 @@ struct nidsd_worker {
     bool bypass_past_depth;
     bool enforces;
     bool sniffs;
+    bool shows_uids;
     bool keeps_parsed;               /* see nidsd_worker_wish_for_segments() */
     bool keeps_more;                 /* than the readers of a stream want: for that, or inline */
     struct nidsd_recorder *recorder; /* or NULL */
@@ -53,8 +55,9 @@ struct nidsd_worker {
     struct nidsd_parser parser;
     void *locals[NIDSD_APP_COUNT];
     struct nidsd_file_wishes file_wishes;
-    uint8_t file_needs[NIDSD_APP_COUNT]; /* of rules and outputs together */
+    uint8_t file_needs[NIDSD_APP_COUNT]; /* of rules, outputs and rows together */
     struct nidsd_detector *detector;
+    struct nidsd_rows rows;
 
     uint64_t counters[NIDSD_COUNTER_COUNT];
     uint64_t skipped[NIDSD_SKIP_COUNT];
@@ -187,9 +190,16 @@ bool nidsd_worker_needs_file_types(const struct nidsd_worker *worker,
                                    const struct nidsd_plan *plan);
 /* Works out what the rules and the outputs need of files. */
 bool nidsd_worker_prepare_files(struct nidsd_worker *worker, struct nidsd_error *err);
+void nidsd_worker_note_file_needs(struct nidsd_worker *worker);
 /* "done" if the transaction is about to be freed. */
 void nidsd_report_files(struct nidsd_worker *worker, const struct nidsd_inspection *inspection,
                         struct nidsd_tx *tx, bool done);
+
+/* rows.c */
+
+/* Replaces that reader's wishes. On the worker's thread, between packets; it cannot fail. */
+void nidsd_worker_want_rows(struct nidsd_worker *worker, enum nidsd_row_reader reader,
+                            const struct nidsd_row_wishes *wishes);
 
 /* report.c: events. */
 

@@ -124,7 +124,7 @@ bool nidsd_expectation_add(struct nidsd_expectations *table, const struct nidsd_
     *entry = (struct entry){
         .key = key,
         .until_ns = deadline(parent),
-        .parent_id = parent->id,
+        .parent_id = nidsd_flow_id(parent),
         .app_id = app_id,
     };
     publish(table, bucket);
@@ -139,7 +139,7 @@ void nidsd_expectation_leave_note(struct nidsd_expectations *table, const struct
     size_t bucket = bucket_of(table, &key);
     pthread_mutex_lock(&table->lock);
     struct entry *entry = find(table, bucket, &key);
-    if (entry && entry->parent_id == parent->id) {
+    if (entry && entry->parent_id == nidsd_flow_id(parent)) {
         entry->note_length = nidsd_min(note.length, NIDSD_MAX_NOTE);
         memcpy(table->notes[entry - table->entries], nidsd_slice_chars(note), entry->note_length);
         entry->until_ns = deadline(parent);
@@ -175,7 +175,7 @@ static uint8_t claim_at(struct nidsd_expectations *table, const struct nidsd_flo
     uint8_t app_id = 0;
     if (!entry->claimed) {
         entry->claimed = true;
-        entry->child_id = flow->id;
+        entry->child_id = nidsd_flow_id(flow);
         *parent_id = entry->parent_id;
         app_id = entry->app_id;
     }
@@ -198,7 +198,7 @@ size_t nidsd_expectation_take_note(struct nidsd_expectations *table, const struc
         struct entry *entry = lock_entry(table, flow, listener);
         if (!entry)
             continue;
-        if (entry->claimed && entry->child_id == flow->id && entry->note_length) {
+        if (entry->claimed && entry->child_id == nidsd_flow_id(flow) && entry->note_length) {
             size_t index = entry - table->entries;
             length = entry->note_length;
             memcpy(note, table->notes[index], length);

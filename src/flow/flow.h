@@ -59,6 +59,12 @@ struct nidsd_variable {
     uint8_t text[];
 };
 
+/* The head of what src/rows keeps about a flow. Its pointer takes the place of the flow's id. */
+struct nidsd_flow_annex {
+    uint64_t flow_id;
+    bool turned; /* the flow has been turned round an odd number of times since */
+};
+
 struct nidsd_flow {
     struct nidsd_tuple tuple; /* client, then server; for ICMP and ESP the ports tell flows apart */
     uint16_t vlans[NIDSD_MAX_VLANS];
@@ -70,6 +76,7 @@ struct nidsd_flow {
     uint8_t ip_rules_done : 2; /* a bit for each direction */
     uint8_t app_decided : 2;   /* a bit for each direction that rules have yet to see since */
     bool expects_tls : 1;      /* after the latest hand-over */
+    bool has_annex : 1;
     uint32_t hash;
     /* Digests of its latest packets: see copies.c. */
     union {
@@ -87,7 +94,10 @@ struct nidsd_flow {
     uint64_t variable_filter; /* nidsd_variable_bit() of each */
 
     uint64_t first_ns;
-    uint64_t id; /* within 51 bits, and the same on every run */
+    union {
+        uint64_t own_id; /* see nidsd_flow_id() */
+        struct nidsd_flow_annex *annex;
+    };
     struct nidsd_flow *timer_next;
     struct nidsd_flow **timer_link;
     uint32_t generation; /* of the rule set that its rule state is for */
@@ -108,6 +118,12 @@ struct nidsd_flow {
 
 _Static_assert(sizeof(struct nidsd_flow) <= (size_t)3 * NIDSD_CACHE_LINE,
                "a flow takes three lines");
+
+/* Within 51 bits, and the same on every run. */
+static inline uint64_t nidsd_flow_id(const struct nidsd_flow *flow)
+{
+    return flow->has_annex ? flow->annex->flow_id : flow->own_id;
+}
 
 enum {
     NIDSD_LAG_BITS = 4,

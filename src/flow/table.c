@@ -426,7 +426,7 @@ struct nidsd_flow *nidsd_flow_add(struct nidsd_flow_table *table, const struct n
         .last_ns = packet->time_ns,
     };
     memcpy(flow->vlans, packet->vlans, sizeof(flow->vlans));
-    flow->id = id_of(flow);
+    flow->own_id = id_of(flow);
     *slot = (struct nidsd_flow_slot){ flow, key->hash };
     table->count++;
     schedule(table, flow);
@@ -475,4 +475,6 @@ void nidsd_flow_reverse(struct nidsd_flow *flow)
     flow->ip_rules_done = swap_bits(old.ip_rules_done);
     flow->app_decided = swap_bits(old.app_decided);
     flow->rule_class = 0;
+    if (flow->has_annex)
+        flow->annex->turned = !flow->annex->turned;
 }

@@ -36,8 +36,10 @@ struct nidsd_tx {
     struct nidsd_bytes rules[2]; /* those that have fired, and those that wait for a stage */
     uint8_t next_stage[2];       /* the first whose fields have not been inspected */
     uint8_t to_store;            /* a bit for a direction whose files are all to be stored */
+    bool heard;                  /* by the makers of rows */
     bool logged;
     bool hidden; /* a rule keeps it out of the logs; a parser may pass that on to its answer */
+    uint64_t started_ns; /* set only while rows are made of it */
 };
 
 /* What the protocol keeps about a flow, and the flow's open transactions, oldest first. */
@@ -75,6 +77,7 @@ struct nidsd_wanted {
     bool rules;       /* some rule names the protocol, or tests its transactions */
     bool event_rules; /* some rule tests one of its events */
     bool log;         /* transactions are logged; alerts show theirs in any case */
+    bool rows;        /* rows of Zeek's logs are made of them */
 };
 
 /* One call into a protocol. */

@@ -209,6 +209,7 @@ static void *eve_open(const struct nidsd_section *section, const struct nidsd_ru
         nidsd_error_memory(err);
         return NULL;
     }
+    eve->worker = worker;
     if (!read_common(eve, section, err) || !read_types(eve, section, ruleset, err) ||
         !subscribe(eve, worker, err)) {
         eve_close(eve);
@@ -231,6 +232,7 @@ static bool eve_write(void *instance, const struct nidsd_event *event, struct ni
         return eve->files && nidsd_eve_file(eve, event, out);
     case NIDSD_EVENT_PACKET:
     case NIDSD_EVENT_STORE:
+    case NIDSD_EVENT_ROW:
         return false;
     case NIDSD_EVENT_DROP:
         return eve->drops.enabled && nidsd_eve_drop(eve, event, out);

@@ -43,6 +43,7 @@ struct nidsd_eve_transactions {
 
 /* One worker's instance of one "eve-log" output. */
 struct nidsd_eve {
+    const struct nidsd_worker *worker;
     bool ethernet;
     bool variables;
     struct nidsd_community_id *community_id; /* or NULL */
@@ -120,7 +121,8 @@ void nidsd_eve_footer(const struct nidsd_eve *eve, struct nidsd_json *json);
 void nidsd_eve_addresses(const struct nidsd_eve_ends *ends, struct nidsd_json *json);
 void nidsd_eve_protocol(uint8_t protocol, struct nidsd_json *json);
 void nidsd_eve_vlans(const uint16_t *vlans, size_t count, struct nidsd_json *json);
-void nidsd_eve_flow_ids(const struct nidsd_flow *flow, struct nidsd_json *json);
+void nidsd_eve_flow_ids(const struct nidsd_eve *eve, const struct nidsd_flow *flow,
+                        struct nidsd_json *json);
 void nidsd_eve_community_id(struct nidsd_eve *eve, const struct nidsd_flow *flow,
                             struct nidsd_json *json);
 /* The "tunnel" object, if other packets carried this one. */

@@ -154,7 +154,7 @@ bool nidsd_eve_flow(struct nidsd_eve *eve, const struct nidsd_event *event, stru
     const struct nidsd_flow *flow = event->flow;
     nidsd_json_object(json, NULL);
     nidsd_eve_time(eve, "timestamp", event->time_ns, json);
-    nidsd_eve_flow_ids(flow, json);
+    nidsd_eve_flow_ids(eve, flow, json);
     nidsd_eve_interface(eve, flow->interface, json);
     nidsd_eve_word(json, "event_type", "flow");
     write_identity(flow, json);

@@ -5,6 +5,7 @@
 #include "output/community_id.h"
 #include "output/eve/eve.h"
 #include "output/names.h"
+#include "rows/uid.h"
 
 enum {
     MAC_LENGTH = 6
@@ -85,11 +86,16 @@ void nidsd_eve_community_id(struct nidsd_eve *eve, const struct nidsd_flow *flow
         nidsd_eve_plain(json, "community_id", text, sizeof(text));
 }
 
-void nidsd_eve_flow_ids(const struct nidsd_flow *flow, struct nidsd_json *json)
+void nidsd_eve_flow_ids(const struct nidsd_eve *eve, const struct nidsd_flow *flow,
+                        struct nidsd_json *json)
 {
-    nidsd_json_number(json, "flow_id", flow->id);
+    nidsd_json_number(json, "flow_id", nidsd_flow_id(flow));
     if (flow->tcp && flow->tcp->has_parent)
         nidsd_json_number(json, "parent_id", flow->tcp->parent_id);
+    if (nidsd_worker_shows_uids(eve->worker)) {
+        struct nidsd_uid uid = nidsd_flow_uid(flow);
+        nidsd_eve_plain(json, "uid", uid.text, sizeof(uid.text));
+    }
 }
 
 /* Whether the packet is a frame as it was captured. */
@@ -147,7 +153,7 @@ void nidsd_eve_header(struct nidsd_eve *eve, const struct nidsd_event *event, co
     nidsd_json_object(json, NULL);
     nidsd_eve_time(eve, "timestamp", event->time_ns, json);
     if (event->flow)
-        nidsd_eve_flow_ids(event->flow, json);
+        nidsd_eve_flow_ids(eve, event->flow, json);
     if (packet->frame)
         nidsd_eve_interface(eve, packet->frame->interface, json);
     else if (event->flow)

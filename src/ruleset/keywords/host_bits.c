@@ -38,7 +38,8 @@ static struct nidsd_host_key key_of(const struct host_bit *bit, const struct nid
         return nidsd_host_pair_key(addresses, ~bit->name_hash);
     struct nidsd_host_key key = { .owner = bit->name_hash };
     if (bit->holder == TRANSACTION)
-        key.addresses[1] = (struct nidsd_address){ .words = { match->flow->id, match->tx->id } };
+        key.addresses[1] =
+            (struct nidsd_address){ .words = { nidsd_flow_id(match->flow), match->tx->id } };
     else
         key.addresses[0] = addresses[bit->holder];
     return key;

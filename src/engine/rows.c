@@ -1,0 +1,43 @@
+/* Who wants the worker's rows, and their way to the outputs. */
+#include "engine/worker.h"
+
+static void emit_row(void *user, const struct nidsd_row *row)
+{
+    const struct nidsd_worker *worker = user;
+    nidsd_emit(worker, &(struct nidsd_event){
+                           .type = NIDSD_EVENT_ROW,
+                           .time_ns = worker->time_ns,
+                           .ruleset = worker->ruleset,
+                           .flow = row->flow,
+                           .row = row,
+                       });
+}
+
+void nidsd_worker_want_rows(struct nidsd_worker *worker, enum nidsd_row_reader reader,
+                            const struct nidsd_row_wishes *wishes)
+{
+    nidsd_rows_wish(&worker->rows, reader, wishes);
+    nidsd_worker_note_file_needs(worker);
+}
+
+void nidsd_worker_wish_for_rows(struct nidsd_worker *worker, uint32_t kinds, unsigned digests)
+{
+    const struct nidsd_row_wishes *earlier = &worker->rows.readers[NIDSD_ROWS_FOR_OUTPUTS];
+    struct nidsd_row_wishes wishes = {
+        .kinds = earlier->kinds | kinds,
+        .digests = earlier->digests | digests,
+        .sink = emit_row,
+        .user = worker,
+    };
+    nidsd_worker_want_rows(worker, NIDSD_ROWS_FOR_OUTPUTS, &wishes);
+}
+
+void nidsd_worker_wish_for_uids(struct nidsd_worker *worker)
+{
+    worker->shows_uids = true;
+}
+
+bool nidsd_worker_shows_uids(const struct nidsd_worker *worker)
+{
+    return worker->shows_uids;
+}

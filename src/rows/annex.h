@@ -1,0 +1,38 @@
+/* What rows keep about a flow. Only the core of src/rows reads it; makers use maker.h. */
+#pragma once
+
+#include "rows/kind_table.h"
+#include "rows/uid.h"
+
+struct nidsd_maker_state {
+    struct nidsd_maker_state *next;
+    enum nidsd_row_id id;
+    uint64_t own[];
+};
+
+struct nidsd_annex {
+    struct nidsd_flow_annex base;
+    struct nidsd_maker_state *states;
+    uint64_t data_ns[2];  /* of the latest payload from each end */
+    struct nidsd_uid uid; /* zeros until it is first asked for */
+    uint8_t originator;   /* an end */
+};
+
+static inline struct nidsd_annex *nidsd_annex_of(const struct nidsd_flow *flow)
+{
+    return flow->has_annex ? (struct nidsd_annex *)flow->annex : NULL;
+}
+
+/* An "end" is 0 for the flow's first client, even after the flow is turned round. Also the inverse.
+ */
+static inline unsigned nidsd_annex_end(const struct nidsd_annex *annex, unsigned side)
+{
+    return side ^ annex->base.turned;
+}
+
+struct nidsd_rows;
+
+/* Gives the flow one if it has none. NULL, and counted, at rows.memcap. */
+struct nidsd_annex *nidsd_annex_need(struct nidsd_rows *rows, struct nidsd_flow *flow);
+/* The makers' states must be gone. */
+void nidsd_annex_free(struct nidsd_rows *rows, struct nidsd_flow *flow);

@@ -1,0 +1,7 @@
+#include "rows/maker.h"
+
+static const struct nidsd_column columns[] = { NIDSD_COMMON_COLUMNS };
+
+const struct nidsd_row_maker nidsd_maker_ftp = {
+    .kind = { NIDSD_ROW_FTP, "ftp", columns, NIDSD_COUNT_OF(columns) },
+};

@@ -1,0 +1,181 @@
+/* Passes what the engine finds to the makers that are wanted, and their rows to the readers. */
+#include <stdlib.h>
+
+#include "rows/annex.h"
+#include "rows/maker.h"
+
+static const uint32_t not_from_traffic = 1U << NIDSD_ROW_NOTICE | 1U << NIDSD_ROW_CUSTOM;
+
+_Static_assert(NIDSD_ROW_CUSTOM < 32 && NIDSD_APP_COUNT <= 32, "each has a bit in a uint32_t");
+
+void nidsd_rows_emit_to(struct nidsd_rows *rows, enum nidsd_row_reader reader,
+                        const struct nidsd_row *row)
+{
+    if (nidsd_rows_reader_wants(rows, reader, row->kind->id))
+        rows->readers[reader].sink(rows->readers[reader].user, row);
+}
+
+void nidsd_rows_emit(struct nidsd_rows *rows, const struct nidsd_row *row)
+{
+    for (size_t reader = 0; reader < NIDSD_ROW_READER_COUNT; reader++)
+        nidsd_rows_emit_to(rows, reader, row);
+}
+
+static bool has_local(struct nidsd_rows *rows, enum nidsd_row_id id)
+{
+    size_t size = nidsd_makers[id]->local_size;
+    if (size && !rows->locals[id])
+        rows->locals[id] = calloc(1, size);
+    return !size || rows->locals[id];
+}
+
+static void enlist(struct nidsd_rows *rows, const struct nidsd_row_maker *maker)
+{
+    for (uint64_t protocols = maker->protocols; protocols;) {
+        unsigned app = nidsd_bit_pop(&protocols);
+        rows->listeners[app] |= 1U << maker->kind.id;
+        if (maker->needs)
+            maker->needs(rows, app, &rows->needs[app]);
+    }
+}
+
+void nidsd_rows_wish(struct nidsd_rows *rows, enum nidsd_row_reader reader,
+                     const struct nidsd_row_wishes *wishes)
+{
+    rows->readers[reader] = *wishes;
+    rows->kinds = 0;
+    for (size_t i = 0; i < NIDSD_ROW_READER_COUNT; i++)
+        rows->kinds |= rows->readers[i].kinds;
+    memset(rows->listeners, 0, sizeof(rows->listeners));
+    memset(rows->needs, 0, sizeof(rows->needs));
+    for (size_t id = 0; id < NIDSD_ROW_COUNT; id++) {
+        if (!nidsd_rows_want(rows, id))
+            continue;
+        if (has_local(rows, id)) {
+            enlist(rows, nidsd_makers[id]);
+        } else {
+            rows->kinds &= ~(1U << id);
+            rows->counters[NIDSD_COUNTER_ROWS_MEMCAP]++;
+        }
+    }
+    rows->follows_flows = rows->kinds & ~not_from_traffic;
+}
+
+void nidsd_making_init(struct nidsd_making *making, struct nidsd_rows *rows, enum nidsd_row_id id,
+                       struct nidsd_flow *flow, struct nidsd_parser *parser)
+{
+    making->rows = rows;
+    making->maker = nidsd_makers[id];
+    making->flow = flow;
+    making->parser = parser;
+    making->time_ns = flow ? flow->last_ns : rows->time_ns;
+    making->local = rows->locals[id];
+}
+
+void nidsd_rows_release(struct nidsd_rows *rows)
+{
+    for (size_t id = 0; id < NIDSD_ROW_COUNT; id++) {
+        struct nidsd_making making;
+        nidsd_making_init(&making, rows, id, NULL, NULL);
+        if (making.local && making.maker->release)
+            making.maker->release(&making);
+        free(making.local);
+    }
+    nidsd_pool_drain(&rows->pool);
+}
+
+void nidsd_rows_start_flow(struct nidsd_rows *rows, struct nidsd_flow *flow)
+{
+    nidsd_annex_need(rows, flow);
+}
+
+void nidsd_rows_packet(struct nidsd_rows *rows, struct nidsd_flow *flow,
+                       const struct nidsd_packet *packet, enum nidsd_direction direction)
+{
+    struct nidsd_annex *annex = nidsd_annex_of(flow);
+    if (packet->flags & NIDSD_PACKET_ICMP_ERROR)
+        return;
+    if (annex && packet->payload.length)
+        annex->data_ns[nidsd_annex_end(annex, direction)] = packet->time_ns;
+    for (uint64_t ids = rows->listeners[flow->app_id]; ids;) {
+        unsigned id = nidsd_bit_pop(&ids);
+        if (!nidsd_makers[id]->packet)
+            continue;
+        struct nidsd_making making;
+        nidsd_making_init(&making, rows, id, flow, NULL);
+        making.maker->packet(&making, packet, direction);
+    }
+}
+
+void nidsd_rows_end_flow(struct nidsd_rows *rows, struct nidsd_flow *flow)
+{
+    const struct nidsd_annex *annex = nidsd_annex_of(flow);
+    while (annex && annex->states) {
+        struct nidsd_making making;
+        nidsd_making_init(&making, rows, annex->states->id, flow, NULL);
+        if (making.maker->flow_end)
+            making.maker->flow_end(&making, annex->states->own);
+        nidsd_making_drop_state(&making);
+    }
+    nidsd_annex_free(rows, flow);
+}
+
+void nidsd_rows_progress(struct nidsd_rows *rows, struct nidsd_flow *flow,
+                         struct nidsd_parser *parser, struct nidsd_tx *tx)
+{
+    for (uint64_t ids = rows->listeners[flow->app_id]; ids;) {
+        struct nidsd_making making;
+        nidsd_making_init(&making, rows, nidsd_bit_pop(&ids), flow, parser);
+        if (!tx->started_ns)
+            tx->started_ns = nidsd_making_data_ns(&making, tx->absent >> NIDSD_TO_SERVER & 1);
+        if (making.maker->progress)
+            making.maker->progress(&making, tx);
+    }
+}
+
+void nidsd_rows_transaction(struct nidsd_rows *rows, struct nidsd_flow *flow,
+                            struct nidsd_parser *parser, struct nidsd_tx *tx, bool done)
+{
+    for (uint64_t ids = rows->listeners[flow->app_id]; ids;) {
+        struct nidsd_making making;
+        nidsd_making_init(&making, rows, nidsd_bit_pop(&ids), flow, parser);
+        if (!tx->heard && making.maker->transaction)
+            making.maker->transaction(&making, tx);
+        if (done && making.maker->transaction_end)
+            making.maker->transaction_end(&making, tx);
+    }
+    tx->heard = true;
+}
+
+void nidsd_rows_file(struct nidsd_rows *rows, struct nidsd_flow *flow, struct nidsd_parser *parser,
+                     struct nidsd_tx *tx, struct nidsd_file *file, uint32_t number)
+{
+    for (uint64_t ids = rows->listeners[flow->app_id]; ids;) {
+        struct nidsd_making making;
+        nidsd_making_init(&making, rows, nidsd_bit_pop(&ids), flow, parser);
+        if (making.maker->file)
+            making.maker->file(&making, tx, file, number);
+    }
+}
+
+void nidsd_rows_end_parser(struct nidsd_rows *rows, struct nidsd_flow *flow,
+                           struct nidsd_parser *parser, bool hands_over)
+{
+    for (uint64_t ids = rows->listeners[flow->app_id]; ids;) {
+        struct nidsd_making making;
+        nidsd_making_init(&making, rows, nidsd_bit_pop(&ids), flow, parser);
+        if (making.maker->parser_end)
+            making.maker->parser_end(&making, hands_over);
+    }
+}
+
+void nidsd_rows_tick(struct nidsd_rows *rows, bool last)
+{
+    for (size_t id = 0; id < NIDSD_ROW_COUNT; id++) {
+        if (!nidsd_rows_want(rows, id) || !nidsd_makers[id]->tick)
+            continue;
+        struct nidsd_making making;
+        nidsd_making_init(&making, rows, id, NULL, NULL);
+        making.maker->tick(&making, last);
+    }
+}
