@@ -169,6 +169,7 @@
     X(SCRIPT_MEMORY, "scripts.limits.memory", SIZE, "16 MiB", "", "Lua's memory, for each script in each worker") \
     X(SCRIPT_INSTRUCTIONS, "scripts.limits.instructions", NUMBER, "1000000", "", "Lua instructions for one event; a timer, or a script's top level, may take 20 times as many") \
     X(SCRIPT_SECONDS, "scripts.limits.seconds", NUMBER, "1", "", "Time for one call, which catches instructions that are slow; 0 for no limit") \
+    X(INTEL_FILES, "intel-files.N", TEXT, "", "", "Indicators in Zeek's intel format") \
     X(PCRE_MATCH_LIMIT, "pcre.match-limit", NUMBER, "3500", "", "Backtracking steps for one regular expression") \
     X(PCRE_DEPTH_LIMIT, "pcre.match-limit-recursion", NUMBER, "1500", "", "Its nesting, where it runs without JIT")
 /* clang-format on */

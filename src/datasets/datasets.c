@@ -21,7 +21,7 @@ struct nidsd_datasets *nidsd_datasets_new(const struct nidsd_settings *settings,
     if (!datasets)
         return NULL;
     datasets->settings = settings;
-    datasets->seed = datasets->reputation.seed = seed;
+    datasets->seed = datasets->reputation.seed = datasets->intel.seed = seed;
     datasets->remark = remark;
     datasets->remark_user = user;
     return datasets;
@@ -38,6 +38,7 @@ void nidsd_datasets_free(struct nidsd_datasets *datasets)
     nidsd_map_release(&datasets->names);
     nidsd_arena_release(&datasets->arena);
     nidsd_reputation_release(&datasets->reputation);
+    nidsd_intel_release(&datasets->intel);
     free(datasets);
 }
 
@@ -398,6 +399,13 @@ static bool load_reputation(struct nidsd_datasets *datasets, reputation_loader *
     return true;
 }
 
+static bool load_intel(struct nidsd_datasets *datasets, const char *name, struct nidsd_error *err)
+{
+    struct nidsd_source source = source_of(datasets, NIDSD_DATA_OF_SETTINGS, name, NULL);
+    return nidsd_intel_load(&datasets->intel, &source, datasets->remark, datasets->remark_user,
+                            err);
+}
+
 bool nidsd_datasets_start(struct nidsd_datasets *datasets, struct nidsd_error *err)
 {
     if (datasets->started)
@@ -412,6 +420,8 @@ bool nidsd_datasets_start(struct nidsd_datasets *datasets, struct nidsd_error *e
         const struct nidsd_setting_entry *entry = &settings->entries[i];
         if (fnmatch("reputation-files.[0-9]*", entry->key, 0) == 0)
             ok = load_reputation(datasets, nidsd_reputation_load_scores, folder, entry->value, err);
+        else if (fnmatch("intel-files.[0-9]*", entry->key, 0) == 0)
+            ok = load_intel(datasets, entry->value, err);
         else if (fnmatch("datasets.?*.type", entry->key, 0) == 0)
             ok = declare_configured(datasets, entry, err);
     }

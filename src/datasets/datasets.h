@@ -3,6 +3,7 @@
 
 #include "base/settings.h"
 #include "base/vector.h"
+#include "datasets/intel.h"
 #include "datasets/load.h"
 #include "datasets/reputation.h"
 
@@ -26,8 +27,6 @@ struct nidsd_declared_dataset {
     bool damaged; /* its file did not load in full */
 };
 
-typedef void nidsd_remark_fn(void *user, const char *text);
-
 struct nidsd_datasets {
     const struct nidsd_settings *settings;
     uint64_t seed;
@@ -43,6 +42,7 @@ struct nidsd_datasets {
     NIDSD_VECTOR(struct nidsd_declared_dataset *) saved;
     struct nidsd_arena arena;
     struct nidsd_reputation reputation;
+    struct nidsd_intel intel;
     nidsd_country_finder *find_country; /* NULL if there is none */
     void *country_user;
 };
@@ -51,7 +51,7 @@ struct nidsd_datasets {
 struct nidsd_datasets *nidsd_datasets_new(const struct nidsd_settings *settings, uint64_t seed,
                                           nidsd_remark_fn *remark, void *user);
 void nidsd_datasets_free(struct nidsd_datasets *datasets);
-/* Loads the sets and the reputation that the settings name, unless it has done so. */
+/* Loads the sets, reputation and indicators that the settings name, unless it has done so. */
 bool nidsd_datasets_start(struct nidsd_datasets *datasets, struct nidsd_error *err);
 
 /* One that says nothing. */

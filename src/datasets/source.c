@@ -8,7 +8,6 @@ struct reading {
     void *user;
     struct nidsd_json *pending; /* the start of a line that the next piece continues */
     uint64_t size;
-    size_t lines;
     bool failed;
     struct nidsd_error failure;
 };
@@ -24,7 +23,8 @@ bool nidsd_source_count(struct nidsd_source *source, const char *unit, size_t nu
 {
     source->good += outcome == NIDSD_ENTRY_GOOD;
     source->bad += outcome == NIDSD_ENTRY_BAD;
-    if (outcome == NIDSD_ENTRY_GOOD || (outcome == NIDSD_ENTRY_BAD && source->bad > 1))
+    if (outcome == NIDSD_ENTRY_GOOD || outcome == NIDSD_ENTRY_NONE ||
+        (outcome == NIDSD_ENTRY_BAD && source->bad > 1))
         return true;
     nidsd_error_prefix(cause, "%s%s%zu", source->name, unit, number);
     source->remark = *cause;
@@ -45,16 +45,20 @@ bool nidsd_source_conclude(struct nidsd_source *source, struct nidsd_error *err)
 
 static bool take_line(struct reading *reading, struct nidsd_slice line)
 {
+    struct nidsd_source *source = reading->source;
     bool too_long = line.length > NIDSD_MAX_DATA_LINE;
-    line = nidsd_slice_trim(reading->lines++ ? line : nidsd_source_unmarked(line));
+    if (source->lines++ == 0)
+        line = nidsd_source_unmarked(line);
+    if (!source->verbatim)
+        line = nidsd_slice_trim(line);
     enum nidsd_entry_outcome outcome;
     if (too_long)
         outcome = nidsd_entry_lacks(&reading->failure, "a line of at most 128 KiB");
-    else if (line.length && line.data[0] != '#')
+    else if (source->verbatim || (line.length && line.data[0] != '#'))
         outcome = reading->take(reading->user, line, &reading->failure);
     else
         return true;
-    return nidsd_source_count(reading->source, ":", reading->lines, outcome, &reading->failure);
+    return nidsd_source_count(source, ":", source->lines, outcome, &reading->failure);
 }
 
 /* Keeps no more of a line than shows that it is too long. */
@@ -119,6 +123,7 @@ bool nidsd_source_lines(struct nidsd_source *source, nidsd_line_fn *take, void *
                         struct nidsd_error *err)
 {
     struct nidsd_json pending = { 0 };
+    source->lines = 0;
     bool read = run(&(struct reading){ source, take, user, &pending }, err);
     nidsd_json_release(&pending);
     return read && nidsd_source_conclude(source, err);

@@ -12,6 +12,8 @@ enum {
     NIDSD_MAX_DATA_LINE = 128 << 10
 };
 
+typedef void nidsd_remark_fn(void *user, const char *text);
+
 struct nidsd_source {
     nidsd_data_reader *reader; /* NULL if there is none */
     void *user;
@@ -19,8 +21,10 @@ struct nidsd_source {
     const char *name;
     const char *rules_name; /* or NULL */
     uint64_t size_limit;
+    bool verbatim; /* every line is passed on as it is, even a comment */
 
     /* Filled in by reading. */
+    size_t lines;
     size_t good;
     size_t bad;
     struct nidsd_error remark; /* about the bad ones, if there are any */
@@ -30,9 +34,11 @@ enum nidsd_entry_outcome {
     NIDSD_ENTRY_GOOD,
     NIDSD_ENTRY_BAD,   /* it is left out, and reading goes on */
     NIDSD_ENTRY_FATAL, /* reading ends */
+    NIDSD_ENTRY_NONE,  /* the line is no entry */
 };
 
-/* The line is trimmed, and neither empty nor a comment. Fills *cause unless it is good. */
+/* Unless verbatim, the line is trimmed, and neither empty nor a comment. Fills *cause on a fault.
+ */
 typedef enum nidsd_entry_outcome nidsd_line_fn(void *user, struct nidsd_slice line,
                                                struct nidsd_error *cause);
 
