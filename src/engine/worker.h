@@ -55,7 +55,7 @@ struct nidsd_worker {
     struct nidsd_parser parser;
     void *locals[NIDSD_APP_COUNT];
     struct nidsd_file_wishes file_wishes;
-    uint8_t file_needs[NIDSD_APP_COUNT]; /* of rules, outputs and rows together */
+    uint16_t file_needs[NIDSD_APP_COUNT]; /* of rules, outputs and rows together */
     struct nidsd_detector *detector;
     struct nidsd_rows rows;
 

@@ -2,6 +2,7 @@
 
 #include "proto/app.h"
 #include "proto/file_type.h"
+#include "proto/mime_type.h"
 
 enum {
     BODY_MINIMUM = 32 << 10,
@@ -77,6 +78,7 @@ struct nidsd_file *nidsd_file_open(struct nidsd_parser *parser, struct nidsd_tx 
         return NULL;
     parser->counters[NIDSD_COUNTER_FILES]++;
     file->direction = direction;
+    file->first_ns = file->last_ns = parser->flow->last_ns;
     file->needs = needs_of(parser, direction);
     file->to_store = nidsd_files_all_chosen(parser, tx, direction);
     file->keeps_body = nidsd_field_wanted(parser, direction, NIDSD_FILE_FIELD_DATA);
@@ -105,6 +107,26 @@ static void settle_type(struct nidsd_parser *parser, struct nidsd_tx *tx, struct
     tell_rules(tx, file);
 }
 
+static void settle_mime_type(struct nidsd_parser *parser, struct nidsd_file *file,
+                             struct nidsd_slice head)
+{
+    file->needs &= ~NIDSD_FILE_SNIFF;
+    file->mime_type = nidsd_mime_type(head);
+    nidsd_bytes_release(parser->pool, &file->start);
+}
+
+static void sniff(struct nidsd_parser *parser, struct nidsd_file *file, struct nidsd_slice bytes)
+{
+    struct nidsd_bytes *start = &file->start;
+    if (start->length == 0 && bytes.length >= NIDSD_MIME_TYPE_BYTES) {
+        settle_mime_type(parser, file, bytes);
+        return;
+    }
+    bytes = nidsd_slice_first(bytes, NIDSD_MIME_TYPE_BYTES - start->length);
+    if (!nidsd_bytes_append(parser->pool, start, bytes) || start->length == NIDSD_MIME_TYPE_BYTES)
+        settle_mime_type(parser, file, nidsd_bytes_slice(start));
+}
+
 /* Until a rule asks for it, a file waits in memory. A longer one can no longer be stored whole. */
 static void hold(struct nidsd_parser *parser, struct nidsd_file *file, struct nidsd_slice bytes)
 {
@@ -126,6 +148,9 @@ void nidsd_file_add(struct nidsd_parser *parser, struct nidsd_tx *tx, struct nid
     if (file->is_overflow || bytes.length == 0)
         return;
     file->size += bytes.length;
+    file->last_ns = parser->flow->last_ns;
+    if (file->needs & NIDSD_FILE_SNIFF)
+        sniff(parser, file, bytes);
     if (file->needs & NIDSD_FILE_GROWTH)
         tell_rules(tx, file);
     if (!file->extras)
@@ -147,7 +172,10 @@ void nidsd_file_gap(struct nidsd_parser *parser, struct nidsd_file *file, uint64
     if (!file || file->state != NIDSD_FILE_OPEN || length == 0)
         return;
     file->size += length;
+    file->missing += length;
     file->has_gaps = true;
+    if (file->needs & NIDSD_FILE_SNIFF)
+        settle_mime_type(parser, file, nidsd_bytes_slice(&file->start));
 }
 
 void nidsd_file_close(struct nidsd_parser *parser, struct nidsd_tx *tx, struct nidsd_file *file,
@@ -157,7 +185,10 @@ void nidsd_file_close(struct nidsd_parser *parser, struct nidsd_tx *tx, struct n
         return;
     file->state = file->has_gaps ? NIDSD_FILE_TRUNCATED : state;
     file->body.complete = true;
+    file->last_ns = parser->flow->last_ns;
     tell_rules(tx, file);
+    if (file->needs & NIDSD_FILE_SNIFF)
+        settle_mime_type(parser, file, nidsd_bytes_slice(&file->start));
     if (file->needs & NIDSD_FILE_MAGIC)
         settle_type(parser, tx, file);
     if (file->extras)
@@ -176,7 +207,7 @@ bool nidsd_file_wants_bytes(const struct nidsd_file *file)
     if (!file || (file->state != NIDSD_FILE_OPEN && !file->is_overflow))
         return false;
     return (file->keeps_body && !nidsd_body_full(&file->body)) ||
-           (file->needs & (READS_BYTES | NIDSD_FILE_GROWTH));
+           (file->needs & (READS_BYTES | NIDSD_FILE_GROWTH | NIDSD_FILE_SNIFF));
 }
 
 struct nidsd_slice nidsd_file_digest(const struct nidsd_file *file, enum nidsd_digest_kind kind)
@@ -222,6 +253,7 @@ static void release_file(struct nidsd_pool *pool, struct nidsd_file *file)
     }
     nidsd_body_release(pool, &file->body);
     nidsd_bytes_release(pool, &file->name);
+    nidsd_bytes_release(pool, &file->start);
     nidsd_pool_give(pool, file, sizeof(*file));
 }
 

@@ -29,6 +29,8 @@ enum nidsd_file_need {
     NIDSD_FILE_FACTS = 0x20,  /* its name, size and state */
     NIDSD_FILE_RULES = 0x40,  /* rules must hear when it starts and ends */
     NIDSD_FILE_GROWTH = 0x80, /* and whenever it grows */
+    NIDSD_FILE_SNIFF = 0x100, /* its media type */
+    NIDSD_FILE_WHOLE = 0x200, /* its digests take in the bytes past the limit of inspection */
 };
 
 enum nidsd_store_state {
@@ -59,14 +61,21 @@ struct nidsd_file {
     struct nidsd_bytes name;
     uint64_t size;     /* bytes that were added, or lost in gaps */
     uint64_t range[2]; /* optional: its first and last byte within a whole that comes in parts */
+    uint64_t missing;  /* of "size" */
+    uint64_t first_ns;
+    uint64_t last_ns;
+    const char *mime_type; /* NULL if it is not known, or not yet */
     uint8_t direction;
     uint8_t state; /* enum nidsd_file_state */
     bool has_gaps;
+    bool is_message; /* it is the whole body of an HTTP message */
+    bool is_unnamed; /* its name is a stand-in, such as a request's path */
 
     /* The engine's own. */
     bool is_overflow; /* its body takes in the files past the most */
     bool to_store;
-    uint8_t needs; /* enum nidsd_file_need */
+    uint16_t needs;           /* enum nidsd_file_need */
+    struct nidsd_bytes start; /* until there is enough of it to sniff */
     struct nidsd_file_extras *extras;
 };
 

@@ -5,6 +5,7 @@ core_sources += files(
   'file_type.c',
   'frame.c',
   'log_settings.c',
+  'mime_type.c',
   'protocol.c',
 )
 subdir('dcerpc')

@@ -25,7 +25,7 @@ struct nidsd_row_wishes {
 /* What rows need of one protocol's parser, on top of what rules and logs do. */
 struct nidsd_row_needs {
     uint64_t fields[2]; /* as in struct nidsd_wanted */
-    uint8_t files;      /* enum nidsd_file_need */
+    uint16_t files;     /* enum nidsd_file_need */
     bool log;           /* what the parser keeps only when its transactions are logged */
 };
 
