@@ -7,6 +7,9 @@ enum {
     /* Room is made ahead, to save moves, but only in proportion to the bytes that have come. */
     MAX_ROOM_AHEAD = 64 * 1024,
     ROOM_PER_BYTE = 12,
+    /* For rows, a body is followed past its limit until it has grown by both of these. */
+    ALWAYS_FOLLOWED = 1 << 20,
+    MAX_FOLLOWED_RATIO = 100,
 };
 
 struct destination {
@@ -56,6 +59,7 @@ static void start(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
     if (content->find_files)
         nidsd_http_uploads_begin(parser, tx, &content->form);
     nidsd_http_decompressor_open(parser, tx, &content->decompressor);
+    content->measures = parser->wanted.rows && content->decompressor.count;
     content->is_part = parser->direction == NIDSD_TO_CLIENT && content->form.file &&
                        !content->decompressor.count && nidsd_http_is_joinable_part(tx);
 
@@ -74,13 +78,27 @@ static bool feeds_store(const struct nidsd_parser *parser, const struct destinat
            nidsd_files_all_chosen(parser, &to->tx->base, parser->direction);
 }
 
-static bool take_decoded(struct nidsd_parser *parser, void *context, struct nidsd_slice bytes)
+static bool is_worth_following(const struct nidsd_http_decompressor *decompressor)
 {
-    const struct destination *to = context;
+    return decompressor->produced <= ALWAYS_FOLLOWED ||
+           decompressor->produced / MAX_FOLLOWED_RATIO <= decompressor->taken;
+}
+
+static bool feeds_digests(const struct nidsd_parser *parser,
+                          const struct nidsd_http_content *content)
+{
+    return (parser->wanted.files & NIDSD_FILE_WHOLE) && content->find_files &&
+           is_worth_following(&content->decompressor);
+}
+
+/* False once the limit is reached. */
+static bool inspect(struct nidsd_parser *parser, const struct destination *to,
+                    struct nidsd_slice bytes)
+{
     struct nidsd_http_content *content = to->content;
     struct nidsd_body *body = &to->tx->messages[parser->direction].body;
-    /* The limit is on inspection: a file that is being stored is followed to its end. */
-    uint64_t limit = feeds_store(parser, to) ? 0 : body->limit;
+    /* The limit is on inspection: a file that is stored or hashed is followed to its end. */
+    uint64_t limit = feeds_store(parser, to) || feeds_digests(parser, content) ? 0 : body->limit;
     size_t offered = bytes.length;
     if (limit)
         bytes = nidsd_slice_first(bytes, limit - nidsd_min(content->decoded, limit));
@@ -94,14 +112,36 @@ static bool take_decoded(struct nidsd_parser *parser, void *context, struct nids
     return bytes.length == offered;
 }
 
-static void stop(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
-                 struct nidsd_http_content *content, enum nidsd_file_state state)
+static void end_inspection(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
+                           struct nidsd_http_content *content, enum nidsd_file_state state)
 {
     if (content->find_files)
         nidsd_http_uploads_end(parser, tx, &content->form, state);
     if (content->is_part && state == NIDSD_FILE_CLOSED)
         nidsd_http_join_part(parser, tx, nidsd_bytes_slice(&content->part));
     tx->messages[parser->direction].body.complete = true;
+    content->keep_body = content->find_files = content->is_part = false;
+}
+
+static bool take_decoded(struct nidsd_parser *parser, void *context, struct nidsd_slice bytes)
+{
+    const struct destination *to = context;
+    struct nidsd_http_content *content = to->content;
+    if (!content->measures)
+        return inspect(parser, to, bytes);
+    to->tx->messages[parser->direction].decoded_length += bytes.length;
+    if (content->keep_body || content->find_files) {
+        if (inspect(parser, to, bytes))
+            return true;
+        end_inspection(parser, to->tx, content, NIDSD_FILE_TRUNCATED);
+    }
+    return is_worth_following(&content->decompressor);
+}
+
+static void stop(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
+                 struct nidsd_http_content *content, enum nidsd_file_state state)
+{
+    end_inspection(parser, tx, content, state);
     nidsd_http_content_release(parser->pool, content);
 }
 
@@ -110,7 +150,7 @@ void nidsd_http_content_take(struct nidsd_parser *parser, struct nidsd_http_tx *
 {
     if (!content->started)
         start(parser, tx, content, bytes.length);
-    if (!content->keep_body && !content->find_files)
+    if (!content->keep_body && !content->find_files && !content->measures)
         return;
     struct destination to = { tx, content };
     bool more_wanted = content->decompressor.count

@@ -9,6 +9,7 @@ struct nidsd_http_content {
     bool started;
     bool keep_body;
     bool find_files;
+    bool measures;  /* it is decompressed past its limit, for its length */
     bool cut_short; /* it ends before its framing says that it does */
     bool is_part;   /* of a file that is fetched by range */
     struct nidsd_bytes part;

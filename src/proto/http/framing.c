@@ -62,6 +62,9 @@ static void await_final_response(struct nidsd_parser *parser, struct nidsd_http_
     struct nidsd_http_message *response = &reader->tx->messages[NIDSD_TO_CLIENT];
     if (reader->tx->continued)
         nidsd_http_raise(parser, reader->tx, NIDSD_HTTP_EVENT_SECOND_CONTINUE);
+    else if (parser->wanted.rows)
+        nidsd_bytes_append(parser->pool, &reader->tx->interim_reason,
+                           nidsd_http_word(response, NIDSD_HTTP_REASON));
     reader->tx->continued = true;
     response->text.length = response->headers_start;
     response->headers_end = response->headers_start;

@@ -32,6 +32,7 @@ static void note_body_end(struct nidsd_http_scan *scan)
 static void read_counted_bytes(struct nidsd_http_scan *scan)
 {
     struct nidsd_slice bytes = take(scan, scan->reader->left);
+    message_of(scan)->content_length += bytes.length;
     add_body(scan, bytes);
     count_off(scan->reader, bytes.length);
     if (scan->reader->phase == NIDSD_HTTP_AT_END)
@@ -170,6 +171,7 @@ static void read_tunnel_start(struct nidsd_http_scan *scan)
 
 static void read_endless_body(struct nidsd_http_scan *scan)
 {
+    message_of(scan)->content_length += scan->input.length;
     add_body(scan, take(scan, scan->input.length));
 }
 
@@ -245,6 +247,8 @@ static void skip_counted_bytes(struct nidsd_http_scan *scan, uint64_t length)
     bool within = length <= reader->left;
     uint64_t count = nidsd_min(length, reader->left);
     message_of(scan)->length += count;
+    message_of(scan)->content_length += count;
+    message_of(scan)->missing_length += count;
     nidsd_http_content_gap(scan->parser, reader->tx, &reader->content, count);
     reader->offset += count;
     count_off(reader, count);

@@ -196,8 +196,10 @@ static void present(struct nidsd_parser *parser, struct nidsd_tx *tx, struct nid
 {
     const struct nidsd_file *part = nidsd_file_at(tx, NIDSD_TO_CLIENT, 0);
     struct nidsd_file *file = nidsd_file_open(parser, tx, NIDSD_TO_CLIENT, name);
-    if (file)
+    if (file) {
         file->body.limit = part->body.limit;
+        file->is_unnamed = part->is_unnamed;
+    }
     nidsd_file_add(parser, tx, file, bytes);
     nidsd_file_close(parser, tx, file, NIDSD_FILE_CLOSED);
 }

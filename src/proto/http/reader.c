@@ -131,6 +131,7 @@ void nidsd_http_release_tx(struct nidsd_parser *parser, struct nidsd_tx *base)
     struct nidsd_http_tx *tx = nidsd_http_tx_of(base);
     if (state->unanswered == tx)
         state->unanswered = nidsd_http_tx_of(base->next);
+    nidsd_bytes_release(parser->pool, &tx->interim_reason);
     for (int direction = 0; direction < 2; direction++) {
         struct nidsd_http_message *message = &tx->messages[direction];
         if (state->readers[direction].tx == tx)

@@ -93,12 +93,16 @@ struct nidsd_http_message {
     struct nidsd_http_span words[NIDSD_HTTP_WORD_COUNT];
     uint16_t known[NIDSD_HTTP_OTHER_HEADER]; /* positions in "headers" from 1; 0 for none */
     uint64_t length;                         /* of the body as sent, chunk sizes included */
+    uint64_t content_length;                 /* without those, or any excess */
+    uint64_t missing_length;                 /* of that content */
+    uint64_t decoded_length;                 /* of compressed content, if rows are made */
     struct nidsd_body body;                  /* empty unless a rule wants it */
 };
 
 struct nidsd_http_tx {
     struct nidsd_tx base;
     struct nidsd_http_message messages[2]; /* by direction */
+    struct nidsd_bytes interim_reason;     /* of a "100 Continue", if rows are made */
     uint16_t status;                       /* 0 unless it is a number from 100 to 999 */
     uint8_t method;
     bool simple;       /* HTTP/0.9: no headers either way */

@@ -15,7 +15,7 @@ enum form_state {
 };
 
 static void open_file(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
-                      struct nidsd_http_form *form, struct nidsd_slice name)
+                      struct nidsd_http_form *form, struct nidsd_slice name, bool is_unnamed)
 {
     if (name.length > NIDSD_MAX_FILE_NAME)
         nidsd_http_raise(parser, tx, NIDSD_HTTP_EVENT_FILE_NAME_TOO_LONG);
@@ -23,6 +23,8 @@ static void open_file(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
     form->file = nidsd_file_open(parser, &tx->base, parser->direction, name);
     if (!form->file || form->file->is_overflow)
         return;
+    form->file->is_message = form->delimiter.length == 0;
+    form->file->is_unnamed = is_unnamed;
     /* A message that is one file keeps all of its name, or a long path would hide its extension. */
     if (form->delimiter.length == 0)
         nidsd_parser_append(parser, &form->file->name,
@@ -75,15 +77,16 @@ static void open_response(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
     const struct nidsd_http_message *response = nidsd_http_response(tx);
     struct nidsd_slice value;
     struct nidsd_slice name;
-    if (!nidsd_http_find(response, NIDSD_HTTP_CONTENT_DISPOSITION, &value) ||
-        !nidsd_http_parameter(value, "filename", &name))
-        name = name_by_path(parser, tx);
-    open_file(parser, tx, form, name);
+    bool is_unnamed = !nidsd_http_find(response, NIDSD_HTTP_CONTENT_DISPOSITION, &value) ||
+                      !nidsd_http_parameter(value, "filename", &name);
+    open_file(parser, tx, form, is_unnamed ? name_by_path(parser, tx) : name, is_unnamed);
     struct nidsd_http_range range;
     if (form->file && nidsd_http_find(response, NIDSD_HTTP_CONTENT_RANGE, &value) &&
         nidsd_http_content_range(value, &range) && range.has_bounds) {
         form->file->range[0] = range.start;
         form->file->range[1] = range.end;
+        if (range.start)
+            form->file->needs &= ~NIDSD_FILE_SNIFF;
     }
 }
 
@@ -116,7 +119,7 @@ static void end_part_head(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
         if (form->in_file || !nidsd_slice_is_nocase(name, "content-disposition") ||
             !nidsd_http_parameter(header, "filename", &file_name))
             continue;
-        open_file(parser, tx, form, unescape(parser, file_name));
+        open_file(parser, tx, form, unescape(parser, file_name), false);
     }
     form->head.length = 0;
     form->line_start = 0;
@@ -215,7 +218,7 @@ void nidsd_http_uploads_begin(struct nidsd_parser *parser, struct nidsd_http_tx 
     }
     if (!nidsd_http_find(nidsd_http_request(tx), NIDSD_HTTP_CONTENT_TYPE, &type) ||
         !nidsd_http_parameter(type, "boundary", &boundary)) {
-        open_file(parser, tx, form, name_by_path(parser, tx));
+        open_file(parser, tx, form, name_by_path(parser, tx), true);
         return;
     }
     if (nidsd_parser_append(parser, &form->delimiter, nidsd_slice_text("\n--")) &&

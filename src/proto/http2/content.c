@@ -81,6 +81,7 @@ static struct nidsd_http2_content *start(struct nidsd_parser *parser, struct nid
     if (content->file) {
         nidsd_http_body_prepare(parser, parser->direction, &content->file->body);
         content->file->body.limit = 0; /* as in Suricata, only the stream's depth applies */
+        content->file->is_message = content->file->is_unnamed = true;
     }
     content->stopped =
         !content->file && !content->is_dns && !(parser->wanted.events[0] & decoding_events);
