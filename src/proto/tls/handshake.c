@@ -19,6 +19,7 @@ enum message_type {
 enum {
     HEADER_SIZE = 4,
     LONGEST_KEPT_MESSAGE = 1 << 20,
+    LONGEST_KEPT_KEYS = 4096,
 };
 
 static bool is_known(uint8_t type)
@@ -96,6 +97,8 @@ static void read_hello(struct nidsd_parser *parser, bool from_server)
     session->step = from_server ? NIDSD_TLS_STEP_SERVER_HELLO : NIDSD_TLS_STEP_CLIENT_HELLO;
     session->sides[from_server].said_hello = true;
     note_version(parser, &hello);
+    if (from_server && session->progress)
+        nidsd_tls_note_server_hello(parser, &hello);
     if (parser->direction == NIDSD_TO_SERVER)
         note_server_name(parser, &hello, first);
     if (from_server) {
@@ -168,6 +171,8 @@ static void end_message(struct nidsd_parser *parser)
     struct nidsd_tls_session *session = nidsd_tls_session(parser);
     struct nidsd_tls_side *side = nidsd_tls_sender(parser);
     bool to_client = parser->direction == NIDSD_TO_CLIENT;
+    if (session->progress)
+        nidsd_tls_note_message(parser, side->message_type, nidsd_bytes_slice(&side->message));
     switch (side->message_type) {
     case CLIENT_HELLO:
     case SERVER_HELLO:
@@ -218,6 +223,8 @@ static bool begin_message(struct nidsd_parser *parser, struct nidsd_cursor *reco
         nidsd_tls_event(parser, NIDSD_TLS_INVALID_HANDSHAKE_MESSAGE);
     side->message_type = type;
     side->keep_message = wanted && readable;
+    if (type == SERVER_KEY_EXCHANGE && nidsd_tls_session(parser)->progress)
+        side->keep_message = length <= LONGEST_KEPT_KEYS;
     /* What is of no known type may be ciphertext, whose length means nothing. */
     side->message_left = is_known(type) ? length : nidsd_min(length, record->left);
     return true;

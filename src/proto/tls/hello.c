@@ -72,6 +72,17 @@ static enum nidsd_tls_hello_fault read_extension(struct nidsd_tls_hello *hello, 
     case NIDSD_TLS_SUPPORTED_VERSIONS:
         hello->supported_version = read_supported_version(&data, hello->from_server);
         break;
+    case NIDSD_TLS_SESSION_TICKET:
+        hello->has_ticket = true;
+        break;
+    case NIDSD_TLS_PRE_SHARED_KEY:
+        hello->pre_shared_key = true;
+        break;
+    case NIDSD_TLS_DRAFT_KEY_SHARE:
+    case NIDSD_TLS_KEY_SHARE:
+        if (hello->from_server && data.left >= sizeof(uint16_t))
+            hello->chosen_group = nidsd_cursor_be16(&data);
+        break;
     default:
         break;
     }
@@ -114,6 +125,14 @@ void nidsd_tls_hello_read(struct nidsd_tls_hello *hello, struct nidsd_slice body
     hello->has_basics = !cursor.failed && ciphers_size % 2 == 0;
     hello->fault =
         hello->has_basics ? read_extensions(hello, extensions) : NIDSD_TLS_HELLO_BAD_LENGTH;
+}
+
+bool nidsd_tls_asks_for_retry(const struct nidsd_tls_hello *hello)
+{
+    /* The SHA-256 of "HelloRetryRequest". */
+    return nidsd_slice_is(hello->random,
+                          "\xcf\x21\xad\x74\xe5\x9a\x61\x11\xbe\x1d\x8c\x02\x1e\x65\xb8\x91"
+                          "\xc2\xa2\x11\x16\x7a\xbb\x8c\x5e\x07\x9e\x09\xe2\xc8\xa8\x33\x9c");
 }
 
 bool nidsd_tls_next_protocol(struct nidsd_cursor *list, struct nidsd_slice *protocol)

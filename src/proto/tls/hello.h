@@ -26,8 +26,11 @@ enum nidsd_tls_extension {
     NIDSD_TLS_SIGNATURE_ALGORITHMS = 13,
     NIDSD_TLS_ALPN = 16,
     NIDSD_TLS_SESSION_TICKET = 35,
+    NIDSD_TLS_DRAFT_KEY_SHARE = 40,
+    NIDSD_TLS_PRE_SHARED_KEY = 41,
     NIDSD_TLS_EARLY_DATA = 42,
     NIDSD_TLS_SUPPORTED_VERSIONS = 43,
+    NIDSD_TLS_KEY_SHARE = 51,
 };
 
 /* Why reading stopped. What came before the fault is filled in. */
@@ -56,11 +59,14 @@ struct nidsd_tls_hello {
     struct nidsd_slice signature_algorithms;
     uint16_t legacy_version;
     uint16_t supported_version; /* the server's choice or the client's favourite; 0 for none */
+    uint16_t chosen_group;      /* of a server's key share; 0 for none */
     uint8_t fault;              /* enum nidsd_tls_hello_fault */
     bool has_basics;            /* if there is a fault, it is within the extensions */
     bool from_server;
     bool second_name;
     bool session_ticket;
+    bool has_ticket; /* that extension is not empty */
+    bool pre_shared_key;
     bool early_data;
 };
 
@@ -73,6 +79,9 @@ static inline bool nidsd_tls_is_early_draft_hello(const struct nidsd_tls_hello *
     return hello->legacy_version == NIDSD_TLS_1_3 ||
            hello->legacy_version >> 8 == NIDSD_TLS_EARLY_DRAFT >> 8;
 }
+
+/* Whether a ServerHello is a HelloRetryRequest. */
+bool nidsd_tls_asks_for_retry(const struct nidsd_tls_hello *hello);
 
 /* Values that are reserved to keep peers tolerant (RFC 8701), and mean nothing. */
 static inline bool nidsd_tls_is_grease(uint16_t value)

@@ -91,6 +91,8 @@ static size_t read_body(struct nidsd_parser *parser, struct nidsd_slice input, u
     if (input.length < side->record_left && side->record_type != APPLICATION_DATA)
         return 0;
     struct nidsd_slice body = nidsd_slice_first(input, side->record_left);
+    if (nidsd_tls_session(parser)->progress)
+        nidsd_tls_note_record(parser, side->record_type, body);
     switch (side->record_type) {
     case CHANGE_CIPHER:
         side->changed_cipher = true;

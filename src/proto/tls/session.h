@@ -7,6 +7,7 @@
 #include "proto/protocol.h"
 #include "proto/tls/certificate.h"
 #include "proto/tls/fingerprint.h"
+#include "proto/tls/progress.h"
 
 enum nidsd_tls_client_stage {
     NIDSD_TLS_CLIENT_IN_PROGRESS,
@@ -88,6 +89,7 @@ struct nidsd_tls_session {
     struct nidsd_slice server_name;
     struct nidsd_bytes late_name; /* holds it, if it came in a later hello than the first */
     struct nidsd_tls_bookmark bookmark;
+    struct nidsd_tls_progress *progress; /* NULL unless rows are made */
 };
 
 static inline struct nidsd_tls_session *nidsd_tls_session(const struct nidsd_parser *parser)

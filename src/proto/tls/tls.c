@@ -83,14 +83,26 @@ static bool needs_more(const struct nidsd_parser *parser)
     if (!nidsd_tls_session(parser)->encrypted || parser->wanted.frames ||
         nidsd_setting(parser->settings, NIDSD_SETTING_TLS_ENCRYPTION_HANDLING) == FULL)
         return true;
+    const struct nidsd_tls_progress *progress = nidsd_tls_session(parser)->progress;
+    if (tx && progress && !nidsd_tls_is_established(progress) &&
+        nidsd_tls_session(parser)->sides[NIDSD_TO_CLIENT].said_hello)
+        return true;
     return tx && (parser->wanted.event_rules ||
                   tx->stage[NIDSD_TO_SERVER] < NIDSD_TLS_CLIENT_HANDSHAKE_DONE ||
                   tx->stage[NIDSD_TO_CLIENT] < NIDSD_TLS_SERVER_HANDSHAKE_DONE);
 }
 
+static bool begin(struct nidsd_parser *parser)
+{
+    struct nidsd_tls_session *session = nidsd_tls_session(parser);
+    if (parser->wanted.rows)
+        session->progress = nidsd_pool_take_zeroed(parser->pool, sizeof(*session->progress));
+    return nidsd_tx_new(parser);
+}
+
 static size_t parse(struct nidsd_parser *parser, struct nidsd_slice input)
 {
-    if (parser->app->next_id == 0 && !nidsd_tx_new(parser)) {
+    if (parser->app->next_id == 0 && !begin(parser)) {
         parser->requests |= NIDSD_PARSER_DONE;
         return input.length;
     }
@@ -141,6 +153,8 @@ static void release_tx(struct nidsd_parser *parser, struct nidsd_tx *tx)
     }
     nidsd_bytes_release(parser->pool, &session->late_name);
     session->server_name = (struct nidsd_slice){ 0 };
+    nidsd_pool_give(parser->pool, session->progress, sizeof(*session->progress));
+    session->progress = NULL;
 }
 
 static void release_state(struct nidsd_parser *parser)
