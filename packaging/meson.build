@@ -43,7 +43,7 @@ foreach source, target : {'nidsd.yaml': 'nidsd/nidsd.yaml', 'logrotate': 'logrot
 endforeach
 install_data('nidsd.yaml', install_dir: own_data)
 
-install_data(starter_rules, install_dir: own_data / 'rules')
+install_data(starter_rules + shipped_scripts, install_dir: own_data / 'rules')
 install_subdir('prometheus', install_dir: own_data)
 
 # Under this name, nidsd tells suricata-update which of Suricata's rule sets it takes.

@@ -1,4 +1,4 @@
-"""Prints the given rule files as C, so that the program carries its starter rules."""
+"""embed_rules.py ARRAY FILE...: prints rule files or scripts as C, for the program to carry."""
 
 import sys
 from pathlib import Path
@@ -11,8 +11,8 @@ def literal(data: bytes) -> str:
 
 def main() -> None:
     print('#include "daemon/rule_files.h"\n')
-    print("const struct nidsd_starter_file nidsd_starter_files[] = {")
-    for path in map(Path, sys.argv[1:]):
+    print(f"const struct nidsd_starter_file {sys.argv[1]}[] = {{")
+    for path in map(Path, sys.argv[2:]):
         lines = map(literal, path.read_bytes().splitlines(keepends=True))
         print(f"    {{ {literal(f'built-in {path.name}'.encode())},", *lines, "},", sep="\n      ")
     print("    { NULL, NULL },\n};")

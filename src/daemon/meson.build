@@ -130,13 +130,14 @@ program_sources += files(
   'unused.c',
   'yaml_loader.c',
 )
-program_sources += custom_target(
-  'starter_rules',
-  input: starter_rules,
-  output: 'starter_rules.c',
-  command: [python, files('../../tools/embed_rules.py'), '@INPUT@'],
-  capture: true,
-)
+foreach name, texts : {'starter_files': starter_rules, 'shipped_scripts': shipped_scripts}
+  program_sources += custom_target(
+    input: texts,
+    output: name + '.c',
+    command: [python, files('../../tools/embed_rules.py'), 'nidsd_' + name, '@INPUT@'],
+    capture: true,
+  )
+endforeach
 program_deps += [dependency('jansson'), dependency('yaml-0.1')]
 
 maxminddb = dependency('libmaxminddb', required: get_option('geoip'))

@@ -37,3 +37,4 @@ struct nidsd_starter_file {
 };
 
 extern const struct nidsd_starter_file nidsd_starter_files[];
+extern const struct nidsd_starter_file nidsd_shipped_scripts[];

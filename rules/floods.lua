@@ -1,0 +1,121 @@
+-- SYN floods and UDP floods: from one source, from many or spoofed ones, and on a single flow.
+--
+-- Only packets that lead to no conversation are counted. A download, a call or a busy server may
+-- be far faster than any limit here, but both of its ends take part.
+
+-- Seconds over which attempts are counted.
+local window = nidsd.setting("window", 10)
+-- Failed attempts of one source at one port that make a flood. Many sources need twice as many.
+local attempt_limit = nidsd.setting("attempts", 500)
+-- Unanswered datagrams a second, from one source to one host, that make a flood on any few flows.
+local stream_rate = nidsd.setting("udp-rate", 750)
+-- UDP ports whose senders expect no answer: syslog, flow export, metrics and tunnels.
+local one_way_ports = nidsd.setting("one-way-ports",
+    {162, 514, 2055, 2152, 4739, 4789, 6081, 6343, 8125, 8472, 9995, 9996, 12201, 37008})
+-- Addresses that may flood or be flooded, such as a load generator's.
+local ignored_hosts = nidsd.setting("ignore", {})
+-- Seconds of calm, after which a flood is reported anew.
+local quiet = nidsd.setting("suppress-for", 600)
+-- Keys that each count holds.
+local limit = nidsd.setting("limit", 16384)
+
+local QUIC_PORT = 443
+local FEW = 10 -- attempts at one port
+local NOTES = {tcp = "Flood::SYN_Flood", udp = "Flood::UDP_Flood"}
+local UNITS = {tcp = "SYNs that opened no connection", udp = "unanswered UDP datagrams"}
+
+local function set_of(list)
+    local set = {}
+    for _, member in ipairs(list) do
+        set[member] = true
+    end
+    return set
+end
+
+local is_one_way = set_of(one_way_ports)
+local is_ignored = set_of(ignored_hosts)
+local crowd_limit = 2 * attempt_limit
+local source_limit = math.min(crowd_limit, 4096)
+
+local function counter(name, parts)
+    return nidsd.counter{name = "floods." .. name, window = window, parts = parts, limit = limit}
+end
+
+local connections = counter("connections", 2)
+local by_source = counter("by-source", 4)
+local by_port = counter("by-port", 3)
+local datagrams = counter("datagrams", 2)
+local sources = nidsd.distinct{
+    name = "floods.sources", window = window, parts = 2,
+    most = source_limit, limit = math.ceil(limit / 64),
+}
+
+-- One notice for a victim, however the flood changes. No source or port means many of them.
+local function report(proto, source, target, port, packets)
+    local note = NOTES[proto]
+    if nidsd.ongoing(note, target) then
+        return
+    end
+    nidsd.notice{
+        note = note,
+        msg = ("%s got at least %d %s%s from %s within %g seconds"):format(
+            target, packets, UNITS[proto], port and (" on port " .. port) or "",
+            source or "many sources", window),
+        sub = source and "one source" or "many sources",
+        src = source, dst = target, p = port, n = packets, conn = false,
+        evidence = {packets = packets, port = port, proto = proto, window = window},
+        key = target, suppress_for = quiet,
+    }
+end
+
+nidsd.on("connection_start", {proto = {"tcp", "udp"}}, function(c)
+    connections:add(c.resp_h, c.proto)
+end)
+
+-- A busy server always has some clients that give up. In a flood they are a third or more.
+local function stands_out(failures, target, proto)
+    return 3 * failures >= connections:get(target, proto)
+end
+
+local function count_attempts(proto, source, target, port, attempts)
+    local own = by_source:add(source, target, proto, port, attempts)
+    local all = by_port:add(target, proto, port, attempts)
+    if own >= attempt_limit then
+        if stands_out(all, target, proto) then
+            report(proto, source, target, port, attempt_limit)
+        end
+    elseif all >= crowd_limit then
+        if stands_out(all, target, proto) then
+            report(proto, nil, target, port, crowd_limit)
+        end
+    elseif all <= FEW and sources:add(target, proto, source) >= source_limit then
+        -- Both the sources and the ports are random.
+        report(proto, nil, target, nil, source_limit)
+    end
+end
+
+nidsd.on("connection_failure", {proto = "tcp", flags = "S"}, function(c)
+    local source, target = c.orig_h, c.resp_h
+    if not (is_ignored[source] or is_ignored[target]) then
+        count_attempts("tcp", source, target, c.resp_p, c.packets)
+    end
+end)
+
+nidsd.on("connection_failure", {proto = "udp"}, function(c)
+    local source, target, port, packets = c.orig_h, c.resp_h, c.resp_p, c.packets
+    if is_one_way[port] or is_ignored[source] or is_ignored[target] then
+        return
+    end
+    if c.first then
+        count_attempts("udp", source, target, port, 1)
+    end
+    -- Half of a QUIC transfer, whose other half takes another path.
+    if packets > 1 and (c.orig_p == QUIC_PORT or c.service == "quic") then
+        return
+    end
+    if packets >= 2 * stream_rate and packets >= stream_rate * c.duration then
+        report("udp", source, target, port, 2 * stream_rate)
+    elseif datagrams:add(source, target, packets) >= stream_rate * window then
+        report("udp", source, target, nil, stream_rate * window)
+    end
+end)

@@ -1,0 +1,158 @@
+-- Port scans, address scans and ping sweeps, over IPv4 and IPv6.
+--
+-- A scanner knocks where nobody is listening, so only connections that fail are counted. A browser
+-- that opens a hundred connections to as many servers never gets here.
+
+-- Seconds over which a scanner's probes are counted.
+local window = nidsd.setting("window", 300)
+-- Ports of one host that make a port scan.
+local port_limit = nidsd.setting("ports", 15)
+-- Hosts, tried on one port or pinged, that make an address scan or a ping sweep.
+local host_limit = nidsd.setting("hosts", 25)
+-- Calls, games and traceroute try many high UDP ports, so it takes this many of those.
+local high_port_limit = nidsd.setting("high-udp-ports", 200)
+-- A client that is cut off fails to reach all its usual servers. On these ports, outside hosts
+-- count only if they are in one network, or if there are "scattered-hosts" of them.
+local popular_ports = nidsd.setting("popular-ports", {53, 80, 123, 443, 853, 3478, 6881})
+local scattered_limit = nidsd.setting("scattered-hosts", 250)
+-- Addresses of scanners that are allowed.
+local ignored_sources = nidsd.setting("ignore", {})
+-- Seconds without a probe, after which a scanner is reported anew.
+local quiet = nidsd.setting("suppress-for", 3600)
+-- Keys that each count holds.
+local limit = nidsd.setting("limit", 32768)
+
+local FIRST_HIGH_PORT = 16384
+local FIRST_UNPRIVILEGED_PORT = 1024
+local ECHO_REQUEST, ECHO_REQUEST_V6 = 8, 128
+local CROWD = 200 -- failures at one port of one host, within ten seconds
+
+local function set_of(list)
+    local set = {}
+    for _, member in ipairs(list) do
+        set[member] = true
+    end
+    return set
+end
+
+local is_popular = set_of(popular_ports)
+local is_ignored = set_of(ignored_sources)
+
+local function distinct(name, parts, most, keys)
+    return nidsd.distinct{
+        name = "scans." .. name, window = window, parts = parts, most = most, limit = keys,
+    }
+end
+
+-- A key that holds many values is large, so there are fewer of those.
+local ports = distinct("ports", 3, port_limit, limit)
+local high_ports = distinct("high-ports", 3, high_port_limit, math.ceil(limit / 16))
+local hosts = distinct("hosts", 4, host_limit, limit)
+local scattered_hosts = distinct("scattered-hosts", 3, scattered_limit, math.ceil(limit / 16))
+local pinged = distinct("pinged", 1, host_limit, math.ceil(limit / 4))
+local crowds = nidsd.counter{name = "scans.crowds", window = 10, parts = 2, limit = limit}
+
+local TECHNIQUES = {S = "SYN", F = "FIN", FPU = "Xmas", [""] = "NULL"}
+
+local function technique_of(probe)
+    if probe.proto == "udp" then
+        return "UDP"
+    end
+    return TECHNIQUES[probe.flags] or ("flags " .. probe.flags)
+end
+
+-- The /24 of an IPv4 address; of an IPv6 address, all but the last group.
+local function network_of(address)
+    return address:match("^.*[.:]")
+end
+
+local function count_port(probe, source, target, port, proto)
+    local count, needed = ports, port_limit
+    if proto == "udp" and port >= FIRST_HIGH_PORT then
+        count, needed = high_ports, high_port_limit
+    end
+    if count:add(source, target, proto, port) < needed
+        or nidsd.ongoing("Scan::Port_Scan", source, target, proto) then
+        return
+    end
+    local samples = count:samples(source, target, proto)
+    table.sort(samples)
+    nidsd.notice{
+        note = "Scan::Port_Scan",
+        msg = ("%s scanned at least %d %s ports of %s within %g seconds"):format(
+            source, needed, proto:upper(), target, window),
+        sub = technique_of(probe),
+        src = source, dst = target, n = needed, conn = false,
+        evidence = {
+            ports = needed, sample_ports = samples, proto = proto,
+            technique = technique_of(probe), window = window,
+        },
+        key = {source, target, proto}, suppress_for = quiet,
+    }
+end
+
+local function count_host(probe, source, target, port, proto)
+    local needed = host_limit
+    if is_popular[port] and not probe.local_resp then
+        local near = hosts:add(source, proto, port, network_of(target), target)
+        local scattered = scattered_hosts:add(source, proto, port, target)
+        if near < host_limit then
+            needed = scattered_limit
+            if scattered < needed then
+                return
+            end
+        end
+    elseif hosts:add(source, proto, port, "", target) < needed then
+        return
+    end
+    if nidsd.ongoing("Scan::Address_Scan", source, proto, port) then
+        return
+    end
+    nidsd.notice{
+        note = "Scan::Address_Scan",
+        msg = ("%s scanned at least %d hosts on port %d/%s within %g seconds"):format(
+            source, needed, port, proto, window),
+        sub = technique_of(probe),
+        src = source, p = port, n = needed, conn = false,
+        evidence = {
+            hosts = needed, port = port, proto = proto,
+            technique = technique_of(probe), window = window,
+        },
+        key = {source, proto, port}, suppress_for = quiet,
+    }
+end
+
+nidsd.on("connection_failure", {first = true}, function(probe)
+    local source, target, port, proto = probe.orig_h, probe.resp_h, probe.resp_p, probe.proto
+    if is_ignored[source] then
+        return
+    end
+    -- A server's answer, whose question the sensor did not see.
+    if proto == "udp" and port >= FIRST_HIGH_PORT and probe.orig_p < FIRST_UNPRIVILEGED_PORT then
+        return
+    end
+    -- A flood's spoofed sources would crowd real scanners out of the counts.
+    if crowds:add(target, port) > CROWD then
+        return
+    end
+    count_port(probe, source, target, port, proto)
+    count_host(probe, source, target, port, proto)
+end)
+
+-- A sweep is one whether the hosts answer or not. For ICMP, orig_p is the message's type.
+local pings = {proto = "icmp", orig_p = {ECHO_REQUEST, ECHO_REQUEST_V6}}
+
+nidsd.on("connection_start", pings, function(ping)
+    local source = ping.orig_h
+    if is_ignored[source] or pinged:add(source, ping.resp_h) < host_limit
+        or nidsd.ongoing("Scan::Ping_Sweep", source) then
+        return
+    end
+    nidsd.notice{
+        note = "Scan::Ping_Sweep",
+        msg = ("%s pinged at least %d hosts within %g seconds"):format(source, host_limit, window),
+        src = source, n = host_limit, conn = false,
+        evidence = {hosts = host_limit, proto = "icmp", window = window},
+        key = source, suppress_for = quiet,
+    }
+end)
