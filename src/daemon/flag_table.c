@@ -23,6 +23,7 @@ const struct nidsd_flag nidsd_known_flags[] = {
     { FLAG_DATA_DIR, "data-dir", "DIR", "keep saved datasets here", "default-data-dir" },
     { 'A', NULL, "FORMAT", "alert as Snort does: fast, full, console, csv, unified2 or none" },
     { FLAG_LOG_PACKETS, "log-packets", "WHAT", "write pcap files of all, alerts or tag" },
+    { FLAG_ZEEK_LOGS, "zeek-logs", "[=json]", "write Zeek's logs, such as conn.log" },
     { FLAG_SNIFF, "sniff", "[=hex]", "print each packet's headers, and with hex its bytes" },
     { FLAG_COUNT, "count", "N", "stop sniffing after N packets" },
     { 'c', NULL, "FILE", "read settings: a suricata.yaml, snort.conf or snort.lua" },

@@ -35,6 +35,7 @@ enum long_flag {
     FLAG_SNIFF,
     FLAG_COUNT,
     FLAG_LOG_PACKETS,
+    FLAG_ZEEK_LOGS,
     FLAG_EXPLAIN,
     FLAG_REPORT,
     FLAG_REPORT_FILE,

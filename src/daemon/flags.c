@@ -13,6 +13,7 @@
 #include "daemon/monitor/listener.h"
 #include "daemon/packets_flag.h"
 #include "daemon/sniff.h"
+#include "daemon/zeek_flag.h"
 
 static bool is_optional(const char *argument)
 {
@@ -285,6 +286,8 @@ static bool apply_flag(struct nidsd_flags *flags, int id, char *argument, struct
         return parse_prometheus(flags, argument, err);
     if (id == FLAG_UNIX_SOCKET)
         return parse_socket(flags, argument, err);
+    if (id == FLAG_ZEEK_LOGS)
+        return nidsd_zeek_flag_parse(flags, argument, err);
     if (id == FLAG_SNIFF)
         return nidsd_sniff_parse_style(flags, argument, err);
     if (is_optional(flag->argument))

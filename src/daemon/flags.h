@@ -64,6 +64,7 @@ struct nidsd_flags {
     NIDSD_VECTOR(struct nidsd_override) overrides; /* --set, and the flags that stand for one */
     unsigned alert_formats;                        /* what -A chose; 0 if not given */
     const char *logged_packets;                    /* what --log-packets chose, or NULL */
+    const char *zeek_format;                       /* "" for a bare --zeek-logs; NULL without */
     bool sniffs;
     bool sniffs_bytes;
     uint64_t sniff_count; /* 0 if not given */

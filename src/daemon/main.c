@@ -23,6 +23,7 @@
 #include "daemon/sniff.h"
 #include "daemon/top/top.h"
 #include "daemon/unused.h"
+#include "daemon/zeek_flag.h"
 
 enum status {
     STATUS_DONE,
@@ -50,7 +51,7 @@ static enum status load_settings(struct nidsd_settings *settings, const struct n
     }
     if (!nidsd_alert_flag_apply(flags->alert_formats, settings, &err) ||
         !nidsd_packets_flag_apply(flags, settings, &err) ||
-        !nidsd_sniff_settle(flags, settings, &err))
+        !nidsd_zeek_flag_apply(flags, settings, &err) || !nidsd_sniff_settle(flags, settings, &err))
         return report(STATUS_FAILED, &err);
     struct nidsd_priority priority;
     if (!nidsd_priority_parse(nidsd_config_text(settings, NIDSD_CONFIG_PRIORITY), &priority, &err))

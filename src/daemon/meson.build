@@ -129,6 +129,7 @@ program_sources += files(
   'totals.c',
   'unused.c',
   'yaml_loader.c',
+  'zeek_flag.c',
 )
 foreach name, texts : {'starter_files': starter_rules, 'shipped_scripts': shipped_scripts}
   program_sources += custom_target(

@@ -22,29 +22,6 @@ bool nidsd_packets_flag_check(const char *choice, struct nidsd_error *err)
                            "--log-packets takes all, alerts or tag, not '%s'", choice);
 }
 
-/* Finds the item, or else names a new one. One that is enabled comes before the others. */
-static bool find_output(const struct nidsd_settings *settings, struct nidsd_section *output)
-{
-    struct nidsd_list list = nidsd_list_of_outputs(settings);
-    bool found = false;
-    for (struct nidsd_section item; nidsd_list_next(&list, &item);) {
-        if (nidsd_format_for(&item) == &nidsd_format_pcap_log &&
-            (!found || nidsd_option(&item, NIDSD_OPTION_ENABLED))) {
-            *output = item;
-            found = true;
-        }
-    }
-    if (found)
-        return true;
-    size_t position = 0;
-    while (position < NIDSD_MAX_LIST_ITEMS && nidsd_bit_test(list.seen, position))
-        position++;
-    *output = (struct nidsd_section){ .settings = settings };
-    snprintf(output->prefix, sizeof(output->prefix), "outputs.%zu.%s.", position,
-             nidsd_format_pcap_log.name);
-    return false;
-}
-
 static bool give(struct nidsd_settings *settings, const struct nidsd_section *output,
                  const char *name, const char *value, bool overrides, struct nidsd_error *err)
 {
@@ -59,7 +36,8 @@ bool nidsd_packets_flag_apply(const struct nidsd_flags *flags, struct nidsd_sett
 {
     const char *choice = flags->logged_packets;
     struct nidsd_section output;
-    bool is_on = find_output(settings, &output) && nidsd_option(&output, NIDSD_OPTION_ENABLED);
+    bool is_on = nidsd_format_find_output(&nidsd_format_pcap_log, settings, &output) &&
+                 nidsd_option(&output, NIDSD_OPTION_ENABLED);
     if ((is_on || choice) && nidsd_option(&output, NIDSD_OPTION_PCAP_COMPRESSION))
         nidsd_warn("%scompression: lz4 is not supported, so the files are plain pcap",
                    output.prefix);

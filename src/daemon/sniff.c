@@ -55,7 +55,7 @@ bool nidsd_sniff_check_flags(const struct nidsd_flags *flags, struct nidsd_error
 
 bool nidsd_sniff_is_bare(const struct nidsd_flags *flags, const struct nidsd_settings *settings)
 {
-    if (!flags->sniffs || nidsd_config_given(settings, NIDSD_CONFIG_LOG_DIR))
+    if (!flags->sniffs || flags->zeek_format || nidsd_config_given(settings, NIDSD_CONFIG_LOG_DIR))
         return false;
     for (size_t i = 0; i < flags->overrides.count; i++) {
         struct nidsd_slice key = nidsd_slice_text(flags->overrides.items[i].key);

@@ -164,3 +164,8 @@ bool nidsd_event_write_transaction(const struct nidsd_event *event, nidsd_data_s
     nidsd_json_release(&json);
     return written;
 }
+
+uint32_t nidsd_event_generation(const struct nidsd_event *event)
+{
+    return event->ruleset->rules.generation;
+}

@@ -76,6 +76,8 @@ enum nidsd_direction nidsd_event_record_direction(const struct nidsd_event *even
 const char *nidsd_event_variable_name(const struct nidsd_event *event,
                                       const struct nidsd_variable *variable);
 const struct nidsd_decoder *nidsd_event_decoder(const struct nidsd_event *event);
+/* Of its rule set: each reload raises it. */
+uint32_t nidsd_event_generation(const struct nidsd_event *event);
 bool nidsd_event_is_inline(const struct nidsd_event *event);
 /* For the number of a bit in a flow's "exceptions": what it stands for, and what was done. */
 const char *nidsd_exception_name(unsigned exception);

@@ -51,8 +51,12 @@ struct nidsd_format {
     bool (*shape_file)(const struct nidsd_section *section, struct nidsd_log_file_spec *file,
                        struct nidsd_error *err);
     bool hears_packets;  /* it gets NIDSD_EVENT_PACKET, and no other event */
+    bool hears_rows;     /* the same for NIDSD_EVENT_ROW, but for the rows of notices */
+    bool hears_notices;  /* it gets those too */
     bool numbers_alerts; /* it reads an alert's "number" */
     bool is_single;      /* only one item of "outputs" may have it */
+    /* Its variants are numbered from 0 and keep changing, so each has a buffer of its own. */
+    bool mixes_variants;
     /* Optional: what its "types" list may hold, by index from 0 until NULL. */
     const char *(*type_name)(size_t index);
     /* Optional: whether it writes the text of rules. */
@@ -63,6 +67,8 @@ struct nidsd_format {
                   struct nidsd_worker *worker, struct nidsd_error *err);
     /* Optional: gives it the store, which all workers share, before the first event. */
     void (*attach)(void *instance, struct nidsd_store *store);
+    /* Optional: the same for the state of its destination, which is at work on another thread. */
+    void (*meet)(void *instance, void *destination);
     /*
      * Optional: which header the event's record needs, such as its link type; false if it has no
      * record. Another variant goes to another file, and order holds only within one.
@@ -90,6 +96,7 @@ extern const struct nidsd_format nidsd_format_sqlite;
 extern const struct nidsd_format nidsd_format_kafka;
 extern const struct nidsd_format nidsd_format_pcap_log;
 extern const struct nidsd_format nidsd_format_unified2;
+extern const struct nidsd_format nidsd_format_zeek;
 /* The packet log has settings of its own, and is no item of "outputs". */
 extern const struct nidsd_format nidsd_format_pcap;
 
@@ -103,3 +110,6 @@ const struct nidsd_destination *nidsd_format_destination(const struct nidsd_form
 bool nidsd_format_serves(const struct nidsd_format *format, const struct nidsd_section *output);
 /* The first format that writes an item of "outputs"; NULL if there is none. */
 const struct nidsd_format *nidsd_format_for(const struct nidsd_section *output);
+/* Finds the format's item, an enabled one if it can; or else names a new one, and returns false. */
+bool nidsd_format_find_output(const struct nidsd_format *format,
+                              const struct nidsd_settings *settings, struct nidsd_section *output);

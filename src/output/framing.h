@@ -12,6 +12,8 @@ struct nidsd_framing {
     size_t (*record_length)(struct nidsd_slice records);
     /* For records of several lines: how each begins, since a file may hold other lines too. */
     const char *record_start;
+    /* Only records are ever in the file, so any text after the last is one that was cut short. */
+    bool ends_every_record;
 
     /* The rest is optional, and only for files. */
 

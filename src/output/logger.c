@@ -4,13 +4,24 @@
 #include "base/error.h"
 #include "output/outputs.h"
 
+/* Which formats an event is for. */
+enum sort {
+    ORDINARY = 1,
+    PACKET = 2,
+    ROW = 4,
+    NOTICE = 8,
+};
+
 struct channel {
+    unsigned sorts;
     const struct nidsd_format *format;
     void *instance;
     struct nidsd_writer *writer; /* NULL for a store */
     struct nidsd_slice prefix;
     size_t buffer_size;
     struct nidsd_records records;
+    /* If the format mixes variants: the records of each, but for those in hand. */
+    NIDSD_VECTOR(struct nidsd_records) parked;
 };
 
 struct nidsd_logger {
@@ -18,6 +29,20 @@ struct nidsd_logger {
     _Atomic uint32_t *last_alert; /* NULL unless a format numbers them */
     struct channel channels[];
 };
+
+static unsigned sorts_for(const struct nidsd_format *format)
+{
+    if (format->hears_packets)
+        return PACKET;
+    return (format->hears_rows ? ROW : ORDINARY) | (format->hears_notices ? NOTICE : 0);
+}
+
+static enum sort sort_of(const struct nidsd_event *event)
+{
+    if (event->type == NIDSD_EVENT_ROW)
+        return event->row->kind->id == NIDSD_ROW_NOTICE ? NOTICE : ROW;
+    return event->type == NIDSD_EVENT_PACKET ? PACKET : ORDINARY;
+}
 
 struct nidsd_logger *nidsd_logger_new(struct nidsd_logs *logs, const struct nidsd_ruleset *ruleset,
                                       struct nidsd_worker *worker, struct nidsd_error *err)
@@ -37,7 +62,10 @@ struct nidsd_logger *nidsd_logger_new(struct nidsd_logs *logs, const struct nids
         }
         if (output->format->attach)
             output->format->attach(instance, output->store);
+        if (output->format->meet)
+            output->format->meet(instance, nidsd_writer_destination(output->writer));
         logger->channels[logger->count++] = (struct channel){
+            .sorts = sorts_for(output->format),
             .format = output->format,
             .instance = instance,
             .writer = output->writer,
@@ -50,9 +78,8 @@ struct nidsd_logger *nidsd_logger_new(struct nidsd_logs *logs, const struct nids
     return logger;
 }
 
-static void hand_over_or_shed(struct channel *channel)
+static void hand_over_or_shed(const struct channel *channel, struct nidsd_records *records)
 {
-    struct nidsd_records *records = &channel->records;
     if (records->count == 0 || nidsd_writer_submit(channel->writer, records))
         return;
     nidsd_writer_shed(channel->writer, records->count);
@@ -89,23 +116,43 @@ static void end_record(struct channel *channel, size_t start, bool wanted, bool 
     }
 }
 
+/* Puts the records in hand away, and takes up this variant's. False for want of memory. */
+static bool exchange_records(struct channel *channel, uint32_t variant)
+{
+    while (channel->parked.count <= variant) {
+        struct nidsd_records none = { .variant = channel->parked.count };
+        if (!NIDSD_VECTOR_PUSH(&channel->parked, &none))
+            return false;
+    }
+    struct nidsd_records *parked = channel->parked.items;
+    parked[channel->records.variant] = channel->records;
+    channel->records = parked[variant];
+    parked[variant] = (struct nidsd_records){ .variant = variant };
+    return true;
+}
+
 static void choose_variant(struct channel *channel, const struct nidsd_event *event)
 {
     uint32_t variant = channel->records.variant;
     if (!channel->format->variant(channel->instance, event, &variant) ||
         variant == channel->records.variant)
         return;
-    hand_over_or_shed(channel);
-    channel->records.variant = variant;
+    if (!channel->format->mixes_variants) {
+        hand_over_or_shed(channel, &channel->records);
+        channel->records.variant = variant;
+    } else if (!exchange_records(channel, variant)) {
+        channel->records.bytes.failed = true;
+    }
 }
 
 static void write_event(struct nidsd_logger *logger, const struct nidsd_event *event)
 {
-    bool matters_most = event->type == NIDSD_EVENT_ALERT || event->type == NIDSD_EVENT_DROP;
-    bool is_packet = event->type == NIDSD_EVENT_PACKET;
+    enum sort sort = sort_of(event);
+    bool matters_most =
+        event->type == NIDSD_EVENT_ALERT || event->type == NIDSD_EVENT_DROP || sort == NOTICE;
     for (size_t i = 0; i < logger->count; i++) {
         struct channel *channel = &logger->channels[i];
-        if (channel->format->hears_packets != is_packet)
+        if (!(channel->sorts & sort))
             continue;
         if (channel->format->variant)
             choose_variant(channel, event);
@@ -143,6 +190,10 @@ void nidsd_logger_flush(struct nidsd_logger *logger)
 {
     for (size_t i = 0; i < logger->count; i++) {
         struct channel *channel = &logger->channels[i];
+        for (size_t variant = 0; variant < channel->parked.count; variant++) {
+            if (channel->parked.items[variant].count)
+                nidsd_writer_submit(channel->writer, &channel->parked.items[variant]);
+        }
         if (channel->records.count)
             nidsd_writer_submit(channel->writer, &channel->records);
     }
@@ -154,7 +205,12 @@ void nidsd_logger_free(struct nidsd_logger *logger)
         return;
     for (size_t i = 0; i < logger->count; i++) {
         struct channel *channel = &logger->channels[i];
-        hand_over_or_shed(channel);
+        for (size_t variant = 0; variant < channel->parked.count; variant++) {
+            hand_over_or_shed(channel, &channel->parked.items[variant]);
+            nidsd_json_release(&channel->parked.items[variant].bytes);
+        }
+        free(channel->parked.items);
+        hand_over_or_shed(channel, &channel->records);
         if (channel->format->close)
             channel->format->close(channel->instance);
         nidsd_json_release(&channel->records.bytes);

@@ -92,15 +92,22 @@ static bool open_store(struct nidsd_logs *logs, struct nidsd_output *output,
     return output->store != NULL;
 }
 
+bool nidsd_logs_have(const struct nidsd_logs *logs, const struct nidsd_format *format)
+{
+    for (size_t i = 0; i < logs->outputs.count; i++) {
+        if (logs->outputs.items[i].format == format)
+            return true;
+    }
+    return false;
+}
+
 static bool add_output(struct nidsd_logs *logs, const struct nidsd_format *format,
                        const struct nidsd_section *section, struct nidsd_error *err)
 {
     bool is_single = format->is_single || (format->attach && logs->folder);
-    for (size_t i = 0; is_single && i < logs->outputs.count; i++) {
-        if (logs->outputs.items[i].format == format)
-            return nidsd_error_set(err, NIDSD_ERR_INVALID, "outputs: %s is enabled twice",
-                                   format->name);
-    }
+    if (is_single && nidsd_logs_have(logs, format))
+        return nidsd_error_set(err, NIDSD_ERR_INVALID, "outputs: %s is enabled twice",
+                               format->name);
     struct nidsd_output output = { .format = format, .section = *section };
     size_t length = nidsd_min(strlen(section->prefix), sizeof(output.figures.name));
     memcpy(output.figures.name, section->prefix, length - 1); /* without the last dot */
@@ -142,6 +149,17 @@ bool nidsd_logs_add(struct nidsd_logs *logs, const struct nidsd_format *format,
     struct nidsd_section section = { .settings = settings };
     snprintf(section.prefix, sizeof(section.prefix), "%s.", format->name);
     return add_output(logs, format, &section, err);
+}
+
+bool nidsd_logs_add_for_scripts(struct nidsd_logs *logs, const struct nidsd_settings *settings,
+                                struct nidsd_error *err)
+{
+    if (nidsd_logs_have(logs, &nidsd_format_zeek))
+        return true;
+    struct nidsd_section section;
+    nidsd_format_find_output(&nidsd_format_zeek, settings, &section);
+    section.is_implied = true;
+    return add_output(logs, &nidsd_format_zeek, &section, err);
 }
 
 static bool add_outputs(struct nidsd_logs *logs, const struct nidsd_settings *settings,

@@ -24,6 +24,10 @@ bool nidsd_logs_add_packets(struct nidsd_logs *logs, const struct nidsd_settings
 /* The same for a format that is no item of "outputs". */
 bool nidsd_logs_add(struct nidsd_logs *logs, const struct nidsd_format *format,
                     const struct nidsd_settings *settings, struct nidsd_error *err);
+/* Adds Zeek's logs for scripts' own alone, unless they are there already. */
+bool nidsd_logs_add_for_scripts(struct nidsd_logs *logs, const struct nidsd_settings *settings,
+                                struct nidsd_error *err);
+bool nidsd_logs_have(const struct nidsd_logs *logs, const struct nidsd_format *format);
 /* Whether any of them writes the text of rules. */
 bool nidsd_logs_quote_rules(const struct nidsd_logs *logs);
 /* Has each file opened again by its name, and returns at once. Loggers may be at work. */

@@ -19,6 +19,7 @@ program_sources += files(
   'eve/file.c',
   'eve/flow.c',
   'eve/header.c',
+  'eve/notice.c',
   'eve/stats.c',
   'eve/transaction.c',
   'eve/variables.c',
@@ -51,6 +52,13 @@ program_sources += files(
   'tls_store.c',
   'unified2.c',
   'writer.c',
+  'zeek/catalogue.c',
+  'zeek/destination.c',
+  'zeek/escape.c',
+  'zeek/format.c',
+  'zeek/header.c',
+  'zeek/log.c',
+  'zeek/render.c',
 )
 
 output_features = ''

@@ -25,6 +25,7 @@ struct nidsd_section {
     char name[NIDSD_ITEM_NAME_SIZE]; /* "eve-log" */
     char prefix[NIDSD_PREFIX_SIZE];  /* "outputs.1.eve-log." */
     size_t item_length;              /* of "outputs.1" */
+    bool is_implied;                 /* an output that is not enabled, but that scripts need */
 };
 
 /* The value given, or the default. It was checked when the settings were loaded. */

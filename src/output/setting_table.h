@@ -11,6 +11,7 @@
 #define NIDSD_SQLITE "outputs.N.sqlite."
 #define NIDSD_PCAP_LOG "outputs.N.pcap-log."
 #define NIDSD_UNIFIED2 "outputs.N.unified2-alert."
+#define NIDSD_ZEEK "outputs.N.zeek-logs."
 #define NIDSD_EVE "outputs.N.eve-log."
 #define NIDSD_EVE_TYPE(name) NIDSD_EVE "types.N." name "."
 
@@ -113,6 +114,9 @@
     X(UNIFIED2_NOSTAMP, NIDSD_UNIFIED2, "nostamp", BOOL, "no", "", "Write to the plain name, and add the time only to a file that is full") \
     X(UNIFIED2_EVENTS, NIDSD_UNIFIED2, "events", BOOL, "yes", "", "Write each alert's event record") \
     X(UNIFIED2_PAYLOAD, NIDSD_UNIFIED2, "payload", BOOL, "yes", "", "Write each alert's packet record") \
+    X(ZEEK_FORMAT, NIDSD_ZEEK, "format", CHOICE, "tsv", "tsv|json", "The format of Zeek's logs, and of those that scripts write") \
+    X(ZEEK_TYPES, NIDSD_ZEEK, "types.N", TEXT, "", "", "The logs to write, such as conn and dns; unset, all") \
+    X(ZEEK_HASH, NIDSD_ZEEK, "force-hash.N", TEXT, "", "", "Digests to give for every file in files.log: md5, sha1, sha256") \
     X(SNIFFER_QUEUE, "sniffer.", "queue-limit", SIZE, "2 MiB", "", "Bytes of --sniff's text that may wait for the terminal; live, any more is counted and not printed") \
     X(PACKET_LOG, NIDSD_PACKET_LOG, "enabled", BOOL, "yes", "", "Write the packets that rules and tags log") \
     X(PACKET_LOG_FILENAME, NIDSD_PACKET_LOG, "filename", TEXT, "logged.pcap", "", "Their file, in the log folder unless the path is absolute") \

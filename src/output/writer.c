@@ -300,6 +300,11 @@ bool nidsd_writer_await_open(struct nidsd_writer *writer, struct nidsd_error *er
     return !failed;
 }
 
+void *nidsd_writer_destination(const struct nidsd_writer *writer)
+{
+    return writer->state;
+}
+
 size_t nidsd_writer_buffer_size(const struct nidsd_writer *writer)
 {
     return writer->queue.buffer_size;

@@ -24,6 +24,8 @@ bool nidsd_writer_start(struct nidsd_writer *writer, struct nidsd_error *err);
 /* False if the destination failed to open. A live sensor waits for the answer only briefly. */
 bool nidsd_writer_await_open(struct nidsd_writer *writer, struct nidsd_error *err);
 
+/* What the destination's create() returned. */
+void *nidsd_writer_destination(const struct nidsd_writer *writer);
 /* How many bytes a logger gathers before it hands them over. */
 size_t nidsd_writer_buffer_size(const struct nidsd_writer *writer);
 /*

@@ -1,4 +1,5 @@
 core_sources += files(
+  'cell_text.c',
   'conn.c',
   'dce_rpc.c',
   'dhcp.c',

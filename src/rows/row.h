@@ -42,6 +42,7 @@ struct nidsd_row_kind {
     const char *name; /* the log's, without ".log" */
     const struct nidsd_column *columns;
     size_t column_count;
+    size_t unlogged_count; /* so many of them, at the end, are only for scripts */
 };
 
 struct nidsd_cell {

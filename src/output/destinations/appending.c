@@ -117,6 +117,8 @@ static bool is_torn(FILE *file, off_t start, off_t size, const struct nidsd_fram
     if (length <= 0 || size - start >= LONGEST_TORN_TEXT ||
         pread(fileno(file), &last, 1, size - 1) != 1)
         return false;
+    if (framing->ends_every_record)
+        return true;
     const char *expected = framing->record_start;
     if (expected)
         return size % SMALLEST_PAGE == 0 &&

@@ -54,7 +54,7 @@ bool nidsd_log_file_interval(struct nidsd_log_file_spec *spec, const char *text)
     return true;
 }
 
-static time_t rotation_after(const struct nidsd_log_file_spec *spec, time_t time)
+time_t nidsd_log_file_rotation_after(const struct nidsd_log_file_spec *spec, time_t time)
 {
     time_t interval = (time_t)spec->rotate_seconds;
     struct tm local;
@@ -215,7 +215,7 @@ static enum nidsd_delivery begin_file(struct nidsd_log_file *file, time_t time,
     file->has_records = size_of(file) > 0;
     file->opened_before = true;
     if (!goes_on)
-        file->next_rotation = rotation_after(spec, time);
+        file->next_rotation = nidsd_log_file_rotation_after(spec, time);
     return NIDSD_DELIVERY_OK;
 }
 
@@ -252,7 +252,7 @@ static enum nidsd_delivery rotate(struct nidsd_log_file *file, time_t time, bool
     if (!spec->stamped && nidsd_series_path(spec, time, next) && strcmp(next, file->path) == 0 &&
         is_in_place(file)) {
         if (!is_full && (nidsd_series_has_pattern(spec) || !file->has_records)) {
-            file->next_rotation = rotation_after(spec, time);
+            file->next_rotation = nidsd_log_file_rotation_after(spec, time);
             return NIDSD_DELIVERY_OK;
         }
         if (!set_aside(file, time, err))

@@ -37,6 +37,8 @@ bool nidsd_log_file_read_spec(struct nidsd_log_file_spec *file,
                               const struct nidsd_destination_spec *spec, struct nidsd_error *err);
 /* Reads a value of rotate-interval into the spec: minute, hour, day, or like 30m. */
 bool nidsd_log_file_interval(struct nidsd_log_file_spec *spec, const char *text);
+/* When a file that begins at this time is to end; 0 for never. */
+time_t nidsd_log_file_rotation_after(const struct nidsd_log_file_spec *spec, time_t time);
 
 /* These are as in struct nidsd_destination. */
 struct nidsd_log_file *nidsd_log_file_new(const struct nidsd_log_file_spec *spec,

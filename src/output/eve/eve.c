@@ -12,6 +12,7 @@ enum own_type {
     TYPE_DROP,
     TYPE_FILES,
     TYPE_FLOW,
+    TYPE_NOTICE,
     TYPE_STATS,
     OWN_TYPE_COUNT
 };
@@ -29,8 +30,8 @@ static const struct nidsd_protocol *protocol_of_type(size_t type)
 
 static const char *eve_type_name(size_t type)
 {
-    static const char *const own_names[OWN_TYPE_COUNT] = { "alert", "anomaly", "drop",
-                                                           "files", "flow",    "stats" };
+    static const char *const own_names[OWN_TYPE_COUNT] = { "alert", "anomaly", "drop", "files",
+                                                           "flow",  "notice",  "stats" };
     if (type < OWN_TYPE_COUNT)
         return own_names[type];
     const struct nidsd_protocol *protocol = protocol_of_type(type);
@@ -84,6 +85,9 @@ static bool enable_type(struct nidsd_eve *eve, size_t type, const struct nidsd_s
     case TYPE_FLOW:
         eve->flows = true;
         return true;
+    case TYPE_NOTICE:
+        eve->notices = true;
+        return true;
     case TYPE_STATS:
         eve->stats = true;
         eve->stats_zeros = nidsd_option(section, NIDSD_OPTION_STATS_ZEROS);
@@ -122,6 +126,36 @@ static bool find_type_of_variant(const struct nidsd_section *output, const char 
     return false;
 }
 
+static bool lists_type(const struct nidsd_section *output, const char *name)
+{
+    struct nidsd_list list = nidsd_list_of_types(output);
+    for (struct nidsd_section type; nidsd_list_next(&list, &type);) {
+        if (strcmp(type.name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool any_output_logs(const struct nidsd_settings *settings, const char *name)
+{
+    struct nidsd_list list = nidsd_list_of_outputs(settings);
+    for (struct nidsd_section output, type; nidsd_list_next(&list, &output);) {
+        if (strcmp(output.name, nidsd_format_eve.name) == 0 && nidsd_format_for(&output) &&
+            nidsd_option(&output, NIDSD_OPTION_ENABLED) && find_type(&output, name, &type))
+            return true;
+    }
+    return false;
+}
+
+/* A list made for Suricata cannot name notices. They go with alerts, or else to every output. */
+static bool implies_notices(const struct nidsd_eve *eve, const struct nidsd_section *output)
+{
+    if (lists_type(output, "notice"))
+        return false;
+    return eve->alerts.enabled || (!any_output_logs(output->settings, "alert") &&
+                                   !any_output_logs(output->settings, "notice"));
+}
+
 static bool read_types(struct nidsd_eve *eve, const struct nidsd_section *output,
                        const struct nidsd_ruleset *ruleset, struct nidsd_error *err)
 {
@@ -133,6 +167,7 @@ static bool read_types(struct nidsd_eve *eve, const struct nidsd_section *output
         if (found && !enable_type(eve, type, &section, ruleset, err))
             return false;
     }
+    eve->notices |= implies_notices(eve, output);
     return true;
 }
 
@@ -180,6 +215,8 @@ static bool subscribe(const struct nidsd_eve *eve, struct nidsd_worker *worker,
         nidsd_worker_subscribe(worker, NIDSD_EVENT_FILE, NULL);
     if (eve->flows)
         nidsd_worker_subscribe(worker, NIDSD_EVENT_FLOW, NULL);
+    if (eve->notices)
+        nidsd_worker_wish_for_rows(worker, 1U << NIDSD_ROW_NOTICE, 0);
     if (eve->drops.enabled)
         nidsd_worker_subscribe(worker, NIDSD_EVENT_DROP, NULL);
     if (eve->anomalies.layers)
@@ -232,8 +269,9 @@ static bool eve_write(void *instance, const struct nidsd_event *event, struct ni
         return eve->files && nidsd_eve_file(eve, event, out);
     case NIDSD_EVENT_PACKET:
     case NIDSD_EVENT_STORE:
-    case NIDSD_EVENT_ROW:
         return false;
+    case NIDSD_EVENT_ROW:
+        return eve->notices && nidsd_eve_notice(eve, event, out);
     case NIDSD_EVENT_DROP:
         return eve->drops.enabled && nidsd_eve_drop(eve, event, out);
     case NIDSD_EVENT_ANOMALY:
@@ -251,6 +289,7 @@ static bool eve_write_stats(void *instance, const struct nidsd_stats *stats, str
 const struct nidsd_format nidsd_format_eve = {
     .name = "eve-log",
     .filename = "eve.json",
+    .hears_notices = true,
     .type_name = eve_type_name,
     .quotes_rules = eve_quotes_rules,
     .open = eve_open,

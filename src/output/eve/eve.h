@@ -61,6 +61,7 @@ struct nidsd_eve {
     bool files;
     unsigned file_needs;
     bool flows;
+    bool notices;
     bool stats;
     bool stats_zeros;
 
@@ -176,6 +177,9 @@ void nidsd_eve_app_protocols(const struct nidsd_flow *flow, struct nidsd_json *j
 /* The first members of a "flow" object: its counts and its start. */
 void nidsd_eve_flow_counts(struct nidsd_eve *eve, const struct nidsd_flow *flow,
                            struct nidsd_json *json);
+
+bool nidsd_eve_notice(struct nidsd_eve *eve, const struct nidsd_event *event,
+                      struct nidsd_json *json);
 
 void nidsd_eve_stats_members(const struct nidsd_stats *stats, bool with_zeros,
                              struct nidsd_json *json);

@@ -78,6 +78,7 @@ const struct nidsd_format nidsd_format_kafka = {
     .name = "eve-log",
     .destination = &nidsd_destination_kafka,
     .filetype = "kafka",
+    .hears_notices = true,
     .type_name = kafka_type_name,
     .quotes_rules = kafka_quotes_rules,
     .open = kafka_open,
