@@ -156,6 +156,8 @@
     X(SCRIPT_CALLS,          "script.calls",                  "Calls of scripts") \
     X(SCRIPT_FAULTS,         "script.faults",                 "Those that ended in an error, or at a limit") \
     X(SCRIPT_SKIPPED,        "script.skipped",                "Calls left out because their handler keeps hitting a limit") \
+    X(SCRIPT_EVICTIONS,      "script.evictions",              "Keys of scripts' tables, counters and notices that gave way at their limit") \
+    X(SCRIPT_OVERSIZED,      "script.oversized",              "Entries that did not fit the size of a script's table") \
     X(EXCEPTIONS,            "exception_policy.applied",      "Times that an exception policy other than ignore was applied") \
     X(ACCEPTED,              "ips.accepted",                  "Inline, frames that may pass") \
     X(BLOCKED,               "ips.blocked",                   "Inline, frames to drop in silence") \

@@ -170,6 +170,8 @@
     X(SCRIPT_INSTRUCTIONS, "scripts.limits.instructions", NUMBER, "1000000", "", "Lua instructions for one event; a timer, or a script's top level, may take 20 times as many") \
     X(SCRIPT_SECONDS, "scripts.limits.seconds", NUMBER, "1", "", "Time for one call, which catches instructions that are slow; 0 for no limit") \
     X(INTEL_FILES, "intel-files.N", TEXT, "", "", "Indicators in Zeek's intel format") \
+    X(SCRIPT_STATE, "scripts.limits.shared-memory", SIZE, "256 MiB", "", "What one script's tables and counters may take together, when full") \
+    X(LUA_RULES, "security.lua.allow-rules", BOOL, "yes", "", "Let rules call scripts with the keyword lua") \
     X(PCRE_MATCH_LIMIT, "pcre.match-limit", NUMBER, "3500", "", "Backtracking steps for one regular expression") \
     X(PCRE_DEPTH_LIMIT, "pcre.match-limit-recursion", NUMBER, "1500", "", "Its nesting, where it runs without JIT")
 /* clang-format on */
