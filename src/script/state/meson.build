@@ -1,0 +1,7 @@
+core_sources += files(
+  'state.c',
+  'store.c',
+  'suppression.c',
+  'table.c',
+  'window.c',
+)

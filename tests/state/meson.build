@@ -1,0 +1,1 @@
+unit_tests += {'script_state': [files('test_state.c'), []]}
