@@ -16,6 +16,7 @@ struct nidsd_annex {
     uint64_t data_ns[2];  /* of the latest payload from each end */
     struct nidsd_uid uid; /* zeros until it is first asked for */
     uint8_t originator;   /* an end */
+    bool may_fail;        /* connection_failure.c still hears its packets */
 };
 
 static inline struct nidsd_annex *nidsd_annex_of(const struct nidsd_flow *flow)

@@ -17,7 +17,8 @@
     X(KERBEROS, kerberos) \
     X(FILES, files) \
     X(NOTICE, notice) \
-    X(WEIRD, weird)
+    X(WEIRD, weird) \
+    X(CONNECTION_FAILURE, connection_failure) /* for scripts alone: it has no log */
 
 #define X(id, name) NIDSD_ROW_##id,
 enum nidsd_row_id {

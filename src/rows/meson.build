@@ -1,6 +1,7 @@
 core_sources += files(
   'cell_text.c',
   'conn.c',
+  'connection_failure.c',
   'dce_rpc.c',
   'dhcp.c',
   'dns.c',

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "rows/annex.h"
+#include "rows/connection_failure.h"
 #include "rows/maker.h"
 
 static const uint32_t not_from_traffic = 1U << NIDSD_ROW_NOTICE | 1U << NIDSD_ROW_CUSTOM;
@@ -86,7 +87,9 @@ void nidsd_rows_release(struct nidsd_rows *rows)
 
 void nidsd_rows_start_flow(struct nidsd_rows *rows, struct nidsd_flow *flow)
 {
-    nidsd_annex_need(rows, flow);
+    struct nidsd_annex *annex = nidsd_annex_need(rows, flow);
+    if (annex)
+        annex->may_fail = nidsd_rows_want(rows, NIDSD_ROW_CONNECTION_FAILURE);
 }
 
 void nidsd_rows_packet(struct nidsd_rows *rows, struct nidsd_flow *flow,
@@ -95,6 +98,8 @@ void nidsd_rows_packet(struct nidsd_rows *rows, struct nidsd_flow *flow,
     struct nidsd_annex *annex = nidsd_annex_of(flow);
     if (packet->flags & NIDSD_PACKET_ICMP_ERROR)
         return;
+    if (annex && annex->may_fail)
+        annex->may_fail = nidsd_failure_hear(rows, flow, packet, direction);
     if (annex && packet->payload.length)
         annex->data_ns[nidsd_annex_end(annex, direction)] = packet->time_ns;
     for (uint64_t ids = rows->listeners[flow->app_id]; ids;) {

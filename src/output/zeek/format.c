@@ -19,12 +19,16 @@ struct instance {
     uint32_t generation;
 };
 
+static const uint32_t logged_kinds =
+    ((1U << NIDSD_ROW_COUNT) - 1) & ~(1U << NIDSD_ROW_CONNECTION_FAILURE);
+
 static bool add_kind(void *kinds, struct nidsd_slice name)
 {
     const struct nidsd_row_kind *kind = nidsd_row_kind_find(name);
-    if (kind)
-        *(uint32_t *)kinds |= 1U << kind->id;
-    return kind != NULL;
+    if (!kind || !(logged_kinds >> kind->id & 1))
+        return false;
+    *(uint32_t *)kinds |= 1U << kind->id;
+    return true;
 }
 
 static bool read_kinds(const struct nidsd_section *section, uint32_t *kinds,
@@ -36,7 +40,7 @@ static bool read_kinds(const struct nidsd_section *section, uint32_t *kinds,
     nidsd_log_list(&log, "types", add_kind, &listed);
     *kinds = custom;
     if (!section->is_implied)
-        *kinds |= listed ? listed : custom - 1;
+        *kinds |= listed ? listed : logged_kinds;
     return !log.failed;
 }
 
