@@ -32,6 +32,10 @@ subdir('ruleset')
 subdir('engine')
 subdir('output')
 subdir('daemon')
+
+# Meson has glibc fill every allocation, which more than doubles the time of a short run of nidsd.
+# For the program, only the sanitised build looks for reads of unset memory in that way.
+program_environment = {'MALLOC_PERTURB_': '0', 'ASAN_OPTIONS': 'max_malloc_fill_size=262144'}
 subdir('e2e')
 subdir('live')
 subdir('trials')

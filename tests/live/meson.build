@@ -2,8 +2,10 @@
 test(
   'live',
   python,
-  args: ['-B', files('../e2e/run.py'), '--suite', 'live', '-j3', '--tap', '--program', nidsd],
+  args: ['-B', files('../e2e/run.py'), '--suite', 'live', '-j4', '--tap', '--program', nidsd],
   is_parallel: false,
+  env: program_environment,
+  priority: 1, # first, so that all the others can share the cores
   protocol: 'tap',
   timeout: 1800,
 )
