@@ -427,6 +427,9 @@ static void take_datagram(struct nidsd_worker *worker, struct nidsd_inspection *
     inspection->established = flow->state != NIDSD_FLOW_NEW;
     if (nidsd_packet_is(inspection->packet, IPPROTO_UDP) && !(flow->flags & NIDSD_FLOW_APP_DONE))
         nidsd_worker_parse_datagram(worker, inspection);
+    if (worker->rows.follows_flows && !flow->app &&
+        nidsd_packet_is(inspection->packet, IPPROTO_UDP))
+        nidsd_rows_datagram(&worker->rows, flow, inspection->packet->payload);
     inspect(worker, inspection);
 }
 

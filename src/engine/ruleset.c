@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "datasets/datasets.h"
 #include "engine/event.h"
+#include "rows/known_certificates.h"
 #include "ruleset/succession.h"
 
 const char *nidsd_version(void)
@@ -28,7 +29,9 @@ static bool found_lineage(struct nidsd_ruleset *ruleset, struct nidsd_error *err
                                               ruleset->hash_seed);
     ruleset->tags = nidsd_tags_new(ruleset->hash_seed);
     ruleset->expectations = nidsd_expectations_new(ruleset->hash_seed);
-    if (!ruleset->thresholds || !ruleset->host_bits || !ruleset->tags || !ruleset->expectations)
+    ruleset->lineage->certificates = nidsd_known_certificates_new();
+    if (!ruleset->thresholds || !ruleset->host_bits || !ruleset->tags || !ruleset->expectations ||
+        !ruleset->lineage->certificates)
         return nidsd_error_memory(err);
     return nidsd_decoder_init(&ruleset->decoder, settings, err);
 }
@@ -56,6 +59,7 @@ static void leave_lineage(struct nidsd_ruleset *ruleset)
     nidsd_host_table_free(ruleset->host_bits);
     nidsd_tags_free(ruleset->tags);
     nidsd_expectations_free(ruleset->expectations);
+    nidsd_known_certificates_free(ruleset->lineage->certificates);
     free(ruleset->lineage);
 }
 

@@ -18,6 +18,7 @@
 struct nidsd_lineage {
     atomic_uint holders;
     _Atomic uint32_t generations;
+    struct nidsd_known_certificates *certificates;
 };
 
 struct nidsd_ruleset {

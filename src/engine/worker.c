@@ -52,6 +52,7 @@ void nidsd_worker_bind(struct nidsd_worker *worker, const struct nidsd_ruleset *
     worker->survey.home = &ruleset->home;
     worker->rows.home = &ruleset->home.ranges;
     worker->rows.settings = settings;
+    worker->rows.known_certificates = ruleset->lineage->certificates;
     worker->parser.settings = settings;
     worker->flows.settings = settings;
     nidsd_defrag_renew(worker->defrag, &ruleset->policies, worker->tracker.guards);

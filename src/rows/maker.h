@@ -32,6 +32,8 @@ struct nidsd_row_maker {
     /* Each packet of a recognised flow, before it is parsed; also once parsing has ended. */
     void (*packet)(struct nidsd_making *making, const struct nidsd_packet *packet,
                    enum nidsd_direction direction);
+    /* Each UDP payload that no parser takes, if it hears NIDSD_APP_FAILED. */
+    void (*datagram)(struct nidsd_making *making, struct nidsd_slice payload);
     /* After each packet, for each open transaction, oldest first. It comes before the next three.
      */
     void (*progress)(struct nidsd_making *making, struct nidsd_tx *tx);

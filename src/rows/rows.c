@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "rows/annex.h"
+#include "rows/certificates.h"
 #include "rows/connection_failure.h"
 #include "rows/maker.h"
 
@@ -82,6 +83,7 @@ void nidsd_rows_release(struct nidsd_rows *rows)
             making.maker->release(&making);
         free(making.local);
     }
+    nidsd_certificate_cache_free(rows->certificates);
     nidsd_pool_drain(&rows->pool);
 }
 
@@ -109,6 +111,17 @@ void nidsd_rows_packet(struct nidsd_rows *rows, struct nidsd_flow *flow,
         struct nidsd_making making;
         nidsd_making_init(&making, rows, id, flow, NULL);
         making.maker->packet(&making, packet, direction);
+    }
+}
+
+void nidsd_rows_datagram(struct nidsd_rows *rows, struct nidsd_flow *flow,
+                         struct nidsd_slice payload)
+{
+    for (uint64_t ids = rows->listeners[NIDSD_APP_FAILED]; ids;) {
+        struct nidsd_making making;
+        nidsd_making_init(&making, rows, nidsd_bit_pop(&ids), flow, NULL);
+        if (making.maker->datagram)
+            making.maker->datagram(&making, payload);
     }
 }
 

@@ -36,6 +36,8 @@ struct nidsd_rows {
     struct nidsd_row_needs needs[NIDSD_APP_COUNT];
     struct nidsd_row_wishes readers[NIDSD_ROW_READER_COUNT];
     void *locals[NIDSD_ROW_COUNT];
+    struct nidsd_certificate_cache *certificates;
+    struct nidsd_known_certificates *known_certificates; /* the rule set's */
 
     struct nidsd_pool pool; /* under rows.memcap */
     uint64_t time_ns;       /* of the latest tick */
@@ -94,6 +96,9 @@ void nidsd_rows_release(struct nidsd_rows *rows);
 void nidsd_rows_start_flow(struct nidsd_rows *rows, struct nidsd_flow *flow);
 void nidsd_rows_packet(struct nidsd_rows *rows, struct nidsd_flow *flow,
                        const struct nidsd_packet *packet, enum nidsd_direction direction);
+/* Likewise, for a UDP payload that no parser takes. */
+void nidsd_rows_datagram(struct nidsd_rows *rows, struct nidsd_flow *flow,
+                         struct nidsd_slice payload);
 /* Also if the flow has an annex, which it frees. */
 void nidsd_rows_end_flow(struct nidsd_rows *rows, struct nidsd_flow *flow);
 

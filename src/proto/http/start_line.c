@@ -112,7 +112,7 @@ enum nidsd_probe_result nidsd_http_starts_request(struct nidsd_slice data)
     return delimited && is_method_in_any_case(word) ? NIDSD_PROBE_CLIENT : NIDSD_PROBE_NO;
 }
 
-static bool is_token(struct nidsd_slice word)
+bool nidsd_http_is_token(struct nidsd_slice word)
 {
     for (size_t i = 0; i < word.length; i++) {
         if (word.data[i] <= ' ' || word.data[i] > '~' ||
@@ -126,7 +126,7 @@ enum nidsd_probe_result nidsd_http_has_request_form(struct nidsd_slice data, boo
 {
     struct nidsd_slice rest = nidsd_slice_first(data, nidsd_slice_find(data, '\n'));
     bool line_ended = rest.length < data.length;
-    if (!is_token(take_word(&rest)))
+    if (!nidsd_http_is_token(take_word(&rest)))
         return NIDSD_PROBE_NO;
     take_spaces(&rest);
     struct nidsd_slice target = take_word(&rest);

@@ -11,3 +11,5 @@ enum nidsd_probe_result nidsd_http_starts_response(struct nidsd_slice data);
 
 /* Parses the one line that the text of this direction's message holds. */
 void nidsd_http_parse_start_line(struct nidsd_parser *parser, struct nidsd_http_tx *tx);
+/* Whether it has only the characters that a method may have. */
+bool nidsd_http_is_token(struct nidsd_slice word);

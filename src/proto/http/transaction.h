@@ -151,6 +151,12 @@ static inline struct nidsd_slice nidsd_http_word(const struct nidsd_http_message
     return nidsd_http_span_in(&message->text, message->words[word]);
 }
 
+/* Of the body, without its framing and, if rows are made, its compression. */
+static inline uint64_t nidsd_http_plain_length(const struct nidsd_http_message *message)
+{
+    return message->decoded_length ? message->decoded_length : message->content_length;
+}
+
 static inline size_t nidsd_http_header_count(const struct nidsd_http_message *message)
 {
     return message->headers.length / sizeof(struct nidsd_http_header);

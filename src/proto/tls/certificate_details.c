@@ -12,6 +12,7 @@ enum {
 };
 
 #define BASIC_CONSTRAINTS "\x55\x1d\x13"
+#define COMMON_NAME "\x55\x04\x03"
 
 /* Takes an object identifier. Returns OpenSSL's number for it. */
 static int read_oid(struct nidsd_cursor *cursor, char text[NIDSD_OID_TEXT_SIZE])
@@ -163,4 +164,42 @@ bool nidsd_certificate_append_name(struct nidsd_pool *pool, struct nidsd_bytes *
     X509_NAME_free(parsed);
     ERR_clear_error();
     return ok;
+}
+
+/* A star stands for one whole label. */
+static bool covers(struct nidsd_slice pattern, struct nidsd_slice host)
+{
+    if (nidsd_slice_starts(pattern, "*.")) {
+        pattern = nidsd_slice_after(pattern, 1);
+        host = nidsd_slice_after(host, nidsd_slice_find(host, '.'));
+    }
+    return nidsd_slice_equal_nocase(pattern, host);
+}
+
+static bool common_name_covers(struct nidsd_slice subject, struct nidsd_slice host)
+{
+    struct nidsd_cursor parts = nidsd_cursor_of(subject);
+    for (struct nidsd_cursor part; nidsd_der_enter(&parts, NIDSD_DER_SET, &part);) {
+        struct nidsd_der oid;
+        struct nidsd_der value;
+        if (nidsd_der_enter(&part, NIDSD_DER_SEQUENCE, &part) && nidsd_der_next(&part, &oid) &&
+            nidsd_slice_is(oid.content, COMMON_NAME) && nidsd_der_next(&part, &value) &&
+            covers(value.content, host))
+            return true;
+    }
+    return false;
+}
+
+bool nidsd_certificate_is_for(const struct nidsd_certificate *certificate, struct nidsd_slice host)
+{
+    bool has_dns_names = false;
+    struct nidsd_cursor names = nidsd_cursor_of(certificate->alt_names);
+    for (struct nidsd_der name; names.left && nidsd_der_next(&names, &name);) {
+        if ((name.tag & NIDSD_DER_NUMBER_MASK) != NIDSD_ALT_NAME_DNS)
+            continue;
+        if (covers(name.content, host))
+            return true;
+        has_dns_names = true;
+    }
+    return !has_dns_names && common_name_covers(certificate->subject, host);
 }
