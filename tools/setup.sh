@@ -45,11 +45,13 @@ ecosystem_needs=(
     python3-venv
     logrotate:logrotate
 )
+# These come without their dependencies, since zat's reader needs no pandas. So list each.
 # shellcheck disable=SC2034
 python_needs=(
     communityid==1.5.0
     idstools==0.6.5
-    suricata-update==1.3.3
+    suricata-update==1.3.3 pyyaml
+    zat==0.4.9
 )
 python_tools=$root/build/python-tools
 

@@ -4,6 +4,8 @@ unit_tests += {
   'destinations': [files('test_destinations.c'), [program_dep]],
   'writer': [files('test_writer.c'), [program_dep]],
   'xff': [files('test_xff.c'), [program_dep]],
+  'zeek_rows': [files('test_zeek_rows.c'), [program_dep]],
 }
 fuzzers += {'sniffer': [files('fuzz_sniffer.c'), [program_dep]]}
 fuzzers += {'mend': [files('fuzz_mend.c'), [program_dep]]}
+fuzzers += {'zeek_row': [files('fuzz_zeek_row.c'), [program_dep]]}

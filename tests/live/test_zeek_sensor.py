@@ -1,0 +1,68 @@
+"""Zeek's logs from a live sensor: rotation by the clock and by logrotate, and a full disk."""
+
+import signal
+from pathlib import Path
+
+from live import NEEDLE_RULE, LiveTest
+from receivers import figures, outputs
+from traffic import Capture, dns_answer, dns_query
+from zeek_files import rotated, rows_so_far, tsv_rows
+
+
+def names_in(*paths):
+    return [row["query"] for path in paths for row in tsv_rows(path)]
+
+
+class ZeekSensor(LiveTest):
+    def setUp(self):
+        super().setUp()
+        self.build()
+        self.capture = Capture()
+
+    def start_logging(self, *args, **options):
+        self.start(NEEDLE_RULE, *args, settings=outputs({"zeek-logs": options}))
+        self.client = self.tap("m0")
+        self.log = self.logs / "dns.log"
+
+    def look_up(self, name):
+        query = dns_query(name)
+        self.client.send(*[frame for _, frame in self.capture.udp(query, dns_answer(query)).frames[-2:]])
+
+    def await_rows(self, count):
+        self.sensor.wait_until(lambda: rows_so_far(self.log) == count, f"{count} rows")
+
+    def test_the_clock_rotates_a_log_that_is_idle(self):
+        self.start_logging(**{"rotate-interval": "1s"})
+        self.look_up("first.example")
+        self.sensor.wait_until(lambda: rotated(self.logs, "dns"), "the rotation")
+        self.assertEqual(names_in(*rotated(self.logs, "dns")), ["first.example"])
+        self.look_up("second.example")
+        result = self.finish()
+        files = sorted(self.logs.glob("dns.*log"))
+        self.assertEqual(names_in(*files), ["first.example", "second.example"])
+        self.assertEqual(figures(result, 0), (4, 0))
+
+    def test_sighup_ends_a_log_that_was_moved(self):
+        self.start_logging(types=["dns"])
+        self.look_up("first.example")
+        self.await_rows(1)
+        moved = self.log.rename(self.logs / "dns.log.1")
+        self.sensor.signal(signal.SIGHUP)
+        self.sensor.wait_until(lambda: b"#close" in moved.read_bytes(), "the footer")
+        self.look_up("second.example")
+        self.finish()
+        self.assertEqual(names_in(moved), ["first.example"])
+        self.assertEqual(names_in(self.log), ["second.example"])
+
+    def test_rows_wait_for_a_full_disk(self):
+        disk = self.folder / "logs-1"
+        disk.mkdir()
+        self.rig.sensor.run("mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", disk)
+        self.start_logging(types=["dns"])
+        self.logs = Path(f"/proc/{self.rig.sensor.pid}/root{disk}")
+        self.rig.sensor.run("dd", "if=/dev/zero", f"of={disk}/filler", "bs=4k", check=False)
+        self.look_up("first.example")
+        self.sensor.wait_for("dns.log: No space left on device")
+        (self.logs / "filler").unlink()
+        self.assertEqual(figures(self.finish(), 0), (1, 0))
+        self.assertEqual(names_in(self.logs / "dns.log"), ["first.example"])
