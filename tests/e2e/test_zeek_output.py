@@ -46,7 +46,9 @@ class Settings(ProgramTest):
     def test_the_flag_enables_an_item_that_is_there(self):
         settings = outputs({"zeek-logs": {"enabled": "no", "types": ["conn"]}})
         self.assertEqual(logs_of(self.inspect(lookups(1), SECRET_RULE, settings=settings)), [])
-        result = self.inspect(lookups(1), SECRET_RULE, "--zeek-logs", "-A", "fast", settings=settings)
+        result = self.inspect(
+            lookups(1), SECRET_RULE, "--zeek-logs", "-A", "fast", settings=settings
+        )
         self.assertEqual(logs_of(result), ["conn.log"])
 
     def test_mistakes_are_named(self):
@@ -170,7 +172,9 @@ class Files(ProgramTest):
             resource.setrlimit(resource.RLIMIT_FSIZE, (20000, 20000))
 
         settings = outputs({"zeek-logs": {"types": ["dns"], "format": "json"}})
-        result = self.inspect(lookups(200), SECRET_RULE, settings=settings, status=1, preexec_fn=limit)
+        result = self.inspect(
+            lookups(200), SECRET_RULE, settings=settings, status=1, preexec_fn=limit
+        )
         written = len(json_rows(result.logs / "dns.log"))
         self.assertGreater(written, 0)
         self.assertEqual(figures(result, 0), (written, 200 - written))

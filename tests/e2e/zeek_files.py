@@ -31,7 +31,9 @@ def json_rows(path):
 
 def rotated(folder, log):
     """The log's earlier files, oldest first."""
-    return sorted(path for path in folder.iterdir() if re.fullmatch(rf"{log}\.{DATE}\.log", path.name))
+    return sorted(
+        path for path in folder.iterdir() if re.fullmatch(rf"{log}\.{DATE}\.log", path.name)
+    )
 
 
 def rows_so_far(path):

@@ -26,7 +26,9 @@ class ZeekSensor(LiveTest):
 
     def look_up(self, name):
         query = dns_query(name)
-        self.client.send(*[frame for _, frame in self.capture.udp(query, dns_answer(query)).frames[-2:]])
+        self.client.send(
+            *[frame for _, frame in self.capture.udp(query, dns_answer(query)).frames[-2:]]
+        )
 
     def await_rows(self, count):
         self.sensor.wait_until(lambda: rows_so_far(self.log) == count, f"{count} rows")

@@ -147,8 +147,8 @@ static void test_numbers(void **state)
 static void test_addresses(void **state)
 {
     static const char *const addresses[] = {
-        "0.9.10.99",  "100.105.200.255",   "::",         "::1",           "fe80::",
-        "1::2:0:0:3:4", "1:0:0:2::3", "1:0:2:3:4:5:6:7", "2001:db8::a0:f00",
+        "0.9.10.99",       "100.105.200.255",  "::", "::1", "fe80::", "1::2:0:0:3:4", "1:0:0:2::3",
+        "1:0:2:3:4:5:6:7", "2001:db8::a0:f00",
     };
     for (size_t i = 0; i < NIDSD_COUNT_OF(addresses); i++) {
         struct nidsd_cell cell;

@@ -63,7 +63,8 @@ static bool append_lines(const struct nidsd_zeek_log *log, off_t size, struct ni
 static void let_go(struct nidsd_zeek_log *log)
 {
     int cause = errno;
-    close(log->fd);
+    if (log->fd >= 0)
+        close(log->fd);
     log->fd = -1;
     errno = cause;
 }
@@ -103,14 +104,15 @@ static bool move_to_series(struct nidsd_zeek_log *log, const struct nidsd_log_fi
     return rename(log->path, path) == 0 || errno == ENOENT;
 }
 
-/* Ends the file under a name with the time of its beginning. After a failure it is still open. */
+/* Ends the file, and only then names it by its beginning, since such a name invites collectors. */
 static bool set_aside(struct nidsd_zeek_log *log, struct nidsd_error *err)
 {
     struct nidsd_log_file_spec series = log->folder->spec;
     snprintf(series.name, sizeof(series.name), "%s.%s.log", log->layout.name, NIDSD_ZEEK_DATE);
-    if (is_in_place(log) && !move_to_series(log, &series))
-        return fail(log, err);
+    bool needs_move = is_in_place(log);
     nidsd_zeek_log_end(log);
+    if (needs_move && !move_to_series(log, &series))
+        return fail(log, err);
     if (!nidsd_series_prune(&series, log->path, err) && !log->told_of_leftovers) {
         nidsd_account_say(log->folder->account, NIDSD_LOG_WARNING, err->text);
         log->told_of_leftovers = true;
