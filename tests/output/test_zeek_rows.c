@@ -174,6 +174,16 @@ static void test_unset_and_unlogged_columns(void **state)
     expect_line(&row, true, "{}");
 }
 
+static void test_a_long_key(void **state)
+{
+    struct nidsd_column column = { "a_name.that_is_longer_than_most_are", NIDSD_CELL_COUNT };
+    struct nidsd_row_kind kind = { NIDSD_ROW_CUSTOM, "test", &column, 1 };
+    struct nidsd_row row;
+    nidsd_row_start(&row, &kind, NULL);
+    nidsd_row_count(&row, 0, 7);
+    expect_line(&row, true, "{\"a_name.that_is_longer_than_most_are\":7}");
+}
+
 static void test_names_that_could_escape(void **state)
 {
     struct nidsd_zeek_sheet sheet;
@@ -215,6 +225,7 @@ int main(void)
         cmocka_unit_test(test_numbers),
         cmocka_unit_test(test_addresses),
         cmocka_unit_test(test_unset_and_unlogged_columns),
+        cmocka_unit_test(test_a_long_key),
         cmocka_unit_test(test_names_that_could_escape),
         cmocka_unit_test(test_a_notice_with_evidence),
     };

@@ -36,8 +36,10 @@ bool nidsd_zeek_sheet_init(struct nidsd_zeek_sheet *sheet, const struct nidsd_ro
         const struct nidsd_column *column = &kind->columns[i];
         if (!is_plain_name(column->name))
             return false;
-        sheet->name_lengths[i] = strlen(column->name);
-        sheet->fixed_room += sheet->name_lengths[i] + CELL_ROOM;
+        struct nidsd_zeek_key *key = &sheet->keys[i];
+        key->length = strlen(column->name);
+        memcpy(key->start, column->name, nidsd_min(key->length, sizeof(key->start)));
+        sheet->fixed_room += key->length + CELL_ROOM;
         sheet->written |= 1ULL << i;
         if (is_text(column->type) || column->shape != NIDSD_SINGLE)
             sheet->unsized |= 1ULL << i;
@@ -207,6 +209,17 @@ static inline char *put_json(char *out, const struct nidsd_column *column,
     return out;
 }
 
+static inline char *put_key(char *out, const struct nidsd_zeek_key *key,
+                            const struct nidsd_column *column)
+{
+    *out++ = '"';
+    if (key->length <= sizeof(key->start))
+        memcpy(out, key, sizeof(*key));
+    else
+        memcpy(out, column->name, key->length);
+    return put_word(out + key->length, "\":");
+}
+
 void nidsd_zeek_render_json(const struct nidsd_zeek_sheet *sheet, const struct nidsd_row *row,
                             struct nidsd_json *out)
 {
@@ -217,9 +230,7 @@ void nidsd_zeek_render_json(const struct nidsd_zeek_sheet *sheet, const struct n
     for (uint64_t rest = row->present & sheet->written; rest;) {
         size_t i = nidsd_bit_pop(&rest);
         const struct nidsd_column *column = &sheet->kind->columns[i];
-        *end++ = '"';
-        end = mempcpy(end, column->name, sheet->name_lengths[i]);
-        end = put_json(put_word(end, "\":"), column, &row->cells[i]);
+        end = put_json(put_key(end, &sheet->keys[i], column), column, &row->cells[i]);
     }
     end -= end[-1] == ',';
     out->length = put_word(end, "}\n") - out->data;

@@ -12,7 +12,10 @@ struct nidsd_zeek_sheet {
     uint64_t written;  /* a bit for each of those */
     uint64_t unsized;  /* and for those that hold a text or a list */
     size_t fixed_room; /* enough for all else in a line */
-    uint8_t name_lengths[NIDSD_MAX_COLUMNS];
+    struct nidsd_zeek_key {
+        char start[31]; /* of the column's name, to be copied at a fixed size */
+        uint8_t length;
+    } keys[NIDSD_MAX_COLUMNS];
 };
 
 /* False if its names could not stand in a file's name, a header and a key as they are. */
