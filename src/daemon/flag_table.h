@@ -8,6 +8,7 @@
 /* A flag with a letter has that as its id. */
 enum long_flag {
     FLAG_SET = UCHAR_MAX + 1,
+    FLAG_SCRIPT,
     FLAG_DATA_DIR,
     FLAG_CAPTURE,
     FLAG_AF_PACKET,

@@ -98,6 +98,7 @@ program_sources += files(
   'rule_reasons.c',
   'rule_reread.c',
   'run.c',
+  'script_files.c',
   'settings_file.c',
   'settings_texts.c',
   'shard.c',

@@ -13,6 +13,7 @@
 #include "daemon/console.h"
 #include "daemon/heap.h"
 #include "daemon/rule_archive.h"
+#include "daemon/script_files.h"
 #include "daemon/text_file.h"
 #include "engine/ruleset.h"
 
@@ -333,12 +334,16 @@ bool nidsd_rule_files_load(struct nidsd_rule_files *rules, const struct nidsd_se
     rules->ruleset = rules->predecessor ? nidsd_ruleset_new_successor(rules->predecessor, settings,
                                                                       hear_problem, rules, err)
                                         : nidsd_ruleset_new(settings, hear_problem, rules, err);
-    if (rules->ruleset)
+    if (rules->ruleset) {
         rules->ruleset->rules.observer = rules->observer;
+        nidsd_script_files_serve(rules->ruleset);
+    }
     if (rules->ruleset && rules->forgets_texts)
         nidsd_rules_forget_texts(&rules->ruleset->rules);
     if (!rules->ruleset || !offer_data(rules, settings, err) ||
-        !add_all(rules, settings, flags, err) || !nidsd_ruleset_compile(rules->ruleset, err))
+        !add_all(rules, settings, flags, err) ||
+        !nidsd_script_files_add(rules->ruleset, settings, flags, err) ||
+        !nidsd_ruleset_compile(rules->ruleset, err))
         return false;
     mention_unprinted(rules);
     return true;

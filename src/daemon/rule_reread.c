@@ -2,8 +2,10 @@
 
 #include "base/error.h"
 #include "daemon/config.h"
+#include "daemon/console.h"
 #include "daemon/settings_file.h"
 #include "daemon/text_file.h"
+#include "engine/scripting.h"
 
 static bool is_about_rules(const char *key)
 {
@@ -18,7 +20,8 @@ static bool is_about_rules(const char *key)
         if (nidsd_slice_is(text, whole_keys[i]))
             return true;
     }
-    return nidsd_slice_starts(text, "vars.") || nidsd_slice_starts(text, "rule-files.");
+    return nidsd_slice_starts(text, "vars.") || nidsd_slice_starts(text, "rule-files.") ||
+           nidsd_slice_starts(text, "scripts.");
 }
 
 static bool read_settings(struct nidsd_settings *settings, const struct nidsd_flags *flags,
@@ -53,7 +56,9 @@ static bool still_names_rules(const struct nidsd_settings *settings,
 static bool is_fit_to_use(const struct nidsd_rule_files *rules, const struct nidsd_flags *flags,
                           struct nidsd_error *err)
 {
-    if (nidsd_ruleset_count(rules->ruleset, NIDSD_LOAD_OK) == 0)
+    bool lives_on_scripts = nidsd_ruleset_has_scripts(rules->ruleset) &&
+                            nidsd_ruleset_count(rules->predecessor, NIDSD_LOAD_OK) == 0;
+    if (nidsd_ruleset_count(rules->ruleset, NIDSD_LOAD_OK) == 0 && !lives_on_scripts)
         return nidsd_error_set(err, NIDSD_ERR_INVALID, "it would leave no rules%s%s",
                                rules->problems.count ? "; " : "",
                                rules->problems.count ? rules->problems.items[0].message : "");
@@ -78,6 +83,9 @@ bool nidsd_rules_reread(struct nidsd_rule_files *rules, const struct nidsd_run *
     bool ok = settings && still_names_rules(settings, &flags, run, err) &&
               nidsd_rule_files_load(rules, settings, &flags, err) &&
               is_fit_to_use(rules, &flags, err);
+    if (ok && nidsd_ruleset_has_script_logs(rules->ruleset) &&
+        !nidsd_logs_have(run->logs, &nidsd_format_zeek))
+        nidsd_warn("nidsd started without scripts, so their own logs need a restart");
     rules->predecessor = NULL;
     rules->data.settings = NULL;
     nidsd_settings_free(settings);

@@ -15,6 +15,7 @@
 #include "daemon/sniff.h"
 #include "daemon/stats.h"
 #include "daemon/summary.h"
+#include "engine/scripting.h"
 
 static void hear_of_logs(void *user, enum nidsd_log_news news, const char *message)
 {
@@ -94,7 +95,9 @@ static bool start_writers(void *argument, struct nidsd_error *err)
     nidsd_heap_settle();
     if (!run->logs || !run->log_folder)
         return run->logs != NULL;
+    bool has_scripts = nidsd_ruleset_has_scripts(run->rules.ruleset);
     return add_packet_log(run, err) &&
+           (!has_scripts || nidsd_logs_add_for_scripts(run->logs, run->settings, err)) &&
            (!run->flags->sniffs || nidsd_sniff_start(run->logs, run->flags, run->settings, err));
 }
 

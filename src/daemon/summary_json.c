@@ -2,6 +2,7 @@
 #include "daemon/json_file.h"
 #include "daemon/ledger.h"
 #include "daemon/notices.h"
+#include "daemon/script_files.h"
 #include "daemon/summary.h"
 #include "output/logs.h"
 
@@ -198,6 +199,7 @@ static void render(const struct nidsd_totals *totals, const struct nidsd_rule_fi
     write_outputs(totals->logs, json);
     write_alerts(totals, json);
     write_notices(totals, json);
+    nidsd_script_files_summarise(rules->ruleset, json);
     write_counters(&totals->all, json);
     write_interfaces(totals, json);
     write_workers(totals, json);

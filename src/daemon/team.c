@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "daemon/inspector.h"
+#include "engine/scripting.h"
 
 struct member {
     struct nidsd_team *team;
@@ -26,6 +27,7 @@ struct nidsd_team {
     unsigned reader;
     uint64_t no_memory;
     uint64_t last_time_ns;
+    uint64_t second; /* of packet time, where the workers are kept in step */
 
     struct member members[];
 };
@@ -124,6 +126,11 @@ struct nidsd_team *nidsd_team_start(const struct nidsd_ruleset *ruleset, struct 
     return team;
 }
 
+static unsigned owner_of(const struct nidsd_team *team, const struct nidsd_frame *frame)
+{
+    return (uint64_t)nidsd_frame_hash(team->ruleset, frame) * team->count >> 32;
+}
+
 /* Sorts the frames by worker, and keeps each worker's in order. */
 static void deal(const struct nidsd_team *team, const struct nidsd_frame *frames, size_t count,
                  struct nidsd_batch *batch)
@@ -131,7 +138,7 @@ static void deal(const struct nidsd_team *team, const struct nidsd_frame *frames
     uint16_t owners[NIDSD_BATCH_FRAMES];
     memset(batch->starts, 0, (team->count + 1) * sizeof(*batch->starts));
     for (size_t i = 0; i < count; i++) {
-        owners[i] = (uint64_t)nidsd_frame_hash(team->ruleset, &frames[i]) * team->count >> 32;
+        owners[i] = owner_of(team, &frames[i]);
         batch->starts[owners[i]]++;
     }
     for (unsigned owner = 0; owner < team->count; owner++)
@@ -145,6 +152,56 @@ void nidsd_team_set_time(struct nidsd_team *team, uint64_t time_ns)
     team->last_time_ns = time_ns;
 }
 
+static void await_rest(struct nidsd_team *team)
+{
+    while (inspect_pending(team, team->reader))
+        continue;
+    nidsd_turns_await_rest(team->turns);
+}
+
+static bool is_in_step(const struct nidsd_team *team, const struct nidsd_frame *frame)
+{
+    return frame->time_ns / NIDSD_NS_PER_SECOND == team->second;
+}
+
+/* Scripts share counts and timers, so with them no worker may be a second ahead of another. */
+static bool needs_step(const struct nidsd_team *team, const struct nidsd_frame *frames,
+                       size_t count)
+{
+    if (!nidsd_ruleset_has_scripts(team->ruleset))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        if (!is_in_step(team, &frames[i]))
+            return true;
+    }
+    return false;
+}
+
+static void step_together(struct nidsd_team *team, uint64_t time_ns)
+{
+    team->second = time_ns / NIDSD_NS_PER_SECOND;
+    for (unsigned i = 0; i < team->count; i++)
+        nidsd_worker_run_timers(team->members[i].inspector.worker, time_ns);
+    for (unsigned i = 0; i < team->count; i++)
+        nidsd_worker_tick(team->members[i].inspector.worker, time_ns);
+}
+
+/* The reader does the work of all, as waking them for each second could cost more than that. */
+static void inspect_in_order(struct nidsd_team *team, struct nidsd_frame *frames, size_t count)
+{
+    await_rest(team);
+    for (size_t first = 0, end; first < count; first = end) {
+        if (!is_in_step(team, &frames[first]))
+            step_together(team, frames[first].time_ns);
+        unsigned owner = owner_of(team, &frames[first]);
+        end = first + 1;
+        while (end < count && is_in_step(team, &frames[end]) &&
+               owner_of(team, &frames[end]) == owner)
+            end++;
+        nidsd_worker_inspect(team->members[owner].inspector.worker, frames + first, end - first);
+    }
+}
+
 void nidsd_team_inspect(struct nidsd_team *team, struct nidsd_capture *capture,
                         struct nidsd_frame *frames, size_t count)
 {
@@ -152,6 +209,10 @@ void nidsd_team_inspect(struct nidsd_team *team, struct nidsd_capture *capture,
         return;
     if (!team->turns) {
         nidsd_worker_inspect(team->members[0].inspector.worker, frames, count);
+        return;
+    }
+    if (needs_step(team, frames, count)) {
+        inspect_in_order(team, frames, count);
         return;
     }
     struct nidsd_batch *batch = nidsd_turns_vacant(team->turns);
@@ -165,11 +226,8 @@ void nidsd_team_inspect(struct nidsd_team *team, struct nidsd_capture *capture,
 
 void nidsd_team_settle(struct nidsd_team *team)
 {
-    if (team->turns) {
-        while (inspect_pending(team, team->reader))
-            continue;
-        nidsd_turns_await_rest(team->turns);
-    }
+    if (team->turns)
+        await_rest(team);
     for (unsigned i = 0; i < team->count; i++)
         nidsd_logger_flush(team->members[i].inspector.logger);
 }

@@ -16,6 +16,15 @@ static void add_needs_of_rows(struct nidsd_worker *worker, enum nidsd_app_id app
         wanted->fields[side] |= needs->fields[side];
 }
 
+static void add_needs_of_scripts(struct nidsd_worker *worker, enum nidsd_app_id app)
+{
+    struct nidsd_wanted *wanted = &worker->parser.wanted;
+    wanted->log = true;
+    wanted->any_fields |= worker->scripted_fields[app];
+    for (size_t side = 0; side < 2; side++)
+        wanted->fields[side] |= worker->scripted_fields[app];
+}
+
 struct nidsd_parser *nidsd_worker_parser(struct nidsd_worker *worker, struct nidsd_flow *flow)
 {
     if (!flow->app)
@@ -32,6 +41,8 @@ struct nidsd_parser *nidsd_worker_parser(struct nidsd_worker *worker, struct nid
         parser->wanted.events[0] = parser->wanted.events[1] = UINT64_MAX;
     if (worker->rows.listeners[flow->app_id])
         add_needs_of_rows(worker, flow->app_id);
+    if (worker->scripted_apps >> flow->app_id & 1)
+        add_needs_of_scripts(worker, flow->app_id);
     return parser;
 }
 
@@ -61,6 +72,8 @@ static struct nidsd_parser *begin_call(struct nidsd_worker *worker, struct nidsd
         parser->wanted.fields[side] = passed ? 0 : flow->app->wanted_fields[side];
     if (parser->wanted.rows)
         add_needs_of_rows(worker, flow->app_id);
+    if (worker->scripted_apps >> flow->app_id & 1)
+        add_needs_of_scripts(worker, flow->app_id);
     parser->wanted.frames = passed ? 0 : parser->wanted.frames;
     parser->direction = direction;
     parser->offset = offset;

@@ -193,6 +193,8 @@ void nidsd_worker_end_flow(struct nidsd_worker *worker, struct nidsd_flow *flow,
         nidsd_rows_end_flow(&worker->rows, flow);
     if (worker->recorder)
         nidsd_recorder_end_flow(worker->recorder, flow);
+    if (worker->blocked_by_script == flow)
+        worker->blocked_by_script = NULL;
     nidsd_tcp_free(&worker->tracker, flow);
     nidsd_flow_remove(&worker->flows, flow);
 }
@@ -453,6 +455,8 @@ static void take_in_flow(struct nidsd_worker *worker, struct nidsd_inspection *i
     count_packet(flow, packet, inspection->direction);
     if (worker->rows.follows_flows)
         nidsd_rows_packet(&worker->rows, flow, packet, inspection->direction);
+    if (worker->scripts_hear_counts)
+        nidsd_scripts_hear_count(worker, inspection);
     if ((flow->flags & NIDSD_FLOW_DECIDED) && nidsd_worker_follow_flow(worker, inspection)) {
         if (worker->detector->explainer) {
             inspection->established = flow->state != NIDSD_FLOW_NEW;

@@ -13,6 +13,7 @@ core_sources += files(
   'report.c',
   'rows.c',
   'ruleset.c',
+  'scripting.c',
   'squeeze.c',
   'survey.c',
   'switchover.c',

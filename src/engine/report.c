@@ -52,6 +52,8 @@ void nidsd_report_alerts(struct nidsd_worker *worker, const struct nidsd_inspect
             event.alert.frame_bytes = alert->frame_bytes;
         }
         nidsd_emit(worker, &event);
+        if (worker->scripts_hear_alerts)
+            nidsd_scripts_hear_alert(worker, inspection, &event);
     }
     if ((flags & NIDSD_RULE_LOGS) || worker->logs_alert_packets)
         nidsd_worker_log_matches(worker, inspection, alerts, count);
@@ -151,6 +153,9 @@ void nidsd_report_transactions(struct nidsd_worker *worker,
         if (parser->wanted.rows && (done || (!tx->heard && !tx->logs_late &&
                                              has_reached(tx, parser->protocol->log_stage, false))))
             nidsd_rows_transaction(&worker->rows, inspection->flow, parser, tx, done);
+        if ((worker->scripted_apps >> flow->app_id & 1) && !tx->scripted &&
+            (done || (!tx->logs_late && has_reached(tx, parser->protocol->log_stage, false))))
+            nidsd_scripts_hear_transaction(worker, inspection, tx);
         if (done)
             nidsd_app_free_tx(parser, before);
         else

@@ -8,6 +8,7 @@
 #include "engine/event.h"
 #include "rows/known_certificates.h"
 #include "ruleset/succession.h"
+#include "script/scripts.h"
 
 const char *nidsd_version(void)
 {
@@ -87,6 +88,14 @@ static bool add_datasets(struct nidsd_ruleset *ruleset, struct nidsd_error *err)
     return ruleset->datasets || nidsd_error_memory(err);
 }
 
+static bool add_scripts(struct nidsd_ruleset *ruleset, struct nidsd_error *err)
+{
+    const struct nidsd_ruleset *predecessor = ruleset->predecessor;
+    ruleset->scripts = nidsd_scripts_new(ruleset->settings, ruleset->datasets, ruleset->hash_seed,
+                                         predecessor ? predecessor->scripts : NULL);
+    return ruleset->scripts || nidsd_error_memory(err);
+}
+
 struct nidsd_ruleset *nidsd_ruleset_new(const struct nidsd_settings *settings,
                                         nidsd_load_callback *callback, void *user,
                                         struct nidsd_error *err)
@@ -97,15 +106,16 @@ struct nidsd_ruleset *nidsd_ruleset_new(const struct nidsd_settings *settings,
     if (!ruleset || !ruleset->settings)
         nidsd_error_memory(err);
     else if (found_lineage(ruleset, err) && set_up(ruleset, callback, user, err) &&
-             add_datasets(ruleset, err))
+             add_datasets(ruleset, err) && add_scripts(ruleset, err))
         return ruleset;
     nidsd_ruleset_free(ruleset);
     return NULL;
 }
 
-static bool is_variable(const char *key)
+static bool is_renewed(const char *key)
 {
-    return nidsd_slice_starts(nidsd_slice_text(key), "vars.");
+    struct nidsd_slice text = nidsd_slice_text(key);
+    return nidsd_slice_starts(text, "vars.") || nidsd_slice_starts(text, "scripts.");
 }
 
 struct nidsd_ruleset *nidsd_ruleset_new_successor(const struct nidsd_ruleset *predecessor,
@@ -123,9 +133,9 @@ struct nidsd_ruleset *nidsd_ruleset_new_successor(const struct nidsd_ruleset *pr
         return NULL;
     }
     join_lineage(ruleset, predecessor);
-    ruleset->settings = nidsd_settings_renew(predecessor->settings, settings, is_variable, err);
+    ruleset->settings = nidsd_settings_renew(predecessor->settings, settings, is_renewed, err);
     if (!ruleset->settings || !set_up(ruleset, callback, user, err) ||
-        !add_datasets(ruleset, err) ||
+        !add_datasets(ruleset, err) || !add_scripts(ruleset, err) ||
         !nidsd_rules_inherit_variables(&ruleset->rules, &predecessor->rules, err)) {
         nidsd_ruleset_free(ruleset);
         return NULL;
@@ -155,6 +165,7 @@ bool nidsd_ruleset_compile(struct nidsd_ruleset *ruleset, struct nidsd_error *er
         !nidsd_datasets_finish(ruleset->datasets, err) ||
         !nidsd_home_net_init(&ruleset->home, &ruleset->rules, err))
         return false;
+    nidsd_scripts_finish(ruleset->scripts);
     struct nidsd_plan *plan = nidsd_plan_new(&ruleset->rules, err);
     const struct nidsd_ruleset *predecessor = ruleset->predecessor;
     ruleset->predecessor = NULL;
@@ -194,6 +205,7 @@ void nidsd_ruleset_free(struct nidsd_ruleset *ruleset)
     nidsd_ranges_release(&ruleset->home.ranges);
     nidsd_os_policies_release(&ruleset->policies);
     nidsd_app_config_release(&ruleset->apps);
+    nidsd_scripts_free(ruleset->scripts);
     leave_lineage(ruleset);
     nidsd_datasets_free(ruleset->datasets);
     nidsd_settings_free(ruleset->settings);

@@ -8,6 +8,7 @@
 #include "engine/worker.h"
 #include "flow/variables.h"
 #include "proto/file_type.h"
+#include "script/runtime.h"
 
 static bool is_successor(const struct nidsd_ruleset *successor, const struct nidsd_worker *worker)
 {
@@ -23,6 +24,8 @@ static bool prepare(struct nidsd_switchover *switchover, struct nidsd_error *err
     switchover->detector = nidsd_worker_make_detector(worker, successor);
     if (!switchover->detector)
         return nidsd_error_memory(err);
+    if (!nidsd_worker_make_scripts(worker, successor, &switchover->scripts, err))
+        return false;
     if (worker->parser.file_types || !nidsd_worker_needs_file_types(worker, successor->plan))
         return true;
     switchover->file_types = nidsd_file_types_new(successor->settings, err);
@@ -62,9 +65,11 @@ void nidsd_switchover_commit(struct nidsd_switchover *switchover)
     if (switchover->file_types)
         worker->parser.file_types = switchover->file_types;
     nidsd_worker_bind(worker, switchover->successor);
+    struct nidsd_script_runtime *former_scripts = worker->scripts;
+    nidsd_worker_use_scripts(worker, switchover->scripts);
     struct nidsd_error unused; /* it has nothing left to load */
     nidsd_worker_prepare_files(worker, &unused);
-    *switchover = (struct nidsd_switchover){ .detector = former };
+    *switchover = (struct nidsd_switchover){ .detector = former, .scripts = former_scripts };
 }
 
 void nidsd_switchover_free(struct nidsd_switchover *switchover)
@@ -72,6 +77,7 @@ void nidsd_switchover_free(struct nidsd_switchover *switchover)
     if (!switchover)
         return;
     nidsd_detector_free(switchover->detector);
+    nidsd_script_runtime_free(switchover->scripts);
     nidsd_file_types_free(switchover->file_types);
     free(switchover);
 }

@@ -41,12 +41,20 @@ static void take_rejects(struct nidsd_inspection *inspection)
     flow->flags &= ~(3 * NIDSD_FLOW_TO_REJECT);
 }
 
+static void drop_with_flow(struct nidsd_worker *worker, struct nidsd_inspection *inspection)
+{
+    bool is_for_script = worker->blocked_by_script == inspection->flow;
+    if (is_for_script)
+        worker->blocked_by_script = NULL;
+    nidsd_packet_drop(inspection->packet, is_for_script ? NIDSD_DROP_SCRIPT : NIDSD_DROP_FLOW);
+}
+
 bool nidsd_worker_follow_flow(struct nidsd_worker *worker, struct nidsd_inspection *inspection)
 {
     struct nidsd_packet *packet = inspection->packet;
     if (inspection->flow->flags & NIDSD_FLOW_DROPPED) {
         nidsd_packet_skip(packet, NIDSD_SKIP_FLOW_DROPPED);
-        nidsd_packet_drop(packet, NIDSD_DROP_FLOW);
+        drop_with_flow(worker, inspection);
         take_rejects(inspection);
         return true;
     }
@@ -67,7 +75,7 @@ void nidsd_worker_settle_flow(struct nidsd_worker *worker, struct nidsd_inspecti
         nidsd_worker_drain(worker, flow, true);
     take_rejects(inspection);
     if (flow->flags & NIDSD_FLOW_DROPPED) {
-        nidsd_packet_drop(inspection->packet, NIDSD_DROP_FLOW);
+        drop_with_flow(worker, inspection);
     } else if (flow->flags & NIDSD_FLOW_TO_BYPASS) {
         nidsd_flow_set_state(&worker->flows, flow, NIDSD_FLOW_BYPASSED);
         worker->counters[NIDSD_COUNTER_FLOWS_BYPASSED]++;

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "engine/prefetch.h"
 #include "engine/recorder/recorder.h"
+#include "engine/scripting.h"
 #include "proto/file_type.h"
 
 /* How many frames after its decoding each step is taken, so that its memory has had time to come.
@@ -109,6 +110,15 @@ static bool set_up_stages(struct nidsd_worker *worker, unsigned workers)
     return true;
 }
 
+static bool start_scripts(struct nidsd_worker *worker, struct nidsd_error *err)
+{
+    struct nidsd_script_runtime *scripts = NULL;
+    if (!nidsd_worker_make_scripts(worker, worker->ruleset, &scripts, err))
+        return false;
+    nidsd_worker_use_scripts(worker, scripts);
+    return true;
+}
+
 struct nidsd_worker *nidsd_worker_new(const struct nidsd_ruleset *ruleset, unsigned workers,
                                       nidsd_event_callback *callback, void *user,
                                       struct nidsd_error *err)
@@ -122,10 +132,11 @@ struct nidsd_worker *nidsd_worker_new(const struct nidsd_ruleset *ruleset, unsig
         worker->ruleset = ruleset;
         worker->callback = callback;
         worker->user = user;
+        nidsd_worker_join_clock(worker);
     }
     if (!worker || !set_up_stages(worker, workers ? workers : 1))
         nidsd_error_memory(err);
-    else if (nidsd_worker_prepare_files(worker, err))
+    else if (nidsd_worker_prepare_files(worker, err) && start_scripts(worker, err))
         return worker;
     nidsd_worker_free(worker);
     return NULL;
@@ -172,6 +183,7 @@ void nidsd_worker_tick(struct nidsd_worker *worker, uint64_t time_ns)
     if (time_ns / NIDSD_NS_PER_SECOND == worker->expired_second)
         return;
     worker->expired_second = time_ns / NIDSD_NS_PER_SECOND;
+    nidsd_worker_run_timers(worker, time_ns);
     nidsd_defrag_expire(worker->defrag, time_ns);
     struct nidsd_flow *flow;
     while ((flow = nidsd_flow_next_expired(&worker->flows, time_ns))) {
@@ -311,6 +323,7 @@ void nidsd_worker_flush(struct nidsd_worker *worker)
         }
     }
     tick_rows(worker, true);
+    nidsd_worker_finish_scripts(worker);
 }
 
 void nidsd_worker_free(struct nidsd_worker *worker)
@@ -318,6 +331,7 @@ void nidsd_worker_free(struct nidsd_worker *worker)
     if (!worker)
         return;
     worker->callback = NULL;
+    nidsd_worker_drop_scripts(worker);
     for (size_t reader = 0; reader < NIDSD_ROW_READER_COUNT; reader++)
         nidsd_rows_wish(&worker->rows, reader, &(struct nidsd_row_wishes){ 0 });
     nidsd_worker_flush(worker);

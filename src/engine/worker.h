@@ -9,6 +9,7 @@
 #include "flow/defrag/defrag.h"
 #include "flow/table.h"
 #include "rows/rows.h"
+#include "script/clock.h"
 
 enum nidsd_app_counter {
     NIDSD_APP_FLOWS,
@@ -34,6 +35,9 @@ struct nidsd_worker {
     bool enforces;
     bool sniffs;
     bool shows_uids;
+    bool scripts_hear_counts;
+    bool scripts_hear_alerts;
+    uint32_t scripted_apps;          /* a bit for each protocol whose transactions they hear */
     bool keeps_parsed;               /* see nidsd_worker_wish_for_segments() */
     bool keeps_more;                 /* than the readers of a stream want: for that, or inline */
     struct nidsd_recorder *recorder; /* or NULL */
@@ -67,6 +71,11 @@ struct nidsd_worker {
     struct nidsd_flow_table flows;
     struct nidsd_copies copies;
     struct nidsd_survey survey;
+
+    struct nidsd_script_runtime *scripts; /* NULL if the rule set has none */
+    uint64_t scripted_fields[NIDSD_APP_COUNT];
+    const struct nidsd_flow *blocked_by_script; /* until a packet of it is dropped for that */
+    struct nidsd_clock_seat seat;
 };
 
 static inline void nidsd_count_app(struct nidsd_worker *worker, const struct nidsd_flow *flow,
@@ -101,8 +110,9 @@ void nidsd_worker_bind(struct nidsd_worker *worker, const struct nidsd_ruleset *
 struct nidsd_switchover {
     struct nidsd_worker *worker; /* NULL once it is committed */
     const struct nidsd_ruleset *successor;
-    struct nidsd_detector *detector;     /* the successor's; once committed, the former one */
-    struct nidsd_file_types *file_types; /* if the successor is the first to need them */
+    struct nidsd_detector *detector;      /* the successor's; once committed, the former one */
+    struct nidsd_script_runtime *scripts; /* the same */
+    struct nidsd_file_types *file_types;  /* if the successor is the first to need them */
 };
 
 void nidsd_worker_convert_flow(struct nidsd_worker *worker, struct nidsd_flow *flow);
@@ -200,6 +210,27 @@ void nidsd_report_files(struct nidsd_worker *worker, const struct nidsd_inspecti
 /* Replaces that reader's wishes. On the worker's thread, between packets; it cannot fail. */
 void nidsd_worker_want_rows(struct nidsd_worker *worker, enum nidsd_row_reader reader,
                             const struct nidsd_row_wishes *wishes);
+
+/* scripting.c */
+
+/* Any thread may call it while the worker runs. Without scripts, it leaves *runtime alone. */
+bool nidsd_worker_make_scripts(struct nidsd_worker *worker, const struct nidsd_ruleset *ruleset,
+                               struct nidsd_script_runtime **runtime, struct nidsd_error *err);
+/* In place of the former, which the caller frees. NULL for none. */
+void nidsd_worker_use_scripts(struct nidsd_worker *worker, struct nidsd_script_runtime *runtime);
+/* From now on, no timer fires before this worker has reached its time. */
+void nidsd_worker_join_clock(struct nidsd_worker *worker);
+/* After the last flow has ended. */
+void nidsd_worker_finish_scripts(struct nidsd_worker *worker);
+void nidsd_worker_drop_scripts(struct nidsd_worker *worker);
+/* After the packet has been counted in its flow. */
+void nidsd_scripts_hear_count(struct nidsd_worker *worker,
+                              const struct nidsd_inspection *inspection);
+void nidsd_scripts_hear_transaction(struct nidsd_worker *worker,
+                                    const struct nidsd_inspection *inspection, struct nidsd_tx *tx);
+void nidsd_scripts_hear_alert(struct nidsd_worker *worker,
+                              const struct nidsd_inspection *inspection,
+                              const struct nidsd_event *alert);
 
 /* report.c: events. */
 

@@ -36,6 +36,7 @@ struct nidsd_tx {
     struct nidsd_bytes rules[2]; /* those that have fired, and those that wait for a stage */
     uint8_t next_stage[2];       /* the first whose fields have not been inspected */
     uint8_t to_store;            /* a bit for a direction whose files are all to be stored */
+    bool scripted;               /* scripts have had it */
     bool heard;                  /* by the makers of rows */
     bool logged;
     bool hidden; /* a rule keeps it out of the logs; a parser may pass that on to its answer */

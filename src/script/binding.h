@@ -50,7 +50,7 @@ struct nidsd_script_host {
 struct nidsd_script_context {
     struct nidsd_script *script; /* script->scripts has what is shared */
     enum nidsd_script_phase phase;
-    /* These two are NULL unless it is running. */
+    /* These two are for a handler. */
     const struct nidsd_script_host *host;
     const struct nidsd_script_event *event;
 };
@@ -77,6 +77,10 @@ static inline struct nidsd_script_context *nidsd_script_running(lua_State *lua, 
         luaL_error(lua, "%s belongs in a handler, not at the top level of the script", name);
     return context;
 }
+
+extern const luaL_Reg nidsd_script_event_functions[];
+extern const luaL_Reg nidsd_script_log_functions[];
+extern const luaL_Reg nidsd_script_setting_functions[];
 
 /* bindings.c: makes the table "nidsd". */
 void nidsd_script_open_bindings(lua_State *lua);

@@ -10,19 +10,24 @@
 #include "script/library.h"
 
 #define MODULES "nidsd_modules"
+#define LOCATOR "nidsd_locator"
 
 enum {
     HOOK_INTERVAL = 100,
+    ERROR_HANDLER = 1, /* its place on the stack, between calls */
     MAX_NESTING = 32,
     MAX_C_STACK = 1 << 20, /* LuaJIT does not limit calls that go through C, as gsub's do */
 };
+
+static const char no_message[] = "the script failed without a message";
 
 struct nidsd_sandbox {
     struct nidsd_sandbox_config config;
     lua_State *lua;
     size_t memory_used;
     double instructions_left;
-    uint64_t deadline;
+    uint64_t deadline; /* 0 until the call has done enough to be worth timing */
+    bool is_late;
     uintptr_t stack_base;
     const char *file; /* the one that is running */
     unsigned nesting;
@@ -42,7 +47,7 @@ static void *allocate(void *user, void *block, size_t old_size, size_t size)
         free(block);
         return NULL;
     }
-    if (size > old_size && size - old_size > sandbox->config.memory - sandbox->memory_used)
+    if (size > old_size && sandbox->memory_used + (size - old_size) > sandbox->config.memory)
         return NULL;
     void *moved = realloc(block, size);
     if (moved)
@@ -64,12 +69,33 @@ void *nidsd_sandbox_user(lua_State *lua)
 
 static void count_instructions(lua_State *lua, lua_Debug *where);
 
+static bool is_late(struct nidsd_sandbox *sandbox)
+{
+    if (!sandbox->config.now)
+        return false;
+    uint64_t now = sandbox->config.now();
+    if (!sandbox->deadline)
+        sandbox->deadline = now + sandbox->config.seconds * 1000000000ULL;
+    sandbox->is_late = now > sandbox->deadline;
+    return sandbox->is_late;
+}
+
+uint64_t nidsd_sandbox_pause(const struct nidsd_sandbox *sandbox)
+{
+    return sandbox->deadline ? sandbox->config.now() : 0;
+}
+
+void nidsd_sandbox_resume(struct nidsd_sandbox *sandbox, uint64_t paused)
+{
+    sandbox->deadline += nidsd_sandbox_pause(sandbox) - paused;
+}
+
 /* Once over the limit, every instruction fails, so that pcall cannot keep a script alive. */
 static void spend(lua_State *lua, double instructions, int level)
 {
     struct nidsd_sandbox *sandbox = sandbox_of(lua);
     sandbox->instructions_left -= instructions;
-    if (sandbox->config.now && sandbox->config.now() > sandbox->deadline)
+    if (is_late(sandbox))
         sandbox->instructions_left = -1;
     uintptr_t here = (uintptr_t)__builtin_frame_address(0);
     bool too_deep = here + MAX_C_STACK < sandbox->stack_base;
@@ -239,8 +265,12 @@ static void explain_absence(lua_State *lua, const char *library)
     lua_pop(lua, 1);
 }
 
+static int locate_error(lua_State *lua);
+
 static int furnish(lua_State *lua)
 {
+    lua_pushcfunction(lua, locate_error);
+    lua_setfield(lua, LUA_REGISTRYINDEX, LOCATOR);
     nidsd_script_open_library(lua);
     lua_register(lua, "include", include);
     lua_register(lua, "dofile", include);
@@ -248,6 +278,10 @@ static int furnish(lua_State *lua)
     lua_register(lua, "load", load_string);
     lua_register(lua, "loadstring", load_string);
     lua_register(lua, "require", require);
+    if (sandbox_of(lua)->config.hides_environment) {
+        lua_newtable(lua);
+        lua_setglobal(lua, "os");
+    }
     explain_absence(lua, "os");
     explain_absence(lua, "io");
     /* Scripts extend package.path by habit. Nothing reads it. */
@@ -264,26 +298,110 @@ static int furnish(lua_State *lua)
     return 0;
 }
 
+static void begin_call(struct nidsd_sandbox *sandbox, uint64_t instructions, void *frame)
+{
+    sandbox->instructions_left = (double)instructions;
+    sandbox->deadline = 0;
+    sandbox->stack_base = (uintptr_t)frame;
+}
+
+/* Of the error on the stack. Returns whether memory ran out. */
+static bool describe_failure(const struct nidsd_sandbox *sandbox, struct nidsd_error *err)
+{
+    lua_State *lua = sandbox->lua;
+    const char *cause = lua_type(lua, -1) == LUA_TSTRING ? lua_tostring(lua, -1) : no_message;
+    bool lacks_memory = nidsd_slice_starts(nidsd_slice_text(cause), "not enough memory");
+    if (lacks_memory)
+        nidsd_error_set(err, NIDSD_ERR_INVALID, "the script needs more than %.4g MiB of memory",
+                        (double)sandbox->config.memory / (1 << 20));
+    else
+        nidsd_error_set(err, NIDSD_ERR_INVALID, "%s", cause);
+    return lacks_memory;
+}
+
 bool nidsd_sandbox_call(struct nidsd_sandbox *sandbox, lua_CFunction function, void *user,
                         struct nidsd_error *err)
 {
-    const struct nidsd_sandbox_config *config = &sandbox->config;
     lua_State *lua = sandbox->lua;
-    sandbox->instructions_left = (double)config->instructions;
-    sandbox->deadline = config->now ? config->now() + config->seconds * 1000000000ULL : 0;
-    sandbox->stack_base = (uintptr_t)__builtin_frame_address(0);
+    int top = lua_gettop(lua);
+    begin_call(sandbox, sandbox->config.instructions, __builtin_frame_address(0));
+    bool done = lua_cpcall(lua, function, user) == 0;
+    if (!done)
+        describe_failure(sandbox, err);
+    lua_settop(lua, top);
     lua_sethook(lua, count_instructions, LUA_MASKCOUNT, HOOK_INTERVAL);
-    if (lua_cpcall(lua, function, user) == 0)
-        return true;
-    const char *cause = lua_type(lua, -1) == LUA_TSTRING ? lua_tostring(lua, -1)
-                                                         : "the script failed without a message";
-    if (nidsd_slice_starts(nidsd_slice_text(cause), "not enough memory"))
-        nidsd_error_set(err, NIDSD_ERR_INVALID, "the script needs more than %zu MiB of memory",
-                        config->memory >> 20);
-    else
-        nidsd_error_set(err, NIDSD_ERR_INVALID, "%s", cause);
-    lua_settop(lua, 0);
-    return false;
+    return done;
+}
+
+/* An error need not say where it arose, and may name a line of the sandbox's own Lua. */
+static int locate_error(lua_State *lua)
+{
+    const char *path = sandbox_of(lua)->file;
+    const char *cause = lua_type(lua, 1) == LUA_TSTRING ? lua_tostring(lua, 1) : no_message;
+    lua_Debug frame;
+    for (int level = 1; level < MAX_NESTING && lua_getstack(lua, level, &frame); level++) {
+        lua_getinfo(lua, "Sl", &frame);
+        if (frame.source[0] != '@' || strcmp(frame.source + 1, path) != 0)
+            continue;
+        struct nidsd_slice rest = nidsd_slice_text(cause);
+        uint64_t line = frame.currentline;
+        bool is_own = nidsd_slice_starts(rest, frame.short_src);
+        if (is_own || nidsd_slice_starts(rest, "sandbox:")) {
+            uint64_t named;
+            rest = nidsd_slice_after(rest, strlen(is_own ? frame.short_src : "sandbox") + 1);
+            if (nidsd_text_unsigned(nidsd_slice_split(&rest, ':'), 10, &named) && rest.length) {
+                line = is_own ? named : line;
+                cause = nidsd_slice_chars(rest) + (rest.data[0] == ' ');
+            }
+        }
+        lua_pushfstring(lua, "%s:%d: %s", path, (int)line, cause);
+        break;
+    }
+    return 1;
+}
+
+lua_State *nidsd_sandbox_state(const struct nidsd_sandbox *sandbox)
+{
+    return sandbox->lua;
+}
+
+static int collect_garbage(lua_State *lua)
+{
+    return lua_gc(lua, LUA_GCCOLLECT, 0);
+}
+
+static enum nidsd_call_outcome recover(struct nidsd_sandbox *sandbox, bool raised,
+                                       struct nidsd_error *err)
+{
+    lua_State *lua = sandbox->lua;
+    bool lacks_memory = raised && describe_failure(sandbox, err);
+    /* A pcall in the last statement has caught the error, and no instruction has followed. */
+    if (!raised)
+        nidsd_error_set(err, NIDSD_ERR_INVALID, "the script runs for too long");
+    lua_settop(lua, ERROR_HANDLER);
+    lua_sethook(lua, count_instructions, LUA_MASKCOUNT, HOOK_INTERVAL);
+    if (lacks_memory) {
+        size_t limit = sandbox->config.memory;
+        sandbox->config.memory = SIZE_MAX; /* even this call takes a little */
+        lua_cpcall(lua, collect_garbage, NULL);
+        lua_settop(lua, ERROR_HANDLER);
+        sandbox->config.memory = limit;
+    }
+    if (sandbox->instructions_left < 0)
+        return sandbox->is_late ? NIDSD_CALL_OVER_TIME : NIDSD_CALL_OVER_LIMIT;
+    return lacks_memory ? NIDSD_CALL_OVER_LIMIT : NIDSD_CALL_FAILED;
+}
+
+enum nidsd_call_outcome nidsd_sandbox_invoke(struct nidsd_sandbox *sandbox, int arguments,
+                                             uint64_t instructions, const char *path,
+                                             struct nidsd_error *err)
+{
+    begin_call(sandbox, instructions, __builtin_frame_address(0));
+    sandbox->file = path;
+    bool raised = lua_pcall(sandbox->lua, arguments, 0, ERROR_HANDLER) != 0;
+    if (!raised && sandbox->instructions_left >= 0)
+        return NIDSD_CALL_DONE;
+    return recover(sandbox, raised, err);
 }
 
 static int run_main_chunk(lua_State *lua)
@@ -316,10 +434,12 @@ struct nidsd_sandbox *nidsd_sandbox_new(const struct nidsd_sandbox_config *confi
     }
     /* Compiled code would call no hook. */
     luaJIT_setmode(sandbox->lua, 0, LUAJIT_MODE_ENGINE | LUAJIT_MODE_OFF);
-    if (nidsd_sandbox_call(sandbox, furnish, NULL, err))
-        return sandbox;
-    nidsd_sandbox_free(sandbox);
-    return NULL;
+    if (!nidsd_sandbox_call(sandbox, furnish, NULL, err)) {
+        nidsd_sandbox_free(sandbox);
+        return NULL;
+    }
+    lua_getfield(sandbox->lua, LUA_REGISTRYINDEX, LOCATOR);
+    return sandbox;
 }
 
 void nidsd_sandbox_free(struct nidsd_sandbox *sandbox)

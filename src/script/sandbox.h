@@ -1,6 +1,6 @@
 /*
  * A LuaJIT interpreter for text that is not trusted. A script has the basic functions, string,
- * table, math, bit and os.getenv. It reaches files only through its host, and only as Lua text.
+ * table, math and bit. It reaches files only through its host, and only as Lua text.
  */
 #pragma once
 
@@ -25,6 +25,7 @@ struct nidsd_sandbox_config {
     bool (*read)(void *user, const char *from, const char *name, struct nidsd_script_file *file,
                  struct nidsd_error *err);
     void *user;
+    bool hides_environment; /* takes os.getenv away */
 };
 
 struct nidsd_sandbox;
@@ -43,6 +44,29 @@ bool nidsd_sandbox_run(struct nidsd_sandbox *sandbox, const char *path, struct n
  */
 bool nidsd_sandbox_call(struct nidsd_sandbox *sandbox, lua_CFunction function, void *user,
                         struct nidsd_error *err);
+
+/* For calls that are many and short. */
+
+enum nidsd_call_outcome {
+    NIDSD_CALL_DONE,
+    NIDSD_CALL_FAILED,
+    NIDSD_CALL_OVER_LIMIT, /* of instructions or memory */
+    NIDSD_CALL_OVER_TIME,
+};
+
+/* Outside a call, push only what takes no memory: nothing would catch an error. */
+lua_State *nidsd_sandbox_state(const struct nidsd_sandbox *sandbox);
+/*
+ * Pops a function and its arguments, and calls it with this many instructions to spend. An error
+ * has the innermost line of the file "path" before it, unless memory ran out.
+ */
+enum nidsd_call_outcome nidsd_sandbox_invoke(struct nidsd_sandbox *sandbox, int arguments,
+                                             uint64_t instructions, const char *path,
+                                             struct nidsd_error *err);
+
+/* The time between these two does not count. The second takes the result of the first. */
+uint64_t nidsd_sandbox_pause(const struct nidsd_sandbox *sandbox);
+void nidsd_sandbox_resume(struct nidsd_sandbox *sandbox, uint64_t paused);
 
 /* The config's "user". */
 void *nidsd_sandbox_user(lua_State *lua);

@@ -9,6 +9,8 @@
 #include "base/settings.h"
 #include "base/vector.h"
 
+#define NIDSD_SCRIPT_SETTINGS "scripts.settings."
+
 struct nidsd_datasets;
 struct nidsd_script_log;
 
@@ -42,8 +44,10 @@ struct nidsd_script_services {
 };
 
 struct nidsd_scripts {
-    struct nidsd_settings *settings; /* a copy: unlike the engine's, these change with a reload */
-    struct nidsd_datasets *datasets; /* the rule set's */
+    const struct nidsd_settings *settings; /* these two are the rule set's */
+    struct nidsd_datasets *datasets;
+    bool *settings_read; /* by entry */
+    unsigned digests;    /* that bindings want in rows of files: NIDSD_FILE_MD5 and its like */
     uint64_t hash_seed;
     struct nidsd_script_services services;
     const struct nidsd_scripts *predecessor; /* of a successor, until it is compiled */
@@ -56,7 +60,7 @@ struct nidsd_scripts {
 struct nidsd_scripts *nidsd_scripts_new(const struct nidsd_settings *settings,
                                         struct nidsd_datasets *datasets, uint64_t hash_seed,
                                         const struct nidsd_scripts *predecessor);
-/* Copies the text, and gives it a trial run. An error reads "PATH:LINE: cause". */
+/* Copies the text and gives it a trial run. A policy that is added again is the same one. */
 struct nidsd_script *nidsd_scripts_add(struct nidsd_scripts *scripts, enum nidsd_script_role role,
                                        const char *path, struct nidsd_slice text,
                                        struct nidsd_error *err);
@@ -65,3 +69,6 @@ void nidsd_scripts_remove_last(struct nidsd_scripts *scripts);
 /* When the rule set is compiled. */
 void nidsd_scripts_finish(struct nidsd_scripts *scripts);
 void nidsd_scripts_free(struct nidsd_scripts *scripts);
+
+/* Its text is empty if there has been none. Any thread may ask. */
+void nidsd_script_last_fault(const struct nidsd_script *script, struct nidsd_error *fault);

@@ -1,0 +1,111 @@
+#include "daemon/script_files.h"
+
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "daemon/clock.h"
+#include "daemon/config.h"
+#include "daemon/console.h"
+#include "daemon/text_file.h"
+#include "datasets/datasets.h"
+#include "engine/ruleset.h"
+#include "script/scripts.h"
+
+enum {
+    MAX_SCRIPT_SIZE = 16 << 20
+};
+
+static void say(bool is_fault, const char *line)
+{
+    if (is_fault)
+        nidsd_warn("%s", line);
+    else
+        nidsd_note("%s", line);
+}
+
+void nidsd_script_files_serve(struct nidsd_ruleset *ruleset)
+{
+    ruleset->scripts->services = (struct nidsd_script_services){ nidsd_clock_steady, say };
+}
+
+static bool add_text(struct nidsd_ruleset *ruleset, const char *path, struct nidsd_slice text,
+                     struct nidsd_error *err)
+{
+    return nidsd_datasets_start(ruleset->datasets, err) &&
+           nidsd_scripts_add(ruleset->scripts, NIDSD_SCRIPT_POLICY, path, text, err) != NULL;
+}
+
+static bool add_file(struct nidsd_ruleset *ruleset, const char *path, struct nidsd_error *err)
+{
+    if (ruleset->predecessor && !nidsd_check_rereadable(path, err))
+        return false;
+    size_t length;
+    char *text = nidsd_read_text_file(path, MAX_SCRIPT_SIZE, &length, err);
+    bool added = text && add_text(ruleset, path, nidsd_slice_of(text, length), err);
+    free(text);
+    return added;
+}
+
+/* A relative name is one in that folder. */
+static bool add_named(struct nidsd_ruleset *ruleset, const char *folder, const char *name,
+                      struct nidsd_error *err)
+{
+    if (name[0] == '/' || strcmp(folder, ".") == 0)
+        return add_file(ruleset, name, err);
+    char path[PATH_MAX];
+    if (snprintf(path, sizeof(path), "%s/%s", folder, name) >= PATH_MAX)
+        return nidsd_error_set(err, NIDSD_ERR_INVALID, "%.80s: the path is too long", name);
+    return add_file(ruleset, path, err);
+}
+
+bool nidsd_script_files_add(struct nidsd_ruleset *ruleset, const struct nidsd_settings *settings,
+                            const struct nidsd_flags *flags, struct nidsd_error *err)
+{
+    const char *folder = nidsd_config_text(settings, NIDSD_CONFIG_RULE_PATH);
+    for (size_t i = 0; i < settings->count; i++) {
+        const struct nidsd_setting_entry *entry = &settings->entries[i];
+        if (fnmatch("scripts.files.[0-9]*", entry->key, 0) == 0 &&
+            !add_named(ruleset, folder, entry->value, err))
+            return false;
+    }
+    for (size_t i = 0; i < flags->script_paths.count; i++) {
+        if (!add_named(ruleset, ".", flags->script_paths.items[i], err))
+            return false;
+    }
+    return true;
+}
+
+/* Rules that call one file share its tally. */
+static bool is_repeated(const struct nidsd_script *script)
+{
+    for (size_t i = 0; i < script->index; i++) {
+        if (script->scripts->list.items[i]->tally == script->tally)
+            return true;
+    }
+    return false;
+}
+
+void nidsd_script_files_summarise(const struct nidsd_ruleset *ruleset, struct nidsd_json *json)
+{
+    nidsd_json_array(json, "scripts");
+    for (size_t i = 0; i < ruleset->scripts->list.count; i++) {
+        const struct nidsd_script *script = ruleset->scripts->list.items[i];
+        if (is_repeated(script))
+            continue;
+        struct nidsd_error fault;
+        nidsd_script_last_fault(script, &fault);
+        nidsd_json_object(json, NULL);
+        nidsd_json_text(json, "name", script->name);
+        nidsd_json_text(json, "file", script->path);
+        nidsd_json_number(json, "calls", script->tally->calls);
+        nidsd_json_number(json, "faults", script->tally->faults);
+        nidsd_json_number(json, "skipped", script->tally->skipped);
+        nidsd_json_number(json, "notices", script->tally->notices);
+        if (fault.text[0])
+            nidsd_json_text(json, "last_fault", fault.text);
+        nidsd_json_end_object(json);
+    }
+    nidsd_json_end_array(json);
+}

@@ -1,0 +1,178 @@
+#include "script/runtime.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "script/instance.h"
+
+/* A handler's notice reaches other scripts. One that they raise for it reaches only the outputs. */
+enum {
+    MAX_DEPTH = 2
+};
+
+struct nidsd_script_runtime {
+    const struct nidsd_scripts *scripts;
+    struct nidsd_script_host host;
+    const struct nidsd_rows *rows;
+    unsigned depth;
+    NIDSD_VECTOR(struct nidsd_script_handler *) handlers[NIDSD_TOPIC_COUNT];
+    size_t count;
+    struct nidsd_script_instance *instances[]; /* by the script's index */
+};
+
+static bool add_instance(struct nidsd_script_runtime *runtime, struct nidsd_script *script,
+                         struct nidsd_error *err)
+{
+    struct nidsd_script_instance *instance = nidsd_script_instance_new(script, &runtime->host, err);
+    if (!instance)
+        return false;
+    runtime->instances[runtime->count++] = instance;
+    for (size_t i = 0; i < instance->handlers.count; i++) {
+        struct nidsd_script_handler *handler = &instance->handlers.items[i];
+        if (!NIDSD_VECTOR_PUSH(&runtime->handlers[handler->topic], &handler))
+            return nidsd_error_memory(err);
+    }
+    return true;
+}
+
+struct nidsd_script_runtime *nidsd_script_runtime_new(const struct nidsd_scripts *scripts,
+                                                      const struct nidsd_script_host *host,
+                                                      const struct nidsd_rows *rows,
+                                                      struct nidsd_error *err)
+{
+    struct nidsd_script_runtime *runtime =
+        calloc(1, sizeof(*runtime) + scripts->list.count * sizeof(void *));
+    if (!runtime) {
+        nidsd_error_memory(err);
+        return NULL;
+    }
+    runtime->scripts = scripts;
+    runtime->host = *host;
+    runtime->rows = rows;
+    for (size_t i = 0; i < scripts->list.count; i++) {
+        if (!add_instance(runtime, scripts->list.items[i], err)) {
+            nidsd_script_runtime_free(runtime);
+            return NULL;
+        }
+    }
+    return runtime;
+}
+
+void nidsd_script_runtime_free(struct nidsd_script_runtime *runtime)
+{
+    if (!runtime)
+        return;
+    for (size_t i = 0; i < runtime->count; i++)
+        nidsd_script_instance_free(runtime->instances[i]);
+    for (size_t topic = 0; topic < NIDSD_TOPIC_COUNT; topic++)
+        free(runtime->handlers[topic].items);
+    free(runtime);
+}
+
+static bool is_heard(const struct nidsd_script_runtime *runtime, unsigned topic)
+{
+    return runtime->handlers[topic].count > 0;
+}
+
+struct nidsd_script_wishes nidsd_script_runtime_wishes(const struct nidsd_script_runtime *runtime)
+{
+    struct nidsd_script_wishes wishes = {
+        .rows.digests = runtime->scripts->digests,
+        .packet_counts =
+            is_heard(runtime, NIDSD_TOPIC_START) || is_heard(runtime, NIDSD_TOPIC_GROWN),
+        .alerts = is_heard(runtime, NIDSD_TOPIC_ALERT),
+    };
+    for (unsigned kind = 0; kind < NIDSD_ROW_COUNT; kind++)
+        wishes.rows.kinds |= (uint32_t)is_heard(runtime, kind) << kind;
+    for (unsigned app = 0; app < NIDSD_APP_COUNT; app++)
+        wishes.protocols |= (uint32_t)is_heard(runtime, NIDSD_TOPIC_TRANSACTION + app) << app;
+    return wishes;
+}
+
+static void begin(const struct nidsd_script_runtime *runtime, struct nidsd_occasion *occasion,
+                  enum nidsd_topic topic, const struct nidsd_script_event *event,
+                  const struct nidsd_row *row)
+{
+    occasion->event = *event;
+    occasion->topic = topic;
+    occasion->row = row;
+    occasion->rows = runtime->rows;
+    occasion->has_connection = false;
+}
+
+static bool call(struct nidsd_script_runtime *runtime, struct nidsd_script_handler *handler,
+                 struct nidsd_occasion *occasion, bool last)
+{
+    runtime->depth++;
+    bool done = nidsd_script_call(handler, occasion, last);
+    runtime->depth--;
+    return done;
+}
+
+void nidsd_script_deliver(struct nidsd_script_runtime *runtime, enum nidsd_topic topic,
+                          const struct nidsd_script_event *event, const struct nidsd_row *row)
+{
+    if (runtime->depth == MAX_DEPTH)
+        return;
+    struct nidsd_occasion occasion;
+    begin(runtime, &occasion, topic, event, row);
+    for (size_t i = 0; i < runtime->handlers[topic].count; i++) {
+        struct nidsd_script_handler *handler = runtime->handlers[topic].items[i];
+        /* A script does not hear its own notices. */
+        if (nidsd_script_filter_admits(handler->filter, &occasion) && !handler->instance->occasion)
+            call(runtime, handler, &occasion, false);
+    }
+}
+
+bool nidsd_script_run(struct nidsd_script_runtime *runtime, const struct nidsd_script *script,
+                      const struct nidsd_script_event *event, lua_CFunction function, void *user)
+{
+    struct nidsd_script_instance *instance = runtime->instances[script->index];
+    struct nidsd_occasion occasion;
+    begin(runtime, &occasion, NIDSD_TOPIC_TRANSACTION, event, NULL);
+    instance->errand = function;
+    instance->errand_user = user;
+    return call(runtime, &instance->condition, &occasion, false);
+}
+
+static void call_timer(struct nidsd_script_runtime *runtime, struct nidsd_script_handler *timer,
+                       uint64_t time_ns, bool last)
+{
+    struct nidsd_occasion occasion;
+    begin(runtime, &occasion, NIDSD_TOPIC_TIMER, &(struct nidsd_script_event){ time_ns }, NULL);
+    call(runtime, timer, &occasion, last);
+}
+
+static uint64_t due_after(const struct nidsd_script_handler *timer, uint64_t second)
+{
+    return (second / timer->period + 1) * timer->period;
+}
+
+/* In the order in which they were due, so that time does not run backwards for the scripts. */
+void nidsd_script_run_timers(struct nidsd_script_runtime *runtime, struct nidsd_clock_step step)
+{
+    struct nidsd_script_handler *const *timers = runtime->handlers[NIDSD_TOPIC_TIMER].items;
+    size_t count = runtime->handlers[NIDSD_TOPIC_TIMER].count;
+    for (uint64_t second = step.from, next; second <= step.to; second = next) {
+        next = UINT64_MAX;
+        for (size_t i = 0; i < count; i++) {
+            uint64_t due = due_after(timers[i], step.from);
+            if (due == second)
+                call_timer(runtime, timers[i], due * NIDSD_NS_PER_SECOND, false);
+            else if (due > second)
+                next = nidsd_min(next, due);
+        }
+    }
+}
+
+void nidsd_script_finish_timers(struct nidsd_script_runtime *runtime, uint64_t time_ns)
+{
+    for (size_t i = 0; i < runtime->handlers[NIDSD_TOPIC_TIMER].count; i++)
+        call_timer(runtime, runtime->handlers[NIDSD_TOPIC_TIMER].items[i], time_ns, true);
+}
+
+void nidsd_script_runtime_tally(struct nidsd_script_runtime *runtime)
+{
+    for (size_t i = 0; i < runtime->count; i++)
+        nidsd_script_instance_tally(runtime->instances[i]);
+}
