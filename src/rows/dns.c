@@ -1,6 +1,7 @@
 /* dns rows: a query joined with its response, or either by itself. */
 #include "proto/dns/dns.h"
 
+#include "decode/decode.h"
 #include "rows/dns_text.h"
 #include "rows/maker.h"
 
@@ -74,9 +75,19 @@ struct pending {
     unsigned count;
 };
 
+struct local {
+    bool is_damaged; /* the latest packet */
+};
+
 static bool has_port(const struct nidsd_flow *flow, uint16_t port)
 {
     return flow->tuple.ports[0] == port || flow->tuple.ports[1] == port;
+}
+
+/* These have the format of DNS, but rules and EVE do not take them for it. */
+static bool is_relative(const struct nidsd_flow *flow)
+{
+    return has_port(flow, PORT_MDNS) || has_port(flow, PORT_LLMNR) || has_port(flow, PORT_NETBIOS);
 }
 
 static bool is_netbios(const struct nidsd_making *making)
@@ -269,6 +280,9 @@ static void take_response(struct nidsd_making *making, const struct nidsd_dns_me
 static void take_message(struct nidsd_making *making, const struct nidsd_dns_message *message,
                          uint64_t time_ns)
 {
+    const struct local *local = making->local;
+    if (local->is_damaged && !making->flow->tcp)
+        return;
     if (message->flags & NIDSD_DNS_RESPONSE)
         take_response(making, message, time_ns);
     else
@@ -280,13 +294,11 @@ static void take_transaction(struct nidsd_making *making, struct nidsd_tx *tx)
     take_message(making, &((struct nidsd_dns_tx *)tx)->message, tx->started_ns);
 }
 
-/* These have the format of DNS, but rules and EVE do not take them for it. */
 static void take_datagram(struct nidsd_making *making, struct nidsd_slice payload)
 {
     const struct nidsd_flow *flow = making->flow;
     struct nidsd_dns_message message;
-    if (!(has_port(flow, PORT_MDNS) || has_port(flow, PORT_LLMNR) ||
-          has_port(flow, PORT_NETBIOS)) ||
+    if (!is_relative(flow) ||
         !nidsd_dns_read_header(&message, payload, payload.length))
         return;
     if (!nidsd_dns_read_sections(&message)) {
@@ -298,6 +310,19 @@ static void take_datagram(struct nidsd_making *making, struct nidsd_slice payloa
     take_message(making, &message, making->time_ns);
 }
 
+/* Rules see a datagram whatever its checksum. With "-k all", rows are as strict as Zeek. */
+static void check_packet(struct nidsd_making *making, const struct nidsd_packet *packet,
+                         enum nidsd_direction direction)
+{
+    struct local *local = making->local;
+    local->is_damaged =
+        nidsd_packet_is(packet, IPPROTO_UDP) &&
+        nidsd_setting(making->rows->settings, NIDSD_SETTING_CHECKSUM_CHECKS) == NIDSD_YES &&
+        (making->flow->app_id != NIDSD_APP_FAILED || is_relative(making->flow)) &&
+        packet->skipped != NIDSD_SKIP_TRUNCATED &&
+        nidsd_transport_checksum(packet) != NIDSD_CHECKSUM_VALID;
+}
+
 static void end_flow(struct nidsd_making *making, void *state)
 {
     struct pending *pending = state;
@@ -307,8 +332,10 @@ static void end_flow(struct nidsd_making *making, void *state)
 
 const struct nidsd_row_maker nidsd_maker_dns = {
     .kind = { NIDSD_ROW_DNS, "dns", columns, NIDSD_COUNT_OF(columns) },
-    .protocols = 1 << NIDSD_APP_DNS | 1 << NIDSD_APP_FAILED,
+    .protocols = 1 << NIDSD_APP_DNS | 1 << NIDSD_APP_UNKNOWN | 1 << NIDSD_APP_FAILED,
     .state_size = sizeof(struct pending),
+    .local_size = sizeof(struct local),
+    .packet = check_packet,
     .datagram = take_datagram,
     .transaction = take_transaction,
     .flow_end = end_flow,
