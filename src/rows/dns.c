@@ -298,8 +298,7 @@ static void take_datagram(struct nidsd_making *making, struct nidsd_slice payloa
 {
     const struct nidsd_flow *flow = making->flow;
     struct nidsd_dns_message message;
-    if (!is_relative(flow) ||
-        !nidsd_dns_read_header(&message, payload, payload.length))
+    if (!is_relative(flow) || !nidsd_dns_read_header(&message, payload, payload.length))
         return;
     if (!nidsd_dns_read_sections(&message)) {
         /* A node's status has the number of SRV, but not its form. */

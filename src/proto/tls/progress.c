@@ -10,7 +10,9 @@ enum {
     APPLICATION_DATA = 23,
     HEARTBEAT = 24,
 
+    CLIENT_HELLO = 1,
     SERVER_HELLO = 2,
+    NEW_SESSION_TICKET = 4,
     SERVER_KEY_EXCHANGE = 12,
     CLIENT_KEY_EXCHANGE = 16,
     NAMED_CURVE = 3,
@@ -83,4 +85,23 @@ void nidsd_tls_note_server_hello(struct nidsd_parser *parser, const struct nidsd
     add_letter(parser, nidsd_tls_asks_for_retry(hello) ? 'J' : 'S');
     progress->group = hello->chosen_group;
     progress->key_was_pre_shared = hello->pre_shared_key;
+}
+
+/* A ticket is still in the clear, and so are the hellos that follow a request to retry. */
+void nidsd_tls_note_late_handshake(struct nidsd_parser *parser, struct nidsd_slice record)
+{
+    if (is_encrypted(parser, HANDSHAKE))
+        return;
+    struct nidsd_cursor cursor = nidsd_cursor_of(record);
+    uint8_t type = nidsd_cursor_u8(&cursor);
+    struct nidsd_slice body = nidsd_cursor_take(&cursor, nidsd_cursor_be24(&cursor));
+    if (cursor.failed)
+        return;
+    if (type == CLIENT_HELLO || type == NEW_SESSION_TICKET) {
+        nidsd_tls_note_message(parser, type, body);
+    } else if (type == SERVER_HELLO) {
+        struct nidsd_tls_hello hello;
+        nidsd_tls_hello_read(&hello, body, true);
+        nidsd_tls_note_server_hello(parser, &hello);
+    }
 }

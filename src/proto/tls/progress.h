@@ -33,3 +33,5 @@ void nidsd_tls_note_record(struct nidsd_parser *parser, uint8_t type, struct nid
 /* The body is empty unless the message was kept. */
 void nidsd_tls_note_message(struct nidsd_parser *parser, uint8_t type, struct nidsd_slice body);
 void nidsd_tls_note_server_hello(struct nidsd_parser *parser, const struct nidsd_tls_hello *hello);
+/* A handshake record that rules pass over, as either end has changed its cipher. */
+void nidsd_tls_note_late_handshake(struct nidsd_parser *parser, struct nidsd_slice record);

@@ -106,6 +106,8 @@ static size_t read_body(struct nidsd_parser *parser, struct nidsd_slice input, u
     case HANDSHAKE:
         if (!handshake_is_encrypted(nidsd_tls_session(parser)))
             nidsd_tls_read_handshake(parser, body);
+        else if (nidsd_tls_session(parser)->progress)
+            nidsd_tls_note_late_handshake(parser, body);
         break;
     case HEARTBEAT:
         nidsd_frame_mark(parser, NIDSD_TLS_FRAME_HEARTBEAT, offset, offset + body.length, NULL);
