@@ -11,6 +11,7 @@ static void add_needs_of_rows(struct nidsd_worker *worker, enum nidsd_app_id app
     const struct nidsd_row_needs *needs = &worker->rows.needs[app];
     struct nidsd_wanted *wanted = &worker->parser.wanted;
     wanted->rows = true;
+    wanted->unlogged_files = worker->unlogged_file_needs[app];
     wanted->log |= needs->log;
     for (size_t side = 0; side < 2; side++)
         wanted->fields[side] |= needs->fields[side];
@@ -37,7 +38,8 @@ struct nidsd_parser *nidsd_worker_parser(struct nidsd_worker *worker, struct nid
     parser->wanted = worker->ruleset->plan->wanted[flow->app_id];
     parser->wanted.log = worker->logs_app[flow->app_id];
     parser->wanted.files = worker->file_needs[flow->app_id];
-    if (worker->logs_anomalies)
+    /* QUIC is parsed only if something is wanted of it, and a flow's record would show that. */
+    if (worker->hears_anomalies && (worker->logs_anomalies || flow->app_id != NIDSD_APP_QUIC))
         parser->wanted.events[0] = parser->wanted.events[1] = UINT64_MAX;
     if (worker->rows.listeners[flow->app_id])
         add_needs_of_rows(worker, flow->app_id);

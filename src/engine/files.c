@@ -28,9 +28,11 @@ bool nidsd_worker_needs_file_types(const struct nidsd_worker *worker, const stru
 
 void nidsd_worker_note_file_needs(struct nidsd_worker *worker)
 {
-    for (size_t app = 0; app < NIDSD_APP_COUNT; app++)
-        worker->file_needs[app] = needs_of(&worker->file_wishes, worker->ruleset->plan, app) |
-                                  worker->rows.needs[app].files;
+    for (size_t app = 0; app < NIDSD_APP_COUNT; app++) {
+        unsigned needs = needs_of(&worker->file_wishes, worker->ruleset->plan, app);
+        worker->file_needs[app] = needs | worker->rows.needs[app].files;
+        worker->unlogged_file_needs[app] = worker->file_needs[app] & ~needs;
+    }
 }
 
 bool nidsd_worker_prepare_files(struct nidsd_worker *worker, struct nidsd_error *err)

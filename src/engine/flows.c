@@ -2,6 +2,7 @@
 #include "detect/explain.h"
 #include "engine/recorder/recorder.h"
 #include "engine/worker.h"
+#include "rows/conn.h"
 
 enum {
     ETHERNET_HEADER = 14,
@@ -31,9 +32,9 @@ static void inspect(struct nidsd_worker *worker, struct nidsd_inspection *inspec
         if (flow && worker->detector->match.bypass)
             flow->flags |= NIDSD_FLOW_TO_BYPASS;
     }
-    if (worker->logs_anomalies)
+    if (worker->hears_anomalies)
         nidsd_report_anomalies(worker, inspection);
-    else if (worker->detector->explainer)
+    if (worker->detector->explainer)
         nidsd_explain_packet(worker->detector, inspection, !decided && !inspection->passed);
     if (inspection->parser && inspection->parser->app->first)
         nidsd_report_transactions(worker, inspection, false);
@@ -496,6 +497,8 @@ void nidsd_worker_take_packet(struct nidsd_worker *worker, struct nidsd_packet *
             nidsd_worker_judge_flowless(worker, &inspection);
         inspect(worker, &inspection);
     }
+    if (nidsd_rows_want(&worker->rows, NIDSD_ROW_CONN))
+        nidsd_conn_packet(&worker->rows, inspection.flow, packet, inspection.direction);
     if (worker->logs_after_packets)
         nidsd_worker_log_after_packet(worker, &inspection);
     if (packet->dropped && worker->logs_drops)

@@ -4,6 +4,7 @@
 
 #include "flow/tcp.h"
 #include "proto/app.h"
+#include "rows/annex.h"
 
 /* gcc takes a function that only prefetches for one without effect, and drops the calls to it. */
 #define NIDSD_PREFETCHER static inline __attribute__((always_inline))
@@ -42,6 +43,8 @@ NIDSD_PREFETCHER void nidsd_prefetch_state(const struct nidsd_flow *flow)
         nidsd_prefetch(flow->tcp, sizeof(*flow->tcp));
     if (flow && flow->app)
         nidsd_prefetch(flow->app, sizeof(*flow->app) + NIDSD_CACHE_LINE);
+    if (flow && flow->has_annex)
+        nidsd_prefetch(flow->annex, sizeof(struct nidsd_annex));
 }
 
 NIDSD_PREFETCHER void nidsd_prefetch_buffers(const struct nidsd_flow *flow,

@@ -1,5 +1,6 @@
 /* Turns what the stages found into events for the caller. */
 #include "engine/worker.h"
+#include "rows/weird.h"
 
 const struct nidsd_decoder *nidsd_event_decoder(const struct nidsd_event *event)
 {
@@ -87,6 +88,11 @@ static void report_anomaly(struct nidsd_worker *worker, const struct nidsd_inspe
 void nidsd_report_anomalies(struct nidsd_worker *worker, const struct nidsd_inspection *inspection)
 {
     const struct nidsd_packet *packet = inspection->packet;
+    if (nidsd_rows_want(&worker->rows, NIDSD_ROW_WEIRD))
+        nidsd_weird_packet(&worker->rows, inspection->flow, packet, inspection->stream_events,
+                           inspection->detection_events);
+    if (!worker->logs_anomalies)
+        return;
     for (size_t i = 0; i < packet->event_count; i++)
         report_anomaly(worker, inspection, NIDSD_ANOMALY_DECODE,
                        nidsd_decode_event_name(packet->events[i]), NULL);
@@ -105,9 +111,14 @@ static void report_tx_anomalies(struct nidsd_worker *worker,
     for (size_t word = 0; word < NIDSD_COUNT_OF(tx->events); word++) {
         uint64_t fresh = tx->events[word] & ~tx->events_logged[word];
         tx->events_logged[word] |= fresh;
-        while (fresh)
-            report_anomaly(worker, inspection, NIDSD_ANOMALY_PARSER,
-                           names[64 * word + nidsd_bit_pop(&fresh)], tx);
+        while (fresh) {
+            unsigned event = 64 * word + nidsd_bit_pop(&fresh);
+            if (worker->logs_anomalies)
+                report_anomaly(worker, inspection, NIDSD_ANOMALY_PARSER, names[event], tx);
+            if (nidsd_rows_want(&worker->rows, NIDSD_ROW_WEIRD))
+                nidsd_weird_parser_event(&worker->rows, inspection->flow, inspection->packet,
+                                         event);
+        }
     }
 }
 
@@ -135,7 +146,7 @@ void nidsd_report_transactions(struct nidsd_worker *worker,
     struct nidsd_tx *before = NULL;
     for (struct nidsd_tx *tx = parser->app->first, *next; tx; tx = next) {
         next = tx->next;
-        if (worker->logs_anomalies)
+        if (worker->hears_anomalies)
             report_tx_anomalies(worker, inspection, tx);
         bool done = no_more || has_reached(tx, parser->protocol->done_stage, inspects);
         if (parser->wanted.rows)

@@ -17,6 +17,8 @@ void nidsd_worker_want_rows(struct nidsd_worker *worker, enum nidsd_row_reader r
                             const struct nidsd_row_wishes *wishes)
 {
     nidsd_rows_wish(&worker->rows, reader, wishes);
+    worker->hears_anomalies =
+        worker->logs_anomalies || nidsd_rows_want(&worker->rows, NIDSD_ROW_WEIRD);
     nidsd_worker_note_file_needs(worker);
 }
 

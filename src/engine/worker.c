@@ -74,6 +74,7 @@ static bool set_up_stages(struct nidsd_worker *worker, unsigned workers)
     nidsd_copies_init(&worker->copies, settings, ruleset->hash_seed, &worker->flows.pool);
     worker->survey.counters = worker->counters;
     worker->rows.counters = worker->counters;
+    worker->rows.hash_seed = ruleset->hash_seed;
     worker->rows.scratch = &worker->scratch;
     worker->rows.pool.limit = nidsd_setting(settings, NIDSD_SETTING_ROWS_MEMCAP) / workers;
     worker->parser = (struct nidsd_parser){
@@ -150,6 +151,7 @@ bool nidsd_worker_subscribe(struct nidsd_worker *worker, enum nidsd_event_type t
         return false;
     worker->logs_flows |= type == NIDSD_EVENT_FLOW;
     worker->logs_anomalies |= type == NIDSD_EVENT_ANOMALY;
+    worker->hears_anomalies |= worker->logs_anomalies;
     worker->logs_drops |= type == NIDSD_EVENT_DROP;
     worker->logs_packets |= type == NIDSD_EVENT_PACKET;
     worker->logs_files |= type == NIDSD_EVENT_FILE;

@@ -26,6 +26,7 @@ struct nidsd_worker {
     void *user;
     bool logs_flows;
     bool logs_anomalies;
+    bool hears_anomalies; /* for that, or for weird rows */
     bool logs_drops;
     bool logs_packets;
     bool logs_files;
@@ -59,7 +60,8 @@ struct nidsd_worker {
     struct nidsd_parser parser;
     void *locals[NIDSD_APP_COUNT];
     struct nidsd_file_wishes file_wishes;
-    uint16_t file_needs[NIDSD_APP_COUNT]; /* of rules, outputs and rows together */
+    uint16_t file_needs[NIDSD_APP_COUNT];          /* of rules, outputs and rows together */
+    uint16_t unlogged_file_needs[NIDSD_APP_COUNT]; /* those that only rows have */
     struct nidsd_detector *detector;
     struct nidsd_rows rows;
 

@@ -80,6 +80,8 @@ struct nidsd_file *nidsd_file_open(struct nidsd_parser *parser, struct nidsd_tx 
     file->direction = direction;
     file->first_ns = file->last_ns = parser->flow->last_ns;
     file->needs = needs_of(parser, direction);
+    file->unlogged_needs = parser->wanted.unlogged_files;
+    file->only_for_rows = nidsd_files_only_for_rows(parser, direction);
     file->to_store = nidsd_files_all_chosen(parser, tx, direction);
     file->keeps_body = nidsd_field_wanted(parser, direction, NIDSD_FILE_FIELD_DATA);
     file->body.minimum = BODY_MINIMUM;

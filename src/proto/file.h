@@ -74,7 +74,9 @@ struct nidsd_file {
     /* The engine's own. */
     bool is_overflow; /* its body takes in the files past the most */
     bool to_store;
+    bool only_for_rows;
     uint16_t needs;           /* enum nidsd_file_need */
+    uint16_t unlogged_needs;  /* see struct nidsd_wanted */
     struct nidsd_bytes start; /* until there is enough of it to sniff */
     struct nidsd_file_extras *extras;
 };
@@ -123,6 +125,14 @@ static inline bool nidsd_files_wanted(const struct nidsd_parser *parser,
 {
     return parser->wanted.files ||
            (parser->wanted.fields[direction] & ((1 << NIDSD_FILE_FIELD_COUNT) - 1));
+}
+
+/* Whether files are wanted for nothing that rules or EVE can see. */
+static inline bool nidsd_files_only_for_rows(const struct nidsd_parser *parser,
+                                             enum nidsd_direction direction)
+{
+    return parser->wanted.files == parser->wanted.unlogged_files &&
+           !(parser->wanted.fields[direction] & ((1 << NIDSD_FILE_FIELD_COUNT) - 1));
 }
 
 /* Whether the store takes all of the transaction's files in that direction, also later ones. */

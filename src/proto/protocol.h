@@ -74,11 +74,12 @@ struct nidsd_wanted {
     uint64_t any_fields; /* in either direction of any flow */
     uint64_t events[2];  /* by position; all of them when anomalies are logged */
     uint32_t frames;
-    uint16_t files;   /* enum nidsd_file_need */
-    bool rules;       /* some rule names the protocol, or tests its transactions */
-    bool event_rules; /* some rule tests one of its events */
-    bool log;         /* transactions are logged; alerts show theirs in any case */
-    bool rows;        /* rows of Zeek's logs are made of them */
+    uint16_t files;          /* enum nidsd_file_need */
+    uint16_t unlogged_files; /* those needs that only rows have, and that EVE must not show */
+    bool rules;              /* some rule names the protocol, or tests its transactions */
+    bool event_rules;        /* some rule tests one of its events */
+    bool log;                /* transactions are logged; alerts show theirs in any case */
+    bool rows;               /* rows of Zeek's logs are made of them */
 };
 
 /* One call into a protocol. */

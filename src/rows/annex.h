@@ -1,6 +1,7 @@
 /* What rows keep about a flow. Only the core of src/rows reads it; makers use maker.h. */
 #pragma once
 
+#include "rows/history.h"
 #include "rows/kind_table.h"
 #include "rows/uid.h"
 
@@ -15,8 +16,13 @@ struct nidsd_annex {
     struct nidsd_maker_state *states;
     uint64_t data_ns[2];  /* of the latest payload from each end */
     struct nidsd_uid uid; /* zeros until it is first asked for */
-    uint8_t originator;   /* an end */
-    bool may_fail;        /* connection_failure.c still hears its packets */
+    uint8_t originator;   /* an end; see roles.c */
+    bool roles_fixed;
+    bool awaits_first_packet;
+    bool has_history;   /* of all its packets */
+    bool uid_is_logged; /* a conn row has it */
+    bool may_fail;      /* connection_failure.c still hears its packets */
+    struct nidsd_history history;
 };
 
 static inline struct nidsd_annex *nidsd_annex_of(const struct nidsd_flow *flow)
@@ -31,8 +37,9 @@ static inline unsigned nidsd_annex_end(const struct nidsd_annex *annex, unsigned
     return side ^ annex->base.turned;
 }
 
-struct nidsd_rows;
-
+/* From the flow's first packet. */
+void nidsd_annex_guess_roles(struct nidsd_annex *annex, const struct nidsd_packet *packet,
+                             enum nidsd_direction direction);
 /* Gives the flow one if it has none. NULL, and counted, at rows.memcap. */
 struct nidsd_annex *nidsd_annex_need(struct nidsd_rows *rows, struct nidsd_flow *flow);
 /* The makers' states must be gone. */

@@ -1,5 +1,4 @@
 /* The table of kinds, and the columns that name a connection. */
-#include "rows/annex.h"
 #include "rows/maker.h"
 
 const char *const nidsd_cell_type_names[] = {
@@ -35,12 +34,6 @@ int nidsd_row_column_find(const struct nidsd_row_kind *kind, struct nidsd_slice 
             return (int)column;
     }
     return -1;
-}
-
-enum nidsd_direction nidsd_flow_originator(const struct nidsd_flow *flow)
-{
-    const struct nidsd_annex *annex = nidsd_annex_of(flow);
-    return annex ? nidsd_annex_end(annex, annex->originator) : NIDSD_TO_SERVER;
 }
 
 void nidsd_connection_of(const struct nidsd_flow *flow, struct nidsd_connection *connection)

@@ -3,6 +3,7 @@
 
 #include "rows/annex.h"
 #include "rows/certificates.h"
+#include "rows/conn.h"
 #include "rows/connection_failure.h"
 #include "rows/maker.h"
 
@@ -90,8 +91,11 @@ void nidsd_rows_release(struct nidsd_rows *rows)
 void nidsd_rows_start_flow(struct nidsd_rows *rows, struct nidsd_flow *flow)
 {
     struct nidsd_annex *annex = nidsd_annex_need(rows, flow);
-    if (annex)
-        annex->may_fail = nidsd_rows_want(rows, NIDSD_ROW_CONNECTION_FAILURE);
+    if (!annex)
+        return;
+    annex->awaits_first_packet = true;
+    annex->has_history = nidsd_rows_want(rows, NIDSD_ROW_CONN);
+    annex->may_fail = nidsd_rows_want(rows, NIDSD_ROW_CONNECTION_FAILURE);
 }
 
 void nidsd_rows_packet(struct nidsd_rows *rows, struct nidsd_flow *flow,
@@ -100,6 +104,10 @@ void nidsd_rows_packet(struct nidsd_rows *rows, struct nidsd_flow *flow,
     struct nidsd_annex *annex = nidsd_annex_of(flow);
     if (packet->flags & NIDSD_PACKET_ICMP_ERROR)
         return;
+    if (annex && annex->awaits_first_packet) {
+        annex->awaits_first_packet = false;
+        nidsd_annex_guess_roles(annex, packet, direction);
+    }
     if (annex && annex->may_fail)
         annex->may_fail = nidsd_failure_hear(rows, flow, packet, direction);
     if (annex && packet->payload.length)
@@ -135,6 +143,8 @@ void nidsd_rows_end_flow(struct nidsd_rows *rows, struct nidsd_flow *flow)
             making.maker->flow_end(&making, annex->states->own);
         nidsd_making_drop_state(&making);
     }
+    if (nidsd_rows_want(rows, NIDSD_ROW_CONN))
+        nidsd_conn_end(rows, flow);
     nidsd_annex_free(rows, flow);
 }
 

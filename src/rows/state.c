@@ -90,6 +90,8 @@ void nidsd_annex_free(struct nidsd_rows *rows, struct nidsd_flow *flow)
     struct nidsd_annex *annex = nidsd_annex_of(flow);
     if (!annex)
         return;
+    if (annex->history.extras)
+        nidsd_history_clear(rows, &annex->history);
     flow->has_annex = false;
     flow->own_id = annex->base.flow_id;
     nidsd_pool_give(&rows->pool, annex, sizeof(*annex));

@@ -72,13 +72,11 @@ static size_t lower_side(const struct nidsd_tuple *tuple)
     return client == server ? tuple->ports[1] < tuple->ports[0] : server < client;
 }
 
-/* The flow's id adds its VLANs and its depth in tunnels, as they were at its first packet. */
-static struct sponge absorb_flow(const struct nidsd_flow *flow)
+static struct sponge absorb_tuple(const struct nidsd_tuple *tuple)
 {
     struct sponge sponge = {
         { 0x736f6d6570736575, 0x646f72616e646f6d, 0x6c7967656e657261, 0x7465646279746573 },
     };
-    const struct nidsd_tuple *tuple = &flow->tuple;
     size_t low = lower_side(tuple);
     for (size_t end = 0; end < 2; end++) {
         absorb(&sponge, tuple->addresses[end ^ low].words[0]);
@@ -86,6 +84,13 @@ static struct sponge absorb_flow(const struct nidsd_flow *flow)
     }
     absorb(&sponge, (uint64_t)tuple->protocol << 32 | (uint64_t)tuple->ports[low] << 16 |
                         tuple->ports[!low]);
+    return sponge;
+}
+
+/* The flow's id adds its VLANs and its depth in tunnels, as they were at its first packet. */
+static struct sponge absorb_flow(const struct nidsd_flow *flow)
+{
+    struct sponge sponge = absorb_tuple(&flow->tuple);
     absorb(&sponge, flow->first_ns);
     absorb(&sponge, nidsd_flow_id(flow));
     return sponge;
@@ -101,6 +106,19 @@ struct nidsd_uid nidsd_flow_uid(const struct nidsd_flow *flow)
     if (annex)
         annex->uid = uid;
     return uid;
+}
+
+struct nidsd_uid nidsd_flow_part_uid(const struct nidsd_flow *flow, uint64_t first_ns)
+{
+    struct sponge sponge = absorb_flow(flow);
+    absorb(&sponge, first_ns);
+    return spell('C', &sponge);
+}
+
+struct nidsd_uid nidsd_tunnel_uid(const struct nidsd_tuple *tuple)
+{
+    struct sponge sponge = absorb_tuple(tuple);
+    return spell('C', &sponge);
 }
 
 struct nidsd_uid nidsd_file_uid(const struct nidsd_flow *flow, uint64_t tx_id,

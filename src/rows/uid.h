@@ -20,6 +20,10 @@ static inline struct nidsd_slice nidsd_uid_slice(const struct nidsd_uid *uid)
 
 /* Turning the flow round does not change it. */
 struct nidsd_uid nidsd_flow_uid(const struct nidsd_flow *flow);
+/* For a further conn row of a flow, whose first packet came at that time. */
+struct nidsd_uid nidsd_flow_part_uid(const struct nidsd_flow *flow, uint64_t first_ns);
+/* For a tunnel that has no flow, such as GRE: the same for all its packets, either way. */
+struct nidsd_uid nidsd_tunnel_uid(const struct nidsd_tuple *tuple);
 /* Of the file with this number, from 0, in one direction of a transaction. */
 struct nidsd_uid nidsd_file_uid(const struct nidsd_flow *flow, uint64_t tx_id,
                                 enum nidsd_direction direction, uint32_t number);

@@ -30,6 +30,8 @@ static void write_digests(const struct nidsd_file *file, struct nidsd_json *json
     for (size_t kind = 0; kind < NIDSD_DIGEST_KINDS; kind++) {
         struct nidsd_slice digest = nidsd_file_digest(file, kind);
         char text[2 * NIDSD_SHA256_SIZE];
+        if (file->unlogged_needs >> kind & 1)
+            continue;
         /* The SHA-256 of a part is given too, as it names the stored file. */
         if (!digest.length || (file->state != NIDSD_FILE_CLOSED && kind != NIDSD_SHA256))
             continue;
@@ -79,7 +81,7 @@ void nidsd_eve_files(const struct nidsd_event *event, struct nidsd_json *json)
         MOST_LISTED = 16
     };
     uint32_t count = nidsd_files_in(event->tx, event->direction);
-    if (count == 0)
+    if (count == 0 || nidsd_file_at(event->tx, event->direction, count - 1)->only_for_rows)
         return;
     nidsd_json_array(json, "files");
     for (uint32_t i = count - nidsd_min(count, MOST_LISTED); i < count; i++)
