@@ -17,7 +17,7 @@ local MEASURES = {
     {name = "bytes_sent", verb = "sent", floor = nidsd.setting("min-bytes-sent", 2000000)},
     {name = "bytes_received", verb = "received", floor = nidsd.setting("min-bytes-received", 5e7)},
 }
--- Addresses that are not judged.
+-- Addresses or networks that are not judged.
 local ignored_hosts = nidsd.setting("ignore", {})
 -- Seconds without a departure, after which a host is reported anew.
 local quiet = nidsd.setting("suppress-for", 3600)
@@ -29,10 +29,8 @@ local limit = nidsd.setting("limit", 16384)
 local GROWTH = 1.1
 local MEMORY = 288 -- intervals that the mean follows
 
-local is_ignored = {}
-for _, host in ipairs(ignored_hosts) do
-    is_ignored[host] = true
-end
+-- For a filter: every address that is not ignored. nil filters nothing.
+local watched = ignored_hosts[1] and "![" .. table.concat(ignored_hosts, ",") .. "]"
 
 -- For each host, a number for each of the MEASURES.
 local totals = nidsd.table{
@@ -53,21 +51,22 @@ local function plus(total, connections, sent, received)
 end
 
 -- A connection is counted when it ends. Of a long one, only an interval's share is.
-nidsd.on("conn", function(c)
-    local local_orig, local_resp = c.local_orig, c.local_resp
-    if not (local_orig or local_resp) then
-        return
-    end
+local function bytes_of(c)
     local forth, back, duration = c.orig_ip_bytes, c.resp_ip_bytes, c.duration
     if duration and duration > interval then
-        local share = interval / duration
-        forth, back = math.floor(forth * share), math.floor(back * share)
+        return math.floor(forth * interval / duration), math.floor(back * interval / duration)
     end
-    if local_orig then
-        totals:update(c.orig_h, plus, 1, forth, back)
-    end
-    if local_resp and back > 0 then
-        totals:update(c.resp_h, plus, 0, back, forth)
+    return forth, back
+end
+
+nidsd.on("conn", {local_orig = true, orig_h = watched}, function(c)
+    totals:update(c.orig_h, plus, 1, bytes_of(c))
+end)
+
+nidsd.on("conn", {local_resp = true, resp_h = watched}, function(c)
+    local received, sent = bytes_of(c)
+    if sent > 0 then
+        totals:update(c.resp_h, plus, 0, sent, received)
     end
 end)
 
@@ -111,7 +110,7 @@ end
 nidsd.every(interval, function(now)
     for host in totals:each() do
         local total = totals:remove(host)
-        if total and is_real(total) and not is_ignored[host] then
+        if total and is_real(total) then
             for index, measure in ipairs(MEASURES) do
                 judge(host, measure, total[index], baselines:get(host, measure.name), now)
             end

@@ -17,7 +17,7 @@ local internal = nidsd.setting("internal", true)
 -- Services that are regular by design: DNS, DHCP, Kerberos, NTP, NetBIOS, SNMP, syslog, discovery.
 local ignored_ports = nidsd.setting("ignore-ports",
     {53, 67, 68, 88, 123, 137, 138, 161, 162, 514, 546, 547, 1900, 3702, 5351, 5353, 5355})
--- Addresses at either end that are known to poll, or to be polled.
+-- Addresses or networks at either end that are known to poll, or to be polled.
 local ignored_hosts = nidsd.setting("ignore", {})
 -- Seconds without a beat, after which a beacon is reported anew.
 local quiet = nidsd.setting("suppress-for", 86400)
@@ -29,16 +29,10 @@ local PENALTY = 3
 local MEMORY = 16 -- beats that the mean follows
 local LAST, PERIOD, SCORE, DEVIATION = 1, 2, 3, 4
 
-local function set_of(list)
-    local set = {}
-    for _, member in ipairs(list) do
-        set[member] = true
-    end
-    return set
+local is_ignored_port = {}
+for _, port in ipairs(ignored_ports) do
+    is_ignored_port[port] = true
 end
-
-local is_ignored_port = set_of(ignored_ports)
-local is_ignored = set_of(ignored_hosts)
 
 -- After one connection the value is its time. After more, it is {LAST, PERIOD, SCORE, DEVIATION}.
 local rhythms = nidsd.table{
@@ -73,16 +67,10 @@ local function advance(rhythm, now)
     return rhythm
 end
 
-local function is_group(address)
-    return address:find("^2[23]%d%.") and tonumber(address:sub(1, 3)) >= 224
-        or address:find("^ff%x%x:") or address == "255.255.255.255"
-end
-
 local function report(c, rhythm)
     local source, target, port, proto = c.orig_h, c.resp_h, c.resp_p, c.proto
     local period = rhythm[PERIOD]
-    if period < shortest or period > longest or is_ignored[source] or is_ignored[target]
-        or is_group(target)
+    if period < shortest or period > longest
         or nidsd.ongoing("Beacon::Regular_Connections", source, target, port) then
         return
     end
@@ -111,9 +99,17 @@ local function follow(c)
     end
 end
 
--- All but what comes in from outside. HOME_NET often lacks a site's IPv6 addresses.
-nidsd.on("connection_start", {proto = {"tcp", "udp"}, local_resp = false}, follow)
+local function subscribe(local_orig, local_resp)
+    local ignored = {"224.0.0.0/3", "ff00::/8", unpack(ignored_hosts)} -- multicast too
+    local watched = "![" .. table.concat(ignored, ",") .. "]"
+    nidsd.on("connection_start", {
+        proto = {"tcp", "udp"}, local_orig = local_orig, local_resp = local_resp,
+        orig_h = ignored_hosts[1] and watched, resp_h = watched,
+    }, follow)
+end
+
+-- Whatever the source, because HOME_NET often lacks a site's IPv6 addresses.
+subscribe(nil, false)
 if internal then
-    nidsd.on("connection_start", {proto = {"tcp", "udp"}, local_resp = true, local_orig = true},
-        follow)
+    subscribe(true, true)
 end

@@ -12,7 +12,7 @@ local stream_rate = nidsd.setting("udp-rate", 750)
 -- UDP ports whose senders expect no answer: syslog, flow export, metrics and tunnels.
 local one_way_ports = nidsd.setting("one-way-ports",
     {162, 514, 2055, 2152, 4739, 4789, 6081, 6343, 8125, 8472, 9995, 9996, 12201, 37008})
--- Addresses that may flood or be flooded, such as a load generator's.
+-- Addresses or networks that may flood or be flooded, such as a load generator's.
 local ignored_hosts = nidsd.setting("ignore", {})
 -- Seconds of calm, after which a flood is reported anew.
 local quiet = nidsd.setting("suppress-for", 600)
@@ -24,16 +24,14 @@ local FEW = 10 -- attempts at one port
 local NOTES = {tcp = "Flood::SYN_Flood", udp = "Flood::UDP_Flood"}
 local UNITS = {tcp = "SYNs that opened no connection", udp = "unanswered UDP datagrams"}
 
-local function set_of(list)
-    local set = {}
-    for _, member in ipairs(list) do
-        set[member] = true
-    end
-    return set
+local is_one_way = {}
+for _, port in ipairs(one_way_ports) do
+    is_one_way[port] = true
 end
 
-local is_one_way = set_of(one_way_ports)
-local is_ignored = set_of(ignored_hosts)
+-- For a filter: every address that is not ignored. nil filters nothing.
+local watched = ignored_hosts[1] and "![" .. table.concat(ignored_hosts, ",") .. "]"
+
 local crowd_limit = 2 * attempt_limit
 local source_limit = math.min(crowd_limit, 4096)
 
@@ -94,23 +92,22 @@ local function count_attempts(proto, source, target, port, attempts)
     end
 end
 
-nidsd.on("connection_failure", {proto = "tcp", flags = "S"}, function(c)
-    local source, target = c.orig_h, c.resp_h
-    if not (is_ignored[source] or is_ignored[target]) then
-        count_attempts("tcp", source, target, c.resp_p, c.packets)
-    end
+local syns = {proto = "tcp", flags = "S", orig_h = watched, resp_h = watched}
+
+nidsd.on("connection_failure", syns, function(c)
+    count_attempts("tcp", c.orig_h, c.resp_h, c.resp_p, c.packets)
 end)
 
-nidsd.on("connection_failure", {proto = "udp"}, function(c)
+nidsd.on("connection_failure", {proto = "udp", orig_h = watched, resp_h = watched}, function(c)
     local source, target, port, packets = c.orig_h, c.resp_h, c.resp_p, c.packets
-    if is_one_way[port] or is_ignored[source] or is_ignored[target] then
+    if is_one_way[port] then
         return
     end
     if c.first then
         count_attempts("udp", source, target, port, 1)
     end
     -- Half of a QUIC transfer, whose other half takes another path.
-    if packets > 1 and (c.orig_p == QUIC_PORT or c.service == "quic") then
+    if packets > 1 and (c.orig_p == QUIC_PORT or c.app_proto == "quic") then
         return
     end
     if packets >= 2 * stream_rate and packets >= stream_rate * c.duration then

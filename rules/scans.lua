@@ -15,7 +15,7 @@ local high_port_limit = nidsd.setting("high-udp-ports", 200)
 -- count only if they are in one network, or if there are "scattered-hosts" of them.
 local popular_ports = nidsd.setting("popular-ports", {53, 80, 123, 443, 853, 3478, 6881})
 local scattered_limit = nidsd.setting("scattered-hosts", 250)
--- Addresses of scanners that are allowed.
+-- Addresses or networks of scanners that are allowed.
 local ignored_sources = nidsd.setting("ignore", {})
 -- Seconds without a probe, after which a scanner is reported anew.
 local quiet = nidsd.setting("suppress-for", 3600)
@@ -27,16 +27,13 @@ local FIRST_UNPRIVILEGED_PORT = 1024
 local ECHO_REQUEST, ECHO_REQUEST_V6 = 8, 128
 local CROWD = 200 -- failures at one port of one host, within ten seconds
 
-local function set_of(list)
-    local set = {}
-    for _, member in ipairs(list) do
-        set[member] = true
-    end
-    return set
+local is_popular = {}
+for _, port in ipairs(popular_ports) do
+    is_popular[port] = true
 end
 
-local is_popular = set_of(popular_ports)
-local is_ignored = set_of(ignored_sources)
+-- For a filter: every address that is not ignored. nil filters nothing.
+local watched = ignored_sources[1] and "![" .. table.concat(ignored_sources, ",") .. "]"
 
 local function distinct(name, parts, most, keys)
     return nidsd.distinct{
@@ -122,11 +119,8 @@ local function count_host(probe, source, target, port, proto)
     }
 end
 
-nidsd.on("connection_failure", {first = true}, function(probe)
+nidsd.on("connection_failure", {first = true, orig_h = watched}, function(probe)
     local source, target, port, proto = probe.orig_h, probe.resp_h, probe.resp_p, probe.proto
-    if is_ignored[source] then
-        return
-    end
     -- A server's answer, whose question the sensor did not see.
     if proto == "udp" and port >= FIRST_HIGH_PORT and probe.orig_p < FIRST_UNPRIVILEGED_PORT then
         return
@@ -140,11 +134,11 @@ nidsd.on("connection_failure", {first = true}, function(probe)
 end)
 
 -- A sweep is one whether the hosts answer or not. For ICMP, orig_p is the message's type.
-local pings = {proto = "icmp", orig_p = {ECHO_REQUEST, ECHO_REQUEST_V6}}
+local pings = {proto = "icmp", orig_p = {ECHO_REQUEST, ECHO_REQUEST_V6}, orig_h = watched}
 
 nidsd.on("connection_start", pings, function(ping)
     local source = ping.orig_h
-    if is_ignored[source] or pinged:add(source, ping.resp_h) < host_limit
+    if pinged:add(source, ping.resp_h) < host_limit
         or nidsd.ongoing("Scan::Ping_Sweep", source) then
         return
     end

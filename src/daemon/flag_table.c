@@ -18,7 +18,7 @@ const struct nidsd_flag nidsd_known_flags[] = {
     { 'F', NULL, "FILE", "read the BPF filter from a file" },
     { 'S', NULL, "PATH", "load only these rules: a file or a folder" },
     { 's', NULL, "PATH", "load these rules too" },
-    { FLAG_SCRIPT, "script", "FILE", "run this policy script, in Lua" },
+    { FLAG_SCRIPT, "script", "FILE", "run this Lua script, or a shipped one such as scans, or all" },
     { 'l', NULL, "DIR", "write the logs here; the default is the current folder",
       "default-log-dir" },
     { FLAG_DATA_DIR, "data-dir", "DIR", "keep saved datasets here", "default-data-dir" },
