@@ -7,6 +7,7 @@
 #include "script/binding.h"
 #include "script/lineage.h"
 #include "script/log.h"
+#include "script/state/state.h"
 
 struct nidsd_scripts *nidsd_scripts_new(const struct nidsd_settings *settings,
                                         struct nidsd_datasets *datasets, uint64_t hash_seed,
@@ -54,6 +55,23 @@ static char *keep(char **space, struct nidsd_slice text)
     return copy;
 }
 
+/* Scripts of one name share their state, as those do that several rules call. */
+static const struct nidsd_script_state *earlier_state(const struct nidsd_scripts *scripts,
+                                                      const char *name)
+{
+    for (size_t i = 0; i < scripts->list.count; i++) {
+        if (strcmp(scripts->list.items[i]->name, name) == 0)
+            return scripts->list.items[i]->state;
+    }
+    return scripts->predecessor ? earlier_state(scripts->predecessor, name) : NULL;
+}
+
+static void free_script(struct nidsd_script *script)
+{
+    nidsd_script_state_free(script->state);
+    free(script);
+}
+
 static struct nidsd_script *append(struct nidsd_scripts *scripts, enum nidsd_script_role role,
                                    const char *path, struct nidsd_slice text)
 {
@@ -66,9 +84,12 @@ static struct nidsd_script *append(struct nidsd_scripts *scripts, enum nidsd_scr
     script->name = keep(&space, name_in(path));
     script->text = nidsd_slice_of(keep(&space, text), text.length);
     script->tally = nidsd_script_lineage_tally(scripts->lineage, script->name);
-    if (script->tally && NIDSD_VECTOR_PUSH(&scripts->list, &script))
+    script->state = nidsd_script_state_new(
+        earlier_state(scripts, script->name),
+        nidsd_setting(scripts->settings, NIDSD_SETTING_SCRIPT_STATE), scripts->hash_seed);
+    if (script->tally && script->state && NIDSD_VECTOR_PUSH(&scripts->list, &script))
         return script;
-    free(script);
+    free_script(script);
     return NULL;
 }
 
@@ -109,7 +130,7 @@ struct nidsd_script *nidsd_scripts_add(struct nidsd_scripts *scripts, enum nidsd
 
 void nidsd_scripts_remove_last(struct nidsd_scripts *scripts)
 {
-    free(scripts->list.items[--scripts->list.count]);
+    free_script(scripts->list.items[--scripts->list.count]);
 }
 
 static void mention_unread_settings(const struct nidsd_scripts *scripts)

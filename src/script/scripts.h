@@ -35,6 +35,7 @@ struct nidsd_script {
     char *name; /* the file's, without folder and ".lua" */
     struct nidsd_slice text;
     struct nidsd_script_tally *tally;
+    struct nidsd_script_state *state;
 };
 
 /* What the library cannot do itself. Both may be NULL, and any worker may call them. */

@@ -153,7 +153,7 @@ static void distinct_values_stop_at_the_most_and_give_samples(void **state)
     see(50, 9);
     assert_int_equal(see(51, 12), 2);
     assert_int_equal(nidsd_distinct_get(store, key(1), at(19)->time_ns), 1);
-    struct nidsd_sample samples[NIDSD_WINDOW_SAMPLES];
+    struct nidsd_value_sample samples[NIDSD_WINDOW_SAMPLES];
     assert_int_equal(nidsd_distinct_samples(store, key(1), now.time_ns, samples), 1);
     assert_int_equal(samples[0].bytes[0], 51);
 }

@@ -22,7 +22,7 @@ struct distinct {
     uint64_t newest;
     uint32_t count, sample_count;
     struct sighting sampled[NIDSD_WINDOW_SAMPLES];
-    struct nidsd_sample samples[NIDSD_WINDOW_SAMPLES];
+    struct nidsd_value_sample samples[NIDSD_WINDOW_SAMPLES];
     struct sighting sightings[];
 };
 
@@ -239,7 +239,7 @@ size_t nidsd_distinct_get(struct nidsd_store *store, uint64_t key, uint64_t time
 }
 
 size_t nidsd_distinct_samples(struct nidsd_store *store, uint64_t key, uint64_t time_ns,
-                              struct nidsd_sample samples[NIDSD_WINDOW_SAMPLES])
+                              struct nidsd_value_sample samples[NIDSD_WINDOW_SAMPLES])
 {
     struct visit visit = start_visit(store, key, time_ns);
     const struct distinct *distinct = visit.hold.entry;

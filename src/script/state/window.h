@@ -19,7 +19,7 @@ double nidsd_total_add(struct nidsd_store *store, uint64_t key, double amount,
                        struct nidsd_moment *now);
 double nidsd_total_get(struct nidsd_store *store, uint64_t key, uint64_t time_ns);
 
-struct nidsd_sample {
+struct nidsd_value_sample {
     uint8_t length;
     uint8_t bytes[NIDSD_SAMPLE_SIZE];
 };
@@ -31,7 +31,7 @@ size_t nidsd_distinct_add(struct nidsd_store *store, uint64_t key, uint64_t valu
                           struct nidsd_slice sample, struct nidsd_moment *now);
 size_t nidsd_distinct_get(struct nidsd_store *store, uint64_t key, uint64_t time_ns);
 size_t nidsd_distinct_samples(struct nidsd_store *store, uint64_t key, uint64_t time_ns,
-                              struct nidsd_sample samples[NIDSD_WINDOW_SAMPLES]);
+                              struct nidsd_value_sample samples[NIDSD_WINDOW_SAMPLES]);
 
 /* For either kind. */
 void nidsd_window_remove(struct nidsd_store *store, uint64_t key);
