@@ -4,9 +4,17 @@ import signal
 from pathlib import Path
 
 from live import NEEDLE_RULE, LiveTest
-from receivers import figures, outputs
+from receivers import eve, figures, outputs
 from traffic import Capture, dns_answer, dns_query
 from zeek_files import rotated, rows_so_far, tsv_rows
+
+OWN_LOG = """
+local log = nidsd.log("names", {{"NAME", "string"}})
+nidsd.on("dns", function(dns) log:write{NAME = dns.query} end)
+"""
+NOTICE = """
+nidsd.on("dns", {query = "last.example"}, function() nidsd.notice{note = "Test::Last"} end)
+"""
 
 
 def names_in(*paths):
@@ -56,15 +64,42 @@ class ZeekSensor(LiveTest):
         self.assertEqual(names_in(moved), ["first.example"])
         self.assertEqual(names_in(self.log), ["second.example"])
 
-    def test_rows_wait_for_a_full_disk(self):
+    def test_a_reload_changes_a_scripts_columns(self):
+        self.start_logging("--script", self.write("test.lua", OWN_LOG.replace("NAME", "query")))
+        self.log = self.logs / "names.log"
+        self.look_up("first.example")
+        self.await_rows(1)
+        self.write("test.lua", OWN_LOG.replace("NAME", "asked"))
+        self.sensor.signal(signal.SIGUSR2)
+        self.sensor.wait_for("rules reloaded")
+        self.look_up("second.example")
+        self.finish()
+        self.assertEqual(names_in(*rotated(self.logs, "names")), ["first.example"])
+        self.assertEqual(tsv_rows(self.log), [{"asked": "second.example"}])
+
+    def test_rows_wait_for_a_full_disk_and_notices_are_lost_last(self):
         disk = self.folder / "logs-1"
         disk.mkdir()
         self.rig.sensor.run("mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", disk)
-        self.start_logging(types=["dns"])
+        elsewhere = self.folder / "notices.json"
+        zeek = {"zeek-logs": {"types": ["dns", "notice"], "queue-limit": "8kb"}}
+        settings = outputs(zeek, eve(filename=str(elsewhere)))
+        self.start(NEEDLE_RULE, "--script", self.write("test.lua", NOTICE), settings=settings)
+        self.client = self.tap("m0")
         self.logs = Path(f"/proc/{self.rig.sensor.pid}/root{disk}")
         self.rig.sensor.run("dd", "if=/dev/zero", f"of={disk}/filler", "bs=4k", check=False)
+
         self.look_up("first.example")
         self.sensor.wait_for("dns.log: No space left on device")
+        for _ in range(98):
+            self.look_up("many.example")
+        self.look_up("last.example")
+        self.sensor.wait_until(lambda: rows_so_far(elsewhere), "the notice")
         (self.logs / "filler").unlink()
-        self.assertEqual(figures(self.finish(), 0), (1, 0))
-        self.assertEqual(names_in(self.logs / "dns.log"), ["first.example"])
+        result = self.finish(status=1)
+
+        names = names_in(self.logs / "dns.log")
+        self.assertEqual(names[0], "first.example")
+        self.assertLess(len(names), 100)
+        self.assertEqual(len(tsv_rows(self.logs / "notice.log")), 1)
+        self.assertEqual(figures(result, 0), (len(names) + 1, 100 - len(names)))
