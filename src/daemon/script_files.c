@@ -7,9 +7,11 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "daemon/clock.h"
 #include "daemon/config.h"
 #include "daemon/console.h"
+#include "daemon/figures.h"
 #include "daemon/rule_files.h"
 #include "daemon/text_file.h"
 #include "datasets/datasets.h"
@@ -163,6 +165,32 @@ static bool is_repeated(const struct nidsd_script *script)
             return true;
     }
     return false;
+}
+
+static void print_count(const char *before, uint64_t count, const char *noun, FILE *out)
+{
+    fprintf(out, "%s%s %s%s", before, nidsd_figure_count(count).text, noun, nidsd_plural(count));
+}
+
+void nidsd_script_files_print(const struct nidsd_ruleset *ruleset, FILE *out)
+{
+    for (size_t i = 0; i < ruleset->scripts->list.count; i++) {
+        const struct nidsd_script *script = ruleset->scripts->list.items[i];
+        const struct nidsd_script_tally *tally = script->tally;
+        if (is_repeated(script))
+            continue;
+        char name[NAME_MAX];
+        nidsd_text_printable(name, sizeof(name), nidsd_slice_text(script->name));
+        fprintf(out, "%s  %s", i == 0 ? "\nScripts:\n" : "", name);
+        print_count(": ", tally->calls, "call", out);
+        if (tally->notices)
+            print_count(", ", tally->notices, "notice", out);
+        if (tally->faults)
+            print_count(", ", tally->faults, "fault", out);
+        if (tally->skipped)
+            print_count(", ", tally->skipped, "skipped event", out);
+        fputc('\n', out);
+    }
 }
 
 void nidsd_script_files_summarise(const struct nidsd_ruleset *ruleset, struct nidsd_json *json)

@@ -10,5 +10,7 @@ void nidsd_script_files_serve(struct nidsd_ruleset *ruleset);
 bool nidsd_script_files_add(struct nidsd_ruleset *ruleset, const struct nidsd_settings *settings,
                             const struct nidsd_flags *flags, struct nidsd_error *err);
 
+/* For the summary on the console. */
+void nidsd_script_files_print(const struct nidsd_ruleset *ruleset, FILE *out);
 /* Writes the member "scripts" of summary.json. */
 void nidsd_script_files_summarise(const struct nidsd_ruleset *ruleset, struct nidsd_json *json);

@@ -5,6 +5,7 @@
 #include "daemon/figures.h"
 #include "daemon/ledger.h"
 #include "daemon/notices.h"
+#include "daemon/script_files.h"
 #include "daemon/summary.h"
 
 enum {
@@ -187,6 +188,7 @@ void nidsd_summary_print(const char *folder, const struct nidsd_totals *totals, 
     nidsd_ledger_draw_up(&ledger, &totals->all);
     print_traffic(totals, ledger.seen, out);
     print_alerts(totals, out);
+    nidsd_script_files_print(totals->ruleset, out);
     print_reloads(totals, out);
     print_logged(totals, out);
     print_verdicts(totals, out);

@@ -1,4 +1,4 @@
-/* nidsd.on and nidsd.every; and nidsd.now and nidsd.block, which are about the event in hand. */
+/* The functions that ask for events, and those that are about the event in hand. */
 #include <math.h>
 
 #include "base/text.h"
@@ -103,6 +103,20 @@ static int every(lua_State *lua)
     return 0;
 }
 
+static int hash_files(lua_State *lua)
+{
+    static const char *const names[] = { "md5", "sha1", "sha256", NULL };
+    static const unsigned digests[] = { NIDSD_FILE_MD5, NIDSD_FILE_SHA1, NIDSD_FILE_SHA256 };
+    const struct nidsd_script_context *context = nidsd_script_loading(lua, "nidsd.hash_files");
+    luaL_checkany(lua, 1);
+    for (int i = 1; i <= lua_gettop(lua); i++) {
+        unsigned digest = digests[luaL_checkoption(lua, i, NULL, names)];
+        if (context->phase == NIDSD_PHASE_TRIAL)
+            context->script->scripts->digests |= digest;
+    }
+    return 0;
+}
+
 static int now(lua_State *lua)
 {
     lua_pushnumber(lua,
@@ -119,5 +133,6 @@ static int block(lua_State *lua)
 }
 
 const luaL_Reg nidsd_script_event_functions[] = {
-    { "on", on }, { "every", every }, { "now", now }, { "block", block }, { NULL, NULL },
+    { "on", on },   { "every", every }, { "hash_files", hash_files },
+    { "now", now }, { "block", block }, { NULL, NULL },
 };
