@@ -237,6 +237,10 @@ static bool read_sequence(struct loader *loader, struct source *source, const ya
         return read_variable_list(loader, source, node);
     size_t length = strlen(loader->key);
     const int *items = node->data.sequence.items.start;
+    /* An empty list must replace a script's default. */
+    if (items == node->data.sequence.items.top &&
+        nidsd_slice_starts(nidsd_slice_text(loader->key), "scripts.settings."))
+        return add_pair(loader, nidsd_slice_text("[]"), place_of(source, node));
     for (size_t i = 0; items + i < node->data.sequence.items.top; i++) {
         const yaml_node_t *item = yaml_document_get_node(&source->document, items[i]);
         char position[24];
