@@ -49,7 +49,7 @@ local scattered_hosts = distinct("scattered-hosts", 3, scattered_limit, math.cei
 local pinged = distinct("pinged", 1, host_limit, math.ceil(limit / 4))
 local crowds = nidsd.counter{name = "scans.crowds", window = 10, parts = 2, limit = limit}
 
-local TECHNIQUES = {S = "SYN", F = "FIN", FPU = "Xmas", [""] = "NULL"}
+local TECHNIQUES = {S = "SYN", F = "FIN", FPU = "Xmas", A = "ACK", [""] = "NULL"}
 
 local function technique_of(probe)
     if probe.proto == "udp" then
@@ -125,12 +125,19 @@ nidsd.on("connection_failure", {first = true, orig_h = watched}, function(probe)
     if proto == "udp" and port >= FIRST_HIGH_PORT and probe.orig_p < FIRST_UNPRIVILEGED_PORT then
         return
     end
+    -- Lone ACKs are mostly the remains of old connections, but not at a host's low ports.
+    local is_ack = probe.flags == "A"
+    if is_ack and port >= FIRST_UNPRIVILEGED_PORT then
+        return
+    end
     -- A flood's spoofed sources would crowd real scanners out of the counts.
     if crowds:add(target, port) > CROWD then
         return
     end
     count_port(probe, source, target, port, proto)
-    count_host(probe, source, target, port, proto)
+    if not is_ack then
+        count_host(probe, source, target, port, proto)
+    end
 end)
 
 -- A sweep is one whether the hosts answer or not. For ICMP, orig_p is the message's type.

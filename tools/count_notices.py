@@ -3,8 +3,8 @@
 
     tools/count_notices.py [--program build/nidsd] [--list] FOLDER_OR_CAPTURE...
 
-Each capture is read by itself, with one worker and with two. The exit status is 1 if the two differ,
-if a script fails, or if there is a notice of a scan, a flood, password guessing or a tunnel.
+Each capture is read by itself, with one worker and with two. The exit status is 1 if the two
+differ, if a script fails, or on a notice of a scan, a flood, password guessing or a tunnel.
 """
 
 from __future__ import annotations

@@ -10,6 +10,7 @@
 
 enum {
     WAIT_SECONDS = 3, /* from the start of a packet's second, so it has two at least */
+    MOST_FLAGS = 5,
     RTP_VERSION = 2,
     RTP_MOST_LOST = 16,
 };
@@ -75,16 +76,14 @@ static const char *reason_of(const struct attempt *attempt)
     return attempt->tcp_flags[1] & NIDSD_TCP_RST ? "refused" : "unanswered";
 }
 
-static struct nidsd_slice spell_flags(uint8_t flags, char text[4])
+static struct nidsd_slice spell_flags(uint8_t flags, char text[static MOST_FLAGS])
 {
     static const struct {
         uint8_t flag;
         char letter;
     } letters[] = {
-        { NIDSD_TCP_SYN, 'S' },
-        { NIDSD_TCP_FIN, 'F' },
-        { NIDSD_TCP_PSH, 'P' },
-        { NIDSD_TCP_URG, 'U' },
+        { NIDSD_TCP_SYN, 'S' }, { NIDSD_TCP_FIN, 'F' }, { NIDSD_TCP_PSH, 'P' },
+        { NIDSD_TCP_URG, 'U' }, { NIDSD_TCP_ACK, 'A' },
     };
     size_t length = 0;
     for (size_t i = 0; i < NIDSD_COUNT_OF(letters); i++) {
@@ -112,7 +111,7 @@ static void report(struct nidsd_rows *rows, struct attempt *attempt)
 {
     struct nidsd_making making;
     struct nidsd_row row;
-    char flags[4];
+    char flags[MOST_FLAGS];
     nidsd_making_init(&making, rows, NIDSD_ROW_CONNECTION_FAILURE, attempt->flow, NULL);
     nidsd_row_begin(&making, &row, attempt->first_ns);
     set_ends(&making, attempt, &row);
@@ -150,10 +149,15 @@ static bool is_for_group(const struct nidsd_tuple *tuple)
     return tuple->ip_version == 4 ? bytes[12] >= 224 : bytes[0] == 0xff;
 }
 
+static bool is_bare_ack(const struct nidsd_packet *packet)
+{
+    return packet->tcp.flags == NIDSD_TCP_ACK && !packet->payload.length;
+}
+
 static bool is_attempt(const struct nidsd_packet *packet)
 {
     if (nidsd_packet_is(packet, IPPROTO_TCP))
-        return !(packet->tcp.flags & (NIDSD_TCP_ACK | NIDSD_TCP_RST));
+        return !(packet->tcp.flags & (NIDSD_TCP_ACK | NIDSD_TCP_RST)) || is_bare_ack(packet);
     return nidsd_packet_is(packet, IPPROTO_UDP) && !(packet->flags & NIDSD_PACKET_CARRIER) &&
            !is_for_group(&packet->tuple);
 }
@@ -165,6 +169,9 @@ static bool shows_success(struct attempt *attempt, const struct nidsd_packet *pa
         return is_answer || continues_rtp(attempt, packet->payload);
     if (packet->tcp.flags & NIDSD_TCP_RST)
         return false;
+    /* A probe for a firewall, unless either end goes on as in a connection joined late. */
+    if (attempt->tcp_flags[0] == NIDSD_TCP_ACK)
+        return is_answer || !is_bare_ack(packet);
     return is_answer ? packet->payload.length != 0 : (packet->tcp.flags & NIDSD_TCP_ACK) != 0;
 }
 
@@ -198,6 +205,7 @@ bool nidsd_failure_hear(struct nidsd_rows *rows, struct nidsd_flow *flow,
             return false;
         attempt->flow = flow;
         attempt->sender = end;
+        attempt->tcp_flags[0] = packet->tuple.protocol == IPPROTO_TCP ? packet->tcp.flags : 0;
     }
     bool is_answer = end != attempt->sender;
     if (!shows_success(attempt, packet, is_answer)) {

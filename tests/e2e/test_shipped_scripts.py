@@ -15,8 +15,8 @@ def syn(capture, source, target, port):
     capture.add(tcp((source, capture.new_port()), (target, port), SYN))
 
 
-def port_scan(capture, ports=range(1, 21), gap=0):
-    for port in ports:
+def port_scan(capture, ports=20, gap=0):
+    for port in range(1, ports + 1):
         syn(capture, SCANNER, HOME, port)
         capture.wait(gap)
     return capture
@@ -89,7 +89,7 @@ class Failures(ProgramTest):
         capture.tcp(port=2).segment(0, SYN).segment(1, RST | ACK)
         capture.tcp(port=3).segment(0, SYN).segment(1, SYN | ACK).segment(0, RST)
         capture.tcp(port=4).open().segment(0, RST | ACK)
-        capture.tcp(port=5).send(b"joined late")
+        capture.tcp(port=5).segment(0).reply(b"joined late")
         capture.udp(b"?", b"!", port=6).udp(b"?", server="224.0.0.251", port=7)
         question = udp((HOME, 5000), (OUTSIDE, 8), b"?")
         capture.add(question, icmp(OUTSIDE, HOME, 3, 3, question))
@@ -112,7 +112,7 @@ class Scans(Shipped):
     script = "scans"
 
     def test_a_scan_is_reported_once_while_it_lasts(self):
-        capture = port_scan(Capture(), range(1, 200), gap=10)
+        capture = port_scan(Capture(), 200, gap=10)
         port_scan(capture.wait(1000))
         first, second = self.notices(capture, suppress_for=600)
         self.assert_has(first, note="Scan::Port_Scan", src=SCANNER, dst=HOME, n=15)

@@ -40,12 +40,12 @@ class Nmap(Probing):
         self.namespace.ip("route add local fd00::/112 dev lo")
         ports = (*NMAP, "-Pn", "-p", "20-79")
         self.together(
-            *((*ports, f"-s{kind}", f"127.0.1.{n}") for n, kind in enumerate("STFNXU", 1)),
+            *((*ports, f"-s{kind}", f"127.0.1.{n}") for n, kind in enumerate("STFNXAU", 1)),
             (*ports, "-6", "-sT", "::1"),
             (*NMAP, "-Pn", "-sS", "-p", "445", "127.0.2.0/26"),
             (*NMAP, "-Pn", "-6", "-sT", "-p", "22", "fd00::/122"),
         )
-        techniques = ("SYN", "SYN", "FIN", "NULL", "Xmas", "UDP")
+        techniques = ("SYN", "SYN", "FIN", "NULL", "Xmas", "ACK", "UDP")
         notices = self.notices()
         self.assertCountEqual(
             outline(notices),
