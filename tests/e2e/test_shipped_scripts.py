@@ -3,9 +3,10 @@
 import struct
 import subprocess
 import sys
+from ipaddress import ip_address
 from random import Random
 
-from harness import ENVIRONMENT, PROGRAM, ROOT, ProgramTest
+from harness import ENVIRONMENT, PROGRAM, ROOT, SECRET_RULE, ProgramTest
 from traffic import ACK, HOME, OUTSIDE, RST, SYN, Capture, icmp, tcp, udp
 
 SCANNER = "198.51.100.7"
@@ -64,7 +65,7 @@ class Naming(ProgramTest):
         self.assertEqual(notes, ["Local::Port_Scan"])
 
     def test_an_unknown_name_is_answered_with_the_known_ones(self):
-        result = self.inspect(Capture(), "", "--script", "scan", status=1)
+        result = self.inspect(Capture(), SECRET_RULE, "--script", "scan", status=1)
         self.assert_one_line(result.stderr, "scan:", "scans", "floods")
 
     def test_the_counting_tool_fails_on_a_scan(self):
@@ -138,7 +139,7 @@ class Scans(Shipped):
         self.assert_notices(
             self.notices(capture),
             ("Scan::Ping_Sweep", SCANNER, None),
-            ("Scan::Ping_Sweep", "2001:db8::1", None),
+            ("Scan::Ping_Sweep", ip_address("2001:db8::1").exploded, None),
             *(("Scan::Address_Scan", f"192.168.1.{n}", None) for n in (10, 11, 12)),
         )
 

@@ -7,6 +7,7 @@ import subprocess
 
 from trial import Trial
 
+LOOPBACK_6 = "0000:0000:0000:0000:0000:0000:0000:0001"  # as EVE writes it
 NMAP = ("nmap", "-n", "--max-retries", "0", "--host-timeout", "30s", "--min-rate", "2000")
 
 
@@ -54,9 +55,9 @@ class Nmap(Probing):
                     ("Scan::Port_Scan", "127.0.0.1", f"127.0.1.{n}", None, technique)
                     for n, technique in enumerate(techniques, 1)
                 ),
-                ("Scan::Port_Scan", "::1", "::1", None, "SYN"),
+                ("Scan::Port_Scan", LOOPBACK_6, LOOPBACK_6, None, "SYN"),
                 ("Scan::Address_Scan", "127.0.0.1", None, 445, "SYN"),
-                ("Scan::Address_Scan", "::1", None, 22, "SYN"),
+                ("Scan::Address_Scan", LOOPBACK_6, None, 22, "SYN"),
             ],
         )
 
