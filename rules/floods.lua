@@ -20,6 +20,7 @@ local quiet = nidsd.setting("suppress-for", 600)
 local limit = nidsd.setting("limit", 16384)
 
 local QUIC_PORT = 443
+local MOST_NAMED = 10 -- sources of one victim
 local FEW = 10 -- attempts at one port
 local NOTES = {tcp = "Flood::SYN_Flood", udp = "Flood::UDP_Flood"}
 local UNITS = {tcp = "SYNs that opened no connection", udp = "unanswered UDP datagrams"}
@@ -42,16 +43,24 @@ end
 local connections = counter("connections", 2)
 local by_source = counter("by-source", 4)
 local by_port = counter("by-port", 3)
+local by_crowd = counter("by-crowd", 3) -- leaves out sources that are a flood by themselves
 local datagrams = counter("datagrams", 2)
 local sources = nidsd.distinct{
     name = "floods.sources", window = window, parts = 2,
     most = source_limit, limit = math.ceil(limit / 64),
 }
+local named = nidsd.distinct{
+    name = "floods.named", window = math.max(quiet, 1), parts = 2, most = MOST_NAMED + 1,
+    limit = math.ceil(limit / 64),
+}
 
--- One notice for a victim, however the flood changes. No source or port means many of them.
+-- No source, or no port, means many of them. A victim gets one notice for each source.
 local function report(proto, source, target, port, packets)
     local note = NOTES[proto]
-    if nidsd.ongoing(note, target) then
+    if source and named:add(target, proto, source) > MOST_NAMED then
+        source = nil
+    end
+    if nidsd.ongoing(note, target, source or "many") then
         return
     end
     nidsd.notice{
@@ -62,7 +71,7 @@ local function report(proto, source, target, port, packets)
         sub = source and "one source" or "many sources",
         src = source, dst = target, p = port, n = packets, conn = false,
         evidence = {packets = packets, port = port, proto = proto, window = window},
-        key = target, suppress_for = quiet,
+        key = {target, source or "many"}, suppress_for = quiet,
     }
 end
 
@@ -82,7 +91,7 @@ local function count_attempts(proto, source, target, port, attempts)
         if stands_out(all, target, proto) then
             report(proto, source, target, port, attempt_limit)
         end
-    elseif all >= crowd_limit then
+    elseif by_crowd:add(target, proto, port, attempts) >= crowd_limit then
         if stands_out(all, target, proto) then
             report(proto, nil, target, port, crowd_limit)
         end

@@ -8,6 +8,7 @@
 #include "engine/recorder/recorder.h"
 #include "engine/scripting.h"
 #include "proto/file_type.h"
+#include "rows/connection_failure.h"
 
 /* How many frames after its decoding each step is taken, so that its memory has had time to come.
  */
@@ -315,6 +316,7 @@ void nidsd_worker_flush(struct nidsd_worker *worker)
 {
     if (worker->defrag)
         nidsd_defrag_expire(worker->defrag, UINT64_MAX);
+    nidsd_failure_flush(&worker->rows);
     for (size_t ahead = 0; ahead < NIDSD_WHEEL_SECONDS; ahead++) {
         struct nidsd_flow **waiting =
             &worker->flows.wheel[(worker->flows.second + ahead) % NIDSD_WHEEL_SECONDS];

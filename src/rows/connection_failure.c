@@ -233,6 +233,13 @@ static void tick(struct nidsd_making *making, bool last)
         report(making->rows, queue->head);
 }
 
+void nidsd_failure_flush(struct nidsd_rows *rows)
+{
+    const struct queue *queue = rows->locals[NIDSD_ROW_CONNECTION_FAILURE];
+    while (queue && queue->head)
+        report(rows, queue->head);
+}
+
 static void flow_end(struct nidsd_making *making, void *state)
 {
     struct attempt *attempt = state;

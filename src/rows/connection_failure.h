@@ -9,3 +9,5 @@
  */
 bool nidsd_failure_hear(struct nidsd_rows *rows, struct nidsd_flow *flow,
                         const struct nidsd_packet *packet, enum nidsd_direction direction);
+/* Reports all that wait, oldest first. The order in which flows end varies with the workers. */
+void nidsd_failure_flush(struct nidsd_rows *rows);

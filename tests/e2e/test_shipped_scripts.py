@@ -180,6 +180,15 @@ class Floods(Shipped):
             notice["evidence"], {"packets": 20, "port": 80, "proto": "tcp", "window": 10}
         )
 
+    def test_a_few_of_many_flooding_sources_are_named(self):
+        capture = Capture()
+        for n in range(15 * 25):
+            syn(capture, spoofed(n % 15), HOME, 80)
+        args = ("--script", "floods", "--set", "scripts.settings.floods.attempts=20")
+        records = self.inspect(capture, "", *args).records("notice")
+        kinds = [record["notice"]["sub"] for record in records]
+        self.assertEqual(kinds, ["many sources"] + ["one source"] * 10)
+
     def test_random_sources_and_ports_are_a_flood(self):
         capture = Capture()
         for n in range(100):
