@@ -9,6 +9,9 @@ enum {
     MAX_FILES = 15, /* in each direction, as in Zeek */
     MAX_PROXIED = 16,
     CONTINUE = 100,
+    UNAUTHORIZED = 401,
+    UNAUTHORIZED_BY_PROXY = 407,
+    LONGEST_SCHEME = 32,
 };
 
 enum column {
@@ -36,7 +39,11 @@ enum column {
     RESP_FUIDS,
     RESP_FILENAMES,
     RESP_MIME_TYPES,
-    AUTHORIZATION, /* only scripts have it */
+    /* Only scripts have these. */
+    AUTH_SCHEME,
+    AUTHORIZATION,
+    CHALLENGE,
+    FORM,
 };
 
 static const struct nidsd_column columns[] = {
@@ -65,7 +72,10 @@ static const struct nidsd_column columns[] = {
     [RESP_FUIDS] = { "resp_fuids", NIDSD_CELL_STRING, NIDSD_VECTOR },
     [RESP_FILENAMES] = { "resp_filenames", NIDSD_CELL_STRING, NIDSD_VECTOR },
     [RESP_MIME_TYPES] = { "resp_mime_types", NIDSD_CELL_STRING, NIDSD_VECTOR },
-    [AUTHORIZATION] = { "authorization", NIDSD_CELL_BOOL },
+    [AUTH_SCHEME] = { "auth_scheme", NIDSD_CELL_STRING },
+    [AUTHORIZATION] = { "authorization", NIDSD_CELL_STRING },
+    [CHALLENGE] = { "challenge", NIDSD_CELL_STRING },
+    [FORM] = { "form", NIDSD_CELL_STRING },
 };
 
 struct file_lists {
@@ -81,6 +91,7 @@ struct draft {
     struct nidsd_arena *scratch;
     struct nidsd_cell proxied[MAX_PROXIED];
     size_t proxied_count;
+    uint8_t scheme[LONGEST_SCHEME];
     struct file_lists files[2];
 };
 
@@ -90,7 +101,6 @@ static void begin_draft(struct nidsd_making *making, struct draft *draft, const 
     nidsd_row_begin(making, &draft->row, tx->started_ns);
     nidsd_row_count(&draft->row, TRANS_DEPTH, depth);
     nidsd_row_list(&draft->row, TAGS, NULL, 0);
-    nidsd_row_bool(&draft->row, AUTHORIZATION, false);
     draft->scratch = making->rows->scratch;
     draft->proxied_count = 0;
 }
@@ -147,7 +157,11 @@ static void set_uri(struct draft *draft, struct nidsd_slice target)
 /* As by Zeek's default, the password stays out. */
 static void set_credentials(struct draft *draft, struct nidsd_slice value)
 {
-    nidsd_row_bool(&draft->row, AUTHORIZATION, true);
+    size_t length = nidsd_min(nidsd_slice_find(value, ' '), LONGEST_SCHEME);
+    for (size_t i = 0; i < length; i++)
+        draft->scheme[i] = nidsd_lower(value.data[i]);
+    nidsd_row_bytes(&draft->row, AUTH_SCHEME, nidsd_slice_of(draft->scheme, length));
+    nidsd_row_bytes(&draft->row, AUTHORIZATION, value);
     if (!nidsd_slice_starts_nocase(value, "basic "))
         return;
     struct nidsd_slice encoded = nidsd_slice_after(value, strlen("basic "));
@@ -236,6 +250,18 @@ static bool is_sound_request(const struct nidsd_http_tx *tx)
             nidsd_http_is_token(nidsd_http_word(request, NIDSD_HTTP_METHOD)));
 }
 
+static void set_form(struct nidsd_row *row, const struct nidsd_http_message *request)
+{
+    const struct nidsd_body *body = &request->body;
+    struct nidsd_slice type;
+    if (body->size == 0 || body->size > NIDSD_HTTP_LONGEST_FORM ||
+        !nidsd_http_find(request, NIDSD_HTTP_CONTENT_TYPE, &type))
+        return;
+    if (nidsd_slice_starts_nocase(type, "application/x-www-form-urlencoded") ||
+        nidsd_slice_starts_nocase(type, "application/json"))
+        nidsd_row_bytes(row, FORM, nidsd_bytes_slice(&body->bytes));
+}
+
 /* Returns whether it is in HTTP/0.9, which names no version. */
 static bool set_request(struct draft *draft, const struct nidsd_http_message *request)
 {
@@ -245,7 +271,19 @@ static bool set_request(struct draft *draft, const struct nidsd_http_message *re
     nidsd_row_bytes(&draft->row, METHOD, nidsd_http_word(request, NIDSD_HTTP_METHOD));
     set_uri(draft, nidsd_slice_first(target, lacks_target ? 0 : target.length));
     set_request_headers(draft, request);
+    set_form(&draft->row, request);
     return lacks_last_word && !lacks_target;
+}
+
+static void set_challenge(struct nidsd_row *row, const struct nidsd_http_message *response)
+{
+    for (size_t i = 0; i < nidsd_http_header_count(response); i++) {
+        const struct nidsd_http_header *header = nidsd_http_header_at(response, i);
+        struct nidsd_slice name = nidsd_http_name(response, header);
+        if (nidsd_slice_is_nocase(name, "www-authenticate") ||
+            nidsd_slice_is_nocase(name, "proxy-authenticate"))
+            nidsd_row_bytes(row, CHALLENGE, nidsd_http_value(response, header));
+    }
 }
 
 static void set_status(struct nidsd_row *row, const struct nidsd_http_tx *tx)
@@ -258,6 +296,8 @@ static void set_status(struct nidsd_row *row, const struct nidsd_http_tx *tx)
     nidsd_row_bytes_if_any(row, VERSION, version);
     nidsd_row_count(row, STATUS_CODE, tx->status);
     nidsd_row_bytes(row, STATUS_MSG, reason);
+    if (tx->status == UNAUTHORIZED || tx->status == UNAUTHORIZED_BY_PROXY)
+        set_challenge(row, response);
     if (tx->status / 100 == 1) {
         nidsd_row_count(row, INFO_CODE, tx->status);
         nidsd_row_bytes(row, INFO_MSG, reason);
@@ -376,7 +416,7 @@ static void add_needs(const struct nidsd_rows *rows, enum nidsd_app_id app,
 }
 
 const struct nidsd_row_maker nidsd_maker_http = {
-    .kind = { NIDSD_ROW_HTTP, "http", columns, NIDSD_COUNT_OF(columns), .unlogged_count = 1 },
+    .kind = { NIDSD_ROW_HTTP, "http", columns, NIDSD_COUNT_OF(columns), .unlogged_count = 4 },
     .protocols = 1 << NIDSD_APP_HTTP | 1 << NIDSD_APP_HTTP2 | 1 << NIDSD_APP_DOH2,
     .needs = add_needs,
     .transaction = take_transaction,

@@ -51,7 +51,9 @@ static void start(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
                   struct nidsd_http_content *content, size_t first_bytes)
 {
     content->started = true;
-    content->keep_body = nidsd_http_body_wanted(parser);
+    bool may_be_form =
+        parser->direction == NIDSD_TO_SERVER && content->declared <= NIDSD_HTTP_LONGEST_FORM;
+    content->keep_body = nidsd_http_body_wanted(parser) || (parser->wanted.rows && may_be_form);
     content->find_files = nidsd_files_wanted(parser, parser->direction);
     if (parser->direction == NIDSD_TO_SERVER)
         content->find_files = tx->method == NIDSD_HTTP_UPLOAD &&

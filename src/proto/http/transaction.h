@@ -7,6 +7,10 @@
 /* Tools that read Suricata's logs know a response without a request by this text. */
 #define NIDSD_HTTP_UNSEEN_TARGET "/libhtp::request_uri_not_seen"
 
+enum {
+    NIDSD_HTTP_LONGEST_FORM = 4096 /* that is kept for rows, though no rule reads it */
+};
+
 enum nidsd_http_stage {
     NIDSD_HTTP_NOT_STARTED,
     NIDSD_HTTP_LINE,
