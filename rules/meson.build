@@ -2,6 +2,9 @@ starter_rules = files('credentials.rules', 'scans.rules', 'tunnels.rules', 'web.
 shipped_scripts = files(
   'baseline.lua',
   'beacons.lua',
+  'certificates.lua',
+  'dns-tunnel.lua',
   'floods.lua',
+  'intel.lua',
   'scans.lua',
 )

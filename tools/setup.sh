@@ -31,7 +31,7 @@ rig_needs=(
 trial_needs=(
     curl:curl openssl:openssl dropbear-bin:dropbear openssh-client:ssh smbclient:smbclient samba:smbd
     nghttp2-client:nghttp nghttp2-server:nghttpd mbpoll:mbpoll
-    nmap:nmap hping3:hping3
+    nmap:nmap hping3:hping3 iodine:iodine
     python3-aiosmtpd python3-pyftpdlib python3-pymodbus python3-serial-asyncio
 )
 

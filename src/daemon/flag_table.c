@@ -19,6 +19,7 @@ const struct nidsd_flag nidsd_known_flags[] = {
     { 'S', NULL, "PATH", "load only these rules: a file or a folder" },
     { 's', NULL, "PATH", "load these rules too" },
     { FLAG_SCRIPT, "script", "FILE", "run this Lua script, or a shipped one such as scans, or all" },
+    { FLAG_INTEL, "intel", "FILE", "match traffic against indicators in Zeek's intel format" },
     { 'l', NULL, "DIR", "write the logs here; the default is the current folder",
       "default-log-dir" },
     { FLAG_DATA_DIR, "data-dir", "DIR", "keep saved datasets here", "default-data-dir" },

@@ -9,6 +9,7 @@
 enum long_flag {
     FLAG_SET = UCHAR_MAX + 1,
     FLAG_SCRIPT,
+    FLAG_INTEL,
     FLAG_DATA_DIR,
     FLAG_CAPTURE,
     FLAG_AF_PACKET,

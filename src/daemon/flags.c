@@ -189,6 +189,8 @@ static bool apply_argument(struct nidsd_flags *flags, int id, char *argument,
     case 's':
         flags->only_these_rules |= id == 'S';
         return NIDSD_VECTOR_PUSH(&flags->rule_paths, &text) || nidsd_error_memory(err);
+    case FLAG_INTEL:
+        return NIDSD_VECTOR_PUSH(&flags->intel_paths, &text) || nidsd_error_memory(err);
     case FLAG_SCRIPT:
         return NIDSD_VECTOR_PUSH(&flags->script_paths, &text) || nidsd_error_memory(err);
     case 'A':
@@ -385,5 +387,6 @@ void nidsd_flags_release(struct nidsd_flags *flags)
     free(flags->filter_words.items);
     free(flags->rule_paths.items);
     free(flags->script_paths.items);
+    free(flags->intel_paths.items);
     free(flags->overrides.items);
 }

@@ -59,6 +59,7 @@ struct nidsd_flags {
     NIDSD_VECTOR(const char *) rule_paths;
     bool only_these_rules;
     NIDSD_VECTOR(const char *) script_paths;
+    NIDSD_VECTOR(const char *) intel_paths;
     const char *settings_file;
     struct nidsd_settings_texts
         *settings_texts; /* what it holds for the rule set; main() owns them */

@@ -11,6 +11,7 @@
 #include "daemon/explain.h"
 #include "daemon/file_run.h"
 #include "daemon/filter_flags.h"
+#include "daemon/intel_flag.h"
 #include "daemon/keyword_page.h"
 #include "daemon/live/live_run.h"
 #include "daemon/monitor/prometheus.h"
@@ -50,6 +51,7 @@ static enum status load_settings(struct nidsd_settings *settings, const struct n
             return report(STATUS_USAGE, &err);
     }
     if (!nidsd_alert_flag_apply(flags->alert_formats, settings, &err) ||
+        !nidsd_intel_flag_apply(flags, settings, &err) ||
         !nidsd_packets_flag_apply(flags, settings, &err) ||
         !nidsd_zeek_flag_apply(flags, settings, &err) || !nidsd_sniff_settle(flags, settings, &err))
         return report(STATUS_FAILED, &err);

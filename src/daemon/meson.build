@@ -48,6 +48,7 @@ program_sources += files(
   'heap.c',
   'host_usage.c',
   'inspector.c',
+  'intel_flag.c',
   'json_file.c',
   'keyword_page.c',
   'ledger.c',

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "daemon/config.h"
 #include "daemon/console.h"
+#include "daemon/intel_flag.h"
 #include "daemon/settings_file.h"
 #include "daemon/text_file.h"
 #include "engine/scripting.h"
@@ -21,7 +22,7 @@ static bool is_about_rules(const char *key)
             return true;
     }
     return nidsd_slice_starts(text, "vars.") || nidsd_slice_starts(text, "rule-files.") ||
-           nidsd_slice_starts(text, "scripts.");
+           nidsd_slice_starts(text, "scripts.") || nidsd_slice_starts(text, "intel-files.");
 }
 
 static bool read_settings(struct nidsd_settings *settings, const struct nidsd_flags *flags,
@@ -34,7 +35,7 @@ static bool read_settings(struct nidsd_settings *settings, const struct nidsd_fl
         ok = !is_about_rules(override->key) ||
              nidsd_config_set(settings, override->key, override->value, err);
     }
-    return ok;
+    return ok && nidsd_intel_flag_apply(flags, settings, err);
 }
 
 static bool names_rules(const struct nidsd_settings *settings, const struct nidsd_flags *flags)

@@ -153,8 +153,10 @@ static bool add_each(script_adder *add, struct nidsd_ruleset *ruleset,
 bool nidsd_script_files_add(struct nidsd_ruleset *ruleset, const struct nidsd_settings *settings,
                             const struct nidsd_flags *flags, struct nidsd_error *err)
 {
+    bool has_indicators = nidsd_settings_lookup(settings, "intel-files.0") != NULL;
     return add_each(add_unless_shipped, ruleset, settings, flags, err) &&
-           add_each(add_shipped, ruleset, settings, flags, err);
+           add_each(add_shipped, ruleset, settings, flags, err) &&
+           (!has_indicators || add_shipped(ruleset, ".", "intel", err));
 }
 
 /* Rules that call one file share its tally. */

@@ -115,7 +115,8 @@ struct nidsd_ruleset *nidsd_ruleset_new(const struct nidsd_settings *settings,
 static bool is_renewed(const char *key)
 {
     struct nidsd_slice text = nidsd_slice_text(key);
-    return nidsd_slice_starts(text, "vars.") || nidsd_slice_starts(text, "scripts.");
+    return nidsd_slice_starts(text, "vars.") || nidsd_slice_starts(text, "scripts.") ||
+           nidsd_slice_starts(text, "intel-files.");
 }
 
 struct nidsd_ruleset *nidsd_ruleset_new_successor(const struct nidsd_ruleset *predecessor,

@@ -80,6 +80,7 @@ static inline struct nidsd_script_context *nidsd_script_running(lua_State *lua, 
 
 extern const luaL_Reg nidsd_script_event_functions[];
 extern const luaL_Reg nidsd_script_log_functions[];
+extern const luaL_Reg nidsd_script_lookup_functions[];
 extern const luaL_Reg nidsd_script_setting_functions[];
 
 /* bindings.c: makes the table "nidsd". */

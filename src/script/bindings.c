@@ -10,10 +10,9 @@ enum {
 
 /* Each file's functions, in an array that ends with a row of NULLs. */
 static const luaL_Reg *const groups[] = {
-    nidsd_script_event_functions,   nidsd_script_log_functions,
-    nidsd_script_setting_functions, nidsd_script_table_functions,
-    nidsd_script_window_functions,  nidsd_script_dataset_functions,
-    nidsd_script_notice_functions,  NULL,
+    nidsd_script_event_functions,  nidsd_script_log_functions,    nidsd_script_setting_functions,
+    nidsd_script_table_functions,  nidsd_script_window_functions, nidsd_script_dataset_functions,
+    nidsd_script_notice_functions, nidsd_script_lookup_functions, NULL,
 };
 
 /* Its upvalue is tostring. The top level prints only in its trial, and so only once. */

@@ -9,6 +9,7 @@ core_sources += files(
   'library.c',
   'lineage.c',
   'log.c',
+  'lookups.c',
   'pattern.c',
   'runtime.c',
   'sandbox.c',
