@@ -56,13 +56,14 @@ static bool load(struct nidsd_script_instance *instance, struct nidsd_error *err
 {
     const struct nidsd_script *script = instance->context.script;
     const struct nidsd_settings *settings = script->scripts->settings;
-    uint64_t seconds = nidsd_setting(settings, NIDSD_SETTING_SCRIPT_SECONDS);
+    unsigned seconds = nidsd_min(nidsd_setting(settings, NIDSD_SETTING_SCRIPT_SECONDS),
+                                 UINT32_MAX / NIDSD_LONG_CALL);
     instance->instructions = nidsd_min(nidsd_setting(settings, NIDSD_SETTING_SCRIPT_INSTRUCTIONS),
                                        UINT64_MAX / NIDSD_LONG_CALL);
     const struct nidsd_sandbox_config config = {
         .memory = nidsd_setting(settings, NIDSD_SETTING_SCRIPT_MEMORY),
         .instructions = NIDSD_LONG_CALL * instance->instructions,
-        .seconds = nidsd_min(seconds, UINT32_MAX),
+        .seconds = NIDSD_LONG_CALL * seconds, /* a reload's thread may have to wait for a core */
         .now = seconds ? script->scripts->services.now : NULL,
         .user = instance,
         .hides_environment = true,
@@ -71,7 +72,10 @@ static bool load(struct nidsd_script_instance *instance, struct nidsd_error *err
     if (!instance->sandbox || !nidsd_sandbox_call(instance->sandbox, furnish, NULL, err))
         return nidsd_error_prefix(err, "%s", script->path);
     instance->lua = nidsd_sandbox_state(instance->sandbox);
-    return nidsd_sandbox_run(instance->sandbox, script->path, script->text, err);
+    if (!nidsd_sandbox_run(instance->sandbox, script->path, script->text, err))
+        return false;
+    nidsd_sandbox_limit_time(instance->sandbox, seconds);
+    return true;
 }
 
 struct nidsd_script_instance *nidsd_script_instance_new(struct nidsd_script *script,

@@ -1,6 +1,8 @@
 /* nidsd.log(name, columns), and the method "write" of what it returns. */
 #include "script/log.h"
 
+#include <fnmatch.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -141,6 +143,20 @@ static void read_column(lua_State *lua, struct nidsd_script_log *log)
     lua_pop(lua, 2);
 }
 
+static bool is_named_by_settings(const struct nidsd_settings *settings, const char *name)
+{
+    char file[MAX_NAME + sizeof(".log")];
+    snprintf(file, sizeof(file), "%s.log", name);
+    for (size_t i = 0; i < settings->count; i++) {
+        const struct nidsd_setting_entry *entry = &settings->entries[i];
+        const char *slash = strrchr(entry->value, '/');
+        if (fnmatch("*outputs.*.filename", entry->key, 0) == 0 &&
+            strcmp(slash ? slash + 1 : entry->value, file) == 0)
+            return true;
+    }
+    return false;
+}
+
 static void read_declaration(lua_State *lua, struct nidsd_script_log *log)
 {
     /* What the other outputs call their files, by default or by habit. */
@@ -149,7 +165,8 @@ static void read_declaration(lua_State *lua, struct nidsd_script_log *log)
     if (!copy_name(lua, 1, LOWER_CASE, log->name))
         luaL_error(lua, "a log's name has up to %d small letters, digits, '_' and '-'", MAX_NAME);
     struct nidsd_slice name = nidsd_slice_text(log->name);
-    if (nidsd_row_kind_find(name) || nidsd_text_choice(name, taken) >= 0)
+    if (nidsd_row_kind_find(name) || nidsd_text_choice(name, taken) >= 0 ||
+        is_named_by_settings(nidsd_script_context(lua)->script->scripts->settings, log->name))
         luaL_error(lua, "%s is the name of one of nidsd's own logs", log->name);
     luaL_checktype(lua, 2, LUA_TTABLE);
     size_t count = lua_objlen(lua, 2);

@@ -80,6 +80,11 @@ static bool is_late(struct nidsd_sandbox *sandbox)
     return sandbox->is_late;
 }
 
+void nidsd_sandbox_limit_time(struct nidsd_sandbox *sandbox, unsigned seconds)
+{
+    sandbox->config.seconds = seconds;
+}
+
 uint64_t nidsd_sandbox_pause(const struct nidsd_sandbox *sandbox)
 {
     return sandbox->deadline ? sandbox->config.now() : 0;
@@ -171,7 +176,13 @@ static int run_chunk(lua_State *lua, const struct chunk *chunk)
     const char *outer = sandbox->file;
     sandbox->file = chunk->path;
     sandbox->nesting++;
-    bool done = lua_pcall(lua, 0, 1, 0) == 0;
+    int handler = 0;
+    if (!sandbox->config.read) { /* then every line is this file's */
+        lua_getfield(lua, LUA_REGISTRYINDEX, LOCATOR);
+        lua_insert(lua, -2);
+        handler = -2;
+    }
+    bool done = lua_pcall(lua, 0, 1, handler) == 0;
     sandbox->nesting--;
     sandbox->file = outer;
     return done ? 1 : lua_error(lua);
@@ -389,7 +400,8 @@ static enum nidsd_call_outcome recover(struct nidsd_sandbox *sandbox, bool raise
     }
     if (sandbox->instructions_left < 0)
         return sandbox->is_late ? NIDSD_CALL_OVER_TIME : NIDSD_CALL_OVER_LIMIT;
-    return lacks_memory ? NIDSD_CALL_OVER_LIMIT : NIDSD_CALL_FAILED;
+    bool overflows = strstr(err->text, "stack overflow") != NULL;
+    return lacks_memory || overflows ? NIDSD_CALL_OVER_LIMIT : NIDSD_CALL_FAILED;
 }
 
 enum nidsd_call_outcome nidsd_sandbox_invoke(struct nidsd_sandbox *sandbox, int arguments,

@@ -50,7 +50,7 @@ bool nidsd_sandbox_call(struct nidsd_sandbox *sandbox, lua_CFunction function, v
 enum nidsd_call_outcome {
     NIDSD_CALL_DONE,
     NIDSD_CALL_FAILED,
-    NIDSD_CALL_OVER_LIMIT, /* of instructions or memory */
+    NIDSD_CALL_OVER_LIMIT, /* of instructions, memory or stack */
     NIDSD_CALL_OVER_TIME,
 };
 
@@ -64,6 +64,7 @@ enum nidsd_call_outcome nidsd_sandbox_invoke(struct nidsd_sandbox *sandbox, int 
                                              uint64_t instructions, const char *path,
                                              struct nidsd_error *err);
 
+void nidsd_sandbox_limit_time(struct nidsd_sandbox *sandbox, unsigned seconds);
 /* The time between these two does not count. The second takes the result of the first. */
 uint64_t nidsd_sandbox_pause(const struct nidsd_sandbox *sandbox);
 void nidsd_sandbox_resume(struct nidsd_sandbox *sandbox, uint64_t paused);

@@ -20,6 +20,8 @@ MISDEEDS = {
     "pattern": ("local _ = ('a'):rep(999):find('.-.-.-.-b')", "runs for too long"),
     "hoard": ("local s = ('x'):rep(2^30)", "needs more than 16 MiB"),
     "nest": ("local function f() ('x'):gsub('.', f) end f()", "nested too deeply"),
+    "recursion": ("local function f() return 1 + f() end f()", "stack overflow"),
+    "library": ("table.sort({1, 'a'})", "attempt to compare"),
     "object": ("error({})", "failed without a message"),
     "escapes": ("error('a\\27[2Jb', 0)", r"a\x1b[2Jb"),
     "environment": ("print(os.getenv('PATH'))", "os.getenv is not available"),
@@ -48,6 +50,7 @@ REFUSALS = {
     'nidsd.log("../x", {{"a", "int"}})': "a log's name has",
     'nidsd.log("conn", {{"a", "int"}})': "nidsd's own logs",
     'nidsd.log("fast", {{"a", "int"}})': "nidsd's own logs",
+    'nidsd.log("mine", {{"a", "int"}})': "nidsd's own logs",
     'nidsd.log("x", {{"a\\tb", "int"}})': "a column's name has",
     'nidsd.log("x", {{"a", "set[set[int]]"}})': "a type is",
     'nidsd.log("x", {{"a", "int"}}) nidsd.log("x", {{"b", "int"}})': "with other columns",
@@ -75,16 +78,15 @@ class Scripts(ProgramTest):
         return self.inspect(capture, rules, *args, **options)
 
     def test_a_script_that_does_not_load_stops_the_start(self):
-        self.write("bad.lua", "\nlocal x = = 1\n")
+        self.write("bad.lua", "\ntable.insert(nil, 1)\n")
         self.assertIn("bad.lua:2: ", self.nidsd("-T", "--script", "bad.lua", status=1).stderr)
         twins = "--script", self.write("a.lua", ""), "--script", self.write("b/a.lua", "x = 1")
         self.assertIn("another script has the name a", self.nidsd("-T", *twins, status=1).stderr)
 
     def test_declarations_are_checked(self):
         text = "".join(f"print(pcall(function() {line} end))\n" for line in REFUSALS)
-        result = self.run_scripts(
-            secret_capture(), {"a": text}, "--set", "scripts.settings.a.word=many"
-        )
+        settings = "scripts.settings.a.word: many\noutputs: [fast: {filename: mine.log}]\n"
+        result = self.run_scripts(secret_capture(), {"a": text}, settings=settings)
         for number, (line, cause) in enumerate(zip(printed(result, "a"), REFUSALS.values()), 1):
             self.assertIn(f"false a.lua:{number}: ", line)
             self.assertIn(cause, line)
@@ -130,6 +132,24 @@ scripts:
         self.assertEqual(timers[-4:], after_the_gaps)
         of_one_flow = [what for _, what, who in one if who == "10.0.0.3"]
         self.assertEqual(of_one_flow, ["start", "grown 256", "grown 512", "end"])
+
+    def test_a_slow_instruction_meets_the_limit_on_time(self):
+        script = """local s = ("9"):rep(2^20)
+        nidsd.on("http", function() while true do s:reverse() end end)"""
+        limit = "--set", "scripts.limits.instructions=1000000000"
+        result = self.run_scripts(secret_capture(), {"a": script}, *limit)
+        self.assertIn("a.lua:2: the script runs for too long; its handler skips", result.stderr)
+
+    def test_a_notice_reaches_other_scripts_once(self):
+        script = """
+        nidsd.on("%s", function(e) nidsd.notice{note = "T::%s", suppress_for = 0} end)
+        nidsd.on("notice", function(n) print(n.note, n.resp_p) end)
+        """
+        scripts = {"a": script % ("http", "First"), "b": script % ("notice", "Second")}
+        result = self.run_scripts(secret_capture(), scripts)
+        self.assertEqual((printed(result, "a"), printed(result, "b")), ([], ["T::First 80"]))
+        self.assertEqual([script["notices"] for script in result.summary["scripts"]], [1, 1])
+        self.assertEqual(len(result.records("notice")), 2)
 
     def test_block(self):
         script = """
