@@ -31,6 +31,7 @@ subdir('state')
 subdir('script')
 subdir('ruleset')
 subdir('engine')
+subdir('rows')
 subdir('output')
 subdir('daemon')
 

@@ -1,3 +1,4 @@
+#include "engine/worker.h"
 #include "proto/quic/quic.h"
 #include "tests/quic/builder.h"
 #include "tests/support/engine_rig.h"
@@ -333,6 +334,34 @@ static void an_offset_that_wraps_round_is_too_long(void **state)
     assert_true(has_event("crypto_frag_too_long"));
 }
 
+static void note_row(void *user, const struct nidsd_row *row)
+{
+    static const char *const names[] = { "server_name", "version", "cipher", "ssl_history" };
+    for (size_t i = 0; i < NIDSD_COUNT_OF(names); i++) {
+        int column = nidsd_row_column_find(row->kind, nidsd_slice_text(names[i]));
+        quic_put(user, nidsd_row_has(row, column) ? row->cells[column].text : BYTES("-"));
+        quic_put(user, BYTES(" "));
+    }
+}
+
+static void each_handshake_has_one_ssl_row(void **state)
+{
+    struct quic_bytes rows = { 0 };
+    engine_rig_open(&engine, "", NULL, NULL);
+    nidsd_worker_want_rows(
+        engine.worker, NIDSD_ROWS_FOR_OUTPUTS,
+        &(struct nidsd_row_wishes){ .kinds = 1 << NIDSD_ROW_SSL, .sink = note_row, .user = &rows });
+    struct quic_initial retried = { 1, false, "other id" };
+    engine_rig_udp(&engine, CLIENT, packet_with(retried, 0, CLIENT_HELLO));
+    engine_rig_udp(&engine, CLIENT, packet_with(client, 0, CLIENT_HELLO));
+    engine_rig_udp(&engine, SERVER, packet_with(server, 0, SERVER_HELLO));
+    engine.ends[CLIENT].port++;
+    engine_rig_udp(&engine, CLIENT, packet_with(client, 0, CLIENT_HELLO));
+    engine_rig_finish(&engine);
+    assert_string_equal((char *)rows.data, "a.b TLSv13 TLS_AES_128_GCM_SHA256 Cs a.b - - C ");
+    engine_rig_close(&engine);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -356,6 +385,7 @@ int main(void)
         cmocka_unit_test(rules_see_each_packet_in_its_direction),
         cmocka_unit_test(nothing_is_parsed_for_rules_of_other_protocols),
         cmocka_unit_test(a_fingerprint_that_is_off_is_no_feature),
+        cmocka_unit_test(each_handshake_has_one_ssl_row),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,4 @@
-#include "proto/tls/certificate.h"
+#include "proto/tls/certificate_details.h"
 #include "tests/support/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -16,5 +16,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (struct nidsd_der name; nidsd_der_next(&names, &name);)
         nidsd_certificate_alt_name_text(&name, &arena, &text);
     nidsd_arena_release(&arena);
+
+    struct nidsd_pool pool = { 0 };
+    struct nidsd_bytes name = { 0 };
+    struct nidsd_certificate_details details;
+    nidsd_certificate_read_details(&certificate, &details);
+    nidsd_certificate_is_for(&certificate, nidsd_slice_text("a.b"));
+    nidsd_certificate_append_name(&pool, &name, certificate.subject);
+    nidsd_bytes_release(&pool, &name);
+    nidsd_pool_drain(&pool);
     return 0;
 }

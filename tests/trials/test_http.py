@@ -2,7 +2,8 @@
 
 import sys
 
-from trial import Trial, file_content
+from trial import WITH_ROWS, Trial, file_content
+from zeek_files import json_rows
 
 
 class Http(Trial):
@@ -14,8 +15,13 @@ class Http(Trial):
         self.write("report.bin", content)
         self.serve(sys.executable, "-m", "http.server", "-b", "127.0.0.1", "8080", port=8080)
         self.client("curl", "--noproxy", "*", "-so", "copy", "http://127.0.0.1:8080/report.bin")
-        result = self.observe()
+        result = self.observe("", *WITH_ROWS)
         [http] = result.records("http")
         self.assert_has(http["http"], url="/report.bin", status=200, length=len(content))
         [file] = result.records("fileinfo")
         self.assert_has(file["fileinfo"], filename="/report.bin", state="CLOSED", sha256=sha256)
+        [row] = json_rows(result.logs / "http.log")
+        self.assert_has(row, uri="/report.bin", version="1.0", response_body_len=len(content))
+        [file] = json_rows(result.logs / "files.log")
+        self.assert_has(file, uid=row["uid"], total_bytes=len(content), sha256=sha256)
+        self.assertEqual(row["resp_fuids"], [file["fuid"]])

@@ -1,6 +1,7 @@
 """HTTP/2, with nghttp2's server, its client and curl."""
 
-from trial import Trial, file_content
+from trial import WITH_ROWS, Trial, file_content
+from zeek_files import json_rows
 
 RULE = 'alert http any any -> any any (http.uri; content:"/report.bin"; sid:1;)\n'
 
@@ -24,12 +25,18 @@ class Http2(Trial):
         self.start_server()
         url = "http://127.0.0.1:8080/report.bin"
         self.client("curl", "--noproxy", "*", "--http2-prior-knowledge", "-so", "copy", url)
-        result = self.observe(RULE)
+        result = self.observe(RULE, *WITH_ROWS)
         [http] = [record["http"] for record in result.records("http") if "url" in record["http"]]
         self.assert_has(http, version="2", hostname="127.0.0.1:8080", http_method="GET")
         self.assert_has(http, url="/report.bin", status=200, length=len(content))
         [file] = result.records("fileinfo")
         self.assert_has(file["fileinfo"], state="CLOSED", size=len(content), sha256=sha256)
+        [row] = json_rows(result.logs / "http.log")
+        self.assert_has(row, version="2.0", method="GET", host="127.0.0.1:8080", uri="/report.bin")
+        self.assert_has(row, trans_depth=1, status_code=200, response_body_len=len(content))
+        [file] = json_rows(result.logs / "files.log")
+        self.assert_has(file, source="HTTP", total_bytes=len(content), sha256=sha256)
+        self.assertEqual(row["resp_fuids"], [file["fuid"]])
         [alert] = result.records("alert")
         self.assert_has(alert, app_proto="http2")
         self.assertEqual(result.records("anomaly"), [])

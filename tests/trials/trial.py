@@ -17,6 +17,8 @@ from rig import Namespace, RigError
 
 PATIENCE = 60
 LAST_WORD = b"the trial is over"
+# For observe(): Zeek's logs too, whose files get their SHA-256.
+WITH_ROWS = ("--zeek-logs=json", "--set", "outputs.1.zeek-logs.force-hash=[sha256]")
 
 
 def file_content(size, seed=1):
