@@ -1,4 +1,5 @@
 /* One conversation through the makers of dns, http, ssl, x509 and files rows. */
+#include "base/cursor.h"
 #include "base/hash.h"
 #include "engine/worker.h"
 #include "tests/support/engine_rig.h"

@@ -2,7 +2,8 @@
 
 import subprocess
 
-from trial import Trial, file_content
+from trial import WITH_ROWS, Trial, file_content
+from zeek_files import json_rows
 
 PYTHON = "/usr/bin/python3"  # the one that has Debian's packages
 URL = "ftp://127.0.0.1:2121/"
@@ -38,7 +39,7 @@ class Ftp(Trial):
         files = [("RETR", "report.bin")] * len(modes) + [("STOR", name) for name in modes]
         for args in (("--workers", "1"), ("--workers", "2"), ("--simulate-ips",)):
             with self.subTest(args):
-                result = self.observe("", *args)
+                result = self.observe("", *args, *WITH_ROWS)
                 self.check_files(result, files)
                 self.check_commands(result, modes)
 
@@ -54,6 +55,9 @@ class Ftp(Trial):
             self.assertIn((record["parent_id"], command, name), commands)
             self.assert_has(record["fileinfo"], filename=name, state="CLOSED", sha256=self.sha256)
         self.assertCountEqual(seen, files)
+        rows = json_rows(result.logs / "files.log")
+        self.assertCountEqual([row["filename"] for row in rows], [name for _, name in files])
+        self.assertEqual({(r["source"], r["sha256"]) for r in rows}, {("FTP_DATA", self.sha256)})
         transfers = [record["ftp_data"]["command"] for record in result.records("ftp_data")]
         self.assertCountEqual(transfers, [command for command, _ in files] + ["LIST"])
 

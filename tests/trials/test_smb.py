@@ -4,7 +4,8 @@ import contextlib
 import os
 import signal
 
-from trial import Trial, file_content
+from trial import WITH_ROWS, Trial, file_content
+from zeek_files import json_rows
 
 SETTINGS = """[global]
 server role = standalone server
@@ -75,7 +76,12 @@ class Smb(Trial):
             'alert smb any any -> any any (smb.ntlmssp_user; content:"visitor"; sid:1;)\n'
             'alert smb any any -> any any (smb.share; content:"docs"; nocase; sid:2;)\n'
             "alert smb any any -> any any (flow:to_client; file.data; "
-            f'content:"|{fetched[-16:].hex()}|"; sid:3;)\n'
+            f'content:"|{fetched[-16:].hex()}|"; sid:3;)\n',
+            *WITH_ROWS,
+        )
+        self.assertCountEqual(
+            [(r["source"], r["is_orig"], r["sha256"]) for r in json_rows(result.logs / "files.log")],
+            [("SMB", True, sent_sha256), ("SMB", False, fetched_sha256)],
         )
         self.assertEqual(sorted(result.sids), [1, 2, 3])
         self.assertEqual(result.records("anomaly"), [])

@@ -3,7 +3,8 @@
 from email import policy
 from email.message import EmailMessage
 
-from trial import Trial, file_content
+from trial import WITH_ROWS, Trial, file_content
+from zeek_files import json_rows
 
 SERVER = ("aiosmtpd", "--nosetuid", "--listen", "127.0.0.1:2525", "--class")
 SINK = "aiosmtpd.handlers.Sink"
@@ -32,7 +33,9 @@ class Smtp(Trial):
         content, sha256 = file_content(70_000)
         self.serve(*SERVER, SINK, port=2525)
         self.send(content)
-        result = self.observe()
+        result = self.observe("", *WITH_ROWS)
+        [row] = json_rows(result.logs / "files.log")
+        self.assert_has(row, source="SMTP", filename=FILE_NAME, is_orig=True, sha256=sha256)
         [mail] = result.records("smtp")
         self.assert_has(
             mail["smtp"],
@@ -58,7 +61,9 @@ class Smtp(Trial):
         )
         self.serve(*SERVER, SINK, "--tlscert", "cert.pem", "--tlskey", "key.pem", port=2525)
         self.send(b"secret", "--ssl-reqd", "--insecure", "--tls-max", "1.2")
-        result = self.observe()
+        result = self.observe("", *WITH_ROWS)
+        [row] = json_rows(result.logs / "ssl.log")
+        self.assert_has(row, version="TLSv12", established=True, **{"id.resp_p": 2525})
         [mail] = result.records("smtp")
         self.assertEqual(mail["smtp"], {"helo": "pc.example.org"})
         [tls] = result.records("tls")
