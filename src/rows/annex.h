@@ -14,9 +14,10 @@ struct nidsd_maker_state {
 struct nidsd_annex {
     struct nidsd_flow_annex base;
     struct nidsd_maker_state *states;
-    uint64_t data_ns[2];  /* of the latest payload from each end */
-    struct nidsd_uid uid; /* zeros until it is first asked for */
-    uint8_t originator;   /* an end; see roles.c */
+    uint64_t data_ns[2];    /* of the latest payload from each end */
+    struct nidsd_uid uid;   /* zeros until it is first asked for */
+    uint8_t found_app : 7;  /* what a maker has found it to be, if no parser has */
+    uint8_t originator : 1; /* an end; see roles.c */
     bool roles_fixed;
     bool awaits_first_packet;
     bool has_history;   /* of all its packets */

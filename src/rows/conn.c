@@ -83,7 +83,9 @@ static const char *service_name(enum nidsd_app_id app, uint8_t protocol)
 struct nidsd_slice nidsd_flow_service(const struct nidsd_flow *flow, char space[NIDSD_SERVICE_SIZE])
 {
     const char *first = service_name(flow->earlier_app_id, flow->tuple.protocol);
-    const char *last = service_name(flow->app_id, flow->tuple.protocol);
+    const struct nidsd_annex *annex = nidsd_annex_of(flow);
+    unsigned app = flow->app_id < NIDSD_APP_FIRST && annex ? annex->found_app : flow->app_id;
+    const char *last = service_name(app, flow->tuple.protocol);
     if (!first || !last || strcmp(first, last) == 0) {
         const char *only = last ? last : first;
         return only ? nidsd_slice_text(only) : nidsd_slice_of(NULL, 0);

@@ -306,6 +306,7 @@ static void take_datagram(struct nidsd_making *making, struct nidsd_slice payloa
             return;
         memset(message.counts, 0, sizeof(message.counts));
     }
+    nidsd_making_found(making, NIDSD_APP_DNS);
     take_message(making, &message, making->time_ns);
 }
 

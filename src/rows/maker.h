@@ -84,6 +84,9 @@ bool nidsd_making_keep(struct nidsd_making *making, struct nidsd_bytes *kept,
 /* When that side last sent a payload: a message is often parsed only once it is acknowledged. */
 uint64_t nidsd_making_data_ns(const struct nidsd_making *making, enum nidsd_direction direction);
 
+/* Names the service of a flow that no parser has. */
+void nidsd_making_found(struct nidsd_making *making, enum nidsd_app_id app);
+
 /* Starts a row of a kind that has the NIDSD_COMMON_COLUMNS, and sets those. */
 void nidsd_row_begin(struct nidsd_making *making, struct nidsd_row *row, uint64_t time_ns);
 

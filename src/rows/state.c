@@ -63,6 +63,13 @@ void nidsd_making_drop_state(struct nidsd_making *making)
     nidsd_pool_give(&making->rows->pool, state, sizeof(*state) + making->maker->state_size);
 }
 
+void nidsd_making_found(struct nidsd_making *making, enum nidsd_app_id app)
+{
+    struct nidsd_annex *annex = nidsd_annex_of(making->flow);
+    if (annex)
+        annex->found_app = app;
+}
+
 uint64_t nidsd_making_data_ns(const struct nidsd_making *making, enum nidsd_direction direction)
 {
     const struct nidsd_annex *annex = nidsd_annex_of(making->flow);

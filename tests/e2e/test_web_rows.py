@@ -112,13 +112,21 @@ class Dns(WebRows):
         for payload in (multicast, dns_answer(multicast), b"no message at all"):
             capture.add(udp((HOME, 5353), ("224.0.0.251", 5353), payload))
         capture.udp(dns_query(letters, 32), port=137)
-        seen = [(r["query"], r.get("qtype_name"), r.get("rcode")) for r in self.rows(capture, "dns")]
+        seen = [
+            (r["query"], r.get("qtype_name"), r.get("rcode")) for r in self.rows(capture, "dns")
+        ]
         self.assertCountEqual(
             seen,
-            [("wpad", "A", 0), ("tv.local", "A", None), ("tv.local", None, 0)]
-            + [("PRINTER", "NB", None)],
+            [
+                ("wpad", "A", 0),
+                ("tv.local", "A", None),
+                ("tv.local", None, 0),
+                ("PRINTER", "NB", None),
+            ],
         )
         self.assertEqual(self.result.records("dns"), [])
+        services = [row.get("service") for row in json_rows(self.result.logs / "conn.log")]
+        self.assertEqual(services, ["dns"] * 3)
 
     def test_a_wrong_checksum_counts_only_when_all_are_checked(self):
         damaged = udp((HOME, 5000), (OUTSIDE, 53), dns_query("a.example")).replace(b"\1a", b"\1b")

@@ -80,7 +80,10 @@ class Smb(Trial):
             *WITH_ROWS,
         )
         self.assertCountEqual(
-            [(r["source"], r["is_orig"], r["sha256"]) for r in json_rows(result.logs / "files.log")],
+            [
+                (r["source"], r["is_orig"], r["sha256"])
+                for r in json_rows(result.logs / "files.log")
+            ],
             [("SMB", True, sent_sha256), ("SMB", False, fetched_sha256)],
         )
         self.assertEqual(sorted(result.sids), [1, 2, 3])
