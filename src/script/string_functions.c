@@ -24,7 +24,7 @@ static void begin(struct nidsd_pattern_match *match, lua_State *lua, int subject
 
 static bool take_anchor(struct nidsd_pattern_match *match)
 {
-    bool anchored = nidsd_slice_starts(match->pattern, "^");
+    bool anchored = match->pattern.length && match->pattern.data[0] == '^';
     match->pattern = nidsd_slice_after(match->pattern, anchored);
     return anchored;
 }

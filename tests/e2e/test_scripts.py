@@ -87,10 +87,10 @@ class Scripts(ProgramTest):
         text = "".join(f"print(pcall(function() {line} end))\n" for line in REFUSALS)
         settings = "scripts.settings.a.word: many\noutputs: [fast: {filename: mine.log}]\n"
         result = self.run_scripts(secret_capture(), {"a": text}, settings=settings)
-        for number, (line, cause) in enumerate(zip(printed(result, "a"), REFUSALS.values()), 1):
+        refusals = zip(printed(result, "a"), REFUSALS.values(), strict=True)
+        for number, (line, cause) in enumerate(refusals, 1):
             self.assertIn(f"false a.lua:{number}: ", line)
             self.assertIn(cause, line)
-        self.assertEqual(len(printed(result, "a")), len(REFUSALS))
         self.assert_has(result.summary["scripts"][0], name="a", file="a.lua", calls=0)
 
     def test_settings_take_the_type_of_their_default(self):
