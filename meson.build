@@ -61,6 +61,7 @@ subdir('src/engine')
 subdir('capture')
 subdir('src/output')
 subdir('src/script')
+subdir('src/script/condition')
 subdir('src/script/state')
 
 # The program and the tests link this archive, in which internal functions are still visible.

@@ -260,9 +260,24 @@ static void note_variables(struct nidsd_detector *detector, struct nidsd_flow *f
     detector->has |= flow->variables ? NIDSD_RULE_FLOW_VARIABLE : 0;
 }
 
-void nidsd_detect_matched(struct nidsd_detector *detector, struct nidsd_alert alert)
+static bool scripts_agree(struct nidsd_detector *detector, const struct nidsd_rule *rule)
 {
     struct nidsd_match *match = &detector->match;
+    const struct nidsd_check *script = rule->scripts;
+    while (script && script->match(script->data, match))
+        script = script->next;
+    if (match->flow)
+        note_variables(detector, match->flow);
+    if (script && detector->explainer)
+        nidsd_explain_objection(detector, rule, script);
+    return !script;
+}
+
+bool nidsd_detect_matched(struct nidsd_detector *detector, struct nidsd_alert alert)
+{
+    struct nidsd_match *match = &detector->match;
+    if (alert.rule->scripts && !scripts_agree(detector, alert.rule))
+        return false;
     if (detector->explainer)
         nidsd_explain_match(detector, alert.rule);
     match->alert_context = NULL;
@@ -281,4 +296,5 @@ void nidsd_detect_matched(struct nidsd_detector *detector, struct nidsd_alert al
     else if (!nidsd_bytes_append(&detector->pool, &detector->alerts,
                                  nidsd_slice_of(&alert, sizeof(alert))))
         match->counters[NIDSD_COUNTER_ALERT_OVERFLOW]++;
+    return true;
 }

@@ -22,6 +22,7 @@ struct nidsd_explainer {
     /* Of the packet in hand. */
     unsigned unsettled_matches;
     const struct nidsd_rule *passer;
+    const struct nidsd_check *objector; /* since the last attempt */
     struct nidsd_trial trials[];
 };
 
@@ -171,6 +172,8 @@ static void make_attempt(struct nidsd_detector *detector, struct nidsd_attempt a
     attempt.rule = explainer->result.rule;
     attempt.outline = explainer->result.outline;
     attempt.trials = explainer->trials;
+    attempt.objector = explainer->objector;
+    explainer->objector = NULL;
     if (memo_of(explainer, occasion.flow_key)->matched || !nidsd_attempt_run(&attempt))
         return;
     struct nidsd_near_miss *miss = find_room(&explainer->result, &attempt, &occasion);
@@ -278,6 +281,13 @@ void nidsd_explain_packet(struct nidsd_detector *detector,
     miss->skips |= memo->skips;
     miss->passer = memo->passer ? memo->passer : miss->passer;
     look_out(miss, detector);
+}
+
+void nidsd_explain_objection(struct nidsd_detector *detector, const struct nidsd_rule *rule,
+                             const struct nidsd_check *script)
+{
+    if (rule == detector->explainer->result.rule)
+        detector->explainer->objector = script;
 }
 
 void nidsd_explain_transaction(struct nidsd_detector *detector, bool done)

@@ -112,6 +112,10 @@ NIDSD_EXPLAINS void nidsd_explain_frame(struct nidsd_detector *detector, unsigne
                                         const struct nidsd_view *view);
 NIDSD_EXPLAINS void nidsd_explain_match(struct nidsd_detector *detector,
                                         const struct nidsd_rule *rule);
+/* All else of the rule held, and this script did not. */
+NIDSD_EXPLAINS void nidsd_explain_objection(struct nidsd_detector *detector,
+                                            const struct nidsd_rule *rule,
+                                            const struct nidsd_check *script);
 /* The limit is the one that decided, or NULL. */
 NIDSD_EXPLAINS void nidsd_explain_fate(struct nidsd_detector *detector,
                                        const struct nidsd_rule *rule, enum nidsd_fate fate,

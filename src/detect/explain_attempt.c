@@ -107,6 +107,17 @@ static enum nidsd_trial_result try_option(const struct nidsd_attempt *attempt,
     return NIDSD_TRIAL_HOLDS;
 }
 
+/* A script may have effects, so it is not run again. */
+static enum nidsd_trial_result recall_script(const struct nidsd_attempt *attempt,
+                                             const struct nidsd_check *script)
+{
+    for (const struct nidsd_check *later = script; later; later = later->next) {
+        if (later == attempt->objector)
+            return result_of(later != script);
+    }
+    return NIDSD_TRIAL_UNTESTED;
+}
+
 static enum nidsd_trial_result try_condition(const struct nidsd_attempt *attempt,
                                              const struct nidsd_condition *condition)
 {
@@ -119,7 +130,8 @@ static enum nidsd_trial_result try_condition(const struct nidsd_attempt *attempt
     case NIDSD_CONDITION_PORT:
         return result_of(end_fits(attempt, condition, attempt->turned));
     case NIDSD_CONDITION_OPTION:
-        return try_option(attempt, condition);
+        return condition->script ? recall_script(attempt, condition->script)
+                                 : try_option(attempt, condition);
     default:
         return NIDSD_TRIAL_HOLDS; /* until its section is tried */
     }

@@ -36,7 +36,8 @@ struct nidsd_attempt {
     bool ran;    /* the engine ran the rules on this packet */
     bool done;   /* the transaction, if match.tx is set, will get no further */
     bool joined; /* the packet is made up, with a chunk of the stream as its payload */
-    const struct nidsd_view *frame; /* or NULL */
+    const struct nidsd_view *frame;     /* or NULL */
+    const struct nidsd_check *objector; /* the script that the rule failed at, or NULL */
 
     /* The results. */
     bool turned;    /* the header of a "<>" rule fits better the other way round */

@@ -241,7 +241,9 @@ static void describe_option(struct nidsd_finding *finding, const struct nidsd_at
     else if (lacking)
         nidsd_finding_say(finding, "The flow is %sestablished.",
                           lacking & NIDSD_RULE_ESTABLISHED ? "not " : "");
-    if (!*finding->text && condition->checks)
+    if (condition->script)
+        nidsd_finding_say(finding, "The script ran, and gave the other answer or failed.");
+    else if (!*finding->text && condition->checks)
         describe_check(finding, attempt);
 }
 

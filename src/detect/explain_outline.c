@@ -43,6 +43,7 @@ static void take_mark(struct nidsd_outline *outline, const struct nidsd_draft *d
     outline->id = draft->rule.info;
     outline->mark = (struct nidsd_draft_mark){
         .check = draft->last_check,
+        .script = draft->last_script,
         .step_count = draft->step_count,
         .flags = draft->rule.flags,
         .directions = draft->rule.header.directions,
@@ -106,7 +107,8 @@ static void add_tests(struct nidsd_outline *outline, const struct nidsd_draft *d
         condition.check_count++;
     condition.reads_packet = condition.checks && draft->last_check_scope == NIDSD_SCOPE_PACKET;
     condition.reads_tx = condition.checks && draft->last_check_scope == NIDSD_SCOPE_TX;
-    if (condition.checks || condition.needs || condition.directions != 3)
+    condition.script = draft->last_script != mark->script ? draft->last_script : NULL;
+    if (condition.checks || condition.script || condition.needs || condition.directions != 3)
         add(outline, condition);
 }
 

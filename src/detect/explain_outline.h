@@ -25,6 +25,7 @@ struct nidsd_condition {
     unsigned needs; /* NIDSD_RULE_NEEDS */
     const struct nidsd_check *checks;
     unsigned check_count;
+    const struct nidsd_check *script;
     bool reads_packet;
     bool reads_tx;
 
@@ -41,6 +42,7 @@ struct nidsd_outline {
     /* The draft as the option before left it. */
     struct nidsd_draft_mark {
         const struct nidsd_check *check;
+        const struct nidsd_check *script;
         unsigned step_count;
         unsigned flags;
         uint8_t directions;

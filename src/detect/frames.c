@@ -44,13 +44,13 @@ static bool evaluate(struct nidsd_detector *detector, const struct nidsd_rule *r
         (window->seen && sections_match(detector, rule, earlier)))
         return false;
     struct nidsd_tx *tx = tx_of(detector->match.flow->app, frame);
-    nidsd_detect_matched(detector, (struct nidsd_alert){ .rule = rule,
-                                                         .tx = tx,
-                                                         .in_stream = detector->stream != NULL,
-                                                         .has_frame = true,
-                                                         .frame = *frame,
-                                                         .frame_bytes = window->view.bytes });
-    return true;
+    return nidsd_detect_matched(detector,
+                                (struct nidsd_alert){ .rule = rule,
+                                                      .tx = tx,
+                                                      .in_stream = detector->stream != NULL,
+                                                      .has_frame = true,
+                                                      .frame = *frame,
+                                                      .frame_bytes = window->view.bytes });
 }
 
 NIDSD_METERED static void evaluate_metered(struct nidsd_detector *detector,

@@ -12,7 +12,8 @@ static bool island_matches(struct nidsd_detector *detector, const struct nidsd_r
     const unsigned needed = NIDSD_RULE_IN_STREAM | NIDSD_RULE_FLOATING;
     struct nidsd_view view = { detector->inspection->island, .provisional = true };
     return nidsd_action_blocks(rule->info.action) && (rule->flags & needed) == needed &&
-           !rule->limits && !rule->checks && !detector->profile->passes_by_content &&
+           !rule->limits && !rule->checks && !rule->scripts &&
+           !detector->profile->passes_by_content &&
            nidsd_section_match(section, &detector->match, &view);
 }
 
@@ -67,8 +68,7 @@ static bool evaluate(struct nidsd_detector *detector, uint32_t index)
         return false;
     if (rule->phase == NIDSD_PHASE_PACKET)
         guess_transaction(detector, &alert);
-    nidsd_detect_matched(detector, alert);
-    return true;
+    return nidsd_detect_matched(detector, alert);
 }
 
 NIDSD_METERED static void evaluate_metered(struct nidsd_detector *detector, uint32_t index)

@@ -29,8 +29,8 @@ bool nidsd_detect_begin_rule(struct nidsd_detector *detector, const struct nidsd
 /* A match in the chunk, or one that the earlier bytes alone did not complete. */
 bool nidsd_detect_in_chunk(struct nidsd_detector *detector, const struct nidsd_rule *rule,
                            const struct nidsd_section *section, const struct nidsd_chunk *chunk);
-/* Applies a matching rule's effects, and queues its alert. */
-void nidsd_detect_matched(struct nidsd_detector *detector, struct nidsd_alert alert);
+/* Unless a script of the rule objects: applies its effects, and queues its alert. */
+bool nidsd_detect_matched(struct nidsd_detector *detector, struct nidsd_alert alert);
 
 /* Sets detector->chunk, and adds the candidates that the payload and the chunk call for. */
 void nidsd_detect_prefilter_payload(struct nidsd_detector *detector);

@@ -277,6 +277,12 @@ static bool payload_matches(const struct pass *pass, const struct nidsd_rule *ru
     return view.bytes.length && nidsd_section_match(section, &detector->match, &view);
 }
 
+static enum outcome after_failure(const struct nidsd_rule *rule, const struct nidsd_gate *gate)
+{
+    bool retried = (rule->flags & NIDSD_RULE_RETRIED) || (gate->flags & NIDSD_GATE_HAS_BODY);
+    return retried ? NOT_YET : NEVER;
+}
+
 static enum outcome evaluate(const struct pass *pass, struct nidsd_noted_rule *noted)
 {
     uint32_t index = noted->rule;
@@ -291,8 +297,7 @@ static enum outcome evaluate(const struct pass *pass, struct nidsd_noted_rule *n
         return NOT_YET;
     }
     if (!nidsd_gate_opens(detector, gate) || !nidsd_detect_begin_rule(detector, rule))
-        return (rule->flags & NIDSD_RULE_RETRIED) || (gate->flags & NIDSD_GATE_HAS_BODY) ? NOT_YET
-                                                                                         : NEVER;
+        return after_failure(rule, gate);
     /* The short buffers first, as a failure there is for good. */
     for (int bodies = 0; bodies <= !!(gate->flags & NIDSD_GATE_HAS_BODY); bodies++) {
         for (size_t i = 0; i < rule->section_count; i++) {
@@ -307,10 +312,8 @@ static enum outcome evaluate(const struct pass *pass, struct nidsd_noted_rule *n
     const struct nidsd_section *payload = nidsd_rule_section(rule, NIDSD_BUFFER_PAYLOAD);
     if (payload && !payload_matches(pass, rule, payload) && !noted->stream_matched)
         return NOT_YET;
-    nidsd_detect_matched(detector, (struct nidsd_alert){ .rule = rule,
-                                                         .tx = pass->tx,
-                                                         .in_stream = detector->stream != NULL });
-    return MATCHED;
+    struct nidsd_alert alert = { rule, .tx = pass->tx, .in_stream = detector->stream != NULL };
+    return nidsd_detect_matched(detector, alert) ? MATCHED : after_failure(rule, gate);
 }
 
 NIDSD_METERED static enum outcome evaluate_metered(const struct pass *pass,

@@ -8,7 +8,7 @@
 #include "engine/event.h"
 #include "rows/known_certificates.h"
 #include "ruleset/succession.h"
-#include "script/scripts.h"
+#include "script/condition/condition.h"
 
 const char *nidsd_version(void)
 {
@@ -93,6 +93,7 @@ static bool add_scripts(struct nidsd_ruleset *ruleset, struct nidsd_error *err)
     const struct nidsd_ruleset *predecessor = ruleset->predecessor;
     ruleset->scripts = nidsd_scripts_new(ruleset->settings, ruleset->datasets, ruleset->hash_seed,
                                          predecessor ? predecessor->scripts : NULL);
+    ruleset->rules.scripts = nidsd_conditions_of(ruleset->scripts);
     return ruleset->scripts || nidsd_error_memory(err);
 }
 

@@ -83,6 +83,7 @@ void nidsd_worker_use_scripts(struct nidsd_worker *worker, struct nidsd_script_r
     else if (!runtime)
         return;
     worker->scripts = runtime;
+    worker->detector->match.scripts = runtime;
     worker->scripts_hear_counts = wishes.packet_counts;
     worker->scripts_hear_alerts = wishes.alerts;
     worker->scripted_apps = wishes.protocols;

@@ -80,6 +80,23 @@ bool nidsd_draft_check(struct nidsd_draft *draft, enum nidsd_scope scope, nidsd_
     return true;
 }
 
+bool nidsd_draft_script(struct nidsd_draft *draft, nidsd_check_fn *match, const void *data,
+                        size_t size)
+{
+    struct nidsd_check check = { match, nidsd_draft_keep(draft, data, size) };
+    struct nidsd_check *kept = check.data ? nidsd_draft_keep(draft, &check, sizeof(check)) : NULL;
+    if (!kept)
+        return false;
+    if (draft->last_script)
+        draft->last_script->next = kept;
+    else
+        draft->rule.scripts = kept;
+    draft->last_script = kept;
+    draft->scopes |= 1U << NIDSD_SCOPE_FLOW;
+    draft->only_tests_app = false;
+    return true;
+}
+
 bool nidsd_draft_effect(struct nidsd_draft *draft, nidsd_effect_fn *apply, const void *data,
                         size_t size)
 {
@@ -331,21 +348,38 @@ void nidsd_draft_want_field(struct nidsd_draft *draft, enum nidsd_app_id app, co
         draft->rules->wanted[app].fields[direction] |= 1ULL << (field - protocol->fields);
 }
 
+enum {
+    MAX_NAME = 255
+};
+
+static struct nidsd_slice variable_key(uint8_t bytes[1 + MAX_NAME], enum nidsd_state_kind kind,
+                                       struct nidsd_slice name)
+{
+    bytes[0] = kind;
+    memcpy(bytes + 1, name.data, name.length);
+    return nidsd_slice_of(bytes, 1 + name.length);
+}
+
+uint32_t nidsd_rules_variable(const struct nidsd_rules *rules, enum nidsd_state_kind kind,
+                              struct nidsd_slice name)
+{
+    uint8_t bytes[1 + MAX_NAME];
+    if (name.length == 0 || name.length > MAX_NAME)
+        return NIDSD_MAP_NONE;
+    return nidsd_map_find(&rules->variables.names, variable_key(bytes, kind, name));
+}
+
 int64_t nidsd_draft_variable(struct nidsd_draft *draft, enum nidsd_state_kind kind,
                              struct nidsd_slice name, bool writes)
 {
-    enum {
-        MAX_NAME = 255
-    };
     if (name.length == 0 || name.length > MAX_NAME) {
         nidsd_draft_invalid(draft, "a name must have from 1 to %d characters", MAX_NAME);
         return -1;
     }
     (writes ? draft->writes : draft->reads)[kind] = 1;
 
-    uint8_t bytes[1 + MAX_NAME] = { kind };
-    memcpy(bytes + 1, name.data, name.length);
-    struct nidsd_slice key = nidsd_slice_of(bytes, 1 + name.length);
+    uint8_t bytes[1 + MAX_NAME];
+    struct nidsd_slice key = variable_key(bytes, kind, name);
     struct nidsd_named *variables = &draft->rules->variables;
     if (!nidsd_named_find(variables, key)) {
         char *copy = nidsd_draft_text(draft, name);

@@ -184,6 +184,9 @@ static bool finish_tx_rule(struct nidsd_draft *draft)
     rule->header.directions &= directions;
     if (!rule->header.directions)
         return nidsd_draft_invalid(draft, "its buffers and its flow do not share a direction");
+    /* What a script reads may come after the rule's hook. */
+    if (rule->scripts && !rule->section_count)
+        rule->flags |= NIDSD_RULE_RETRIED;
     rule->phase = NIDSD_PHASE_TX;
     rule->flags |= NIDSD_RULE_COVERS_FLOW;
     return true;
@@ -246,7 +249,9 @@ static void finish_packet_rule(struct nidsd_draft *draft)
         rule->flags |= NIDSD_RULE_COVERS_FLOW;
     if (rule->section_count)
         return;
-    if (awaits_pass(draft))
+    if (rule->scripts)
+        rule->flags |= NIDSD_RULE_REAL_PACKET;
+    else if (awaits_pass(draft))
         rule->flags |= NIDSD_RULE_AWAITS_PASS | NIDSD_RULE_COVERS_FLOW;
     else if (draft->only_tests_app)
         rule->flags |= NIDSD_RULE_APP_DECIDED | NIDSD_RULE_COVERS_FLOW;

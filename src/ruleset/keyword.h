@@ -42,6 +42,7 @@ struct nidsd_keyword {
     X(file, "Files") \
     X(file_digest, "Digests of files") \
     X(stage, "Stages") \
+    X(lua, "Scripts") \
     X(threshold, "Thresholds") \
     X(tls, "TLS") \
     X(asn1, "ASN.1") \
@@ -130,6 +131,7 @@ struct nidsd_draft {
     uint8_t writes[NIDSD_STATE_COUNT];
     struct nidsd_check *last_check;
     enum nidsd_scope last_check_scope;
+    struct nidsd_check *last_script;
     struct nidsd_effect *last_effect;
     struct nidsd_file_tests *file_tests;
     struct nidsd_slice value_names[NIDSD_MAX_VALUES];
@@ -173,7 +175,9 @@ bool nidsd_draft_snort3(struct nidsd_draft *draft, const char *part);
 void *nidsd_draft_keep(struct nidsd_draft *draft, const void *data, size_t size);
 char *nidsd_draft_text(struct nidsd_draft *draft, struct nidsd_slice text);
 
-/* These three keep a copy of the data. */
+/* These four keep a copy of the data. */
+bool nidsd_draft_script(struct nidsd_draft *draft, nidsd_check_fn *match, const void *data,
+                        size_t size);
 bool nidsd_draft_check(struct nidsd_draft *draft, enum nidsd_scope scope, nidsd_check_fn *match,
                        const void *data, size_t size);
 bool nidsd_draft_effect(struct nidsd_draft *draft, nidsd_effect_fn *apply, const void *data,
@@ -220,6 +224,9 @@ int nidsd_draft_section(struct nidsd_draft *draft, const struct nidsd_buffer *bu
 /* The id of a flowbit or the like, noting that this rule reads or writes it; -1 on failure. */
 int64_t nidsd_draft_variable(struct nidsd_draft *draft, enum nidsd_state_kind kind,
                              struct nidsd_slice name, bool writes);
+/* The id of one that some rule names, or NIDSD_MAP_NONE. */
+uint32_t nidsd_rules_variable(const struct nidsd_rules *rules, enum nidsd_state_kind kind,
+                              struct nidsd_slice name);
 /* Names a value that the next step extracts. Returns its slot, or -1. */
 int nidsd_draft_declare_value(struct nidsd_draft *draft, struct nidsd_slice name);
 /* A number within the limits, or the name of an extracted value. */

@@ -16,7 +16,7 @@ const struct nidsd_keyword_list nidsd_keyword_lists[] = { NIDSD_KEYWORD_LISTS(X)
 static const char foreign_names[] =
     /* Suricata's */
     "flow.elephant|flow.rate|"
-    "lua|luaxform|nfq_set_mark|replace|tcp.session|template2|"
+    "luaxform|nfq_set_mark|replace|tcp.session|template2|"
     /* Snort's */
     "appids|cvs|file_meta|file_type|http_encode|http_header_test|http_max_header_line|"
     "http_max_trailer_line|http_num_trailers|http_raw_trailer|http_trailer|"

@@ -54,6 +54,7 @@ struct nidsd_match {
     struct nidsd_pool *flow_pool;
     struct nidsd_host_table *host_bits;
     struct nidsd_regex_scratch *regex;
+    struct nidsd_script_runtime *scripts; /* NULL if the rule set has none */
     uint64_t *counters;
     uint64_t step_limit;
     struct nidsd_slice set_findings[NIDSD_MAX_SET_FINDINGS];

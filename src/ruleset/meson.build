@@ -18,6 +18,7 @@ core_sources += files(
   'keywords/ftp.c',
   'keywords/header.c',
   'keywords/host_bits.c',
+  'keywords/lua.c',
   'keywords/meta.c',
   'keywords/pcre.c',
   'keywords/reputation.c',

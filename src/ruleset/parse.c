@@ -90,7 +90,7 @@ static bool parse_options(struct nidsd_draft *draft, struct nidsd_slice options,
     return true;
 }
 
-static struct nidsd_rule *parse_as(enum nidsd_dialect dialect, struct nidsd_rules *rules,
+static struct nidsd_rule *draft_as(enum nidsd_dialect dialect, struct nidsd_rules *rules,
                                    struct nidsd_slice line, struct nidsd_error *err)
 {
     struct nidsd_draft draft;
@@ -131,6 +131,16 @@ static struct nidsd_rule *parse_as(enum nidsd_dialect dialect, struct nidsd_rule
     info->references =
         nidsd_draft_text(&draft, nidsd_slice_of(draft.references, draft.references_length));
     return info->text && info->metadata && info->references ? nidsd_draft_finish(&draft) : NULL;
+}
+
+static struct nidsd_rule *parse_as(enum nidsd_dialect dialect, struct nidsd_rules *rules,
+                                   struct nidsd_slice line, struct nidsd_error *err)
+{
+    struct nidsd_rule *rule = draft_as(dialect, rules, line, err);
+    if (rules->fresh_scripts)
+        rules->scripts.settle(rules->scripts.user, rules->fresh_scripts, rule);
+    rules->fresh_scripts = 0;
+    return rule;
 }
 
 /* No rule that is valid in its file's dialect is read in another. */

@@ -268,10 +268,11 @@ struct nidsd_rule {
     uint8_t stages[NIDSD_APP_COUNT][2];
 
     struct nidsd_header header;
+    const struct nidsd_check *scripts; /* they may have effects, so they run when all else holds */
     const struct nidsd_limit *limits;
     struct nidsd_rule_info info;
 
-    uint64_t digest; /* of its text */
+    uint64_t digest; /* of its text, and its scripts' */
     uint32_t added;  /* the generation since which there has been a rule with its identity */
     uint32_t
         changed; /* and the one since which it has had this text and these addresses and ports */

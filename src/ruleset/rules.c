@@ -167,7 +167,7 @@ static bool add_rule(struct nidsd_rules *rules, struct nidsd_slice line, struct 
     struct nidsd_rule *rule = nidsd_rule_parse(rules, line, err);
     if (!rule)
         return false;
-    rule->digest = digest_of(nidsd_slice_trim(line));
+    rule->digest ^= digest_of(nidsd_slice_trim(line));
     const uint32_t id[] = { rule->info.gid, rule->info.sid };
     struct nidsd_slice key = rule->info.sid ? nidsd_slice_of(id, sizeof(id)) : line;
     const struct nidsd_rule *earlier = nidsd_named_find(&rules->rules, key);

@@ -32,6 +32,18 @@ struct nidsd_keyword_entry {
     unsigned dialects;
 };
 
+struct nidsd_draft;
+
+/* How the keyword lua reaches the scripts, which are above the rules. */
+struct nidsd_rule_scripts {
+    void *user;
+    /* Loads a script, and adds its test to the draft. */
+    bool (*add)(void *user, struct nidsd_draft *draft, const char *path, struct nidsd_slice text,
+                bool negated);
+    /* Says what became of the rule that the latest "count" scripts are for: NULL if it failed. */
+    void (*settle)(void *user, size_t count, const struct nidsd_rule *rule);
+};
+
 struct nidsd_rules {
     const struct nidsd_settings *settings;
     nidsd_load_callback *callback;
@@ -39,7 +51,8 @@ struct nidsd_rules {
     const struct nidsd_rule_observer *observer; /* or NULL */
     /* Optional: hears of each stretch of a long text that may now turn into zeros. */
     void (*done_with)(struct nidsd_slice text);
-    struct nidsd_datasets *datasets; /* not its own; set it before adding rules that need it */
+    struct nidsd_datasets *datasets;   /* not its own; set it before adding rules that need it */
+    struct nidsd_rule_scripts scripts; /* all zeros if there are none */
     struct nidsd_arena arena;
     struct nidsd_arena texts; /* of whole rules, which are a third of their memory */
 
@@ -81,6 +94,7 @@ struct nidsd_rules {
     enum nidsd_dialect dialect; /* of its file */
     bool dialect_given;         /* by the setting, so no rule can show another */
     bool mixed;                 /* the file has a Snort 3 rule among others */
+    size_t fresh_scripts;       /* added for its rule so far */
     struct nidsd_arena scratch; /* lasts until the next line */
 };
 

@@ -53,6 +53,9 @@ struct nidsd_script_context {
     /* These two are for a handler. */
     const struct nidsd_script_host *host;
     const struct nidsd_script_event *event;
+    /* Of a condition. */
+    const struct nidsd_lua_call *rule_call; /* NULL unless its rule is calling */
+    bool has_thread;                        /* thread_init has run */
 };
 
 static inline struct nidsd_script_context *nidsd_script_context(lua_State *lua)

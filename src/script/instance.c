@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "script/cells.h"
+#include "script/condition/modules.h"
 #include "script/lineage.h"
 
 enum {
@@ -42,6 +43,8 @@ static int furnish(lua_State *lua)
     struct nidsd_script_instance *instance = nidsd_script_instance_of(lua);
     nidsd_script_open_bindings(lua);
     nidsd_script_open_events(lua);
+    if (instance->context.script->role == NIDSD_SCRIPT_CONDITION)
+        nidsd_lua_open_modules(lua);
     lua_pushcfunction(lua, run_errand);
     instance->condition = (struct nidsd_script_handler){
         .instance = instance,

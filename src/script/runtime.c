@@ -132,7 +132,9 @@ bool nidsd_script_run(struct nidsd_script_runtime *runtime, const struct nidsd_s
     begin(runtime, &occasion, NIDSD_TOPIC_TRANSACTION, event, NULL);
     instance->errand = function;
     instance->errand_user = user;
-    return call(runtime, &instance->condition, &occasion, false);
+    bool done = call(runtime, &instance->condition, &occasion, false);
+    instance->context.rule_call = NULL;
+    return done;
 }
 
 static void call_timer(struct nidsd_script_runtime *runtime, struct nidsd_script_handler *timer,

@@ -122,7 +122,7 @@ struct nidsd_script *nidsd_scripts_add(struct nidsd_scripts *scripts, enum nidsd
         nidsd_error_memory(err);
         return NULL;
     }
-    if (nidsd_script_try(script, NULL, NULL, err))
+    if (role == NIDSD_SCRIPT_CONDITION || nidsd_script_try(script, NULL, NULL, err))
         return script;
     nidsd_scripts_remove_last(scripts);
     return NULL;

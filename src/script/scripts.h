@@ -36,6 +36,7 @@ struct nidsd_script {
     struct nidsd_slice text;
     struct nidsd_script_tally *tally;
     struct nidsd_script_state *state;
+    const struct nidsd_rule *rule; /* of a condition, once that has loaded */
 };
 
 /* What the library cannot do itself. Both may be NULL, and any worker may call them. */
@@ -61,7 +62,10 @@ struct nidsd_scripts {
 struct nidsd_scripts *nidsd_scripts_new(const struct nidsd_settings *settings,
                                         struct nidsd_datasets *datasets, uint64_t hash_seed,
                                         const struct nidsd_scripts *predecessor);
-/* Copies the text and gives it a trial run. A policy that is added again is the same one. */
+/*
+ * Copies the text. A policy gets its trial run, and is the same one if it is added again. The
+ * trial of a condition is left to the caller.
+ */
 struct nidsd_script *nidsd_scripts_add(struct nidsd_scripts *scripts, enum nidsd_script_role role,
                                        const char *path, struct nidsd_slice text,
                                        struct nidsd_error *err);
