@@ -7,7 +7,7 @@ from traffic import Capture
 
 SECOND_RULE = SECRET_RULE.replace("sid:1", "sid:2")
 MALFORMED_RULE = SECOND_RULE.replace("content", "contnet")
-UNSUPPORTED_RULE = 'alert ip any any -> any any (msg:"lua"; lua:script.lua; sid:3;)\n'
+UNSUPPORTED_RULE = 'alert ip any any -> any any (msg:"mark"; nfq_set_mark:1/1; sid:3;)\n'
 
 
 class Captures(ProgramTest):
@@ -79,7 +79,7 @@ class Rules(ProgramTest):
     def test_a_bad_rule_is_named_and_the_rest_load(self):
         result = self.inspect(secret_capture(), SECRET_RULE + MALFORMED_RULE + UNSUPPORTED_RULE)
         self.assertRegex(result.stderr, r"test.rules:2: .*contnet.*malformed")
-        self.assertRegex(result.stderr, r"test.rules:3: .*lua.*unsupported")
+        self.assertRegex(result.stderr, r"test.rules:3: .*nfq_set_mark.*unsupported")
         self.assertEqual(result.sids, [1])
         self.assert_has(result.summary["rules"], loaded=1, unsupported=1, malformed=1)
 

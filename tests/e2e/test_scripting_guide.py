@@ -1,11 +1,13 @@
 """The examples of docs/scripting.md, and what the page says that they produce.
 
 An example is a block of Lua whose first line is "-- NAME.lua". The next block of text has all
-that it produces: its lines on stderr, and the rows of its logs as "NAME.log: cells".
+that it produces: its lines on stderr, the rows of its logs as "NAME.log: cells", and its notices.
 """
 
+import json
 import re
 import struct
+from base64 import b64encode
 
 from harness import ROOT, SECRET_RULE, ProgramTest
 from traffic import HOME, Capture, dns_answer, dns_query, http_request, http_response
@@ -48,12 +50,18 @@ class Guide(ProgramTest):
         for log in re.findall(r'nidsd\.log\("([\w-]+)"', text):
             rows = (result.logs / f"{log}.log").read_text().splitlines()
             lines += [f"{log}.log: " + row.replace("\t", "  ") for row in rows if row[0] != "#"]
+        for notice in (record["notice"] for record in result.records("notice")):
+            if notice["note"] in text:
+                evidence = json.dumps(notice["evidence"])
+                lines.append(f"notice: {notice['note']}: {notice['msg']} {evidence}")
         return lines
 
     def test_every_example_produces_what_the_page_says(self):
         examples = list(self.examples())
         self.assertGreater(len(examples), 5)
         flags = ["--simulate-ips", "--workers", "2"]
+        listed = self.write("listed.txt", b64encode(b"www.example.com"))
+        flags += ["--set", "datasets.listed.type=string", "--set", f"datasets.listed.load={listed}"]
         for name, text, _ in examples:
             flags += ["--script", self.write(f"{name}.lua", text)]
         result = self.inspect(guide_capture(), SECRET_RULE, *flags)
