@@ -1,6 +1,8 @@
 /* Loads the input as every kind of text, compiles it, and inspects a little traffic. */
 #include <stdlib.h>
 
+#include "engine/ruleset.h"
+#include "script/condition/modules.h"
 #include "tests/support/engine_rig.h"
 #include "tests/support/fuzz.h"
 
@@ -26,6 +28,15 @@ static void add_as_options(struct nidsd_ruleset *ruleset, const char *head, stru
     char *end = mempcpy(stpcpy(rule, head), nidsd_slice_chars(text), text.length);
     *end++ = ')';
     add(ruleset, NIDSD_TEXT_RULES, nidsd_slice_of(rule, end - rule));
+}
+
+static void survey_as_script(struct nidsd_ruleset *ruleset, struct nidsd_slice text)
+{
+    static struct nidsd_draft draft;
+    static struct nidsd_error err;
+    draft.rules = &ruleset->rules;
+    draft.err = &err;
+    nidsd_lua_survey(&draft, "input", text);
 }
 
 static void send_traffic(struct engine_rig *rig)
@@ -64,6 +75,7 @@ static struct nidsd_ruleset *load(struct nidsd_slice text)
     add(ruleset, NIDSD_TEXT_RULES, text);
     add_as_options(ruleset, "alert ip any any -> any any (sid:1;", text);
     add_as_options(ruleset, "alert http any any => any any (sid:2;", text);
+    survey_as_script(ruleset, text);
     return ruleset;
 }
 

@@ -125,6 +125,8 @@ static void test_every_example_loads(void **state)
         for (const struct nidsd_keyword *keyword = list->keywords; keyword->names; keyword++) {
             const char *example = keyword->example;
             assert_true(*keyword->help);
+            if (keyword == nidsd_keywords_lua) /* it cannot load without its file */
+                continue;
             if (!loads_between(content, example, "") && !loads_between("", example, content) &&
                 !loads_between("base64_decode;", example, content) &&
                 !loads_between("dns.opcode:0;", example, "") &&

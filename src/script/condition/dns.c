@@ -4,7 +4,8 @@
 #include "script/condition/modules.h"
 
 enum {
-    INSTRUCTIONS_PER_RECORD = 50
+    INSTRUCTIONS_PER_RECORD = 50,
+    SSHFP_HEADER_SIZE = 2,
 };
 
 static const struct nidsd_dns_message *message_of(lua_State *lua)
@@ -28,6 +29,21 @@ static int push_code(lua_State *lua, const char *name, unsigned code)
     return 1;
 }
 
+/* Joined by spaces. */
+static void push_texts(lua_State *lua, struct nidsd_slice data)
+{
+    luaL_Buffer joined;
+    nidsd_sandbox_charge(lua, (double)data.length);
+    luaL_buffinit(lua, &joined);
+    while (data.length) {
+        struct nidsd_slice text = nidsd_slice_first(nidsd_slice_after(data, 1), data.data[0]);
+        data = nidsd_slice_after(data, 1 + text.length);
+        luaL_addlstring(&joined, nidsd_slice_chars(text), text.length);
+        luaL_addstring(&joined, data.length ? " " : "");
+    }
+    luaL_pushresult(&joined);
+}
+
 static void push_data(lua_State *lua, const struct nidsd_dns_message *message,
                       const struct nidsd_dns_record *record)
 {
@@ -42,10 +58,11 @@ static void push_data(lua_State *lua, const struct nidsd_dns_message *message,
         nidsd_lua_push_address(lua, &address, 6);
     } else if (nidsd_dns_target(record, &target)) {
         push_name(lua, message, target);
-    } else if (record->type == NIDSD_DNS_TXT && data.length) {
-        nidsd_lua_push_bytes(lua, nidsd_slice_first(nidsd_slice_after(data, 1), data.data[0]));
+    } else if (record->type == NIDSD_DNS_TXT) {
+        push_texts(lua, data);
     } else {
-        nidsd_lua_push_bytes(lua, data);
+        size_t skipped = record->type == NIDSD_DNS_SSHFP ? SSHFP_HEADER_SIZE : 0;
+        nidsd_lua_push_bytes(lua, nidsd_slice_after(data, skipped));
     }
 }
 
