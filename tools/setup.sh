@@ -30,6 +30,8 @@ rig_needs=(
 # shellcheck disable=SC2034
 trial_needs=(
     curl:curl openssl:openssl dropbear-bin:dropbear openssh-client:ssh smbclient:smbclient samba:smbd
+    openssh-server:sshd busybox:busybox krb5-kdc:krb5kdc krb5-user:kinit
+    krb5-admin-server:kadmin.local
     nghttp2-client:nghttp nghttp2-server:nghttpd mbpoll:mbpoll
     nmap:nmap hping3:hping3 iodine:iodine
     python3-aiosmtpd python3-pyftpdlib python3-pymodbus python3-serial-asyncio

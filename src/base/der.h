@@ -93,3 +93,6 @@ static inline bool nidsd_der_integer(const struct nidsd_der *element, int64_t *v
     *value = (int64_t)bits;
     return true;
 }
+
+/* Seconds since 1970. False unless the element is a sound UTCTime or GeneralizedTime. */
+bool nidsd_der_time(const struct nidsd_der *element, int64_t *time);

@@ -3,6 +3,7 @@ core_sources += files(
   'arena.c',
   'base64.c',
   'counters.c',
+  'der.c',
   'digest.c',
   'error.c',
   'json.c',

@@ -31,8 +31,10 @@ static bool found_lineage(struct nidsd_ruleset *ruleset, struct nidsd_error *err
     ruleset->tags = nidsd_tags_new(ruleset->hash_seed);
     ruleset->expectations = nidsd_expectations_new(ruleset->hash_seed);
     ruleset->lineage->certificates = nidsd_known_certificates_new();
+    ruleset->rows.exchanges = nidsd_dhcp_exchanges_new(ruleset->hash_seed);
+    ruleset->rows.transfers = nidsd_ftp_transfers_new();
     if (!ruleset->thresholds || !ruleset->host_bits || !ruleset->tags || !ruleset->expectations ||
-        !ruleset->lineage->certificates)
+        !ruleset->lineage->certificates || !ruleset->rows.exchanges || !ruleset->rows.transfers)
         return nidsd_error_memory(err);
     return nidsd_decoder_init(&ruleset->decoder, settings, err);
 }
@@ -49,6 +51,7 @@ static void join_lineage(struct nidsd_ruleset *ruleset, const struct nidsd_rules
     ruleset->host_bits = predecessor->host_bits;
     ruleset->tags = predecessor->tags;
     ruleset->expectations = predecessor->expectations;
+    ruleset->rows = predecessor->rows;
     ruleset->decoder = predecessor->decoder;
 }
 
@@ -60,6 +63,8 @@ static void leave_lineage(struct nidsd_ruleset *ruleset)
     nidsd_host_table_free(ruleset->host_bits);
     nidsd_tags_free(ruleset->tags);
     nidsd_expectations_free(ruleset->expectations);
+    nidsd_dhcp_exchanges_free(ruleset->rows.exchanges);
+    nidsd_ftp_transfers_free(ruleset->rows.transfers);
     nidsd_known_certificates_free(ruleset->lineage->certificates);
     free(ruleset->lineage);
 }

@@ -13,6 +13,7 @@
 #include "flow/os_policy.h"
 #include "flow/tags.h"
 #include "proto/app.h"
+#include "rows/shared.h"
 
 /* What a rule set has in common with its successors, beside the four tables. */
 struct nidsd_lineage {
@@ -42,6 +43,7 @@ struct nidsd_ruleset {
     struct nidsd_host_table *host_bits;
     struct nidsd_tags *tags;
     struct nidsd_expectations *expectations;
+    struct nidsd_rows_shared rows;
     struct nidsd_datasets *datasets;
     struct nidsd_scripts *scripts;
 };

@@ -54,6 +54,7 @@ void nidsd_worker_bind(struct nidsd_worker *worker, const struct nidsd_ruleset *
     worker->survey.home = &ruleset->home;
     worker->rows.home = &ruleset->home.ranges;
     worker->rows.settings = settings;
+    worker->rows.shared = &ruleset->rows;
     worker->rows.known_certificates = ruleset->lineage->certificates;
     worker->parser.settings = settings;
     worker->flows.settings = settings;
@@ -76,6 +77,7 @@ static bool set_up_stages(struct nidsd_worker *worker, unsigned workers)
     worker->survey.counters = worker->counters;
     worker->rows.counters = worker->counters;
     worker->rows.hash_seed = ruleset->hash_seed;
+    worker->rows.workers = workers;
     worker->rows.scratch = &worker->scratch;
     worker->rows.pool.limit = nidsd_setting(settings, NIDSD_SETTING_ROWS_MEMCAP) / workers;
     worker->parser = (struct nidsd_parser){

@@ -45,6 +45,8 @@ struct nidsd_rows {
     uint64_t *counters;
     uint64_t hash_seed;
     const struct nidsd_settings *settings;
+    const struct nidsd_rows_shared *shared;
+    unsigned workers;
     const struct nidsd_ranges *home; /* HOME_NET */
 };
 

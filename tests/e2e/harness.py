@@ -47,6 +47,11 @@ class Result:
         records = map(json.loads, (self.logs / file).read_bytes().splitlines())
         return [record for record in records if event_type in (None, record["event_type"])]
 
+    def rows(self, log):
+        """Those of one of Zeek's logs, from a run with --zeek-logs=json."""
+        path = self.logs / f"{log}.log"
+        return list(map(json.loads, path.read_bytes().splitlines())) if path.exists() else []
+
     @property
     def alerts(self):
         return self.records("alert")

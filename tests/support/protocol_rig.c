@@ -38,7 +38,8 @@ void protocol_rig_open(struct protocol_rig *rig, const struct nidsd_protocol *pr
                     .events = { ~0ULL, ~0ULL },
                     .frames = ~0U,
                     .files = NIDSD_FILE_FACTS,
-                    .event_rules = true },
+                    .event_rules = true,
+                    .rows = true },
     };
 }
 

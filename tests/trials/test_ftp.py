@@ -42,6 +42,29 @@ class Ftp(Trial):
                 result = self.observe("", *args, *WITH_ROWS)
                 self.check_files(result, files)
                 self.check_commands(result, modes)
+                self.check_rows(result, files)
+
+    def check_rows(self, result, files):
+        rows = result.rows("ftp")
+        transfers = [row for row in rows if row["command"] in ("RETR", "STOR")]
+        self.assertCountEqual(
+            [(row["command"], row["arg"]) for row in transfers],
+            [(command, f"ftp://127.0.0.1/{name}") for command, name in files],
+        )
+        self.assertCountEqual(
+            [row.get("fuid") for row in transfers], [row["fuid"] for row in result.rows("files")]
+        )
+        for row in transfers:
+            size = 200_000 if row["command"] == "RETR" else None
+            self.assert_has(row, user="anonymous", password="ftp@example.com", file_size=size)
+            self.assert_has(row, reply_code=226, reply_msg="Transfer complete.")
+        channels = [row for row in rows if row not in transfers]
+        self.assertCountEqual(
+            [row["data_channel.resp_p"] for row in channels],
+            [flow["dest_port"] for flow in result.records("flow") if "parent_id" in flow],
+        )
+        for row in channels:
+            self.assertEqual(row["data_channel.passive"], row["command"].endswith("SV"))
 
     def check_files(self, result, files):
         commands = {

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+from pathlib import Path
 
 from trial import WITH_ROWS, Trial, file_content
 from zeek_files import json_rows
@@ -19,12 +20,16 @@ load printers = no
 disable spoolss = yes
 map to guest = Bad User
 guest account = root
+rpc start on demand helpers = no
 {folders}
 [docs]
 path = {share}
 read only = no
 guest ok = yes
 """
+OLD_NAME = "Отчёт-🙂.txt"
+MODIFIED = 1_600_000_000
+HELPERS = Path("/usr/libexec/samba")
 FOLDERS = (
     "lock directory",
     "state directory",
@@ -67,10 +72,13 @@ class Smb(Trial):
         fetched, fetched_sha256 = file_content(200_000, seed=2)
         self.write("draft.bin", sent)
         (self.share / "report.bin").write_bytes(fetched)
+        os.utime(self.share / "report.bin", (MODIFIED, MODIFIED))
+        (self.share / OLD_NAME).touch()
         self.client(
             *("smbclient", "//127.0.0.1/docs", "-s", self.settings, "-m", protocol),
             *("-U", "OFFICE/visitor%secret", "-c"),
-            "iosize 65536; put draft.bin; get report.bin; rename draft.bin final.bin",
+            "iosize 65536; put draft.bin; get report.bin; rename draft.bin final.bin; "
+            f"del {OLD_NAME}",
         )
         result = self.observe(
             'alert smb any any -> any any (smb.ntlmssp_user; content:"visitor"; sid:1;)\n'
@@ -95,6 +103,8 @@ class Smb(Trial):
         self.assert_has(got["fileinfo"], state="CLOSED", size=len(fetched), sha256=fetched_sha256)
         self.assertEqual((put["dest_port"], got["src_port"]), (445, 445))
 
+        self.check_rows(result.rows("smb_files"), len(fetched))
+
         records = [record["smb"] for record in result.records("smb")]
         [login] = [record["ntlmssp"] for record in records if "ntlmssp" in record]
         self.assert_has(login, domain="OFFICE", user="visitor")
@@ -103,6 +113,16 @@ class Smb(Trial):
             [name.lstrip("\\") for name in rename.values()], ["draft.bin", "final.bin"]
         )
         return next(record for record in records if "docs" in record.get("share", "").lower())
+
+    def check_rows(self, rows, size):
+        self.assertEqual({row["path"].lower() for row in rows}, {r"\\127.0.0.1\docs"})
+        actions = {(row["action"], row["name"].lstrip("\\")): row for row in rows}
+        self.assertIn(("SMB::FILE_OPEN", "draft.bin"), actions)
+        self.assertEqual([name for action, name in actions if "DELETE" in action], [OLD_NAME])
+        self.assertRegex(actions["SMB::FILE_RENAME", "final.bin"]["prev_name"], "draft.bin$")
+        self.assert_has(
+            actions["SMB::FILE_OPEN", "report.bin"], size=size, **{"times.modified": MODIFIED}
+        )
 
     def test_smb1(self):
         self.assert_has(

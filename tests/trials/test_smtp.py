@@ -52,6 +52,22 @@ class Smtp(Trial):
         )
         [file] = result.records("fileinfo")
         self.assert_has(file["fileinfo"], filename=FILE_NAME, state="CLOSED", sha256=sha256)
+        [row] = result.rows("smtp")
+        self.assert_has(
+            row,
+            uid=mail["uid"],
+            trans_depth=1,
+            helo="pc.example.org",
+            mailfrom="ann@example.org",
+            rcptto=["bob@example.net", "eve@example.net"],
+            to=["bob@example.net", "eve@example.net"],
+            subject="The report",
+            last_reply="250 OK",
+            path=["127.0.0.1", "127.0.0.1"],
+            tls=False,
+            fuids=[file["fuid"] for file in result.rows("files")],
+            **{"from": "Ann <ann@example.org>"},
+        )
 
     def test_a_session_goes_on_as_tls(self):
         self.client(
@@ -66,6 +82,8 @@ class Smtp(Trial):
         self.assert_has(row, version="TLSv12", established=True, **{"id.resp_p": 2525})
         [mail] = result.records("smtp")
         self.assertEqual(mail["smtp"], {"helo": "pc.example.org"})
+        [row] = result.rows("smtp")
+        self.assert_has(row, helo="pc.example.org", tls=True, last_reply="220 Ready to start TLS")
         [tls] = result.records("tls")
         self.assert_has(tls["tls"], subject="CN=mail.example.net", version="TLS 1.2")
         [flow] = [flow for flow in result.records("flow") if flow["proto"] == "TCP"]

@@ -55,8 +55,8 @@ class Trial(ProgramTest):
             self.assertLess(time.monotonic(), deadline, f"waited in vain for {what}")
             time.sleep(0.02)
 
-    def serve(self, *command, port, **options):
-        """Starts a server in the test's folder, and returns once it listens on that TCP port."""
+    def serve(self, *command, port, udp=False, **options):
+        """Starts a server in the test's folder, and returns once it listens on that port."""
         log = self.folder / f"server-{port}.log"
         with log.open("wb") as output:
             server = self.namespace.start(
@@ -66,11 +66,12 @@ class Trial(ProgramTest):
         def listens():
             if server.poll() is not None:
                 self.fail(f"the server ended: {log.read_text()}")
-            tables = (Path(f"/proc/{self.namespace.pid}/net/{name}") for name in ("tcp", "tcp6"))
+            names, listening = (("udp",), "07") if udp else (("tcp", "tcp6"), "0A")
+            tables = (Path(f"/proc/{self.namespace.pid}/net/{name}") for name in names)
             rows = [
                 line.split() for t in tables if t.exists() for line in t.read_text().splitlines()
             ]
-            return any(row[1].endswith(f":{port:04X}") and row[3] == "0A" for row in rows)
+            return any(row[1].endswith(f":{port:04X}") and row[3] == listening for row in rows)
 
         self.wait_for(listens, f"a server on port {port}")
         return server
@@ -80,7 +81,7 @@ class Trial(ProgramTest):
         return self.namespace.run(*command, cwd=self.folder, **options)
 
     def observe(self, rules="", *args):
-        """Runs the program on all the traffic so far. Files get their SHA-256."""
+        """Runs the program on all the traffic so far, with Zeek's logs. Files get their SHA-256."""
         count = self.recording.read_bytes().count(LAST_WORD)
         with self.namespace.socket(socket.AF_INET, socket.SOCK_DGRAM) as sender:
             sender.bind(("127.0.0.1", 9))
@@ -88,4 +89,5 @@ class Trial(ProgramTest):
         self.wait_for(lambda: self.recording.read_bytes().count(LAST_WORD) > count, "tcpdump")
         types = ", ".join(["alert, flow, anomaly, files: {force-hash: [sha256]}", *self.types])
         settings = f"outputs:\n  - eve-log:\n      types: [{types}]\n"
+        args = ("--zeek-logs=json", *args)
         return self.inspect(self.recording.read_bytes(), rules, *args, settings=settings)

@@ -58,6 +58,7 @@ struct nidsd_dcerpc_call {
     struct nidsd_tx head;
     struct nidsd_dcerpc_call *next_pending;
     bool pending;
+    bool is_refused;
     uint8_t minor_version;
     struct nidsd_dcerpc_key key;
     struct nidsd_dcerpc_message messages[2];
@@ -81,6 +82,7 @@ struct nidsd_dcerpc_state {
     uint32_t request_id; /* the call ID of the latest fragment of a request, in a stream */
     struct nidsd_dcerpc_bindings bindings;
     struct nidsd_dcerpc_reader readers[2];
+    struct nidsd_bytes address; /* only for rows: the first that a bind_ack named */
 };
 
 static inline bool nidsd_dcerpc_has_request(const struct nidsd_dcerpc_call *call)

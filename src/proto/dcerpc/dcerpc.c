@@ -116,6 +116,7 @@ static void release_state(struct nidsd_parser *parser)
 {
     struct nidsd_dcerpc_state *state = parser->app->own;
     nidsd_dcerpc_bindings_release(parser, &state->bindings);
+    nidsd_bytes_release(parser->pool, &state->address);
 }
 
 const struct nidsd_protocol nidsd_protocol_dcerpc = {

@@ -7,6 +7,7 @@ enum {
     LITTLE_ENDIAN_BIT = 0x10,
     SYNTAX_SIZE = 20,     /* a UUID and a version */
     ASSOCIATION_SIZE = 8, /* two fragment sizes and a group */
+    LONGEST_ADDRESS = 256,
     AUTH_HEADER_SIZE = 8,
     AUTH_PADDING_PLACE = 2, /* in that header */
 };
@@ -119,6 +120,15 @@ struct nidsd_dcerpc_list nidsd_dcerpc_results(const struct nidsd_dcerpc_pdu *ans
     return list_at(cursor, answer->little_endian);
 }
 
+struct nidsd_slice nidsd_dcerpc_address(const struct nidsd_dcerpc_pdu *answer)
+{
+    struct nidsd_cursor cursor = nidsd_cursor_of(answer->body);
+    nidsd_cursor_skip(&cursor, ASSOCIATION_SIZE);
+    struct nidsd_slice address =
+        nidsd_cursor_take(&cursor, nidsd_dcerpc_u16(&cursor, answer->little_endian));
+    return nidsd_slice_first(nidsd_slice_split(&address, 0), LONGEST_ADDRESS);
+}
+
 bool nidsd_dcerpc_next_result(struct nidsd_dcerpc_list *results, struct nidsd_dcerpc_result *result)
 {
     if (results->left == 0)
@@ -148,17 +158,21 @@ void nidsd_dcerpc_json_type(struct nidsd_json *json, const char *key, uint8_t ty
                          nidsd_slice_of(digits, nidsd_text_decimal(digits, type) - digits));
 }
 
-void nidsd_dcerpc_json_uuid(struct nidsd_json *json, const char *key, const uint8_t *uuid)
+void nidsd_dcerpc_uuid_text(char *out, const uint8_t *uuid)
 {
     static const char digits[] = "0123456789abcdef";
-    char text[2 * NIDSD_DCERPC_UUID_SIZE + 4];
-    char *out = text;
     for (size_t i = 0; i < NIDSD_DCERPC_UUID_SIZE; i++) {
         if (i == 4 || i == 6 || i == 8 || i == 10)
             *out++ = '-';
         *out++ = digits[uuid[i] >> 4];
         *out++ = digits[uuid[i] & 0xf];
     }
+}
+
+void nidsd_dcerpc_json_uuid(struct nidsd_json *json, const char *key, const uint8_t *uuid)
+{
+    char text[NIDSD_DCERPC_UUID_LENGTH];
+    nidsd_dcerpc_uuid_text(text, uuid);
     nidsd_json_bytes(json, key, nidsd_slice_of(text, sizeof(text)));
 }
 

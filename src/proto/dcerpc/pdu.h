@@ -8,6 +8,7 @@ enum {
     NIDSD_DCERPC_HEADER_SIZE = 16,
     NIDSD_DCERPC_CALL_HEADER_SIZE = 24, /* of a request or response */
     NIDSD_DCERPC_UUID_SIZE = 16,
+    NIDSD_DCERPC_UUID_LENGTH = 36, /* as text */
 };
 
 enum nidsd_dcerpc_type {
@@ -113,6 +114,11 @@ bool nidsd_dcerpc_next_offer(struct nidsd_dcerpc_list *offers, uint16_t *context
 struct nidsd_dcerpc_list nidsd_dcerpc_results(const struct nidsd_dcerpc_pdu *answer);
 bool nidsd_dcerpc_next_result(struct nidsd_dcerpc_list *results,
                               struct nidsd_dcerpc_result *result);
+/* The pipe or port that a bind_ack names, without its NUL. It may be empty. */
+struct nidsd_slice nidsd_dcerpc_address(const struct nidsd_dcerpc_pdu *answer);
+
+/* Writes NIDSD_DCERPC_UUID_LENGTH characters, and no NUL. */
+void nidsd_dcerpc_uuid_text(char *out, const uint8_t *uuid);
 
 /* As records have them: "BINDACK", "12345678-1234-abcd-ef00-01234567cffb", "1.0". */
 void nidsd_dcerpc_json_type(struct nidsd_json *json, const char *key, uint8_t type);

@@ -116,6 +116,8 @@ static void take_bind_answer(struct nidsd_parser *parser, const struct nidsd_dce
 {
     struct nidsd_dcerpc_state *state = parser->app->own;
     nidsd_dcerpc_bindings_answer(&state->bindings, pdu);
+    if (parser->wanted.rows && !state->address.length)
+        nidsd_bytes_append(parser->pool, &state->address, nidsd_dcerpc_address(pdu));
     bool alters = pdu->type == NIDSD_DCERPC_ALTER_CONTEXT_RESP;
     struct nidsd_dcerpc_call *call = join_call(
         parser, pdu, NIDSD_TO_CLIENT, alters ? NIDSD_DCERPC_ALTER_CONTEXT : NIDSD_DCERPC_BIND);
@@ -137,6 +139,7 @@ static void take_refusal(struct nidsd_parser *parser, const struct nidsd_dcerpc_
         struct nidsd_dcerpc_key key = { .number = pdu->call_id, .request_type = request_types[i] };
         struct nidsd_dcerpc_call *call = nidsd_dcerpc_call_find(parser, &key, NIDSD_TO_CLIENT);
         if (call) {
+            call->is_refused = true;
             nidsd_dcerpc_call_end(parser, call, NIDSD_TO_CLIENT);
             return;
         }

@@ -57,19 +57,27 @@ bool nidsd_ftp_active_endpoint(enum nidsd_ftp_kind kind, struct nidsd_slice argu
     return endpoint->port && nidsd_address_parse(address, &endpoint->address);
 }
 
-uint16_t nidsd_ftp_passive_port(struct nidsd_slice text, bool extended)
+bool nidsd_ftp_passive_endpoint(struct nidsd_slice text, bool extended,
+                                struct nidsd_ftp_endpoint *endpoint)
 {
     size_t bracket = nidsd_slice_find(text, '(');
     if (bracket < text.length)
         text = nidsd_slice_after(text, bracket + 1);
     struct nidsd_slice address;
-    if (extended)
-        return read_extended(text, &address);
+    if (extended) {
+        endpoint->port = read_extended(text, &address);
+        return endpoint->port;
+    }
     /* The brackets are optional: RFC 1123, 4.1.2.6. */
     while (text.length && !nidsd_is_digit(text.data[0]))
         text = nidsd_slice_after(text, 1);
+    return read_six_numbers(text, endpoint);
+}
+
+uint16_t nidsd_ftp_passive_port(struct nidsd_slice text, bool extended)
+{
     struct nidsd_ftp_endpoint endpoint;
-    return read_six_numbers(text, &endpoint) ? endpoint.port : 0;
+    return nidsd_ftp_passive_endpoint(text, extended, &endpoint) ? endpoint.port : 0;
 }
 
 bool nidsd_ftp_has_bounce(struct nidsd_slice text, const struct nidsd_address *sender)

@@ -135,7 +135,7 @@ static void take_message(struct nidsd_parser *parser, struct nidsd_slice wire)
 {
     struct state *state = parser->app->own;
     struct nidsd_kerberos_message message;
-    if (!nidsd_kerberos_read_message(wire, &message)) {
+    if (!nidsd_kerberos_read_message(wire, parser->wanted.rows, &message)) {
         raise_malformed(parser);
         return;
     }

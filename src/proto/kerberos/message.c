@@ -95,7 +95,49 @@ static bool read_error(const struct fields *fields, struct nidsd_kerberos_messag
            read_optional_name(&fields->at[SERVICE], &message->texts[NIDSD_KERBEROS_SERVICE]);
 }
 
-bool nidsd_kerberos_read_message(struct nidsd_slice wire, struct nidsd_kerberos_message *message)
+static int64_t time_of(const struct nidsd_der *element)
+{
+    int64_t seconds;
+    return nidsd_der_time(element, &seconds) ? seconds : -1;
+}
+
+static void read_terms(const struct nidsd_der *sequence, struct nidsd_kerberos_terms *terms)
+{
+    enum {
+        OPTIONS,
+        FROM = 4,
+        TILL,
+    };
+    struct fields body;
+    read_fields(sequence, &body);
+    struct nidsd_cursor bits = nidsd_cursor_of(body.at[OPTIONS].content);
+    nidsd_cursor_skip(&bits, 1); /* how many are unused */
+    for (size_t i = 0; i < sizeof(terms->options); i++)
+        terms->options = terms->options << 8 | nidsd_cursor_u8(&bits);
+    terms->from = time_of(&body.at[FROM]);
+    terms->till = time_of(&body.at[TILL]);
+}
+
+static void read_details(const struct fields *fields, struct nidsd_kerberos_message *message)
+{
+    enum {
+        REPLY_PADATA = 2,
+        REQUEST_PADATA,
+        REQUEST_BODY,
+        ERROR_TEXT = 11,
+    };
+    if (message->type == NIDSD_KERBEROS_AS_REQ || message->type == NIDSD_KERBEROS_TGS_REQ)
+        read_terms(&fields->at[REQUEST_BODY], &message->terms);
+    if (message->type == NIDSD_KERBEROS_AS_REQ)
+        message->texts[NIDSD_KERBEROS_SIGNER] = nidsd_kerberos_signer(&fields->at[REQUEST_PADATA]);
+    if (message->type == NIDSD_KERBEROS_AS_REP)
+        message->texts[NIDSD_KERBEROS_SIGNER] = nidsd_kerberos_signer(&fields->at[REPLY_PADATA]);
+    if (message->type == NIDSD_KERBEROS_ERROR)
+        message->texts[NIDSD_KERBEROS_ERROR_TEXT] = fields->at[ERROR_TEXT].content;
+}
+
+bool nidsd_kerberos_read_message(struct nidsd_slice wire, bool with_details,
+                                 struct nidsd_kerberos_message *message)
 {
     struct nidsd_cursor cursor = nidsd_cursor_of(wire);
     struct nidsd_der element;
@@ -106,6 +148,8 @@ bool nidsd_kerberos_read_message(struct nidsd_slice wire, struct nidsd_kerberos_
     if (!whole || !message->type || !nidsd_der_next(&cursor, &element) ||
         !read_fields(&element, &fields))
         return false;
+    if (with_details)
+        read_details(&fields, message);
     if (message->type == NIDSD_KERBEROS_AS_REQ || message->type == NIDSD_KERBEROS_TGS_REQ)
         return read_request(&fields, message);
     if (nidsd_kerberos_is_reply(message))

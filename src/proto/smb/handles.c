@@ -31,6 +31,7 @@ void nidsd_smb_handle_drop(struct nidsd_parser *parser, struct nidsd_smb_handles
     }
     nidsd_smb_pipe_free(parser, handle->pipe);
     nidsd_bytes_release(parser->pool, &handle->name);
+    nidsd_bytes_release(parser->pool, &handle->utf8_name);
     nidsd_pool_give(parser->pool, handle, sizeof(*handle));
 }
 
@@ -78,9 +79,11 @@ static struct nidsd_smb_handle *add_named(struct nidsd_parser *parser,
     forget(parser, list, key);
     struct nidsd_smb_handle *handle =
         add(parser, list, key, is_tree ? NIDSD_SETTING_SMB_MAX_TREES : NIDSD_SETTING_SMB_MAX_FILES);
-    if (handle)
-        handle->has_name =
-            nidsd_parser_append(parser, &handle->name, nidsd_smb_text(tx, NIDSD_SMB_NAME));
+    if (!handle)
+        return NULL;
+    handle->has_name =
+        nidsd_parser_append(parser, &handle->name, nidsd_smb_text(tx, NIDSD_SMB_NAME));
+    nidsd_bytes_append(parser->pool, &handle->utf8_name, nidsd_smb_text(tx, NIDSD_SMB_UTF8_NAME));
     return handle;
 }
 
@@ -102,6 +105,9 @@ void nidsd_smb_name_file(struct nidsd_parser *parser, struct nidsd_smb_tx *tx,
     nidsd_parser_append(parser, &tx->texts[NIDSD_SMB_NAME],
                         handle && handle->has_name ? nidsd_bytes_slice(&handle->name)
                                                    : nidsd_slice_text("<unknown>"));
+    if (handle)
+        nidsd_bytes_append(parser->pool, &tx->texts[NIDSD_SMB_UTF8_NAME],
+                           nidsd_bytes_slice(&handle->utf8_name));
 }
 
 struct nidsd_smb_tx *nidsd_smb_negotiation(struct nidsd_parser *parser, unsigned version)
@@ -136,8 +142,10 @@ void nidsd_smb_tree_connected(struct nidsd_parser *parser, const struct nidsd_sm
     tx->tree.connected = true;
     struct nidsd_smb_handle *tree =
         add_named(parser, &nidsd_smb_state(parser)->trees, response->tree, tx);
-    if (tree)
-        tree->is_pipe = tx->tree.is_pipe;
+    if (!tree)
+        return;
+    tree->is_pipe = tx->tree.is_pipe;
+    tree->is_printer = tx->tree.is_printer;
 }
 
 void nidsd_smb_tree_disconnected(struct nidsd_parser *parser,

@@ -41,3 +41,14 @@ void nidsd_smb_read_note(struct nidsd_parser *parser, const struct nidsd_smb_mes
 /* Looks for the note of a message's request, and takes it off the list if "is_last". */
 bool nidsd_smb_read_find(struct nidsd_parser *parser, const struct nidsd_smb_message *message,
                          bool is_last, struct nidsd_smb_read *read);
+
+/* places.c: these do nothing unless rows are wanted. */
+
+void nidsd_smb_note_name(struct nidsd_parser *parser, const struct nidsd_smb_message *message,
+                         struct nidsd_bytes *text, struct nidsd_slice wire);
+/* The tree may be NULL. */
+void nidsd_smb_note_share(struct nidsd_parser *parser, struct nidsd_smb_tx *tx,
+                          const struct nidsd_smb_handle *tree);
+/* Both, for a request about a file. The name is empty if a handle stands for it. */
+void nidsd_smb_note_file(struct nidsd_parser *parser, const struct nidsd_smb_message *message,
+                         struct nidsd_smb_tx *tx, struct nidsd_slice name);

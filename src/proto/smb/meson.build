@@ -5,6 +5,7 @@ core_sources += files(
   'names.c',
   'payload.c',
   'pipes.c',
+  'places.c',
   'records.c',
   'security.c',
   'smb.c',

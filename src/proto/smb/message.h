@@ -12,6 +12,7 @@ enum nidsd_smb1_command {
     NIDSD_SMB1_OPEN = 0x02,
     NIDSD_SMB1_CREATE = 0x03,
     NIDSD_SMB1_CLOSE = 0x04,
+    NIDSD_SMB1_DELETE = 0x06,
     NIDSD_SMB1_RENAME = 0x07,
     NIDSD_SMB1_READ = 0x0a,
     NIDSD_SMB1_WRITE = 0x0b,

@@ -19,6 +19,7 @@ struct side {
 struct nidsd_smb_pipe {
     struct side sides[2];
     struct nidsd_dcerpc_bindings bindings;
+    struct nidsd_bytes address; /* only for rows: the first that a bind_ack named */
     bool is_bound;
 };
 
@@ -28,6 +29,7 @@ void nidsd_smb_pipe_free(struct nidsd_parser *parser, struct nidsd_smb_pipe *pip
         return;
     nidsd_bytes_release(parser->pool, &pipe->sides[0].head);
     nidsd_bytes_release(parser->pool, &pipe->sides[1].head);
+    nidsd_bytes_release(parser->pool, &pipe->address);
     nidsd_dcerpc_bindings_release(parser, &pipe->bindings);
     nidsd_pool_give(parser->pool, pipe, sizeof(*pipe));
 }
@@ -199,10 +201,13 @@ static void begin_fragment(struct nidsd_parser *parser, struct nidsd_smb_pipe *p
     call->latest = (struct nidsd_smb_target){ .opnum = fragment.opnum, .has_interface = interface };
     if (interface)
         call->latest.interface = *interface;
-    if (is_first)
+    if (is_first) {
         call->first = call->latest;
-    else if (pdu->flags & NIDSD_DCERPC_LAST_FRAGMENT)
+        nidsd_bytes_append(parser->pool, &tx->texts[NIDSD_SMB_PATH],
+                           nidsd_bytes_slice(&pipe->address));
+    } else if (pdu->flags & NIDSD_DCERPC_LAST_FRAGMENT) {
         tx->head.revised |= 1 << NIDSD_TO_SERVER;
+    }
 }
 
 static void note_binding(struct nidsd_parser *parser, struct nidsd_smb_pipe *pipe,
@@ -221,6 +226,8 @@ static void note_binding(struct nidsd_parser *parser, struct nidsd_smb_pipe *pip
         if (type == NIDSD_DCERPC_BIND_ACK) {
             nidsd_dcerpc_bindings_answer(&tx->call.offers, pdu);
             pipe->is_bound = true;
+            if (parser->wanted.rows && !pipe->address.length)
+                nidsd_bytes_append(parser->pool, &pipe->address, nidsd_dcerpc_address(pdu));
         }
     }
 }

@@ -96,7 +96,17 @@ enum nidsd_smb_text {
     NIDSD_SMB_NATIVE_OS = 3, /* these three have a place for each direction */
     NIDSD_SMB_SERVICE = 3,
     NIDSD_SMB_NATIVE_LM = 5,
+    /* Only for rows. */
+    NIDSD_SMB_PATH = 2, /* of a file's share, or of a call's pipe */
+    NIDSD_SMB_UTF8_NAME = 5,
+    NIDSD_SMB_UTF8_NEW_NAME = 6,
     NIDSD_SMB_TEXT_COUNT = 7,
+};
+
+enum nidsd_smb_share {
+    NIDSD_SMB_DISK,
+    NIDSD_SMB_PIPES,
+    NIDSD_SMB_PRINTER,
 };
 
 /* What is read from, or written to, one open file. */
@@ -152,6 +162,8 @@ struct nidsd_smb_tx {
     bool has_key;
     bool has_status;
     bool only_events; /* it stands for no command, and is not logged */
+    bool is_on_file;  /* these two only for rows: it opens, renames or deletes one */
+    uint8_t share;    /* enum nidsd_smb_share */
     struct nidsd_bytes texts[NIDSD_SMB_TEXT_COUNT];
     union {
         struct {
@@ -168,11 +180,13 @@ struct nidsd_smb_tx {
         struct {
             uint8_t type; /* SMB 2's */
             bool is_pipe;
+            bool is_printer;
             bool connected;
         } tree;
         struct {
             uint64_t times[4]; /* created, accessed, modified and changed, as FILETIMEs */
-            uint64_t size;
+            uint64_t size;     /* in SMB 1, what is allocated */
+            uint64_t end_of_file;
             uint32_t disposition;
             uint32_t options;
         } create;
@@ -192,11 +206,13 @@ struct nidsd_smb_handle {
     struct nidsd_smb_key key;
     struct nidsd_smb_key alias; /* how commands chained to its create name it; else the key */
     struct nidsd_bytes name;
+    struct nidsd_bytes utf8_name;      /* only for rows */
     struct nidsd_smb_tx *transfers[2]; /* by direction */
     struct nidsd_smb_pipe *pipe;
     uint32_t serial;
     bool has_name;
-    bool is_pipe; /* of a tree */
+    bool is_pipe; /* these two are of a tree */
+    bool is_printer;
 };
 
 struct nidsd_smb_handles {

@@ -184,6 +184,7 @@ static bool tree_connect_request(struct nidsd_parser *parser,
     if (!tx)
         return true;
     tx->header.tree = 0;
+    nidsd_smb_note_name(parser, message, &tx->texts[NIDSD_SMB_UTF8_NAME], path);
     /* Rules written for Suricata expect only one of the two leading backslashes. */
     nidsd_smb_add_text(parser, &tx->texts[NIDSD_SMB_NAME],
                        nidsd_slice_after(path, nidsd_slice_starts(path, "\\")));
@@ -198,6 +199,7 @@ static void tree_connect_response(struct nidsd_parser *parser,
     struct nidsd_slice service = take_string(&block->bytes, 1);
     nidsd_smb_add_text(parser, &tx->texts[NIDSD_SMB_SERVICE + NIDSD_TO_CLIENT], service);
     tx->tree.is_pipe = nidsd_slice_is(service, "IPC");
+    tx->tree.is_printer = nidsd_slice_starts(service, "LPT");
     nidsd_smb_tree_connected(parser, message, tx);
 }
 
@@ -214,8 +216,9 @@ static bool nt_create_request(struct nidsd_parser *parser, const struct nidsd_sm
         return true;
     tx->create.disposition = disposition;
     tx->create.options = options;
-    nidsd_smb_add_text(parser, &tx->texts[NIDSD_SMB_NAME],
-                       nidsd_smb1_string(message, &block->bytes));
+    struct nidsd_slice name = nidsd_smb1_string(message, &block->bytes);
+    nidsd_smb_add_text(parser, &tx->texts[NIDSD_SMB_NAME], name);
+    nidsd_smb_note_file(parser, message, tx, name);
     nidsd_smb_open_request(parser, message, tx);
     return true;
 }
@@ -232,10 +235,11 @@ static void old_open_request(struct nidsd_parser *parser, const struct nidsd_smb
     struct nidsd_smb_tx *tx = nidsd_smb_request(parser, &message->header, NIDSD_SMB_GENERIC);
     if (!tx)
         return;
-    nidsd_smb_add_text(parser, &tx->texts[NIDSD_SMB_NAME],
-                       message->header.command == NIDSD_SMB1_OPEN_ANDX
-                           ? nidsd_smb1_string(message, &block->bytes)
-                           : take_path(message, &block->bytes));
+    struct nidsd_slice name = message->header.command == NIDSD_SMB1_OPEN_ANDX
+                                  ? nidsd_smb1_string(message, &block->bytes)
+                                  : take_path(message, &block->bytes);
+    nidsd_smb_add_text(parser, &tx->texts[NIDSD_SMB_NAME], name);
+    nidsd_smb_note_file(parser, message, tx, name);
     nidsd_smb_open_request(parser, message, tx);
 }
 
@@ -251,6 +255,8 @@ static bool open_response(struct nidsd_parser *parser, struct nidsd_smb_tx *tx,
             tx->create.times[i] = nidsd_smb_le64(words);
         nidsd_cursor_skip(words, 4);
         tx->create.size = nidsd_smb_le64(words);
+        struct nidsd_cursor rest = *words;
+        tx->create.end_of_file = nidsd_smb_le64(&rest);
     }
     if (!words->failed)
         nidsd_smb_opened(parser, tx, (struct nidsd_smb_key){ 0, fid });
@@ -277,14 +283,19 @@ static bool rename_request(struct nidsd_parser *parser, const struct nidsd_smb_m
     if (tx) {
         nidsd_smb_add_text(parser, &tx->texts[NIDSD_SMB_NAME], from);
         nidsd_smb_add_text(parser, &tx->texts[NIDSD_SMB_NEW_NAME], to);
+        nidsd_smb_note_file(parser, message, tx, from);
+        nidsd_smb_note_name(parser, message, &tx->texts[NIDSD_SMB_UTF8_NEW_NAME], to);
     }
     return true;
 }
 
-static void generic_request(struct nidsd_parser *parser, const struct nidsd_smb_message *message)
+static void generic_request(struct nidsd_parser *parser, const struct nidsd_smb_message *message,
+                            struct nidsd_smb1_block *block)
 {
     uint16_t command = message->header.command;
     struct nidsd_smb_tx *tx = nidsd_smb_request(parser, &message->header, NIDSD_SMB_GENERIC);
+    if (tx && command == NIDSD_SMB1_DELETE)
+        nidsd_smb_note_file(parser, message, tx, take_path(message, &block->bytes));
     /* These have no response, or need not have one. */
     if (tx && (command == NIDSD_SMB1_NT_CANCEL || command == NIDSD_SMB1_LOCKING_ANDX ||
                command == NIDSD_SMB1_TRANS_SECONDARY || command == NIDSD_SMB1_TRANS2_SECONDARY ||
@@ -335,7 +346,7 @@ static bool take_request(struct nidsd_parser *parser, const struct nidsd_smb_mes
     if (is_old_open(message->header.command))
         old_open_request(parser, message, block);
     else
-        generic_request(parser, message);
+        generic_request(parser, message, block);
     return is_sound;
 }
 

@@ -253,11 +253,15 @@ bool nidsd_smb1_trans2_request(struct nidsd_parser *parser, const struct nidsd_s
                                                 renames ? NIDSD_SMB_RENAME : NIDSD_SMB_DISPOSITION);
     if (!tx)
         return true;
-    if (by_path)
-        nidsd_smb_add_text(parser, &tx->texts[NIDSD_SMB_NAME],
-                           nidsd_slice_after(nidsd_cursor_rest(&parameters), sizeof(uint32_t)));
-    else
+    struct nidsd_slice name = { 0 };
+    if (by_path) {
+        name = nidsd_slice_after(nidsd_cursor_rest(&parameters), sizeof(uint32_t));
+        nidsd_smb_add_text(parser, &tx->texts[NIDSD_SMB_NAME], name);
+    } else {
         nidsd_smb_name_file(parser, tx, nidsd_smb1_file(parser, message, fid));
+    }
+    nidsd_smb_note_file(parser, message, tx, name);
+    nidsd_smb_note_name(parser, message, &tx->texts[NIDSD_SMB_UTF8_NEW_NAME], new_name);
     nidsd_smb_add_text(parser, &tx->texts[NIDSD_SMB_NEW_NAME], new_name);
     tx->disposition.deletes = deletes;
     tx->disposition.by_path = by_path;

@@ -10,6 +10,7 @@ enum {
     WRITE_REQUEST_END = NIDSD_SMB2_HEADER_SIZE + 48,
     READ_RESPONSE_END = NIDSD_SMB2_HEADER_SIZE + 16,
     SHARE_TYPE_PIPE = 2,
+    SHARE_TYPE_PRINTER = 3,
     PIPE_TRANSCEIVE = 0x11c017,
     INFO_OF_FILE = 1,
     RENAME_INFORMATION = 10,
@@ -143,8 +144,10 @@ static bool tree_connect_request(struct nidsd_parser *parser,
     if (body->failed)
         return false;
     struct nidsd_smb_tx *tx = nidsd_smb_request(parser, &message->header, NIDSD_SMB_TREE_CONNECT);
-    if (tx)
-        nidsd_smb_add_text(parser, &tx->texts[NIDSD_SMB_NAME], path);
+    if (!tx)
+        return true;
+    nidsd_smb_add_text(parser, &tx->texts[NIDSD_SMB_NAME], path);
+    nidsd_smb_note_name(parser, message, &tx->texts[NIDSD_SMB_UTF8_NAME], path);
     return true;
 }
 
@@ -163,6 +166,7 @@ static bool create_request(struct nidsd_parser *parser, const struct nidsd_smb_m
     tx->create.disposition = disposition;
     tx->create.options = options;
     nidsd_smb_add_text(parser, &tx->texts[NIDSD_SMB_NAME], name);
+    nidsd_smb_note_file(parser, message, tx, name);
     nidsd_smb_open_request(parser, message, tx);
     return true;
 }
@@ -260,6 +264,8 @@ static bool set_info_request(struct nidsd_parser *parser, const struct nidsd_smb
         return true;
     nidsd_smb_name_file(parser, tx, key);
     nidsd_smb_add_text(parser, &tx->texts[NIDSD_SMB_NEW_NAME], new_name);
+    nidsd_smb_note_file(parser, message, tx, nidsd_slice_of(NULL, 0));
+    nidsd_smb_note_name(parser, message, &tx->texts[NIDSD_SMB_UTF8_NEW_NAME], new_name);
     tx->disposition.deletes = deletes;
     return true;
 }
@@ -331,6 +337,7 @@ static bool tree_connect_response(struct nidsd_parser *parser,
 {
     tx->tree.type = nidsd_cursor_u8(body);
     tx->tree.is_pipe = tx->tree.type == SHARE_TYPE_PIPE;
+    tx->tree.is_printer = tx->tree.type == SHARE_TYPE_PRINTER;
     if (!body->failed)
         nidsd_smb_tree_connected(parser, message, tx);
     return !body->failed;
@@ -343,7 +350,7 @@ static bool create_response(struct nidsd_parser *parser, struct nidsd_smb_tx *tx
     for (size_t i = 0; i < NIDSD_COUNT_OF(tx->create.times); i++)
         tx->create.times[i] = nidsd_smb_le64(body);
     nidsd_cursor_skip(body, 8); /* the allocated size */
-    tx->create.size = nidsd_smb_le64(body);
+    tx->create.size = tx->create.end_of_file = nidsd_smb_le64(body);
     nidsd_cursor_skip(body, 8);
     struct nidsd_smb_key key = read_key(body);
     if (!body->failed)

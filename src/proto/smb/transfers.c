@@ -28,6 +28,7 @@ static void describe(struct nidsd_parser *parser, struct nidsd_smb_tx *tx,
         nidsd_smb_name_file(parser, tx, handle->key);
     tx->key = handle->key;
     tx->has_key = true;
+    nidsd_smb_note_share(parser, tx, tree);
     if (tree && (is_read || is_smb1))
         nidsd_parser_append(parser, &tx->texts[NIDSD_SMB_SHARE], nidsd_bytes_slice(&tree->name));
 }

@@ -82,24 +82,13 @@ static void write_list(struct nidsd_json *json, const char *key, const struct ni
     nidsd_json_end_array(json);
 }
 
-/* Commas part them, except in quotes. */
 static void write_addresses(struct nidsd_json *json, const char *key, struct nidsd_slice list)
 {
     nidsd_json_array(json, key);
     while (list.length) {
-        if (nidsd_is_space(list.data[0])) {
-            list = nidsd_slice_after(list, 1);
-            continue;
-        }
-        size_t length = 0;
-        for (bool quoted = false; length < list.length; length++) {
-            quoted ^= list.data[length] == '"';
-            if (list.data[length] == ',' && !quoted)
-                break;
-        }
-        if (length)
-            nidsd_json_bytes(json, NULL, nidsd_slice_first(list, length));
-        list = nidsd_slice_after(list, length + 1);
+        struct nidsd_slice address = nidsd_mail_next_address(&list);
+        if (address.length)
+            nidsd_json_bytes(json, NULL, address);
     }
     nidsd_json_end_array(json);
 }

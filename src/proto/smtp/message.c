@@ -7,8 +7,8 @@
 static bool is_read(const struct nidsd_parser *parser)
 {
     const struct nidsd_wanted *wanted = &parser->wanted;
-    return wanted->log || wanted->files || wanted->fields[NIDSD_TO_SERVER] || wanted->events[0] ||
-           wanted->frames;
+    return wanted->log || wanted->rows || wanted->files || wanted->fields[NIDSD_TO_SERVER] ||
+           wanted->events[0] || wanted->frames;
 }
 
 static bool begin_message(struct nidsd_parser *parser)

@@ -135,6 +135,10 @@ void nidsd_smtp_read_reply(struct nidsd_parser *parser, const struct nidsd_smtp_
     if (code == 0 || nidsd_slice_starts(nidsd_slice_after(line->text, CODE_LENGTH), "-"))
         return;
 
+    if (parser->wanted.rows && session->awaited) {
+        session->awaited->last_reply.length = 0;
+        nidsd_bytes_append(parser->pool, &session->awaited->last_reply, line->text);
+    }
     session->greeted = true;
     if (code != READY && session->tls_command <= session->replies)
         session->tls_command = 0; /* its refusal was lost in a gap */

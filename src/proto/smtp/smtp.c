@@ -91,6 +91,8 @@ void nidsd_smtp_end_answered(struct nidsd_parser *parser)
 void nidsd_smtp_start_tls(struct nidsd_parser *parser)
 {
     struct nidsd_smtp_session *session = parser->app->own;
+    if (session->current)
+        session->current->starts_tls = true;
     nidsd_smtp_end_request(parser);
     session->replies = session->commands;
     session->tls_command = 0;

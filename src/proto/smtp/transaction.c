@@ -74,6 +74,21 @@ bool nidsd_mail_header(const struct nidsd_smtp_tx *tx, enum nidsd_mail_header he
     return true;
 }
 
+struct nidsd_slice nidsd_mail_next_address(struct nidsd_slice *rest)
+{
+    while (rest->length && nidsd_is_space(rest->data[0]))
+        *rest = nidsd_slice_after(*rest, 1);
+    size_t length = 0;
+    for (bool quoted = false; length < rest->length; length++) {
+        quoted ^= rest->data[length] == '"';
+        if (rest->data[length] == ',' && !quoted)
+            break;
+    }
+    struct nidsd_slice address = nidsd_slice_first(*rest, length);
+    *rest = nidsd_slice_after(*rest, length + 1);
+    return address;
+}
+
 static bool is_withheld(const struct nidsd_parser *parser, enum nidsd_smtp_event event)
 {
     return event >= NIDSD_SMTP_UNABLE_TO_MATCH_REPLY_WITH_REQUEST && !parser->wanted.event_rules;
@@ -128,6 +143,7 @@ void nidsd_smtp_tx_release(struct nidsd_pool *pool, struct nidsd_smtp_tx *tx)
         nidsd_body_release(pool, nidsd_smtp_part(tx, i));
     nidsd_bytes_release(pool, &tx->parts);
     nidsd_bytes_release(pool, &tx->sender);
+    nidsd_bytes_release(pool, &tx->last_reply);
     release_list(pool, &tx->recipients);
     release_list(pool, &tx->headers);
     release_list(pool, &tx->received);

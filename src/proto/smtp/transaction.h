@@ -120,11 +120,13 @@ struct nidsd_smtp_tx {
     bool has_client; /* if not, only replies were seen, and it is not logged */
     bool has_sender;
     bool has_email;
+    bool starts_tls;
     bool has_body_md5;
     uint8_t body_md5[NIDSD_MD5_SIZE];
     uint8_t header_places[NIDSD_MAIL_HEADER_COUNT]; /* in "headers", from 1; 0 for none */
 
     struct nidsd_bytes sender;
+    struct nidsd_bytes last_reply; /* only for rows */
     struct nidsd_smtp_list recipients;
     struct nidsd_smtp_list headers; /* the first of each name, but for Received */
     struct nidsd_smtp_list received;
@@ -148,6 +150,9 @@ int nidsd_mail_header_named(struct nidsd_slice name);
 /* False if the message has none. Only Received has an index above 0. */
 bool nidsd_mail_header(const struct nidsd_smtp_tx *tx, enum nidsd_mail_header header,
                        uint32_t index, struct nidsd_slice *value);
+
+/* Takes the next of a header's addresses, which commas part except in quotes. It may be empty. */
+struct nidsd_slice nidsd_mail_next_address(struct nidsd_slice *rest);
 
 /* NULL if there is no such part. It moves when another is added. */
 static inline struct nidsd_body *nidsd_smtp_part(const struct nidsd_smtp_tx *tx, uint32_t index)

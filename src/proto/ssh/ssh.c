@@ -15,9 +15,10 @@ enum {
     COUNTED_IN_HEADER = 2, /* the last two count towards the length */
     KEXINIT = 20,
     NEWKEYS = 21,
+    KEX_REPLY = 31,
+    GROUP_KEX_REPLY = 33,
     LONG_KEXINIT = 65535,
     COOKIE_SIZE = 16,
-    ALGORITHM_LISTS = 8, /* the key exchange's, the host key's, and three for each direction */
     LANGUAGE_LISTS = 2,
 };
 
@@ -139,23 +140,55 @@ static size_t read_line(struct nidsd_parser *parser, struct nidsd_slice input, u
 static void read_kexinit(struct nidsd_parser *parser, struct nidsd_slice body, bool whole)
 {
     struct nidsd_cursor cursor = nidsd_cursor_of(body);
-    struct nidsd_slice lists[ALGORITHM_LISTS];
+    struct nidsd_slice lists[NIDSD_SSH_LIST_COUNT];
     nidsd_cursor_skip(&cursor, COOKIE_SIZE);
-    for (size_t i = 0; i < ALGORITHM_LISTS; i++)
+    for (size_t i = 0; i < NIDSD_SSH_LIST_COUNT; i++)
         lists[i] = nidsd_cursor_take(&cursor, nidsd_cursor_be32(&cursor));
     for (size_t i = 0; whole && i < LANGUAGE_LISTS; i++)
         nidsd_cursor_skip(&cursor, nidsd_cursor_be32(&cursor));
     if (cursor.failed)
         return;
+    /* Its loss is only a row's, and must not count as the parser's. */
+    if (parser->wanted.rows && !sender(parser)->proposal.length)
+        nidsd_bytes_append(parser->pool, &sender(parser)->proposal,
+                           nidsd_slice_after(body, COOKIE_SIZE));
     struct nidsd_bytes *text = &sender(parser)->algorithms;
     bool kept = nidsd_parser_append(parser, text, lists[0]);
-    for (size_t i = 2 + parser->direction; kept && i < ALGORITHM_LISTS; i += 2)
+    for (size_t i = NIDSD_SSH_CIPHERS + parser->direction; kept && i < NIDSD_SSH_LIST_COUNT; i += 2)
         kept = nidsd_parser_append(parser, text, nidsd_slice_text(";")) &&
                nidsd_parser_append(parser, text, lists[i]);
     if (!kept)
         text->length = 0;
     else if (nidsd_ssh_uses_hassh(parser))
         parser->app->first->revised |= 1 << parser->direction;
+}
+
+struct nidsd_slice nidsd_ssh_list_of(const struct nidsd_ssh_side *side, enum nidsd_ssh_list list)
+{
+    struct nidsd_cursor cursor = nidsd_cursor_of(nidsd_bytes_slice(&side->proposal));
+    for (size_t i = 0; i < list; i++)
+        nidsd_cursor_skip(&cursor, nidsd_cursor_be32(&cursor));
+    return nidsd_cursor_take(&cursor, nidsd_cursor_be32(&cursor));
+}
+
+static bool wants_host_key(const struct nidsd_parser *parser)
+{
+    uint8_t message = sender(parser)->message;
+    return parser->wanted.rows && parser->direction == NIDSD_TO_CLIENT &&
+           (message == KEX_REPLY || message == GROUP_KEX_REPLY) &&
+           !((const struct nidsd_ssh_tx *)parser->app->first)->has_host_key;
+}
+
+/* A group exchange sends its prime under the first code, but a key starts with a short name. */
+static void read_host_key(struct nidsd_parser *parser, struct nidsd_slice body)
+{
+    struct nidsd_ssh_tx *tx = (struct nidsd_ssh_tx *)parser->app->first;
+    struct nidsd_cursor cursor = nidsd_cursor_of(body);
+    struct nidsd_slice key = nidsd_cursor_take(&cursor, nidsd_cursor_be32(&cursor));
+    cursor = nidsd_cursor_of(key);
+    struct nidsd_slice name = nidsd_cursor_take(&cursor, nidsd_cursor_be32(&cursor));
+    if (name.length)
+        tx->has_host_key = nidsd_digest(parser->local, NIDSD_MD5, key, tx->host_key_md5);
 }
 
 static bool is_over(struct nidsd_tx *tx, enum nidsd_direction direction)
@@ -197,7 +230,8 @@ static size_t read_header(struct nidsd_parser *parser, struct nidsd_slice input,
         return HEADER_SIZE;
     }
     side->record_left = length - COUNTED_IN_HEADER;
-    side->wants_message = side->message == KEXINIT && side->algorithms.length == 0;
+    side->wants_message =
+        side->message == KEXINIT ? side->algorithms.length == 0 : wants_host_key(parser);
     if (side->message == KEXINIT && side->record_left >= LONG_KEXINIT &&
         nidsd_ssh_uses_hassh(parser))
         note(parser, LONG_KEX_RECORD);
@@ -228,8 +262,11 @@ static size_t read_body(struct nidsd_parser *parser, struct nidsd_slice input)
     if (side->wants_message) {
         if (body.length < nidsd_min(side->record_left, LONG_KEXINIT))
             return 0;
-        read_kexinit(parser, nidsd_slice_first(body, LONG_KEXINIT),
-                     side->record_left <= LONG_KEXINIT);
+        if (side->message == KEXINIT)
+            read_kexinit(parser, nidsd_slice_first(body, LONG_KEXINIT),
+                         side->record_left <= LONG_KEXINIT);
+        else
+            read_host_key(parser, body);
     }
     skip_body(parser, body.length);
     return body.length;
@@ -297,6 +334,7 @@ static void release_tx(struct nidsd_parser *parser, struct nidsd_tx *tx)
     for (size_t direction = 0; direction < 2; direction++) {
         nidsd_bytes_release(parser->pool, &nidsd_ssh_side_of(tx, direction)->banner);
         nidsd_bytes_release(parser->pool, &nidsd_ssh_side_of(tx, direction)->algorithms);
+        nidsd_bytes_release(parser->pool, &nidsd_ssh_side_of(tx, direction)->proposal);
     }
 }
 

@@ -27,14 +27,25 @@ enum {
     NIDSD_SSH_HASSH_LENGTH = 2 * NIDSD_MD5_SIZE
 };
 
+/* The lists of a KEXINIT. The last three kinds have one for each direction. */
+enum nidsd_ssh_list {
+    NIDSD_SSH_EXCHANGES,
+    NIDSD_SSH_HOST_KEYS,
+    NIDSD_SSH_CIPHERS,
+    NIDSD_SSH_MACS = NIDSD_SSH_CIPHERS + 2,
+    NIDSD_SSH_COMPRESSIONS = NIDSD_SSH_MACS + 2,
+    NIDSD_SSH_LIST_COUNT = NIDSD_SSH_COMPRESSIONS + 2,
+};
+
 /* What one peer has sent. */
 struct nidsd_ssh_side {
     struct nidsd_bytes banner;     /* without its line's end */
     struct nidsd_bytes algorithms; /* the text that HASSH is the digest of */
+    struct nidsd_bytes proposal;   /* only for rows: all its lists, as they were sent */
     uint32_t record_left;
     uint16_t preamble;  /* bytes of the lines before the banner */
     uint8_t message;    /* the code of the record that is being read */
-    bool wants_message; /* its body is a KEXINIT that has yet to be read */
+    bool wants_message; /* its body is a KEXINIT or a host key that has yet to be read */
     bool encrypted;     /* it has sent NEWKEYS */
     bool lost;          /* a gap hid where the next record starts */
 };
@@ -42,6 +53,8 @@ struct nidsd_ssh_side {
 struct nidsd_ssh_tx {
     struct nidsd_tx head;
     struct nidsd_ssh_side sides[2];
+    uint8_t host_key_md5[NIDSD_MD5_SIZE]; /* only for rows */
+    bool has_host_key;
 };
 
 /* "SSH-proto-software comments". Both are empty until the banner is known to be valid. */
@@ -59,6 +72,7 @@ static inline struct nidsd_ssh_side *nidsd_ssh_side_of(struct nidsd_tx *tx,
 }
 
 struct nidsd_ssh_banner nidsd_ssh_banner_of(struct nidsd_tx *tx, enum nidsd_direction direction);
+struct nidsd_slice nidsd_ssh_list_of(const struct nidsd_ssh_side *side, enum nidsd_ssh_list list);
 /* Whether the settings or a rule ask for HASSH. */
 bool nidsd_ssh_uses_hassh(const struct nidsd_parser *parser);
 /* False if the side has sent no KEXINIT. */
