@@ -46,8 +46,8 @@ local sources = nidsd.distinct{name = "sources", window = 10, most = 500}
 local function grown(old, more) return {n = (old and old.n or 0) + more} end
 nidsd.on("connection_start", function(c)
     sums:update("all", grown, 1)
-    local count = sources:add(c.resp_p, c.orig_h)
-    if tries:add(c.resp_p) >= 400 and count >= 400 then
+    sources:add(c.resp_p, c.orig_h)
+    if tries:add(c.resp_p) >= 400 and sources:get(c.resp_p) >= 400 then
         nidsd.notice{note = "Many", p = c.resp_p, key = c.resp_p, conn = false, suppress_for = 60}
     end
 end)

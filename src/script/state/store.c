@@ -76,6 +76,13 @@ static void start_shard(const struct nidsd_store *store, size_t number)
     pthread_mutex_init(&shard->lock, NULL);
 }
 
+static void free_memory(struct nidsd_store *store)
+{
+    free(store->memory);
+    free(store->shards);
+    free(store);
+}
+
 struct nidsd_store *nidsd_store_new(const struct nidsd_store_shape *shape, uint64_t seed)
 {
     struct nidsd_store *store = malloc(sizeof(*store));
@@ -88,8 +95,7 @@ struct nidsd_store *nidsd_store_new(const struct nidsd_store_shape *shape, uint6
     store->shards = aligned_alloc(CACHE_LINE, store->shard_count * sizeof(*store->shards));
     store->memory = calloc(store->shard_count, shard_memory(store));
     if (!store->shards || !store->memory) {
-        store->shard_count = 0;
-        nidsd_store_free(store);
+        free_memory(store);
         return NULL;
     }
     for (size_t i = 0; i < store->shard_count; i++)
@@ -109,9 +115,7 @@ void nidsd_store_free(struct nidsd_store *store)
         return;
     for (size_t i = 0; i < store->shard_count; i++)
         pthread_mutex_destroy(&store->shards[i].lock);
-    free(store->memory);
-    free(store->shards);
-    free(store);
+    free_memory(store);
 }
 
 static uint64_t word_at(const uint8_t *bytes)
