@@ -56,12 +56,21 @@ enum {
 
 static const char hidden[] = "<hidden>";
 
+struct request {
+    const struct nidsd_ftp_command *command;
+    struct nidsd_slice argument;
+    uint64_t started_ns;
+    uint16_t port; /* of a transfer's channel */
+};
+
 struct session {
     /* Of a control connection. */
     struct nidsd_bytes user;
     struct nidsd_bytes password; /* a guest's, or "<hidden>" */
     struct nidsd_bytes folder;   /* empty until it is known or changed */
     uint64_t size;               /* as the answer to SIZE gave it, for the next transfer */
+    struct request unfinished;   /* a transfer whose result is in a later transaction, if any */
+    struct nidsd_bytes unfinished_argument;
     bool has_user;
     bool has_password;
     bool has_size;
@@ -76,9 +85,15 @@ struct reply {
     struct nidsd_slice text;
 };
 
-static bool is(const struct nidsd_ftp_tx *tx, const char *command)
+static bool is(const struct request *request, const char *command)
 {
-    return strcmp(tx->command->name, command) == 0;
+    return strcmp(request->command->name, command) == 0;
+}
+
+static bool moves_file(const struct request *request)
+{
+    enum nidsd_ftp_kind kind = request->command->kind;
+    return kind == NIDSD_FTP_NAMED_FILE || kind == NIDSD_FTP_UNIQUE_FILE;
 }
 
 static struct reply last_reply(const struct nidsd_ftp_tx *tx)
@@ -164,24 +179,24 @@ static void note_password(struct nidsd_making *making, struct session *session,
 }
 
 static void follow(struct nidsd_making *making, struct session *session,
-                   const struct nidsd_ftp_tx *tx, struct reply reply)
+                   const struct request *request, struct reply reply)
 {
-    struct nidsd_slice argument = nidsd_bytes_slice(&tx->argument);
+    struct nidsd_slice argument = request->argument;
     bool succeeded = reply.code >= FIRST_SUCCESS && reply.code < FIRST_FAILURE;
-    if (is(tx, "USER")) {
+    if (is(request, "USER")) {
         session->has_user =
             nidsd_making_keep(making, &session->user, nidsd_slice_first(argument, LONGEST_LOGIN));
         session->has_password = false;
-    } else if (is(tx, "PASS")) {
+    } else if (is(request, "PASS")) {
         note_password(making, session, argument);
-    } else if (is(tx, "SIZE")) {
+    } else if (is(request, "SIZE")) {
         session->has_size = reply.code == FILE_STATUS &&
                             nidsd_text_unsigned(nidsd_slice_trim(reply.text), 10, &session->size);
-    } else if (succeeded && is(tx, "CWD")) {
+    } else if (succeeded && is(request, "CWD")) {
         change_folder(making, session, argument);
-    } else if (succeeded && is(tx, "CDUP")) {
+    } else if (succeeded && is(request, "CDUP")) {
         change_folder(making, session, nidsd_slice_text(".."));
-    } else if (succeeded && is(tx, "PWD")) {
+    } else if (succeeded && is(request, "PWD")) {
         nidsd_slice_split(&reply.text, '"');
         if (nidsd_slice_starts(reply.text, "/"))
             change_folder(making, session, nidsd_slice_split(&reply.text, '"'));
@@ -189,26 +204,28 @@ static void follow(struct nidsd_making *making, struct session *session,
 }
 
 /* "150 Opening BINARY mode data connection for a.txt (1234 bytes)." */
-static bool announced_size(const struct nidsd_ftp_tx *tx, uint64_t *size)
+static void note_announced_size(struct session *session, struct nidsd_slice replies)
 {
-    struct nidsd_slice replies = nidsd_bytes_slice(&tx->replies);
-    struct nidsd_slice line = nidsd_slice_split(&replies, '\n');
-    const uint8_t *bracket = line.length ? memrchr(line.data, '(', line.length) : NULL;
-    if (!bracket || line.data[0] != '1')
-        return false;
-    line = nidsd_slice_after(line, bracket + 1 - line.data);
-    struct nidsd_slice number = nidsd_slice_split(&line, ' ');
-    return nidsd_slice_starts_nocase(line, "bytes") && nidsd_text_unsigned(number, 10, size);
+    while (replies.length) {
+        struct nidsd_slice line = nidsd_slice_split(&replies, '\n');
+        const uint8_t *bracket = line.length ? memrchr(line.data, '(', line.length) : NULL;
+        if (!bracket || line.data[0] != '1')
+            continue;
+        line = nidsd_slice_after(line, bracket + 1 - line.data);
+        struct nidsd_slice number = nidsd_slice_split(&line, ' ');
+        if (nidsd_slice_starts_nocase(line, "bytes"))
+            session->has_size = nidsd_text_unsigned(number, 10, &session->size);
+    }
 }
 
 static void set_file(struct nidsd_making *making, struct session *session,
-                     const struct nidsd_ftp_tx *tx, struct nidsd_ftp_transfer *transfer,
+                     const struct request *request, struct nidsd_ftp_transfer *transfer,
                      struct nidsd_row *row)
 {
-    if (is(tx, "RETR") && (announced_size(tx, &session->size) || session->has_size))
+    if (is(request, "RETR") && session->has_size)
         nidsd_row_count(row, FILE_SIZE, session->size);
     session->has_size = false;
-    *transfer = (struct nidsd_ftp_transfer){ nidsd_flow_id(making->flow), tx->channel.port };
+    *transfer = (struct nidsd_ftp_transfer){ nidsd_flow_id(making->flow), request->port };
     if (!nidsd_ftp_transfers_take(making->rows->shared->transfers, transfer))
         return;
     nidsd_row_bytes(row, FUID, nidsd_uid_slice(&transfer->fuid));
@@ -216,18 +233,17 @@ static void set_file(struct nidsd_making *making, struct session *session,
         nidsd_row_bytes(row, MIME_TYPE, nidsd_slice_text(transfer->mime_type));
 }
 
-static void set_channel(const struct nidsd_making *making, const struct nidsd_ftp_tx *tx,
+static void set_channel(const struct nidsd_making *making, const struct request *request,
                         struct reply reply, struct nidsd_row *row)
 {
     const struct nidsd_address *hosts = making->flow->tuple.addresses;
     struct nidsd_ftp_endpoint listener = { hosts[1] };
-    bool passive = nidsd_ftp_is_passive(tx->command->kind);
+    bool passive = nidsd_ftp_is_passive(request->command->kind);
     if (passive) {
         if ((reply.code != PASSIVE && reply.code != EXTENDED_PASSIVE) ||
             !nidsd_ftp_passive_endpoint(reply.text, reply.code == EXTENDED_PASSIVE, &listener))
             return;
-    } else if (!nidsd_ftp_active_endpoint(tx->command->kind, nidsd_bytes_slice(&tx->argument),
-                                          &listener)) {
+    } else if (!nidsd_ftp_active_endpoint(request->command->kind, request->argument, &listener)) {
         return;
     }
     nidsd_row_bool(row, CHANNEL_PASSIVE, passive);
@@ -237,55 +253,85 @@ static void set_channel(const struct nidsd_making *making, const struct nidsd_ft
 }
 
 static void begin(struct nidsd_making *making, const struct session *session,
-                  const struct nidsd_ftp_tx *tx, struct reply reply, struct nidsd_row *row)
+                  const struct request *request, struct reply reply, struct nidsd_row *row)
 {
-    nidsd_row_begin(making, row, tx->head.started_ns);
+    nidsd_row_begin(making, row, request->started_ns);
     nidsd_row_bytes(row, USER,
                     session->has_user ? nidsd_bytes_slice(&session->user)
                                       : nidsd_slice_text("<unknown>"));
     if (session->has_password)
         nidsd_row_bytes(row, PASSWORD, nidsd_bytes_slice(&session->password));
-    nidsd_row_bytes(row, COMMAND, nidsd_slice_text(tx->command->name));
+    nidsd_row_bytes(row, COMMAND, nidsd_slice_text(request->command->name));
     if (reply.code) {
         nidsd_row_count(row, REPLY_CODE, reply.code);
         nidsd_row_bytes(row, REPLY_MSG, reply.text);
     }
 }
 
-static void transaction(struct nidsd_making *making, struct nidsd_tx *head)
+static void write_row(struct nidsd_making *making, struct session *session,
+                      const struct request *request, struct reply reply)
 {
-    const struct nidsd_ftp_tx *tx = (const struct nidsd_ftp_tx *)head;
-    if (making->flow->app_id != NIDSD_APP_FTP || !tx->command)
-        return;
-    struct session *session = nidsd_making_state(making);
-    if (!session)
-        return;
-    struct reply reply = last_reply(tx);
-    follow(making, session, tx, reply);
-
-    enum nidsd_ftp_kind kind = tx->command->kind;
-    bool moves_file = kind == NIDSD_FTP_NAMED_FILE || kind == NIDSD_FTP_UNIQUE_FILE;
+    enum nidsd_ftp_kind kind = request->command->kind;
+    bool names_file = moves_file(request) || is(request, "DELE");
     bool sets_up_channel = nidsd_ftp_is_active(kind) || nidsd_ftp_is_passive(kind);
-    bool is_login = is(tx, "PASS") || (is(tx, "USER") && reply.code >= FIRST_FAILURE);
-    if (!moves_file && !sets_up_channel && !is_login && !is(tx, "DELE") && !is(tx, "ACCT"))
+    bool is_login = is(request, "PASS") || (is(request, "USER") && reply.code >= FIRST_FAILURE);
+    if (!names_file && !sets_up_channel && !is_login && !is(request, "ACCT"))
         return;
     struct nidsd_row row;
-    begin(making, session, tx, reply, &row);
+    begin(making, session, request, reply, &row);
     if (is_login) {
         nidsd_rows_emit_to(making->rows, NIDSD_ROWS_FOR_SCRIPTS, &row);
         return;
     }
     struct nidsd_ftp_transfer transfer;
     uint8_t url[LONGEST_HOST + LONGEST_PATH];
-    struct nidsd_slice argument = nidsd_bytes_slice(&tx->argument);
-    if (argument.length && (moves_file || is(tx, "DELE")))
+    struct nidsd_slice argument = request->argument;
+    if (argument.length && names_file)
         argument = url_of(making, session, argument, url);
     nidsd_row_bytes_if_any(&row, ARG, argument);
-    if (moves_file)
-        set_file(making, session, tx, &transfer, &row);
+    if (moves_file(request))
+        set_file(making, session, request, &transfer, &row);
     if (sets_up_channel)
-        set_channel(making, tx, reply, &row);
+        set_channel(making, request, reply, &row);
     nidsd_rows_emit(making->rows, &row);
+}
+
+static void finish_transfer(struct nidsd_making *making, struct session *session,
+                            struct reply reply)
+{
+    if (session->unfinished.command)
+        write_row(making, session, &session->unfinished, reply);
+    session->unfinished.command = NULL;
+}
+
+static void transaction(struct nidsd_making *making, struct nidsd_tx *head)
+{
+    struct session *session =
+        making->flow->app_id == NIDSD_APP_FTP ? nidsd_making_state(making) : NULL;
+    if (!session)
+        return;
+    const struct nidsd_ftp_tx *tx = (const struct nidsd_ftp_tx *)head;
+    struct reply reply = last_reply(tx);
+    if (!tx->command) {
+        if (reply.code >= FIRST_SUCCESS)
+            finish_transfer(making, session, reply);
+        return;
+    }
+    finish_transfer(making, session, (struct reply){ 0 });
+    struct request request = { tx->command, nidsd_bytes_slice(&tx->argument), head->started_ns,
+                               tx->channel.port };
+    follow(making, session, &request, reply);
+    if (moves_file(&request))
+        note_announced_size(session, nidsd_bytes_slice(&tx->replies));
+    /* A preliminary reply of several lines ends the transaction. */
+    if (moves_file(&request) && tx->answered && reply.code < FIRST_SUCCESS &&
+        nidsd_making_keep(making, &session->unfinished_argument,
+                          nidsd_slice_first(request.argument, LONGEST_PATH))) {
+        session->unfinished = request;
+        session->unfinished.argument = nidsd_bytes_slice(&session->unfinished_argument);
+    } else {
+        write_row(making, session, &request, reply);
+    }
 }
 
 /* The reply that ends a transfer may come before the data channel has closed. */
@@ -320,6 +366,8 @@ static void needs(const struct nidsd_rows *rows, enum nidsd_app_id app,
 static void flow_end(struct nidsd_making *making, void *state)
 {
     struct session *session = state;
+    finish_transfer(making, session, (struct reply){ 0 });
+    nidsd_bytes_release(&making->rows->pool, &session->unfinished_argument);
     nidsd_bytes_release(&making->rows->pool, &session->user);
     nidsd_bytes_release(&making->rows->pool, &session->password);
     nidsd_bytes_release(&making->rows->pool, &session->folder);

@@ -104,12 +104,10 @@ void nidsd_ssh_login_request(struct nidsd_ssh_login *login, uint32_t size)
         login->request_size = login->answer_size = 0;
         login->is_counted = false;
     }
-    login->request_size += size;
-    if (login->request_size > LONGEST_TURN)
-        login->stage = NIDSD_SSH_LOGIN_UNREADABLE;
+    login->request_size = nidsd_min(login->request_size + size, LONGEST_TURN);
 }
 
-/* Returns whether the segment came before any answer to a request to log in, or was the first. */
+/* Returns whether that has dealt with the segment. */
 static bool await_service(struct nidsd_ssh_login *login, uint32_t size)
 {
     uint32_t acceptance = from_server(login, SERVICE);
@@ -153,7 +151,7 @@ static void take_later_answer(struct nidsd_ssh_login *login, uint32_t size)
         count_attempt(login);
     } else if (size == login->refusal_size) {
         count_attempt(login);
-    } else if (login->answer_size == size) {
+    } else if (login->answer_size == size && size != from_server(login, SERVICE)) {
         login->other_answers++;
     }
 }

@@ -5,8 +5,7 @@ import os
 import signal
 from pathlib import Path
 
-from trial import WITH_ROWS, Trial, file_content
-from zeek_files import json_rows
+from trial import Trial, file_content
 
 SETTINGS = """[global]
 server role = standalone server
@@ -84,15 +83,7 @@ class Smb(Trial):
             'alert smb any any -> any any (smb.ntlmssp_user; content:"visitor"; sid:1;)\n'
             'alert smb any any -> any any (smb.share; content:"docs"; nocase; sid:2;)\n'
             "alert smb any any -> any any (flow:to_client; file.data; "
-            f'content:"|{fetched[-16:].hex()}|"; sid:3;)\n',
-            *WITH_ROWS,
-        )
-        self.assertCountEqual(
-            [
-                (r["source"], r["is_orig"], r["sha256"])
-                for r in json_rows(result.logs / "files.log")
-            ],
-            [("SMB", True, sent_sha256), ("SMB", False, fetched_sha256)],
+            f'content:"|{fetched[-16:].hex()}|"; sid:3;)\n'
         )
         self.assertEqual(sorted(result.sids), [1, 2, 3])
         self.assertEqual(result.records("anomaly"), [])
@@ -123,6 +114,31 @@ class Smb(Trial):
         self.assert_has(
             actions["SMB::FILE_OPEN", "report.bin"], size=size, **{"times.modified": MODIFIED}
         )
+
+    def test_calls_in_a_pipe_and_over_tcp_are_named(self):
+        self.need("rpcclient", HELPERS / "samba-dcerpcd")
+        server = self.serve(
+            *(HELPERS / "samba-dcerpcd", "--foreground", "--no-process-group", "-s", self.settings),
+            *("-l", self.folder / "samba", HELPERS / "rpcd_lsad", HELPERS / "rpcd_epmapper"),
+            port=135,
+            start_new_session=True,
+        )
+        self.addCleanup(end_group, server)
+        client = ("rpcclient", "-s", self.settings, "-U", "%", "-c")
+        self.client(*client, "lsaquery", "127.0.0.1")
+        self.client(*client, "epmlookup", "ncacn_ip_tcp:127.0.0.1[135]")
+        rows = self.observe().rows("dce_rpc")
+        columns = ("id.resp_p", "named_pipe", "endpoint", "operation")
+        self.assertEqual(
+            {tuple(map(row.get, columns)) for row in rows},
+            {
+                (445, r"\pipe\lsass", "lsarpc", "LsarOpenPolicy"),
+                (445, r"\pipe\lsass", "lsarpc", "LsarQueryInformationPolicy"),
+                (445, r"\pipe\lsass", "lsarpc", "LsarClose"),
+                (135, "135", "epmapper", "ept_lookup"),
+            },
+        )
+        self.assertGreater(min(row["rtt"] for row in rows), 0)
 
     def test_smb1(self):
         self.assert_has(

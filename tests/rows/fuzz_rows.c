@@ -1,4 +1,4 @@
-/* One conversation through the makers of dns, http, ssl, x509 and files rows. */
+/* One conversation through the makers of the protocols' rows. */
 #include "base/cursor.h"
 #include "base/hash.h"
 #include "engine/worker.h"
@@ -16,6 +16,13 @@ static const struct {
     { 80, true, "GET " },
     { 80, true, "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" },
     { 443, true, "\x16\x03\x03" },
+    { 21, true, "USER " },
+    { 22, true, "SSH-2.0-" },
+    { 25, true, "EHLO a\r\nDATA\r\n" },
+    { 67, false },
+    { 88, false },
+    { 135, true, "\x05" },
+    { 445, true, "" },
 };
 
 static void read_cell(uint64_t *sum, enum nidsd_cell_type type, const struct nidsd_cell *cell)
@@ -43,8 +50,7 @@ static void open_rig(struct engine_rig *rig)
     static uint64_t sum;
     engine_rig_open(rig, "", NULL, NULL);
     struct nidsd_row_wishes wishes = {
-        .kinds = 1 << NIDSD_ROW_DNS | 1 << NIDSD_ROW_HTTP | 1 << NIDSD_ROW_SSL |
-                 1 << NIDSD_ROW_X509 | 1 << NIDSD_ROW_FILES,
+        .kinds = (1 << NIDSD_ROW_COUNT) - 1,
         .digests = NIDSD_FILE_MD5,
         .sink = read_row,
         .user = &sum,
