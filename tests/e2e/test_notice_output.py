@@ -79,10 +79,3 @@ class ScriptOutput(ProgramTest):
             json_rows(logs / "visits.log"), [{"tag": "#1", "host": OUTSIDE, "sizes": [1, 2]}]
         )
         self.assertFalse((logs / "http.log").exists())
-
-    def test_it_never_takes_another_outputs_file(self):
-        settings = outputs(eve(filename="visits.log"), {"zeek-logs": {"append": "no"}})
-        self.write("logs-1/visits.log", '{"event_type": "alert"}\n')
-        result = self.run_script(OWN_LOG, settings=settings, status=1)
-        self.assertIn("visits.log: another output or sensor is writing it", result.stderr)
-        self.assertEqual(len(result.records("alert", "visits.log")), 2)

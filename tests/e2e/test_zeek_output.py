@@ -3,7 +3,7 @@
 import resource
 
 from harness import SECRET_RULE, ProgramTest, secret_capture
-from receivers import figures, outputs
+from receivers import eve, figures, outputs
 from traffic import Capture, dns_answer, dns_query, http_request
 from zeek_files import json_rows, rotated, tsv_rows
 
@@ -166,6 +166,13 @@ class Files(ProgramTest):
         self.assertIn("dns.log: Is a directory", result.stderr)
         self.assertEqual(len(tsv_rows(result.logs / "conn.log")), 3)
         self.assertEqual(figures(result, ZEEK), (3, 3))
+
+    def test_another_outputs_file_is_never_taken(self):
+        settings = outputs(eve(filename="http.log"), {"zeek-logs": {"append": "no"}})
+        self.write("logs-1/http.log", '{"event_type": "alert"}\n')
+        result = self.inspect(secret_capture(), SECRET_RULE, settings=settings, status=1)
+        self.assertIn("http.log: another output or sensor is writing it", result.stderr)
+        self.assertEqual(len(result.records("alert", "http.log")), 2)
 
     def test_a_file_at_its_limit_holds_whole_rows_and_the_rest_is_counted(self):
         def limit():
