@@ -15,6 +15,7 @@ local ignored_certificates = nidsd.setting("ignore-certificates", {})
 local quiet = nidsd.setting("suppress-for", 86400)
 
 local DAY = 86400
+local EARLIEST_CLOCK = 631152000 -- 1990; packets from before come from a clock that was never set
 
 -- For a filter: every address that is not ignored. nil filters nothing.
 local watched = ignored[1] and "![" .. table.concat(ignored, ",") .. "]"
@@ -60,7 +61,7 @@ nidsd.on("ssl", {resp_h = watched, local_resp = local_only or nil}, function(ssl
     local now, first = ssl.ts, ssl.not_valid_before
     if now >= last + 1 then -- the last second is valid to its end
         report(ssl, "SSL::Certificate_Expired", "expired %s ago", now - last)
-    elseif first and now < first then
+    elseif first and now < first and now >= EARLIEST_CLOCK then
         report(ssl, "SSL::Certificate_Not_Valid_Yet", "is not valid for another %s", first - now)
     end
     if wants_self_signed and ssl.self_signed then

@@ -166,6 +166,10 @@ local function mail_address(text)
     return text:match("<([^<>]*)>%s*$") or text
 end
 
+local function at_login(user, ftp)
+    return (ftp.command == "USER" or ftp.command == "PASS") and user
+end
+
 local function base_name(path)
     return path:match("^.*[/\\](.*)") or path
 end
@@ -219,7 +223,7 @@ watch("ssh", {
     {"server", "SOFTWARE", "SSH::IN_SERVER_BANNER"},
 })
 watch("ftp", {
-    {"user", "USER_NAME", "FTP::IN_USER"},
+    {"user", "USER_NAME", "FTP::IN_USER", at_login},
 })
 
 -- Rows know a certificate by its SHA-256, but most feeds by its SHA-1.

@@ -5,6 +5,7 @@ shipped_scripts = files(
   'certificates.lua',
   'dns-tunnel.lua',
   'floods.lua',
+  'guessing.lua',
   'intel.lua',
   'scans.lua',
 )

@@ -255,11 +255,11 @@ NIDSD_API void nidsd_worker_free(struct nidsd_worker *worker);
 struct nidsd_switchover;
 
 /*
- * As nidsd_ruleset_new(), but only the keys under "vars." and "scripts." are taken from these
- * settings, and the rest stay the predecessor's. The two sets share thresholds, xbits, tags, the
- * connections that FTP announced, and the datasets that rules write. The predecessor must have been
- * compiled, and must not be freed before the successor is compiled or freed. After that, either may
- * be freed first.
+ * As nidsd_ruleset_new(), but only the keys under "vars.", "scripts." and "intel-files." are taken
+ * from these settings, and the rest stay the predecessor's. The two sets share thresholds, xbits,
+ * tags, the connections that FTP announced, and the datasets that rules write. The predecessor must
+ * have been compiled, and must not be freed before the successor is compiled or freed. After that,
+ * either may be freed first.
  */
 NIDSD_API struct nidsd_ruleset *nidsd_ruleset_new_successor(const struct nidsd_ruleset *predecessor,
                                                             const struct nidsd_settings *settings,

@@ -280,6 +280,8 @@ static void write_row(struct nidsd_making *making, struct session *session,
     struct nidsd_row row;
     begin(making, session, request, reply, &row);
     if (is_login) {
+        /* With it, a script can tell guesses from one outdated password. */
+        nidsd_row_bytes(&row, ARG, nidsd_bytes_slice(&tx->argument));
         nidsd_rows_emit_to(making->rows, NIDSD_ROWS_FOR_SCRIPTS, &row);
         return;
     }

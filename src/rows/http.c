@@ -254,10 +254,10 @@ static void set_form(struct nidsd_row *row, const struct nidsd_http_message *req
 {
     const struct nidsd_body *body = &request->body;
     struct nidsd_slice type;
-    if (body->size == 0 || body->size > NIDSD_HTTP_LONGEST_FORM ||
-        !nidsd_http_find(request, NIDSD_HTTP_CONTENT_TYPE, &type))
+    if (body->size == 0 || body->size > NIDSD_HTTP_LONGEST_FORM)
         return;
-    if (nidsd_slice_starts_nocase(type, "application/x-www-form-urlencoded") ||
+    if (!nidsd_http_find(request, NIDSD_HTTP_CONTENT_TYPE, &type) ||
+        nidsd_slice_starts_nocase(type, "application/x-www-form-urlencoded") ||
         nidsd_slice_starts_nocase(type, "application/json"))
         nidsd_row_bytes(row, FORM, nidsd_bytes_slice(&body->bytes));
 }

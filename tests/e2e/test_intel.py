@@ -69,7 +69,10 @@ class Intel(ProgramTest):
             result = self.inspect(capture, "", *args)
             rows = hits(result)
             self.assertCountEqual(
-                [(r["seen.indicator"], r["seen.indicator_type"][7:], r["seen.where"]) for r in rows],
+                [
+                    (r["seen.indicator"], r["seen.indicator_type"][7:], r["seen.where"])
+                    for r in rows
+                ],
                 expected,
             )
             [both] = [row for row in rows if row["seen.where"] == "Conn::IN_RESP"]
@@ -79,6 +82,32 @@ class Intel(ProgramTest):
                 [record["notice"]["sub"] for record in result.records("notice")],
                 [value for value, _, _ in expected],
             )
+
+    def test_mail_logins_and_banners(self):
+        capture = Capture()
+        mail = capture.tcp(port=25).open().reply(b"220 mail\r\n")
+        for line in (b"HELO a", b"MAIL FROM:<Eve@bad.example>", b"RCPT TO:<ann@example.com>"):
+            mail.send(line + b"\r\n").reply(b"250 ok\r\n")
+        mail.send(b"DATA\r\n").reply(b"354 go on\r\n")
+        mail.send(b"From: Eve <eve@bad.example>\r\nCc: a@example.com, <eve@bad.example>\r\n")
+        mail.send(b"\r\nhello\r\n.\r\n").reply(b"250 ok\r\n").close()
+        ftp = capture.tcp(port=21).open().reply(b"220 ftp\r\n")
+        ftp.send(b"USER mallory\r\n").reply(b"331 and?\r\n")
+        ftp.send(b"PASS x\r\n").reply(b"230 ok\r\n")
+        ftp.send(b"DELE x\r\n").reply(b"250 ok\r\n").close()
+        capture.tcp(port=22).open().reply(b"SSH-2.0-a\r\n").send(b"SSH-2.0-Go\r\n").close()
+        self.write(
+            "feed", feed("eve@bad.example EMAIL", "mallory USER_NAME", "SSH-2.0-Go SOFTWARE")
+        )
+        result = self.inspect(capture, "", "--intel", "feed")
+        self.assertEqual(result.summary["scripts"][0]["faults"], 0, result.stderr)
+        self.assertCountEqual(
+            [row["seen.where"] for row in hits(result)],
+            [
+                *("SMTP::IN_MAIL_FROM", "SMTP::IN_FROM", "SMTP::IN_CC"),
+                *("FTP::IN_USER", "SSH::IN_CLIENT_BANNER"),
+            ],
+        )
 
     def test_every_hit_is_logged_but_not_every_one_is_a_notice(self):
         capture = Capture()

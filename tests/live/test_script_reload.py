@@ -37,3 +37,18 @@ class ScriptReload(LiveTest):
         self.assertNotIn("a: new 2", self.sensor.output)
         self.assertEqual(self.sensor.output.count("a: new last true"), 1)
         self.assertGreaterEqual(result.summary["scripts"][0]["calls"], 3)
+
+    def test_indicators_reload_with_the_rules(self):
+        header = "#fields\tindicator\tindicator_type\n"
+        self.build()
+        self.start(NEEDLE_RULE, "--intel", self.write("feed", header))
+        client = self.tap("m0")
+        self.write("feed", header + "10.1.1.1\tIntel::ADDR\n")
+        self.reload("rules reloaded")
+        self.write("feed", "half written")
+        self.reload("the old rules stay: feed:1: expected #fields")
+        client.send(datagram(b"hay", client="10.1.1.2"), datagram(b"hay", client="10.1.1.1"))
+        self.sensor.wait_until(lambda: self.logged("notice"), "a notice")
+        result = self.finish()
+        self.assertEqual([r["notice"]["sub"] for r in result.records("notice")], ["10.1.1.1"])
+        self.assertIn("\tConn::IN_ORIG\t", (result.logs / "intel.log").read_text())
