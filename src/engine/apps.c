@@ -120,6 +120,7 @@ static void end_call(struct nidsd_worker *worker, struct nidsd_inspection *inspe
     unsigned requests = parser->requests;
     uint64_t fresh = flow->app->state.next_id - flow->app->counted_txs;
     flow->app->counted_txs += fresh;
+    fresh = requests & NIDSD_PARSER_UNCOUNTED ? 0 : fresh;
     flow->tx_count += fresh;
     nidsd_count_app(worker, flow, NIDSD_APP_TRANSACTIONS, fresh);
     if (parser->variant)

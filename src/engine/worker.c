@@ -55,6 +55,8 @@ void nidsd_worker_bind(struct nidsd_worker *worker, const struct nidsd_ruleset *
     worker->rows.home = &ruleset->home.ranges;
     worker->rows.settings = settings;
     worker->rows.shared = &ruleset->rows;
+    worker->rows.checks_datagrams =
+        nidsd_setting(settings, NIDSD_SETTING_CHECKSUM_CHECKS) == NIDSD_YES;
     worker->rows.known_certificates = ruleset->lineage->certificates;
     worker->parser.settings = settings;
     worker->flows.settings = settings;
@@ -175,7 +177,7 @@ const struct nidsd_survey *nidsd_worker_survey(const struct nidsd_worker *worker
 
 static void tick_rows(struct nidsd_worker *worker, bool last)
 {
-    if (!worker->rows.follows_flows)
+    if (!worker->rows.follows_flows && !worker->rows.pool.used)
         return;
     worker->rows.time_ns = worker->time_ns;
     nidsd_rows_tick(&worker->rows, last);

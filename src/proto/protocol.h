@@ -65,7 +65,8 @@ enum nidsd_parser_request {
     NIDSD_PARSER_HAND_OVER = 0x40,   /* what is not yet consumed, both ways, is another protocol */
     NIDSD_PARSER_NO_MEMORY = 0x80,   /* counted; set by the helpers below */
     NIDSD_PARSER_EXPECT_TLS = 0x100, /* with a hand-over: any other protocol is an anomaly */
-    NIDSD_PARSER_FLUSH = 0x200, /* rules see both directions' pending bytes after this packet */
+    NIDSD_PARSER_FLUSH = 0x200,     /* rules see both directions' pending bytes after this packet */
+    NIDSD_PARSER_UNCOUNTED = 0x400, /* only rows want its new transactions, so EVE counts none */
 };
 
 /* What rules and logs can use, so that a parser can leave the rest undone. */

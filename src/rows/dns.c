@@ -1,7 +1,6 @@
 /* dns rows: a query joined with its response, or either by itself. */
 #include "proto/dns/dns.h"
 
-#include "decode/decode.h"
 #include "rows/dns_text.h"
 #include "rows/maker.h"
 
@@ -73,10 +72,6 @@ struct query {
 struct pending {
     struct query *oldest;
     unsigned count;
-};
-
-struct local {
-    bool is_damaged; /* the latest packet */
 };
 
 static bool has_port(const struct nidsd_flow *flow, uint16_t port)
@@ -280,8 +275,7 @@ static void take_response(struct nidsd_making *making, const struct nidsd_dns_me
 static void take_message(struct nidsd_making *making, const struct nidsd_dns_message *message,
                          uint64_t time_ns)
 {
-    const struct local *local = making->local;
-    if (local->is_damaged && !making->flow->tcp)
+    if (making->rows->datagram_is_damaged && !making->flow->tcp)
         return;
     if (message->flags & NIDSD_DNS_RESPONSE)
         take_response(making, message, time_ns);
@@ -310,19 +304,6 @@ static void take_datagram(struct nidsd_making *making, struct nidsd_slice payloa
     take_message(making, &message, making->time_ns);
 }
 
-/* Rules see a datagram whatever its checksum. With "-k all", rows are as strict as Zeek. */
-static void check_packet(struct nidsd_making *making, const struct nidsd_packet *packet,
-                         enum nidsd_direction direction)
-{
-    struct local *local = making->local;
-    local->is_damaged =
-        nidsd_packet_is(packet, IPPROTO_UDP) &&
-        nidsd_setting(making->rows->settings, NIDSD_SETTING_CHECKSUM_CHECKS) == NIDSD_YES &&
-        (making->flow->app_id != NIDSD_APP_FAILED || is_relative(making->flow)) &&
-        packet->skipped != NIDSD_SKIP_TRUNCATED &&
-        nidsd_transport_checksum(packet) != NIDSD_CHECKSUM_VALID;
-}
-
 static void end_flow(struct nidsd_making *making, void *state)
 {
     struct pending *pending = state;
@@ -332,10 +313,8 @@ static void end_flow(struct nidsd_making *making, void *state)
 
 const struct nidsd_row_maker nidsd_maker_dns = {
     .kind = { NIDSD_ROW_DNS, "dns", columns, NIDSD_COUNT_OF(columns) },
-    .protocols = 1 << NIDSD_APP_DNS | 1 << NIDSD_APP_UNKNOWN | 1 << NIDSD_APP_FAILED,
+    .protocols = 1 << NIDSD_APP_DNS | 1 << NIDSD_APP_FAILED,
     .state_size = sizeof(struct pending),
-    .local_size = sizeof(struct local),
-    .packet = check_packet,
     .datagram = take_datagram,
     .transaction = take_transaction,
     .flow_end = end_flow,

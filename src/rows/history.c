@@ -302,7 +302,7 @@ void nidsd_history_add(struct nidsd_rows *rows, struct nidsd_history *history,
         history->first_ns = history->last_ns = packet->time_ns;
         history->first_sender = sender;
     }
-    if (packet->skipped == NIDSD_SKIP_BAD_CHECKSUM) {
+    if (nidsd_rows_is_damaged(rows, packet)) {
         write_mishap(&step, sender, NIDSD_MISHAP_CHECKSUM);
         return;
     }
@@ -370,7 +370,7 @@ const char *nidsd_history_state(const struct nidsd_history *history, uint8_t pro
     if (protocol != IPPROTO_UDP)
         return "OTH";
     if (!orig->packets)
-        return "SHR";
+        return resp->packets ? "SHR" : "OTH";
     return resp->packets ? "SF" : "S0";
 }
 

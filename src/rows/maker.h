@@ -56,7 +56,10 @@ struct nidsd_row_maker {
      */
     void (*flow_end)(struct nidsd_making *making, void *state);
 
-    /* Once a second of packet time, and with "last" when the input and all flows have ended. */
+    /*
+     * Once a second of packet time, and with "last" when the input and all flows have ended. It
+     * goes on after the kind is given up, so that what "local" holds can expire.
+     */
     void (*tick)(struct nidsd_making *making, bool last);
     /* Gives back what "local" points to. */
     void (*release)(struct nidsd_making *making);

@@ -1,6 +1,7 @@
 /* Passes what the engine finds to the makers that are wanted, and their rows to the readers. */
 #include <stdlib.h>
 
+#include "decode/decode.h"
 #include "rows/annex.h"
 #include "rows/certificates.h"
 #include "rows/conn.h"
@@ -98,20 +99,36 @@ void nidsd_rows_start_flow(struct nidsd_rows *rows, struct nidsd_flow *flow)
     annex->may_fail = nidsd_rows_want(rows, NIDSD_ROW_CONNECTION_FAILURE);
 }
 
-void nidsd_rows_packet(struct nidsd_rows *rows, struct nidsd_flow *flow,
-                       const struct nidsd_packet *packet, enum nidsd_direction direction)
+static bool is_damaged_datagram(const struct nidsd_packet *packet)
+{
+    return nidsd_packet_is(packet, IPPROTO_UDP) && packet->skipped != NIDSD_SKIP_TRUNCATED &&
+           nidsd_transport_checksum(packet) != NIDSD_CHECKSUM_VALID;
+}
+
+static void note_in_annex(struct nidsd_rows *rows, struct nidsd_flow *flow,
+                          const struct nidsd_packet *packet, enum nidsd_direction direction)
 {
     struct nidsd_annex *annex = nidsd_annex_of(flow);
-    if (packet->flags & NIDSD_PACKET_ICMP_ERROR)
-        return;
-    if (annex && annex->awaits_first_packet) {
+    if (annex->awaits_first_packet) {
         annex->awaits_first_packet = false;
         nidsd_annex_guess_roles(annex, packet, direction);
     }
-    if (annex && annex->may_fail)
+    if (!nidsd_rows_want(rows, NIDSD_ROW_CONN))
+        annex->has_history = false;
+    if (annex->may_fail)
         annex->may_fail = nidsd_failure_hear(rows, flow, packet, direction);
-    if (annex && packet->payload.length)
+    if (packet->payload.length)
         annex->data_ns[nidsd_annex_end(annex, direction)] = packet->time_ns;
+}
+
+void nidsd_rows_packet(struct nidsd_rows *rows, struct nidsd_flow *flow,
+                       const struct nidsd_packet *packet, enum nidsd_direction direction)
+{
+    rows->datagram_is_damaged = rows->checks_datagrams && is_damaged_datagram(packet);
+    if (packet->flags & NIDSD_PACKET_ICMP_ERROR)
+        return;
+    if (flow->has_annex)
+        note_in_annex(rows, flow, packet, direction);
     for (uint64_t ids = rows->listeners[flow->app_id]; ids;) {
         unsigned id = nidsd_bit_pop(&ids);
         if (!nidsd_makers[id]->packet)
@@ -200,7 +217,8 @@ void nidsd_rows_end_parser(struct nidsd_rows *rows, struct nidsd_flow *flow,
 void nidsd_rows_tick(struct nidsd_rows *rows, bool last)
 {
     for (size_t id = 0; id < NIDSD_ROW_COUNT; id++) {
-        if (!nidsd_rows_want(rows, id) || !nidsd_makers[id]->tick)
+        bool has_work = nidsd_rows_want(rows, id) || rows->locals[id];
+        if (!has_work || !nidsd_makers[id]->tick)
             continue;
         struct nidsd_making making;
         nidsd_making_init(&making, rows, id, NULL, NULL);

@@ -39,6 +39,10 @@ struct nidsd_rows {
     struct nidsd_certificate_cache *certificates;
     struct nidsd_known_certificates *known_certificates; /* the rule set's */
 
+    /* Rules see a datagram whatever its checksum. With "-k all", rows are as strict as Zeek. */
+    bool checks_datagrams;
+    bool datagram_is_damaged; /* the packet in hand, if it has a flow */
+
     struct nidsd_pool pool; /* under rows.memcap */
     uint64_t time_ns;       /* of the latest tick */
     struct nidsd_arena *scratch;
@@ -70,6 +74,15 @@ static inline bool nidsd_rows_is_local(const struct nidsd_rows *rows,
                                        const struct nidsd_address *address)
 {
     return nidsd_ranges_contain(rows->home, nidsd_address_number(address));
+}
+
+/* For the packet in hand, if it has a flow, once the TCP tracker has seen it. */
+static inline bool nidsd_rows_is_damaged(const struct nidsd_rows *rows,
+                                         const struct nidsd_packet *packet)
+{
+    if (packet->tuple.protocol == IPPROTO_TCP)
+        return packet->skipped == NIDSD_SKIP_BAD_CHECKSUM;
+    return packet->tuple.protocol == IPPROTO_UDP && rows->datagram_is_damaged;
 }
 
 /* A connection as Zeek names it. Index 0 is the originator. */

@@ -29,7 +29,8 @@ static const struct nidsd_column columns[] = {
 enum {
     FIRST_DECODE = 0,
     FIRST_STREAM = FIRST_DECODE + NIDSD_DECODE_EVENT_COUNT,
-    BAD_CHECKSUM = FIRST_STREAM + NIDSD_STREAM_EVENT_COUNT,
+    BAD_TCP_CHECKSUM = FIRST_STREAM + NIDSD_STREAM_EVENT_COUNT,
+    BAD_UDP_CHECKSUM,
     FIRST_DETECTION,
     FIRST_PARSER = FIRST_DETECTION + NIDSD_DETECTION_EVENT_COUNT,
     ANOMALY_COUNT = FIRST_PARSER + NIDSD_APP_COUNT * NIDSD_MAX_APP_EVENTS,
@@ -184,7 +185,7 @@ void nidsd_weird_packet(struct nidsd_rows *rows, struct nidsd_flow *flow,
                         uint64_t detection_events)
 {
     bool is_damaged =
-        packet->skipped == NIDSD_SKIP_BAD_CHECKSUM && flow && nidsd_packet_is(packet, IPPROTO_TCP);
+        flow && !(packet->flags & NIDSD_PACKET_PSEUDO) && nidsd_rows_is_damaged(rows, packet);
     stream_events &= ~ordinary_stream_events;
     if (!packet->event_count && !stream_events && !detection_events && !is_damaged)
         return;
@@ -192,8 +193,10 @@ void nidsd_weird_packet(struct nidsd_rows *rows, struct nidsd_flow *flow,
     nidsd_making_init(&making, rows, NIDSD_ROW_WEIRD, flow, NULL);
     for (size_t i = 0; i < packet->event_count; i++)
         report_decode_event(&making, packet, packet->events[i]);
-    if (is_damaged)
-        report(&making, packet, BAD_CHECKSUM, "tcp", "bad_checksum");
+    if (is_damaged && packet->tuple.protocol == IPPROTO_TCP)
+        report(&making, packet, BAD_TCP_CHECKSUM, "tcp", "bad_TCP_checksum");
+    else if (is_damaged)
+        report(&making, packet, BAD_UDP_CHECKSUM, "udp", "bad_UDP_checksum");
     while (stream_events) {
         unsigned event = nidsd_bit_pop(&stream_events);
         report(&making, packet, FIRST_STREAM + event, "tcp", nidsd_stream_event_name(event));

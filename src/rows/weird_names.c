@@ -38,7 +38,6 @@ static const struct counterpart {
     { NULL, "udp.pkt_too_small", "UDP_datagram_length_mismatch" },
     { NULL, "udp.hlen_invalid", "UDP_datagram_length_mismatch" },
     { NULL, "udp.len_invalid", "UDP_datagram_length_mismatch" },
-    { "TCP", "bad_checksum", "bad_TCP_checksum" },
     { "TCP", "3whs_synack_with_wrong_ack", "bad_SYN_ack" },
     { "TCP", "3whs_syn_resend_diff_seq_on_syn_recv", "SYN_seq_jump" },
     { "TCP", "3whs_synack_resend_with_diff_seq", "SYN_seq_jump" },

@@ -155,6 +155,8 @@ class Conn(RowsTest):
         for shift in range(100):
             endless.segment(SERVER, RST, shift=shift)
 
+        capture.add(udp((HOME, 50000), (OUTSIDE, 8), b"good").replace(b"good", b"evil"))
+
         rows = self.by_port(capture, "-k", "all")
         self.assert_has(
             rows[1], history="ShADaGgFf", missed_bytes=130, orig_bytes=120, resp_bytes=30
@@ -165,6 +167,7 @@ class Conn(RowsTest):
         self.assert_has(rows[5], history="ShAC", conn_state="S1", orig_pkts=2)
         self.assert_has(rows[6], conn_state="SF", orig_bytes=100, resp_bytes=50)
         self.assert_has(rows[7], history="ShA" + "r" * 35, resp_bytes=0)
+        self.assert_has(rows[8], history="C", conn_state="OTH", orig_pkts=0)
 
     def test_sizes_are_those_on_the_wire(self):
         frame = ethernet(udp((HOME, 40000), (OUTSIDE, 9), bytes(1000)))
@@ -214,8 +217,10 @@ class Conn(RowsTest):
             capture.add(gre(*reversed(ends), udp((OUTSIDE, port), (HOME, 50000), b"out")))
         vxlan = bytes([8, 0, 0, 0, 0, 0, 1, 0]) + ethernet(udp((HOME, 50000), (OUTSIDE, 13), b"x"))
         capture.add(udp((ends[0], 50000), (ends[1], 4789), vxlan))
+        capture.udp(dns_query("printer"), port=5355)
         rows = self.by_port(capture)
-        self.assertEqual(set(rows), {25, 7, 9, 13, 4789})
+        self.assertEqual(set(rows), {25, 7, 9, 13, 4789, 5355})
+        self.assertEqual(rows[5355]["service"], "dns")
         self.assertEqual(rows[25]["service"], "smtp,ssl")
         self.assertEqual(len(rows[7]["tunnel_parents"]), 1)
         self.assertEqual(rows[7]["tunnel_parents"], rows[9]["tunnel_parents"])
@@ -305,7 +310,7 @@ class Weird(RowsTest):
             [tuple(map(row.get, keys)) for row in self.rows(result, "weird")],
             [
                 ("SYN_inside_connection", "est_syn_resend_diff_seq", "TCP", uid, HOME),
-                ("bad_TCP_checksum", "bad_checksum", "TCP", uid, HOME),
+                ("bad_TCP_checksum", None, "TCP", uid, HOME),
                 ("missing_host_header", None, "HTTP", uid, HOME),
                 ("truncated_header", "udp.hlen_too_small", "UDP", None, HOME),
                 ("truncated_ethernet_frame", "ethernet.pkt_too_small", "ETHERNET", None, None),

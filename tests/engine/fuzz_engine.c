@@ -1,8 +1,10 @@
-/* Whole frames through a worker, under rules of every phase. The ledger must add up. */
+/* Whole frames through a worker, under rules of every phase and all rows. The ledger must add up.
+ */
 #include <nidsd/nidsd.h>
 #include <stdlib.h>
 
 #include "base/cursor.h"
+#include "engine/event.h"
 #include "tests/support/fuzz.h"
 
 static const char rules[] =
@@ -59,6 +61,7 @@ static void run(const struct nidsd_ruleset *ruleset, const uint8_t *data, size_t
     struct nidsd_worker *worker = nidsd_worker_new(ruleset, 1, NULL, NULL, &err);
     for (enum nidsd_event_type type = 0; type <= NIDSD_EVENT_PACKET; type++)
         nidsd_worker_subscribe(worker, type, NULL);
+    nidsd_worker_wish_for_rows(worker, (1U << NIDSD_ROW_COUNT) - 1, NIDSD_FILE_MD5);
     struct nidsd_frame frame = { .link_type = RAW_IP };
     for (struct nidsd_cursor input = nidsd_cursor_of(nidsd_slice_of(data, size)); input.left;) {
         frame.time_ns += nidsd_cursor_u8(&input) * 1000000000ULL;
@@ -72,6 +75,7 @@ static void run(const struct nidsd_ruleset *ruleset, const uint8_t *data, size_t
         nidsd_frame_reject(ruleset, &frame, NIDSD_REQUEST_REJECT_SOURCE, answer);
         nidsd_frame_reject(ruleset, &frame, NIDSD_REQUEST_REJECT_DESTINATION, answer);
     }
+    nidsd_worker_flush(worker);
     check_ledger(worker, frame.number);
     nidsd_worker_free(worker);
 }

@@ -1,6 +1,7 @@
 foreach name : ['packet_rules', 'stream_rules', 'transaction_rules', 'prefilter', 'worker', 'event']
   unit_tests += {name: [files('test_' + name + '.c') + engine_rig, []]}
 endforeach
+unit_tests += {'row_wishes': [files('test_row_wishes.c') + engine_rig, []]}
 foreach name : ['actions', 'guard', 'guarantee', 'reload', 'reload_anywhere']
   sources = files('test_' + name + '.c', '../tls/builder.c')
   unit_tests += {name: [sources + engine_rig, []]}

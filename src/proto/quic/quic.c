@@ -333,16 +333,16 @@ static void read_packet(struct nidsd_parser *parser, const struct nidsd_quic_pac
 /* A rule for TLS is none for QUIC, even if it tests JA3. */
 static bool is_wanted(const struct nidsd_parser *parser)
 {
-    return parser->wanted.rules || parser->wanted.log || parser->wanted.rows ||
-           parser->wanted.events[0] || nidsd_setting(parser->settings, NIDSD_SETTING_GUESS_TX);
+    return parser->wanted.rules || parser->wanted.log || parser->wanted.events[0] ||
+           nidsd_setting(parser->settings, NIDSD_SETTING_GUESS_TX);
 }
 
 static size_t parse(struct nidsd_parser *parser, struct nidsd_slice input)
 {
-    if (!is_wanted(parser)) {
-        parser->requests |= NIDSD_PARSER_DONE;
+    if (!is_wanted(parser))
+        parser->requests |= parser->wanted.rows ? NIDSD_PARSER_UNCOUNTED : NIDSD_PARSER_DONE;
+    if (parser->requests & NIDSD_PARSER_DONE)
         return input.length;
-    }
     struct nidsd_quic_packet packet;
     for (struct nidsd_slice rest = input;
          rest.length && nidsd_quic_may_name_version(rest.data[0]) &&

@@ -85,7 +85,8 @@ static bool wants_urls(const struct nidsd_parser *parser, const struct nidsd_mim
         return false;
     if (mime->entity.kind == NIDSD_MIME_TEXT)
         return true;
-    return mime->name.length && (parser->wanted.log || parser->wanted.files ||
+    bool logs_files = parser->wanted.files != parser->wanted.unlogged_files;
+    return mime->name.length && (parser->wanted.log || logs_files ||
                                  nidsd_field_wanted(parser, NIDSD_TO_SERVER, NIDSD_SMTP_FIELD_URL));
 }
 
