@@ -260,6 +260,9 @@ class Uid(RowsTest):
         # The answer comes first, so the flow is turned round after its first alert.
         backwards = capture.tcp(port=50000)
         backwards.segment(SERVER, ACK).reply(http_response()).send(http_request("/secret")).close()
+        for host in range(1, 9):
+            probe = udp((HOME, 50000), (f"203.0.113.{host}", 9), b"")
+            capture.frames.append((capture.now, ethernet(icmp("192.168.1.1", HOME, 3, 1, probe))))
         for vlan in 1, 2:
             frame = ethernet(udp((HOME, 50000), (OUTSIDE, 9), b"same"), [vlan])
             capture.frames.append((capture.now, frame))
@@ -272,9 +275,10 @@ class Uid(RowsTest):
         events = [event for event in result.records() if "flow_id" in event]
         pairs = {(event["flow_id"], event["uid"]) for event in events}
         self.assertEqual(set(result.sids), {1, 2})
-        self.assertEqual(len(rows), 23)
-        self.assertCountEqual([uid for _, uid in pairs], [row["uid"] for row in rows])
-        (turned,) = (row for row in rows if row["history"].startswith("^"))
+        self.assertEqual(len({row["uid"] for row in rows}), 31)
+        flows = [row for row in rows if row["proto"] != "icmp"]
+        self.assertCountEqual([uid for _, uid in pairs], [row["uid"] for row in flows])
+        (turned,) = (row for row in flows if row["history"].startswith("^"))
         self.assert_has(turned, **{"id.resp_p": 50000, "history": "^adADFf"})
         several = self.run_on(self.traffic(), "--workers", "2", rules=rules)
         self.assertCountEqual(self.rows(several), rows)
@@ -287,7 +291,7 @@ class Uid(RowsTest):
             result = self.run_on(self.traffic(), rules=rules, settings=settings % more)
             events = result.records()
             for event in events:
-                del event["uid"]
+                event.pop("uid", None)
             self.assertIn("alert", [event["event_type"] for event in events])
             self.assertEqual(events, plain)
 
