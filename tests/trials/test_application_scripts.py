@@ -1,5 +1,6 @@
 """The shipped scripts for guessing, tunnels and certificates, with real clients and servers."""
 
+import contextlib
 import hashlib
 import os
 import socket
@@ -170,14 +171,16 @@ class Tunnels(Detection):
         )
         with self.namespace.socket(socket.AF_INET, socket.SOCK_DGRAM) as sender:
             sender.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, device.encode())
-            for seed in range(3):
-                received = self.namespace.counters(f"down{number}").rx_packets
-                sender.sendto(Random(seed).randbytes(1000), (f"10.9.{number}.99", 9))
-                self.wait_for(
-                    lambda before=received: self.namespace.counters(f"down{number}").rx_packets
-                    > before,
-                    "the datagram to come out of the tunnel",
-                )
+            sender.setblocking(False)
+            random = Random(number)
+
+            def send_another():
+                """iodine drops datagrams while it is repeating one."""
+                with contextlib.suppress(BlockingIOError):
+                    sender.sendto(random.randbytes(1000), (f"10.9.{number}.99", 9))
+                return self.namespace.counters(f"down{number}").rx_packets >= 3
+
+            self.wait_for(send_another, "three datagrams to come out of the tunnel")
 
     def test_iodine_with_each_type_of_record(self):
         if self.client("ip", "tuntap", "add", "probe", "mode", "tun", check=False).returncode:
