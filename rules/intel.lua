@@ -234,3 +234,14 @@ if check_certificate then
         check_certificate(tls, sha1 and sha1:gsub(":", ""))
     end)
 end
+
+-- Google's early QUIC, whose versions start with a Q, has no TLS and so no ssl row.
+local check_server_name = checker("DOMAIN", "SSL::IN_SERVER_NAME")
+if check_server_name then
+    nidsd.on("transaction:quic", function(quic)
+        local name = quic:field("quic.sni")
+        if name and (quic:field("quic.version") or ""):find("^Q") then
+            check_server_name(quic, name)
+        end
+    end)
+end
