@@ -281,7 +281,7 @@ static void write_row(struct nidsd_making *making, struct session *session,
     begin(making, session, request, reply, &row);
     if (is_login) {
         /* With it, a script can tell guesses from one outdated password. */
-        nidsd_row_bytes(&row, ARG, nidsd_bytes_slice(&tx->argument));
+        nidsd_row_bytes(&row, ARG, request->argument);
         nidsd_rows_emit_to(making->rows, NIDSD_ROWS_FOR_SCRIPTS, &row);
         return;
     }
