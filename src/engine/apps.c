@@ -6,17 +6,6 @@ enum {
     MAX_UNRECOGNISED = 32 << 10
 };
 
-static void add_needs_of_rows(struct nidsd_worker *worker, enum nidsd_app_id app)
-{
-    const struct nidsd_row_needs *needs = &worker->rows.needs[app];
-    struct nidsd_wanted *wanted = &worker->parser.wanted;
-    wanted->rows = true;
-    wanted->unlogged_files = worker->unlogged_file_needs[app];
-    wanted->log |= needs->log;
-    for (size_t side = 0; side < 2; side++)
-        wanted->fields[side] |= needs->fields[side];
-}
-
 static void add_needs_of_scripts(struct nidsd_worker *worker, enum nidsd_app_id app)
 {
     struct nidsd_wanted *wanted = &worker->parser.wanted;
@@ -42,26 +31,10 @@ struct nidsd_parser *nidsd_worker_parser(struct nidsd_worker *worker, struct nid
     if (worker->hears_anomalies && (worker->logs_anomalies || flow->app_id != NIDSD_APP_QUIC))
         parser->wanted.events[0] = parser->wanted.events[1] = UINT64_MAX;
     if (worker->rows.listeners[flow->app_id])
-        add_needs_of_rows(worker, flow->app_id);
+        nidsd_worker_add_needs_of_rows(worker, flow->app_id);
     if (worker->scripted_apps >> flow->app_id & 1)
         add_needs_of_scripts(worker, flow->app_id);
     return parser;
-}
-
-static void end_parser(struct nidsd_worker *worker, struct nidsd_flow *flow, bool hands_over)
-{
-    struct nidsd_parser *parser = nidsd_worker_parser(worker, flow);
-    if (!parser)
-        return;
-    if (parser->wanted.rows)
-        nidsd_rows_end_parser(&worker->rows, flow, parser, hands_over);
-    nidsd_app_free(parser, flow->app);
-    flow->app = NULL;
-}
-
-void nidsd_worker_free_app(struct nidsd_worker *worker, struct nidsd_flow *flow)
-{
-    end_parser(worker, flow, false);
 }
 
 /* While it parses, a protocol sees only the fields that this flow's rules want. */
@@ -73,7 +46,7 @@ static struct nidsd_parser *begin_call(struct nidsd_worker *worker, struct nidsd
     for (size_t side = 0; side < 2; side++)
         parser->wanted.fields[side] = passed ? 0 : flow->app->wanted_fields[side];
     if (parser->wanted.rows)
-        add_needs_of_rows(worker, flow->app_id);
+        nidsd_worker_add_needs_of_rows(worker, flow->app_id);
     if (worker->scripted_apps >> flow->app_id & 1)
         add_needs_of_scripts(worker, flow->app_id);
     parser->wanted.frames = passed ? 0 : parser->wanted.frames;
@@ -265,7 +238,7 @@ void nidsd_worker_parse_datagram(struct nidsd_worker *worker, struct nidsd_inspe
     parser->protocol->parse(parser, payload);
     end_call(worker, inspection);
     if ((flow->flags & NIDSD_FLOW_APP_DONE) && !flow->app->state.first && !parser->frames->length)
-        nidsd_worker_free_app(worker, flow);
+        nidsd_worker_end_parser(worker, flow, false);
 }
 
 static void adopt_heir(struct nidsd_worker *worker, struct nidsd_inspection *inspection,
@@ -309,7 +282,7 @@ static void hand_over(struct nidsd_worker *worker, struct nidsd_inspection *insp
     }
     inspection->parser = nidsd_worker_parser(worker, flow);
     nidsd_report_transactions(worker, inspection, true);
-    end_parser(worker, flow, true);
+    nidsd_worker_end_parser(worker, flow, true);
     flow->earlier_app_id = flow->app_id;
     flow->app_id = NIDSD_APP_UNKNOWN;
     if (heir && is_parsed(worker, flow, heir))

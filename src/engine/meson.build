@@ -2,6 +2,7 @@ core_sources += files(
   'apps.c',
   'counters.c',
   'datasets.c',
+  'ending.c',
   'event.c',
   'exceptions.c',
   'files.c',

@@ -22,6 +22,17 @@ void nidsd_worker_want_rows(struct nidsd_worker *worker, enum nidsd_row_reader r
     nidsd_worker_note_file_needs(worker);
 }
 
+void nidsd_worker_add_needs_of_rows(struct nidsd_worker *worker, enum nidsd_app_id app)
+{
+    const struct nidsd_row_needs *needs = &worker->rows.needs[app];
+    struct nidsd_wanted *wanted = &worker->parser.wanted;
+    wanted->rows = true;
+    wanted->unlogged_files = worker->unlogged_file_needs[app];
+    wanted->log |= needs->log;
+    for (size_t side = 0; side < 2; side++)
+        wanted->fields[side] |= needs->fields[side];
+}
+
 void nidsd_worker_wish_for_rows(struct nidsd_worker *worker, uint32_t kinds, unsigned digests)
 {
     const struct nidsd_row_wishes *earlier = &worker->rows.readers[NIDSD_ROWS_FOR_OUTPUTS];

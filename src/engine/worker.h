@@ -126,12 +126,10 @@ static inline void nidsd_worker_update_flow(struct nidsd_worker *worker, struct 
         nidsd_worker_convert_flow(worker, flow);
 }
 
-/* flows.c: a packet's way through its flow, and the end of one. */
+/* flows.c: a packet's way through its flow. */
 
 void nidsd_worker_take_packet(struct nidsd_worker *worker, struct nidsd_packet *packet,
                               const struct nidsd_flow_key *key);
-void nidsd_worker_end_flow(struct nidsd_worker *worker, struct nidsd_flow *flow,
-                           enum nidsd_flow_end reason);
 /* Runs the rules on what one direction has ready, with a pseudo-packet. */
 void nidsd_worker_flush_direction(struct nidsd_worker *worker, struct nidsd_flow *flow,
                                   enum nidsd_direction direction, bool ended);
@@ -140,6 +138,12 @@ void nidsd_worker_review_direction(struct nidsd_worker *worker, struct nidsd_flo
                                    enum nidsd_direction direction, uint32_t since);
 /* Hands all that the streams hold to the parser and the rules, acknowledged or not. */
 void nidsd_worker_drain(struct nidsd_worker *worker, struct nidsd_flow *flow, bool for_good);
+
+/* ending.c */
+
+void nidsd_worker_end_flow(struct nidsd_worker *worker, struct nidsd_flow *flow,
+                           enum nidsd_flow_end reason);
+void nidsd_worker_end_parser(struct nidsd_worker *worker, struct nidsd_flow *flow, bool hands_over);
 void nidsd_worker_give_up_recognising(struct nidsd_worker *worker, struct nidsd_flow *flow);
 
 /* squeeze.c: the memory of streams. */
@@ -170,7 +174,6 @@ void nidsd_worker_finish_stream(struct nidsd_worker *worker, struct nidsd_inspec
                                 enum nidsd_direction direction);
 /* The worker's parser, set up for the flow; NULL if nothing parses it. */
 struct nidsd_parser *nidsd_worker_parser(struct nidsd_worker *worker, struct nidsd_flow *flow);
-void nidsd_worker_free_app(struct nidsd_worker *worker, struct nidsd_flow *flow);
 /* Tells the flow's parser which fields its rules want. */
 void nidsd_worker_note_wanted(struct nidsd_worker *worker, struct nidsd_flow *flow);
 
@@ -209,6 +212,8 @@ void nidsd_report_files(struct nidsd_worker *worker, const struct nidsd_inspecti
 
 /* rows.c */
 
+/* To the worker's parser, for a protocol that has listeners. */
+void nidsd_worker_add_needs_of_rows(struct nidsd_worker *worker, enum nidsd_app_id app);
 /* Replaces that reader's wishes. On the worker's thread, between packets; it cannot fail. */
 void nidsd_worker_want_rows(struct nidsd_worker *worker, enum nidsd_row_reader reader,
                             const struct nidsd_row_wishes *wishes);
