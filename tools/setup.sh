@@ -74,8 +74,15 @@ quietly() {
     }
 }
 
+# The services in these packages.
+units_of() {
+    dpkg-query -L "$@" 2>/dev/null | sed -nE 's,.*/systemd/system/([^/@]+\.(service|socket))$,\1,p'
+}
+
+# The tests run servers such as sshd in namespaces of their own. On the machine itself these must
+# start neither now, which SYSTEMD_OFFLINE prevents, nor at its next boot.
 install_missing() {
-    local need missing=() as_root=(env DEBIAN_FRONTEND=noninteractive)
+    local need unit missing=() as_root=(env DEBIAN_FRONTEND=noninteractive SYSTEMD_OFFLINE=1)
     for need in "$@"; do
         is_present "$need" || missing+=("${need%%:*}")
     done
@@ -88,6 +95,9 @@ install_missing() {
     echo "Installing ${missing[*]}" >&2
     quietly "${as_root[@]}" apt-get update
     quietly "${as_root[@]}" apt-get install -y --no-install-recommends "${missing[@]}"
+    for unit in $(units_of "${missing[@]}"); do
+        "${as_root[@]}" systemctl disable "$unit" >/dev/null 2>&1 || true
+    done
 }
 
 # Their commands come last on the PATH, so that python3 stays the system's.
