@@ -75,9 +75,15 @@ local function report(proto, source, target, port, packets)
     }
 end
 
-nidsd.on("connection_start", {proto = {"tcp", "udp"}}, function(c)
+local function count_connection(c)
     connections:add(c.resp_h, c.proto)
-end)
+end
+
+-- Outbound connections are left out: they are most of all, and the sensor sees few of any server's.
+local PROTOCOLS = {"tcp", "udp"}
+nidsd.on("connection_start", {proto = PROTOCOLS, local_orig = false}, count_connection)
+nidsd.on("connection_start", {proto = PROTOCOLS, local_orig = true, local_resp = true},
+    count_connection)
 
 -- A busy server always has some clients that give up. In a flood they are a third or more.
 local function stands_out(failures, target, proto)
