@@ -21,6 +21,10 @@ rule-files:
 starter-rules-fallback: yes
 #threshold-file: /etc/nidsd/threshold.config
 
+# Policy scripts: shipped ones by name, "all" of them, or your own by path.
+#scripts:
+#  files: [scans, floods, guessing]
+
 default-log-dir: /var/log/nidsd
 default-data-dir: /var/lib/nidsd/datasets
 

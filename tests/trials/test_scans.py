@@ -19,11 +19,11 @@ class Probing(Trial):
         for process in [self.namespace.start(*command, **quiet) for command in commands]:
             process.wait(timeout=60)
 
-    def notices(self):
+    def notices(self, *args):
         """They must be the same with one worker and two."""
         runs = []
         for workers in ("1", "2"):
-            result = self.observe("", "--script", "all", "--workers", workers)
+            result = self.observe("", "--script", "all", "--workers", workers, *args)
             notices = [record["notice"] for record in result.records("notice")]
             runs.append(sorted(notices, key=lambda notice: notice["msg"]))
         self.assertEqual(runs[0], runs[1])
@@ -66,7 +66,7 @@ class Hping(Probing):
     programs = ("hping3", "nmap")
 
     def test_each_kind_of_flood_is_reported_once_and_hides_no_scan(self):
-        hping = ("hping3", "-n", "-q", "-I", "lo", "-c", "1600", "-i", "u200", "-p", "8000")
+        hping = ("hping3", "-n", "-q", "-I", "lo", "-c", "400", "-i", "u200", "-p", "8000")
         self.together(
             (*hping, "-S", "127.0.1.1"),
             (*hping, "-S", "--rand-source", "127.0.1.2"),
@@ -74,10 +74,13 @@ class Hping(Probing):
             (*hping, "--udp", "127.0.1.4"),
             (*hping, "--udp", "--rand-source", "127.0.1.5"),
             (*hping, "--udp", "--keep", "-d", "100", "127.0.1.6"),
+            (*hping, "--icmp", "--rand-dest", "127.0.3.x"),  # nmap never pings a loopback
             (*NMAP, "-Pn", "-sS", "-p", "20-79", "127.0.1.2"),
         )
+        # So low that a busy machine, on which hping3 sends slowly, still reaches them.
+        limits = [f"--set=scripts.settings.floods.{key}" for key in ("attempts=100", "udp-rate=50")]
         self.assertCountEqual(
-            outline(self.notices()),
+            outline(self.notices(*limits)),
             [
                 ("Flood::SYN_Flood", "127.0.0.1", "127.0.1.1", 8000, "one source"),
                 ("Flood::SYN_Flood", None, "127.0.1.2", 8000, "many sources"),
@@ -85,6 +88,7 @@ class Hping(Probing):
                 ("Flood::UDP_Flood", "127.0.0.1", "127.0.1.4", 8000, "one source"),
                 ("Flood::UDP_Flood", None, "127.0.1.5", 8000, "many sources"),
                 ("Flood::UDP_Flood", "127.0.0.1", "127.0.1.6", 8000, "one source"),
+                ("Scan::Ping_Sweep", "127.0.0.1", None, None, None),
                 ("Scan::Port_Scan", "127.0.0.1", "127.0.1.2", None, "SYN"),
             ],
         )
