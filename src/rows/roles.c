@@ -1,4 +1,5 @@
 /* Which end of a flow its rows call the originator. */
+#include "flow/tcp.h"
 #include "rows/annex.h"
 #include "rows/rows.h"
 
@@ -64,12 +65,20 @@ static bool engine_knows_roles(const struct nidsd_flow *flow)
     return flow->annex->turned || (flow->app_id >= NIDSD_APP_FIRST && !takes_either_way);
 }
 
+/* For rules, whoever first sends TLS data in mid-stream is the server, whatever its port. */
+static bool ports_know_better(const struct nidsd_flow *flow, enum nidsd_direction guess)
+{
+    return flow->app_id == NIDSD_APP_TLS && !flow->earlier_app_id && flow->tcp &&
+           !flow->tcp->roles_known && is_service(IPPROTO_TCP, flow->tuple.ports[!guess]);
+}
+
 enum nidsd_direction nidsd_flow_originator(const struct nidsd_flow *flow)
 {
     const struct nidsd_annex *annex = nidsd_annex_of(flow);
     if (!annex)
         return NIDSD_TO_SERVER;
-    if (engine_knows_roles(flow) && !annex->roles_fixed)
-        return NIDSD_TO_SERVER;
-    return nidsd_annex_end(annex, annex->originator);
+    enum nidsd_direction guess = nidsd_annex_end(annex, annex->originator);
+    if (guess == NIDSD_TO_SERVER || annex->roles_fixed || ports_know_better(flow, guess))
+        return guess;
+    return engine_knows_roles(flow) ? NIDSD_TO_SERVER : guess;
 }

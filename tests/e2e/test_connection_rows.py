@@ -27,6 +27,7 @@ from traffic import (
     ip,
     tcp,
     tls_client_hello,
+    tls_data,
     tls_server_hello,
     udp,
 )
@@ -225,6 +226,17 @@ class Conn(RowsTest):
         self.assertEqual(len(rows[7]["tunnel_parents"]), 1)
         self.assertEqual(rows[7]["tunnel_parents"], rows[9]["tunnel_parents"])
         self.assertEqual(rows[13]["tunnel_parents"], [rows[4789]["uid"]])
+
+    def test_tls_in_mid_stream_goes_to_its_well_known_port(self):
+        capture = Capture()
+        data = tls_data(bytes(40))
+        capture.tcp(port=443).send(data).reply(data)
+        capture.tcp(port=993).reply(data).send(data)
+        capture.tcp(port=853).reply(data).send(data)
+        rows = self.by_port(capture)
+        histories = {port: row["history"] for port, row in rows.items()}
+        self.assertEqual(histories, {443: "DadA", 993: "^dADa", 853: "^dADa"})
+        self.assertEqual({row["service"] for row in rows.values()}, {"ssl"})
 
     def test_a_flow_that_outlasts_its_connection_has_two_rows(self):
         capture = Capture()
