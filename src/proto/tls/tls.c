@@ -83,13 +83,16 @@ static bool needs_more(const struct nidsd_parser *parser)
     if (!nidsd_tls_session(parser)->encrypted || parser->wanted.frames ||
         nidsd_setting(parser->settings, NIDSD_SETTING_TLS_ENCRYPTION_HANDLING) == FULL)
         return true;
-    const struct nidsd_tls_progress *progress = nidsd_tls_session(parser)->progress;
-    if (tx && progress && !nidsd_tls_is_established(progress) &&
-        nidsd_tls_session(parser)->sides[NIDSD_TO_CLIENT].said_hello)
-        return true;
     return tx && (parser->wanted.event_rules ||
                   tx->stage[NIDSD_TO_SERVER] < NIDSD_TLS_CLIENT_HANDSHAKE_DONE ||
                   tx->stage[NIDSD_TO_CLIENT] < NIDSD_TLS_SERVER_HANDSHAKE_DONE);
+}
+
+static bool rows_need_more(const struct nidsd_parser *parser)
+{
+    const struct nidsd_tls_session *session = nidsd_tls_session(parser);
+    return session->progress && !nidsd_tls_is_established(session->progress) &&
+           session->sides[NIDSD_TO_CLIENT].said_hello;
 }
 
 static bool begin(struct nidsd_parser *parser)
@@ -124,7 +127,7 @@ static size_t parse(struct nidsd_parser *parser, struct nidsd_slice input)
         }
     }
     close_handshake(parser);
-    if (!needs_more(parser))
+    if (!needs_more(parser) && !rows_need_more(parser))
         parser->requests |= NIDSD_PARSER_DONE;
     return consumed;
 }
@@ -132,7 +135,7 @@ static size_t parse(struct nidsd_parser *parser, struct nidsd_slice input)
 static void finish(struct nidsd_parser *parser, struct nidsd_slice unconsumed)
 {
     nidsd_tls_sender(parser)->ended = true;
-    if (nidsd_tls_session(parser)->sides[!parser->direction].ended) {
+    if (nidsd_tls_session(parser)->sides[!parser->direction].ended && needs_more(parser)) {
         nidsd_tls_reach(parser, NIDSD_TO_SERVER, NIDSD_TLS_CLIENT_FINISHED);
         nidsd_tls_reach(parser, NIDSD_TO_CLIENT, NIDSD_TLS_SERVER_FINISHED);
     }
