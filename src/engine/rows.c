@@ -20,6 +20,12 @@ void nidsd_worker_want_rows(struct nidsd_worker *worker, enum nidsd_row_reader r
     worker->hears_anomalies =
         worker->logs_anomalies || nidsd_rows_want(&worker->rows, NIDSD_ROW_WEIRD);
     nidsd_worker_note_file_needs(worker);
+    nidsd_worker_note_followed_apps(worker);
+}
+
+void nidsd_worker_note_followed_apps(struct nidsd_worker *worker)
+{
+    worker->tracker.followed_apps = worker->rows.read_to_end & ~worker->ruleset->apps.own_depths;
 }
 
 void nidsd_worker_add_needs_of_rows(struct nidsd_worker *worker, enum nidsd_app_id app)

@@ -49,6 +49,7 @@ void nidsd_worker_bind(struct nidsd_worker *worker, const struct nidsd_ruleset *
     worker->generation = ruleset->rules.generation;
     worker->tracker.policies = &ruleset->policies;
     worker->tracker.depths = ruleset->apps.depths;
+    nidsd_worker_note_followed_apps(worker);
     worker->tracker.guards = worker->enforces && ruleset->rules.blocks_content &&
                              nidsd_setting(settings, NIDSD_SETTING_DROP_INVALID) != NIDSD_NO;
     worker->survey.home = &ruleset->home;

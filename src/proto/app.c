@@ -67,6 +67,7 @@ static bool configure_depth(struct nidsd_app_config *config, const struct nidsd_
     if (given &&
         !nidsd_setting_parse(&nidsd_setting_info[NIDSD_SETTING_APP_DEPTH], given, &depth, err))
         return false;
+    config->own_depths |= given ? 1U << app : 0;
     config->depths[app] = depth ? depth : UINT64_MAX;
     return true;
 }

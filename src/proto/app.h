@@ -28,6 +28,7 @@ struct nidsd_app_config {
     uint8_t modes[NIDSD_APP_COUNT][2];
     struct nidsd_port_map *ports[NIDSD_APP_COUNT][2]; /* NULL for any */
     uint64_t depths[NIDSD_APP_COUNT];                 /* of streams; UINT64_MAX for none */
+    uint32_t own_depths; /* a bit for each protocol whose stream-depth is set */
     bool inline_mode;
 };
 

@@ -31,6 +31,7 @@ enum nidsd_file_need {
     NIDSD_FILE_GROWTH = 0x80, /* and whenever it grows */
     NIDSD_FILE_SNIFF = 0x100, /* its media type */
     NIDSD_FILE_WHOLE = 0x200, /* its digests take in the bytes past the limit of inspection */
+    NIDSD_FILE_SIZE = 0x400,  /* and so does its size */
 };
 
 enum nidsd_store_state {

@@ -194,7 +194,7 @@ static void add_needs(const struct nidsd_rows *rows, enum nidsd_app_id app,
                       struct nidsd_row_needs *needs)
 {
     unsigned digests = wished_digests(rows);
-    needs->files |= NIDSD_FILE_FACTS | NIDSD_FILE_SNIFF | digests;
+    needs->files |= NIDSD_FILE_FACTS | NIDSD_FILE_SNIFF | NIDSD_FILE_SIZE | digests;
     needs->files |= digests ? NIDSD_FILE_WHOLE : 0;
 }
 

@@ -187,6 +187,51 @@ class Http(WebRows):
                 sizes = [record["fileinfo"]["size"] for record in self.result.records("fileinfo")]
                 self.assertEqual(sizes, [102400, 102400])
 
+    def test_a_connection_is_followed_past_the_depth(self):
+        content = random.Random(1).randbytes(50_000)
+        capture = Capture()
+        connection = capture.tcp().open()
+        connection.send(http_request("/down")).reply(http_response(content), 9000)
+        connection.send(http_request("/up", body=content), 9000).reply(http_response())
+        connection.send(http_request("/last")).reply(http_response(status="404 No")).close()
+        shallow = ("--set", "stream.reassembly.depth=20000", *HASHES)
+        for mode in (), ("--simulate-ips",):
+            rows = self.rows_by("uri", capture, "http", *shallow, *mode)
+            self.assert_has(rows["/down"], response_body_len=len(content))
+            self.assert_has(rows["/up"], request_body_len=len(content), status_code=200)
+            self.assert_has(rows["/last"], trans_depth=3, status_code=404)
+            digests = [row["md5"] for row in json_rows(self.result.logs / "files.log")]
+            self.assertEqual(digests.count(hashlib.md5(content).hexdigest()), 2)
+        for limit in "app-layer.protocols.http.stream-depth=20000", "stream.bypass=yes":
+            self.assertNotIn(
+                "/last", self.rows_by("uri", capture, "http", *shallow, "--set", limit)
+            )
+            [row] = json_rows(self.result.logs / "conn.log")
+            self.assert_has(row, missed_bytes=0, conn_state="SF")
+            self.assertGreater(min(row["orig_bytes"], row["resp_bytes"]), len(content))
+
+    def test_a_chunked_upload_is_not_kept(self):
+        head = http_request(headers={"Transfer-Encoding": "chunked"}, method="POST")
+        request = head + (b"2000\r\n" + bytes(0x2000) + b"\r\n") * 40 + b"0\r\n\r\n"
+        capture = Capture()
+        capture.tcp().open().send(request, 9000).reply(http_response()).close()
+        unlimited = "app-layer.protocols.http.libhtp.default-config.request-body-limit=0"
+        [row] = self.rows(capture, "http", "--set", unlimited, "--set", "app-layer.memcap=128kb")
+        self.assert_has(row, request_body_len=40 * 0x2000, status_code=200)
+        self.assertNotIn("error", self.result.records("stats")[-1]["stats"]["app_layer"])
+
+    def test_a_form_is_followed_past_the_limit(self):
+        form = b"".join(
+            b'--b\r\nContent-Disposition: form-data; filename="%s"\r\n\r\n%s\r\n' % part
+            for part in ((b"long", bytes(150_000)), (b"next", b"text"))
+        )
+        headers = {"Content-Type": "multipart/form-data; boundary=b"}
+        capture = Capture()
+        capture.tcp().open().send(http_request("/", headers, form + b"--b--\r\n"), 9000).close()
+        files = self.rows_by("filename", capture, "files")
+        self.assert_has(files["long"], seen_bytes=150_000, timedout=False)
+        self.assert_has(files["next"], seen_bytes=4)
+
     def test_a_bomb_is_not_followed(self):
         bomb = http_response(gzip.compress(bytes(8 << 20)), {"Content-Encoding": "gzip"})
         [row] = self.rows(Capture().http(http_request(), bomb), "http", *HASHES)

@@ -51,9 +51,11 @@ static void start(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
                   struct nidsd_http_content *content, size_t first_bytes)
 {
     content->started = true;
-    bool may_be_form =
-        parser->direction == NIDSD_TO_SERVER && content->declared <= NIDSD_HTTP_LONGEST_FORM;
-    content->keep_body = nidsd_http_body_wanted(parser) || (parser->wanted.rows && may_be_form);
+    content->keep_body = nidsd_http_body_wanted(parser);
+    content->keep_form = !content->keep_body && parser->wanted.rows &&
+                         parser->direction == NIDSD_TO_SERVER &&
+                         content->declared <= NIDSD_HTTP_LONGEST_FORM;
+    content->keep_body |= content->keep_form;
     content->find_files = nidsd_files_wanted(parser, parser->direction);
     if (parser->direction == NIDSD_TO_SERVER)
         content->find_files = tx->method == NIDSD_HTTP_UPLOAD &&
@@ -86,10 +88,11 @@ static bool is_worth_following(const struct nidsd_http_decompressor *decompresso
            decompressor->produced / MAX_FOLLOWED_RATIO <= decompressor->taken;
 }
 
-static bool feeds_digests(const struct nidsd_parser *parser,
-                          const struct nidsd_http_content *content)
+/* A message's own length tells the size of its file, but not those of a form's parts. */
+static bool feeds_rows(const struct nidsd_parser *parser, const struct nidsd_http_content *content)
 {
-    return (parser->wanted.files & NIDSD_FILE_WHOLE) && content->find_files &&
+    unsigned needs = NIDSD_FILE_WHOLE | (content->form.delimiter.length ? NIDSD_FILE_SIZE : 0);
+    return (parser->wanted.files & needs) && content->find_files &&
            is_worth_following(&content->decompressor);
 }
 
@@ -99,12 +102,15 @@ static bool inspect(struct nidsd_parser *parser, const struct destination *to,
 {
     struct nidsd_http_content *content = to->content;
     struct nidsd_body *body = &to->tx->messages[parser->direction].body;
-    /* The limit is on inspection: a file that is stored or hashed is followed to its end. */
-    uint64_t limit = feeds_store(parser, to) || feeds_digests(parser, content) ? 0 : body->limit;
+    /* The limit is on inspection: a file that is stored, hashed or measured goes on to its end. */
+    uint64_t limit = feeds_store(parser, to) || feeds_rows(parser, content) ? 0 : body->limit;
     size_t offered = bytes.length;
     if (limit)
         bytes = nidsd_slice_first(bytes, limit - nidsd_min(content->decoded, limit));
     content->decoded += bytes.length;
+    /* No rule would make room in a chunked body that has turned out to be no form. */
+    if (content->keep_form && body->size > NIDSD_HTTP_LONGEST_FORM)
+        content->keep_body = false;
     if (content->keep_body)
         nidsd_body_append(parser, body, bytes);
     if (content->is_part && content->part.length < NIDSD_HTTP_MAX_JOINED)

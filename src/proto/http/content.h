@@ -8,6 +8,7 @@
 struct nidsd_http_content {
     bool started;
     bool keep_body;
+    bool keep_form; /* for rows, the body's start */
     bool find_files;
     bool measures;  /* it is decompressed past its limit, for its length */
     bool cut_short; /* it ends before its framing says that it does */
