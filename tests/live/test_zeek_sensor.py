@@ -5,7 +5,7 @@ from pathlib import Path
 
 from live import NEEDLE_RULE, LiveTest
 from receivers import eve, figures, outputs
-from traffic import Capture, dns_answer, dns_query
+from traffic import Capture, dns_answer, dns_query, http_request, http_response
 from zeek_files import rotated, rows_so_far, tsv_rows
 
 OWN_LOG = """
@@ -76,6 +76,29 @@ class ZeekSensor(LiveTest):
         self.finish()
         self.assertEqual(names_in(*rotated(self.logs, "names")), ["first.example"])
         self.assertEqual(tsv_rows(self.log), [{"asked": "second.example"}])
+
+    def test_a_connection_outlasts_a_reload_and_times_out_in_silence(self):
+        self.start_logging("--set", "flow-timeouts.tcp.closed=1")
+        connection = self.capture.tcp().open().send(http_request("/first")).reply(http_response())
+        connection.send(http_request("/second"))
+        self.client.send(*[frame for _, frame in self.capture.frames])
+        self.log = self.logs / "http.log"
+        self.await_rows(1)
+        self.sensor.signal(signal.SIGUSR2)
+        self.sensor.wait_for("rules reloaded")
+        self.capture.frames.clear()
+        connection.reply(http_response()).close()
+        self.client.send(*[frame for _, frame in self.capture.frames])
+        self.log = self.logs / "conn.log"
+        self.await_rows(1)
+        self.finish()
+        [conn] = tsv_rows(self.log)
+        self.assert_has(conn, service="http", history="ShADadFf")
+        rows = tsv_rows(self.logs / "http.log")
+        self.assertEqual(
+            [(row["uid"], row["uri"], row["status_code"]) for row in rows],
+            [(conn["uid"], "/first", "200"), (conn["uid"], "/second", "200")],
+        )
 
     def test_rows_wait_for_a_full_disk_and_notices_are_lost_last(self):
         disk = self.folder / "logs-1"
