@@ -3,6 +3,7 @@
 #include "proto/dcerpc/call.h"
 #include "proto/smb/smb.h"
 #include "rows/maker.h"
+#include "rows/phrase.h"
 #include "rows/rpc_names.h"
 
 enum column {
@@ -61,14 +62,10 @@ static void write_row(struct nidsd_making *making, const struct nidsd_tx *tx,
                         endpoint ? nidsd_slice_text(endpoint->name)
                                  : nidsd_slice_of(other_endpoint, sizeof(other_endpoint) - 1));
     }
-    char other_operation[sizeof(unknown) + NIDSD_DECIMAL_SIZE];
-    struct nidsd_slice operation;
-    if (endpoint && call->opnum < endpoint->operation_count && endpoint->operations[call->opnum]) {
-        operation = nidsd_slice_text(endpoint->operations[call->opnum]);
-    } else {
-        const char *end = nidsd_text_decimal(stpcpy(other_operation, unknown), call->opnum);
-        operation = nidsd_slice_of(other_operation, end - other_operation);
-    }
+    bool is_listed = endpoint && call->opnum < endpoint->operation_count;
+    const char *name = is_listed ? endpoint->operations[call->opnum] : NULL;
+    struct nidsd_slice operation =
+        nidsd_name_or_number(name, unknown, call->opnum, making->rows->scratch);
     nidsd_row_bytes(&row, OPERATION, operation);
     if (endpoint && is_routine(endpoint->name, operation))
         nidsd_rows_emit_to(making->rows, NIDSD_ROWS_FOR_SCRIPTS, &row);

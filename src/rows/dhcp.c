@@ -1,8 +1,8 @@
 /* dhcp.log: one row for the messages that share a client and a transaction ID. */
 #include "base/hex.h"
-#include "base/text.h"
 #include "rows/dhcp_exchanges.h"
 #include "rows/maker.h"
+#include "rows/phrase.h"
 
 enum column {
     TS,
@@ -48,7 +48,6 @@ enum {
     TYPE_NAK = 6,
     FQDN_HEADER = 3,
     FQDN_IN_LABELS = 0x04,
-    TYPE_ROOM = sizeof("unknown-message-type-") + NIDSD_DECIMAL_SIZE,
 };
 
 /* A row, and what its cells point to. */
@@ -58,7 +57,7 @@ struct draft {
     struct nidsd_cell types[NIDSD_DHCP_MOST_MESSAGES];
     size_t uid_count;
     size_t type_count;
-    char unknown_types[NIDSD_DHCP_MOST_MESSAGES][TYPE_ROOM];
+    struct nidsd_arena *scratch;
     char mac[3 * HARDWARE_SIZE];
     uint8_t fqdn[UINT8_MAX];
 };
@@ -97,14 +96,9 @@ static void add_type(struct draft *draft, uint8_t type)
     };
     if (type == 0) /* plain BOOTP */
         return;
-    char *room = draft->unknown_types[draft->type_count];
-    struct nidsd_slice *name = &draft->types[draft->type_count++].text;
-    if (type < NIDSD_COUNT_OF(names)) {
-        *name = nidsd_slice_text(names[type]);
-        return;
-    }
-    const char *end = nidsd_text_decimal(stpcpy(room, "unknown-message-type-"), type);
-    *name = nidsd_slice_of(room, end - room);
+    const char *name = type < NIDSD_COUNT_OF(names) ? names[type] : NULL;
+    draft->types[draft->type_count++].text =
+        nidsd_name_or_number(name, "unknown-message-type-", type, draft->scratch);
 }
 
 /* Leaves the column alone if the address is no host's own. */
@@ -215,6 +209,7 @@ static void write_row(void *user, const struct nidsd_dhcp_message *first)
     struct nidsd_making *making = user;
     struct draft draft;
     draft.uid_count = draft.type_count = 0;
+    draft.scratch = making->rows->scratch;
     nidsd_row_start(&draft.row, &making->maker->kind, NULL);
     nidsd_row_time(&draft.row, TS, first->time_ns);
     for (const struct nidsd_dhcp_message *message = first; message; message = message->next) {

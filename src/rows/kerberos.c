@@ -1,9 +1,9 @@
 /* kerberos.log: one row for each request to a KDC, with its answer. */
 #include "proto/kerberos/kerberos.h"
 
-#include "base/text.h"
 #include "proto/tls/certificate_details.h"
 #include "rows/maker.h"
+#include "rows/phrase.h"
 
 enum column {
     REQUEST_TYPE = NIDSD_COMMON_COLUMN_COUNT,
@@ -45,7 +45,6 @@ enum {
     LONGEST_NAME = 1024,
     OPTION_FORWARDABLE = 1 << 30,
     OPTION_RENEWABLE = 1 << 23,
-    ROOM_FOR_NUMBER = 32,
 };
 
 /* A request that waits for its answer; then the row of both. */
@@ -142,20 +141,18 @@ static void give_up(struct nidsd_making *making, void *state)
     forget(making, exchange);
 }
 
-static struct nidsd_slice name_or_number(const char *name, int32_t number,
-                                         char room[ROOM_FOR_NUMBER])
+static struct nidsd_slice name_or_number(const char *name, int64_t number,
+                                         struct nidsd_arena *scratch)
 {
-    if (name)
-        return nidsd_slice_text(name);
-    char *end = stpcpy(room, number < 0 ? "unknown--" : "unknown-");
-    end = nidsd_text_decimal(end, number < 0 ? -(int64_t)number : number);
-    return nidsd_slice_of(room, end - room);
+    if (number < 0)
+        return nidsd_name_or_number(name, "unknown--", -number, scratch);
+    return nidsd_name_or_number(name, "unknown-", number, scratch);
 }
 
 static void take_answer(struct nidsd_making *making, struct exchange *exchange,
                         const struct nidsd_kerberos_message *message)
 {
-    char room[ROOM_FOR_NUMBER];
+    struct nidsd_arena *scratch = making->rows->scratch;
     struct nidsd_row row;
     begin(making, &row, exchange);
     nidsd_row_bool(&row, SUCCESS, nidsd_kerberos_is_reply(message));
@@ -165,12 +162,12 @@ static void take_answer(struct nidsd_making *making, struct exchange *exchange,
         nidsd_row_bytes(&row, REQUEST_TYPE,
                         nidsd_slice_text(message->type == NIDSD_KERBEROS_AS_REP ? "AS" : "TGS"));
         nidsd_row_bytes(&row, CIPHER,
-                        name_or_number(nidsd_kerberos_cipher_name(cipher), cipher, room));
+                        name_or_number(nidsd_kerberos_cipher_name(cipher), cipher, scratch));
     } else {
         int32_t code = message->error_code;
-        nidsd_row_bytes(&row, ERROR_MSG,
-                        text.length ? text
-                                    : name_or_number(nidsd_kerberos_error_name(code), code, room));
+        nidsd_row_bytes(
+            &row, ERROR_MSG,
+            text.length ? text : name_or_number(nidsd_kerberos_error_name(code), code, scratch));
     }
     /* With these words a KDC starts every ordinary login, and Zeek's log leaves them out. */
     if (nidsd_slice_is(text, "NEEDED_PREAUTH") ||
