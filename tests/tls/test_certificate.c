@@ -1,4 +1,6 @@
 #include "proto/tls/certificate.h"
+#include "proto/tls/certificate_details.h"
+#include "proto/tls/plain_name.h"
 #include "tests/support/test.h"
 #include "tests/tls/builder.h"
 
@@ -35,6 +37,37 @@ static void names_read_as_in_suricata(void **state)
                 "CN=z\xc3\xa9\xf0\x9f\x98\x80");
     assert_name(part(COMMON_NAME, UTF8, BYTES("\xe9z")), "<X509Error: Invalid X.509 name>");
     assert_name(BYTES(""), "");
+}
+
+/* Returns whether it was plain. */
+static bool assert_plain_as_in_openssl(struct nidsd_slice name)
+{
+    char space[NIDSD_PLAIN_NAME_SIZE];
+    struct nidsd_slice plain = nidsd_plain_name(name, space);
+    if (!plain.length)
+        return false;
+    struct nidsd_pool pool = { 0 };
+    struct nidsd_bytes text = { 0 };
+    assert_true(nidsd_certificate_append_any_name(&pool, &text, name));
+    assert_true(nidsd_slice_equal(plain, nidsd_bytes_slice(&text)));
+    nidsd_bytes_release(&pool, &text);
+    nidsd_pool_drain(&pool);
+    return true;
+}
+
+static void plain_names_read_as_in_openssl_whatever_byte_changes(void **state)
+{
+    struct nidsd_slice name =
+        JOIN(part(BYTES("\x55\4\x0a"), UTF8, BYTES("A, B")), part(COMMON_NAME, UTF8, BYTES("c")));
+    assert_true(assert_plain_as_in_openssl(name));
+    uint8_t changed[64];
+    for (size_t at = 0; at < name.length; at++) {
+        memcpy(changed, name.data, name.length);
+        for (unsigned byte = 0; byte <= UINT8_MAX; byte++) {
+            changed[at] = byte;
+            assert_plain_as_in_openssl(nidsd_slice_of(changed, name.length));
+        }
+    }
 }
 
 static void times(void **state)
@@ -96,6 +129,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_read_as_in_suricata),
+        cmocka_unit_test(plain_names_read_as_in_openssl_whatever_byte_changes),
         cmocka_unit_test(times),
         cmocka_unit_test(alternative_names),
         cmocka_unit_test(cut_certificates_are_refused),

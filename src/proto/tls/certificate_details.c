@@ -3,6 +3,8 @@
 #include <openssl/err.h>
 #include <openssl/x509.h>
 
+#include "proto/tls/plain_name.h"
+
 enum {
     TAG_VERSION = 0xa0,
     TAG_EXTENSIONS = 0xa3,
@@ -139,8 +141,8 @@ void nidsd_certificate_read_details(const struct nidsd_certificate *certificate,
     ERR_clear_error();
 }
 
-bool nidsd_certificate_append_name(struct nidsd_pool *pool, struct nidsd_bytes *text,
-                                   struct nidsd_slice name)
+bool nidsd_certificate_append_any_name(struct nidsd_pool *pool, struct nidsd_bytes *text,
+                                       struct nidsd_slice name)
 {
     enum {
         HEADER_SIZE = 4,
@@ -164,6 +166,16 @@ bool nidsd_certificate_append_name(struct nidsd_pool *pool, struct nidsd_bytes *
     X509_NAME_free(parsed);
     ERR_clear_error();
     return ok;
+}
+
+bool nidsd_certificate_append_name(struct nidsd_pool *pool, struct nidsd_bytes *text,
+                                   struct nidsd_slice name)
+{
+    char space[NIDSD_PLAIN_NAME_SIZE];
+    struct nidsd_slice plain = nidsd_plain_name(name, space);
+    if (plain.length)
+        return nidsd_bytes_append(pool, text, plain);
+    return nidsd_certificate_append_any_name(pool, text, name);
 }
 
 /* A star stands for one whole label. */

@@ -30,6 +30,9 @@ void nidsd_certificate_read_details(const struct nidsd_certificate *certificate,
 /* Appends a subject or an issuer as RFC 2253 has it: "CN=example.com,O=Example,C=US". */
 bool nidsd_certificate_append_name(struct nidsd_pool *pool, struct nidsd_bytes *text,
                                    struct nidsd_slice name);
+/* The same, always by OpenSSL, which takes many times as long. */
+bool nidsd_certificate_append_any_name(struct nidsd_pool *pool, struct nidsd_bytes *text,
+                                       struct nidsd_slice name);
 
 /* Whether its DNS names, or if it has none its common name, cover the host. */
 bool nidsd_certificate_is_for(const struct nidsd_certificate *certificate, struct nidsd_slice host);

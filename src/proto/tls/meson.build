@@ -7,6 +7,7 @@ core_sources += files(
   'fingerprint.c',
   'handshake.c',
   'hello.c',
+  'plain_name.c',
   'names.c',
   'progress.c',
   'record.c',
