@@ -26,6 +26,7 @@ struct entry {
     struct entry *older;
     struct entry *newer;
     struct nidsd_dhcp_message *first; /* never NULL */
+    struct nidsd_dhcp_message *last;
     uint32_t count;
     struct key key;
 };
@@ -155,10 +156,14 @@ static struct entry *insert(struct nidsd_dhcp_exchanges *table,
     copy->options_length = options.length;
     memcpy(copy->options, nidsd_slice_chars(options), options.length);
     struct nidsd_dhcp_message **link = &entry->first;
+    if (entry->last && precedes(entry->last, copy))
+        link = &entry->last->next;
     while (*link && precedes(*link, copy))
         link = &(*link)->next;
     copy->next = *link;
     *link = copy;
+    if (!copy->next)
+        entry->last = copy;
     entry->count++;
     table->earliest_ns = nidsd_min(table->earliest_ns, copy->time_ns);
     return entry;
