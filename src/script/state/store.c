@@ -9,7 +9,8 @@ enum {
     SMALLEST_SHARD = 1024, /* smaller ones would fill too unevenly */
     RANKS = 8,
     SWEEP = 4, /* slots looked at for each new entry, so that at most a quarter have expired */
-    SWEEP_WHEN_FULL = 16, /* the same, but saved up to sweep the whole shard */
+    SWEEP_TURN = 16,      /* new entries whose slots are looked at together, to save cache misses */
+    SWEEP_WHEN_FULL = 16, /* as SWEEP, but saved up to sweep the whole shard */
     TWIN_BIT = 1,
     USED_BIT = 2,
 };
@@ -31,6 +32,7 @@ struct nidsd_store_shard {
     uint32_t used; /* the slots after these were never touched */
     uint32_t first_free;
     uint32_t sweeper, evictor;
+    uint32_t inserted;
     uint32_t sweep_debt;    /* new entries until the whole shard may be swept again */
     uint32_t ranked[RANKS]; /* how many entries have each rank */
     uint64_t dice;
@@ -249,7 +251,9 @@ static void evict(const struct nidsd_hold *hold, struct nidsd_moment *now)
 static uint32_t take_slot(const struct nidsd_hold *hold, struct nidsd_moment *now)
 {
     struct nidsd_store_shard *shard = hold->shard;
-    sweep(hold, SWEEP, now->time_ns - nidsd_min(hold->store->shape.lifetime_ns, now->time_ns));
+    if (++shard->inserted % SWEEP_TURN == 0)
+        sweep(hold, SWEEP_TURN * SWEEP,
+              now->time_ns - nidsd_min(hold->store->shape.lifetime_ns, now->time_ns));
     if (!shard->first_free && shard->used < hold->store->shard_capacity)
         return shard->used++;
     if (shard->sweep_debt) {
