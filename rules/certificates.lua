@@ -53,12 +53,11 @@ local function report(ssl, note, fault, seconds)
     }
 end
 
-nidsd.on("ssl", {resp_h = watched, local_resp = local_only or nil}, function(ssl)
-    local last = ssl.not_valid_after
-    if not last then
-        return
-    end
-    local now, first = ssl.ts, ssl.not_valid_before
+-- self_signed is set, either way, whenever the certificate was seen.
+local handshakes = {self_signed = {true, false}, resp_h = watched, local_resp = local_only or nil}
+
+nidsd.on("ssl", handshakes, function(ssl)
+    local now, first, last = ssl.ts, ssl.not_valid_before, ssl.not_valid_after
     if now >= last + 1 then -- the last second is valid to its end
         report(ssl, "SSL::Certificate_Expired", "expired %s ago", now - last)
     elseif first and now < first and now >= EARLIEST_CLOCK then
