@@ -57,6 +57,7 @@ static struct nidsd_parser *begin_call(struct nidsd_worker *worker, struct nidsd
     parser->variant = NIDSD_APP_UNKNOWN;
     parser->frames = &flow->app->frames[direction];
     flow->app->changed = 3;
+    flow->app->rows_are_current = false;
     return parser;
 }
 

@@ -149,9 +149,10 @@ void nidsd_report_transactions(struct nidsd_worker *worker,
         if (worker->hears_anomalies)
             report_tx_anomalies(worker, inspection, tx);
         bool done = no_more || has_reached(tx, parser->protocol->done_stage, inspects);
-        if (parser->wanted.rows)
+        bool tells_rows = parser->wanted.rows && (done || !flow->app->rows_are_current);
+        if (tells_rows)
             nidsd_rows_progress(&worker->rows, inspection->flow, parser, tx);
-        if (tx->files && (worker->logs_files || worker->file_wishes.stores || parser->wanted.rows))
+        if (tx->files && (worker->logs_files || worker->file_wishes.stores || tells_rows))
             nidsd_report_files(worker, inspection, tx, done);
         if (worker->logs_app[flow->app_id] && !tx->logged && !tx->hidden &&
             (done ||
@@ -172,6 +173,8 @@ void nidsd_report_transactions(struct nidsd_worker *worker,
         else
             before = tx;
     }
+    if (parser->wanted.rows)
+        flow->app->rows_are_current = !flow->app->changed;
 }
 
 void nidsd_report_flow(struct nidsd_worker *worker, const struct nidsd_flow *flow,

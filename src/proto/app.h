@@ -50,8 +50,9 @@ struct nidsd_app {
     struct nidsd_app_state state;
     uint64_t wanted_fields[2];
     uint64_t counted_txs;
-    uint64_t began[2]; /* where in each stream its first byte is */
-    uint8_t changed;   /* a bit for each direction whose transactions may need inspecting */
+    uint64_t began[2];     /* where in each stream its first byte is */
+    uint8_t changed;       /* a bit for each direction whose transactions may need inspecting */
+    bool rows_are_current; /* their makers have seen all that was parsed */
     /* For rules that mix the stream with a body: which directions have some, and where to look. */
     uint8_t keeps_message;
     uint64_t message_start[2];

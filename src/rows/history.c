@@ -249,9 +249,28 @@ static bool has_finished(const struct nidsd_history_end *end)
     return end->state >= NIDSD_END_CLOSED;
 }
 
+/* Most segments are the next in an open connection, and tell nothing new but their length. */
+static bool is_routine(const struct step *step)
+{
+    const struct nidsd_tcp_header *header = step->header;
+    const struct nidsd_history_end *own = step->own;
+    const struct nidsd_history_end *peer = step->peer;
+    const unsigned control = NIDSD_TCP_SYN | NIDSD_TCP_FIN | NIDSD_TCP_RST | NIDSD_TCP_ACK;
+    uint32_t letter = step->length ? bit_of('d') : bit_of('a');
+    return (header->flags & control) == NIDSD_TCP_ACK && (own->letters & letter) &&
+           own->state != NIDSD_END_SILENT && own->has_seq && !own->has_fin &&
+           header->seq == own->next_seq && !own->hole_count && !peer->hole_count &&
+           peer->next_seq - header->ack <= LARGEST_WINDOW && header->window;
+}
+
 static void take_segment(const struct step *step)
 {
     const struct nidsd_tcp_header *header = step->header;
+    if (is_routine(step)) {
+        step->own->bytes += step->length;
+        step->own->next_seq += step->length;
+        return;
+    }
     write_flags(step);
     change_state(step);
     if (header->flags & NIDSD_TCP_RST)
@@ -324,10 +343,12 @@ bool nidsd_history_has_lapsed(const struct nidsd_history *history, unsigned open
                               uint64_t time_ns)
 {
     const uint64_t lapse_ns = LAPSE_SECONDS * NIDSD_NS_PER_SECOND;
+    if (time_ns <= history->first_ns + lapse_ns)
+        return false;
     uint8_t orig = history->ends[opener].state;
     uint8_t resp = history->ends[!opener].state;
     if (orig == NIDSD_END_OPENING && resp == NIDSD_END_SILENT)
-        return time_ns > history->first_ns + lapse_ns;
+        return true;
     if (time_ns <= history->last_ns + lapse_ns)
         return false;
     if (orig == NIDSD_END_RESET || resp == NIDSD_END_RESET)

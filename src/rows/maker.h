@@ -36,7 +36,7 @@ struct nidsd_row_maker {
                    enum nidsd_direction direction);
     /* Each UDP payload that no parser takes, if it hears NIDSD_APP_FAILED. */
     void (*datagram)(struct nidsd_making *making, struct nidsd_slice payload);
-    /* After each packet, for each open transaction, oldest first; before the next three. */
+    /* After more was parsed, for each open transaction, oldest first; before the next three. */
     void (*progress)(struct nidsd_making *making, struct nidsd_tx *tx);
     /* A file has ended, and has its digests. "number" is that of nidsd_file_uid(). */
     void (*file)(struct nidsd_making *making, struct nidsd_tx *tx, struct nidsd_file *file,
