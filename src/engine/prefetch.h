@@ -47,6 +47,15 @@ NIDSD_PREFETCHER void nidsd_prefetch_state(const struct nidsd_flow *flow)
         nidsd_prefetch(flow->annex, sizeof(struct nidsd_annex));
 }
 
+/* For a walk through the flows that wait for one second. */
+NIDSD_PREFETCHER void nidsd_prefetch_later_flows(const struct nidsd_flow *flow)
+{
+    const struct nidsd_flow *next = flow->timer_next;
+    nidsd_prefetch_state(next);
+    if (next)
+        nidsd_prefetch_flow(next->timer_next);
+}
+
 NIDSD_PREFETCHER void nidsd_prefetch_buffers(const struct nidsd_flow *flow,
                                              const struct nidsd_packet *packet)
 {

@@ -115,6 +115,7 @@ void nidsd_worker_run_timers(struct nidsd_worker *worker, uint64_t time_ns)
 {
     if (!worker->scripts)
         return;
+    nidsd_script_catch_up(worker->scripts);
     worker->time_ns = time_ns;
     nidsd_script_run_timers(
         worker->scripts,
@@ -152,8 +153,12 @@ void nidsd_scripts_hear_count(struct nidsd_worker *worker,
     if ((count & (count - 1)) || (count > 1 && count < GROWN_PACKETS))
         return;
     struct nidsd_script_event event = event_of(worker, inspection, NULL);
-    nidsd_script_deliver(worker->scripts, count == 1 ? NIDSD_TOPIC_START : NIDSD_TOPIC_GROWN,
-                         &event, NULL);
+    if (count > 1)
+        nidsd_script_deliver(worker->scripts, NIDSD_TOPIC_GROWN, &event, NULL);
+    else if (worker->enforces)
+        nidsd_script_deliver(worker->scripts, NIDSD_TOPIC_START, &event, NULL);
+    else
+        nidsd_script_defer_start(worker->scripts, &event);
 }
 
 void nidsd_scripts_hear_transaction(struct nidsd_worker *worker,

@@ -9,6 +9,7 @@
 #include "engine/scripting.h"
 #include "proto/file_type.h"
 #include "rows/connection_failure.h"
+#include "script/runtime.h"
 
 /* How many frames after its decoding each step is taken, so that its memory has had time to come.
  */
@@ -82,6 +83,8 @@ static bool set_up_stages(struct nidsd_worker *worker, unsigned workers)
     worker->rows.hash_seed = ruleset->hash_seed;
     worker->rows.workers = workers;
     worker->rows.scratch = &worker->scratch;
+    worker->rows.annexes.size = sizeof(struct nidsd_annex);
+    worker->rows.pool.huge_pages = nidsd_setting(settings, NIDSD_SETTING_HUGE_PAGES);
     worker->rows.pool.limit = nidsd_setting(settings, NIDSD_SETTING_ROWS_MEMCAP) / workers;
     worker->parser = (struct nidsd_parser){
         .pool = &worker->app_pool,
@@ -195,6 +198,7 @@ void nidsd_worker_tick(struct nidsd_worker *worker, uint64_t time_ns)
     nidsd_defrag_expire(worker->defrag, time_ns);
     struct nidsd_flow *flow;
     while ((flow = nidsd_flow_next_expired(&worker->flows, time_ns))) {
+        nidsd_prefetch_later_flows(flow);
         nidsd_worker_end_flow(worker, flow, NIDSD_FLOW_END_TIMEOUT);
         nidsd_arena_reset(&worker->scratch);
     }
@@ -313,6 +317,8 @@ void nidsd_worker_inspect(struct nidsd_worker *worker, struct nidsd_frame *frame
         if ((at = lagging(arrivals, now, INSPECTION_LAG, count)))
             take_frame(worker, &frames[now - INSPECTION_LAG], at);
     }
+    if (worker->scripts)
+        nidsd_script_catch_up(worker->scripts);
     worker->counters[NIDSD_COUNTER_PACKETS] += count;
     worker->counters[NIDSD_COUNTER_INSPECTED] = worker->skipped[NIDSD_SKIP_NONE];
 }
@@ -326,7 +332,7 @@ void nidsd_worker_flush(struct nidsd_worker *worker)
         struct nidsd_flow **waiting =
             &worker->flows.wheel[(worker->flows.second + ahead) % NIDSD_WHEEL_SECONDS];
         while (*waiting) {
-            nidsd_prefetch_flow((*waiting)->timer_next);
+            nidsd_prefetch_later_flows(*waiting);
             nidsd_worker_end_flow(worker, *waiting, NIDSD_FLOW_END_SHUTDOWN);
             nidsd_arena_reset(&worker->scratch);
         }

@@ -38,9 +38,14 @@ int nidsd_row_column_find(const struct nidsd_row_kind *kind, struct nidsd_slice 
 
 void nidsd_connection_of(const struct nidsd_flow *flow, struct nidsd_connection *connection)
 {
+    connection->uid = nidsd_flow_uid(flow);
+    nidsd_connection_ends_of(flow, connection);
+}
+
+void nidsd_connection_ends_of(const struct nidsd_flow *flow, struct nidsd_connection *connection)
+{
     const struct nidsd_tuple *tuple = &flow->tuple;
     size_t originator = nidsd_flow_originator(flow);
-    connection->uid = nidsd_flow_uid(flow);
     for (size_t role = 0; role < 2; role++) {
         connection->addresses[role] = tuple->addresses[role ^ originator];
         connection->ports[role] = tuple->ports[role ^ originator];

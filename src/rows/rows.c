@@ -88,6 +88,7 @@ void nidsd_rows_release(struct nidsd_rows *rows)
         free(making.local);
     }
     nidsd_certificate_cache_free(rows->certificates);
+    nidsd_shelf_release(&rows->annexes);
     nidsd_pool_drain(&rows->pool);
 }
 

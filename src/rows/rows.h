@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/ranges.h"
+#include "base/shelf.h"
 #include "proto/file.h"
 #include "rows/row.h"
 #include "rows/uid.h"
@@ -45,7 +46,8 @@ struct nidsd_rows {
     bool datagram_is_damaged; /* the packet in hand, if it has a flow */
 
     struct nidsd_pool pool; /* under rows.memcap */
-    uint64_t time_ns;       /* of the latest tick */
+    struct nidsd_shelf annexes;
+    uint64_t time_ns; /* of the latest tick */
     struct nidsd_arena *scratch;
     uint64_t *counters;
     uint64_t hash_seed;
@@ -95,6 +97,8 @@ struct nidsd_connection {
 };
 
 void nidsd_connection_of(const struct nidsd_flow *flow, struct nidsd_connection *connection);
+/* All but the uid. */
+void nidsd_connection_ends_of(const struct nidsd_flow *flow, struct nidsd_connection *connection);
 /* The side of the flow that rows call the originator: nearly always the client. */
 enum nidsd_direction nidsd_flow_originator(const struct nidsd_flow *flow);
 

@@ -81,12 +81,12 @@ struct nidsd_annex *nidsd_annex_need(struct nidsd_rows *rows, struct nidsd_flow 
 {
     if (flow->has_annex)
         return nidsd_annex_of(flow);
-    struct nidsd_annex *annex = nidsd_pool_take_zeroed(&rows->pool, sizeof(*annex));
+    struct nidsd_annex *annex = nidsd_shelf_take(&rows->annexes, &rows->pool);
     if (!annex) {
         rows->counters[NIDSD_COUNTER_ROWS_MEMCAP]++;
         return NULL;
     }
-    annex->base.flow_id = nidsd_flow_id(flow);
+    *annex = (struct nidsd_annex){ .base.flow_id = nidsd_flow_id(flow) };
     flow->annex = &annex->base;
     flow->has_annex = true;
     return annex;
@@ -101,5 +101,5 @@ void nidsd_annex_free(struct nidsd_rows *rows, struct nidsd_flow *flow)
         nidsd_history_clear(rows, &annex->history);
     flow->has_annex = false;
     flow->own_id = annex->base.flow_id;
-    nidsd_pool_give(&rows->pool, annex, sizeof(*annex));
+    nidsd_shelf_give(&rows->annexes, &rows->pool, annex);
 }

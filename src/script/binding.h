@@ -50,6 +50,7 @@ struct nidsd_script_host {
 struct nidsd_script_context {
     struct nidsd_script *script; /* script->scripts has what is shared */
     enum nidsd_script_phase phase;
+    bool reads_datasets; /* which rules may change from one packet to the next */
     /* These two are for a handler. */
     const struct nidsd_script_host *host;
     const struct nidsd_script_event *event;

@@ -138,7 +138,7 @@ const struct nidsd_column *nidsd_topic_field(enum nidsd_topic topic, unsigned fi
 static const struct nidsd_connection *connection_of(struct nidsd_occasion *occasion)
 {
     if (!occasion->has_connection)
-        nidsd_connection_of(occasion->event.flow, &occasion->connection);
+        nidsd_connection_ends_of(occasion->event.flow, &occasion->connection);
     occasion->has_connection = true;
     return &occasion->connection;
 }
@@ -171,7 +171,8 @@ static bool read_of_flow(struct nidsd_occasion *occasion, unsigned field, struct
     const struct nidsd_flow *flow = occasion->event.flow;
     switch (field) {
     case UID:
-        cell->text = nidsd_uid_slice(&connection_of(occasion)->uid);
+        occasion->connection.uid = nidsd_flow_uid(flow);
+        cell->text = nidsd_uid_slice(&occasion->connection.uid);
         return true;
     case PROTO:
         cell->text = nidsd_slice_text(connection_of(occasion)->proto);

@@ -37,6 +37,8 @@ struct nidsd_script_instance {
     uint32_t serial;                 /* of the latest call */
     uint64_t instructions;           /* for one event */
     uint64_t untallied_calls;
+    bool hears_starts;
+    size_t starts_heard;           /* of the runtime's backlog */
     struct nidsd_script_host host; /* the worker's, but for the time that emitting takes */
     const struct nidsd_script_host *worker_host;
 

@@ -1,10 +1,12 @@
 core_sources += files(
+  'backlog.c',
   'bindings.c',
   'cells.c',
   'clock.c',
   'event_object.c',
   'fields.c',
   'filter.c',
+  'heap.c',
   'instance.c',
   'library.c',
   'lineage.c',

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "script/backlog.h"
 #include "script/instance.h"
 
 /* A handler's notice reaches other scripts. One that they raise for it reaches only the outputs. */
@@ -15,6 +16,7 @@ struct nidsd_script_runtime {
     struct nidsd_script_host host;
     const struct nidsd_rows *rows;
     unsigned depth;
+    struct nidsd_script_backlog *backlog; /* NULL if starts cannot wait */
     NIDSD_VECTOR(struct nidsd_script_handler *) handlers[NIDSD_TOPIC_COUNT];
     size_t count;
     struct nidsd_script_instance *instances[]; /* by the script's index */
@@ -29,10 +31,26 @@ static bool add_instance(struct nidsd_script_runtime *runtime, struct nidsd_scri
     runtime->instances[runtime->count++] = instance;
     for (size_t i = 0; i < instance->handlers.count; i++) {
         struct nidsd_script_handler *handler = &instance->handlers.items[i];
+        instance->hears_starts |= handler->topic == NIDSD_TOPIC_START;
         if (!NIDSD_VECTOR_PUSH(&runtime->handlers[handler->topic], &handler))
             return nidsd_error_memory(err);
     }
     return true;
+}
+
+static bool is_heard(const struct nidsd_script_runtime *runtime, unsigned topic)
+{
+    return runtime->handlers[topic].count > 0;
+}
+
+/* Only by another script's notices, or by a dataset, could a script tell that it runs late. */
+static bool starts_can_wait(const struct nidsd_script_runtime *runtime)
+{
+    for (size_t i = 0; i < runtime->handlers[NIDSD_TOPIC_START].count; i++) {
+        if (runtime->handlers[NIDSD_TOPIC_START].items[i]->instance->context.reads_datasets)
+            return false;
+    }
+    return is_heard(runtime, NIDSD_TOPIC_START) && !is_heard(runtime, NIDSD_ROW_NOTICE);
 }
 
 struct nidsd_script_runtime *nidsd_script_runtime_new(const struct nidsd_scripts *scripts,
@@ -55,6 +73,8 @@ struct nidsd_script_runtime *nidsd_script_runtime_new(const struct nidsd_scripts
             return NULL;
         }
     }
+    if (starts_can_wait(runtime))
+        runtime->backlog = calloc(1, sizeof(*runtime->backlog));
     return runtime;
 }
 
@@ -66,12 +86,8 @@ void nidsd_script_runtime_free(struct nidsd_script_runtime *runtime)
         nidsd_script_instance_free(runtime->instances[i]);
     for (size_t topic = 0; topic < NIDSD_TOPIC_COUNT; topic++)
         free(runtime->handlers[topic].items);
+    free(runtime->backlog);
     free(runtime);
-}
-
-static bool is_heard(const struct nidsd_script_runtime *runtime, unsigned topic)
-{
-    return runtime->handlers[topic].count > 0;
 }
 
 struct nidsd_script_wishes nidsd_script_runtime_wishes(const struct nidsd_script_runtime *runtime)
@@ -109,6 +125,49 @@ static bool call(struct nidsd_script_runtime *runtime, struct nidsd_script_handl
     return done;
 }
 
+static void deliver_start(struct nidsd_script_runtime *runtime,
+                          const struct nidsd_script_instance *instance,
+                          const struct nidsd_script_event *event)
+{
+    struct nidsd_occasion occasion;
+    begin(runtime, &occasion, NIDSD_TOPIC_START, event, NULL);
+    for (size_t i = 0; i < runtime->handlers[NIDSD_TOPIC_START].count; i++) {
+        struct nidsd_script_handler *handler = runtime->handlers[NIDSD_TOPIC_START].items[i];
+        if (handler->instance == instance && nidsd_script_filter_admits(handler->filter, &occasion))
+            call(runtime, handler, &occasion, false);
+    }
+}
+
+static void catch_up(struct nidsd_script_runtime *runtime, struct nidsd_script_instance *instance)
+{
+    const struct nidsd_script_backlog *backlog = runtime->backlog;
+    while (backlog && instance->hears_starts && instance->starts_heard < backlog->count)
+        deliver_start(runtime, instance, &backlog->starts[instance->starts_heard++].event);
+}
+
+void nidsd_script_catch_up(struct nidsd_script_runtime *runtime)
+{
+    if (!runtime->backlog || !runtime->backlog->count)
+        return;
+    for (size_t i = 0; i < runtime->count; i++) {
+        catch_up(runtime, runtime->instances[i]);
+        runtime->instances[i]->starts_heard = 0;
+    }
+    runtime->backlog->count = 0;
+}
+
+void nidsd_script_defer_start(struct nidsd_script_runtime *runtime,
+                              const struct nidsd_script_event *event)
+{
+    if (!runtime->backlog) {
+        nidsd_script_deliver(runtime, NIDSD_TOPIC_START, event, NULL);
+        return;
+    }
+    nidsd_script_backlog_add(runtime->backlog, event);
+    if (runtime->backlog->count == NIDSD_SCRIPT_BACKLOG_SIZE)
+        nidsd_script_catch_up(runtime);
+}
+
 void nidsd_script_deliver(struct nidsd_script_runtime *runtime, enum nidsd_topic topic,
                           const struct nidsd_script_event *event, const struct nidsd_row *row)
 {
@@ -119,8 +178,10 @@ void nidsd_script_deliver(struct nidsd_script_runtime *runtime, enum nidsd_topic
     for (size_t i = 0; i < runtime->handlers[topic].count; i++) {
         struct nidsd_script_handler *handler = runtime->handlers[topic].items[i];
         /* A script does not hear its own notices. */
-        if (nidsd_script_filter_admits(handler->filter, &occasion) && !handler->instance->occasion)
-            call(runtime, handler, &occasion, false);
+        if (!nidsd_script_filter_admits(handler->filter, &occasion) || handler->instance->occasion)
+            continue;
+        catch_up(runtime, handler->instance);
+        call(runtime, handler, &occasion, false);
     }
 }
 
@@ -128,6 +189,7 @@ bool nidsd_script_run(struct nidsd_script_runtime *runtime, const struct nidsd_s
                       const struct nidsd_script_event *event, lua_CFunction function, void *user)
 {
     struct nidsd_script_instance *instance = runtime->instances[script->index];
+    catch_up(runtime, instance);
     struct nidsd_occasion occasion;
     begin(runtime, &occasion, NIDSD_TOPIC_TRANSACTION, event, NULL);
     instance->errand = function;

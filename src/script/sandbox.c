@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "script/heap.h"
 #include "script/library.h"
 
 #define MODULES "nidsd_modules"
@@ -32,6 +33,7 @@ struct nidsd_sandbox {
     const char *file; /* the one that is running */
     unsigned nesting;
     struct nidsd_script_file last_read;
+    struct nidsd_lua_heap heap;
 };
 
 struct chunk {
@@ -42,15 +44,10 @@ struct chunk {
 static void *allocate(void *user, void *block, size_t old_size, size_t size)
 {
     struct nidsd_sandbox *sandbox = user;
-    if (size == 0) {
-        sandbox->memory_used -= old_size;
-        free(block);
-        return NULL;
-    }
     if (size > old_size && sandbox->memory_used + (size - old_size) > sandbox->config.memory)
         return NULL;
-    void *moved = realloc(block, size);
-    if (moved)
+    void *moved = nidsd_lua_heap_resize(&sandbox->heap, block, old_size, size);
+    if (moved || size == 0)
         sandbox->memory_used += size - old_size;
     return moved;
 }
@@ -440,7 +437,7 @@ struct nidsd_sandbox *nidsd_sandbox_new(const struct nidsd_sandbox_config *confi
         sandbox->lua = lua_newstate(allocate, sandbox);
     }
     if (!sandbox || !sandbox->lua) {
-        free(sandbox);
+        nidsd_sandbox_free(sandbox);
         nidsd_error_memory(err);
         return NULL;
     }
@@ -458,7 +455,9 @@ void nidsd_sandbox_free(struct nidsd_sandbox *sandbox)
 {
     if (!sandbox)
         return;
-    lua_close(sandbox->lua);
+    if (sandbox->lua)
+        lua_close(sandbox->lua);
+    nidsd_lua_heap_release(&sandbox->heap);
     free(sandbox->last_read.text);
     free(sandbox);
 }

@@ -113,6 +113,36 @@ scripts:
         warnings = [line for line in result.stderr.splitlines() if "warning" in line]
         self.assert_one_line("\n".join(warnings), "scripts.settings.a.tpyo")
 
+    def test_a_start_shows_its_first_packet_and_precedes_the_flows_other_events(self):
+        script = """
+local log = nidsd.log("heard", {{"who", "addr"}, {"what", "string"}})
+nidsd.on("connection_start", function(c)
+    log:write{who = c.orig_h, what = c.orig_pkts .. " " .. c.resp_pkts}
+end)
+nidsd.on("alert", function(a) log:write{who = a.orig_h, what = "alert"} end)
+"""
+        capture = Capture()
+        clients = [f"10.0.0.{host}" for host in range(200)]
+        for client in clients:
+            capture.add(datagram(client)).add(datagram(client))
+        rule = "alert udp 10.0.0.150 any -> any any (dsize:1; sid:1;)"
+        heard = rows(
+            self.run_scripts(capture, {"a": script}, "--workers", "1", rules=rule), "heard"
+        )
+        expected = [[client, "1 0"] for client in clients]
+        expected[151:151] = [["10.0.0.150", "alert"]] * 2
+        self.assertEqual(heard, expected)
+
+    def test_a_start_sees_a_dataset_as_it_was_then(self):
+        script = """
+local seen = nidsd.dataset("seen")
+nidsd.on("connection_start", function(c) print(seen:contains(c.orig_h)) end)
+"""
+        capture = Capture().add(datagram(HOME)).add(datagram(HOME, 10))
+        rule = "alert udp any any -> any any (ip.src; dataset:set,seen,type ipv4; sid:1;)"
+        result = self.run_scripts(capture, {"a": script}, "--workers", "1", rules=rule)
+        self.assertEqual(printed(result, "a"), ["false", "true"])
+
     def test_timers_and_events_are_the_same_with_one_worker_and_two(self):
         capture = Capture()
         for number in range(6000):  # so dense that the workers run in parallel

@@ -29,12 +29,13 @@ static int contains(lua_State *lua)
 
 static int open_dataset(lua_State *lua)
 {
-    const struct nidsd_script_context *context = nidsd_script_loading(lua, "nidsd.dataset");
+    struct nidsd_script_context *context = nidsd_script_loading(lua, "nidsd.dataset");
     const char *name = luaL_checkstring(lua, 1);
     struct nidsd_dataset *set =
         nidsd_datasets_find(context->script->scripts->datasets, nidsd_slice_text(name));
     if (!set)
         return luaL_error(lua, "neither the settings nor a rule has loaded the dataset %s", name);
+    context->reads_datasets = true;
     lua_newtable(lua);
     lua_pushlightuserdata(lua, set);
     lua_pushcclosure(lua, contains, 1);
