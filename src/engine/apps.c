@@ -6,19 +6,14 @@ enum {
     MAX_UNRECOGNISED = 32 << 10
 };
 
-static void add_needs_of_scripts(struct nidsd_worker *worker, enum nidsd_app_id app)
+static bool has_listeners(const struct nidsd_worker *worker, enum nidsd_app_id app)
 {
-    struct nidsd_wanted *wanted = &worker->parser.wanted;
-    wanted->log = true;
-    wanted->any_fields |= worker->scripted_fields[app];
-    for (size_t side = 0; side < 2; side++)
-        wanted->fields[side] |= worker->scripted_fields[app];
+    return worker->rows.listeners[app] | (worker->scripted_apps >> app & 1);
 }
 
-struct nidsd_parser *nidsd_worker_parser(struct nidsd_worker *worker, struct nidsd_flow *flow)
+static inline struct nidsd_parser *point_parser(struct nidsd_worker *worker,
+                                                struct nidsd_flow *flow)
 {
-    if (!flow->app)
-        return NULL;
     struct nidsd_parser *parser = &worker->parser;
     parser->protocol = nidsd_protocols[flow->app_id];
     parser->local = worker->locals[flow->app_id];
@@ -30,25 +25,25 @@ struct nidsd_parser *nidsd_worker_parser(struct nidsd_worker *worker, struct nid
     /* QUIC is parsed only if something is wanted of it, and a flow's record would show that. */
     if (worker->hears_anomalies && (worker->logs_anomalies || flow->app_id != NIDSD_APP_QUIC))
         parser->wanted.events[0] = parser->wanted.events[1] = UINT64_MAX;
-    if (worker->rows.listeners[flow->app_id])
-        nidsd_worker_add_needs_of_rows(worker, flow->app_id);
-    if (worker->scripted_apps >> flow->app_id & 1)
-        add_needs_of_scripts(worker, flow->app_id);
     return parser;
+}
+
+struct nidsd_parser *nidsd_worker_parser(struct nidsd_worker *worker, struct nidsd_flow *flow)
+{
+    if (!flow->app)
+        return NULL;
+    struct nidsd_parser *parser = point_parser(worker, flow);
+    return has_listeners(worker, flow->app_id) ? nidsd_worker_serve_listeners(worker) : parser;
 }
 
 /* While it parses, a protocol sees only the fields that this flow's rules want. */
 static struct nidsd_parser *begin_call(struct nidsd_worker *worker, struct nidsd_flow *flow,
                                        enum nidsd_direction direction, uint64_t offset)
 {
-    struct nidsd_parser *parser = nidsd_worker_parser(worker, flow);
+    struct nidsd_parser *parser = point_parser(worker, flow);
     bool passed = flow->flags & NIDSD_FLOW_PASSED;
     for (size_t side = 0; side < 2; side++)
         parser->wanted.fields[side] = passed ? 0 : flow->app->wanted_fields[side];
-    if (parser->wanted.rows)
-        nidsd_worker_add_needs_of_rows(worker, flow->app_id);
-    if (worker->scripted_apps >> flow->app_id & 1)
-        add_needs_of_scripts(worker, flow->app_id);
     parser->wanted.frames = passed ? 0 : parser->wanted.frames;
     parser->direction = direction;
     parser->offset = offset;
@@ -58,7 +53,7 @@ static struct nidsd_parser *begin_call(struct nidsd_worker *worker, struct nidsd
     parser->frames = &flow->app->frames[direction];
     flow->app->changed = 3;
     flow->app->rows_are_current = false;
-    return parser;
+    return has_listeners(worker, flow->app_id) ? nidsd_worker_serve_listeners(worker) : parser;
 }
 
 static bool is_parsed(const struct nidsd_worker *worker, const struct nidsd_flow *flow,

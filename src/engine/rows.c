@@ -28,7 +28,7 @@ void nidsd_worker_note_followed_apps(struct nidsd_worker *worker)
     worker->tracker.followed_apps = worker->rows.read_to_end & ~worker->ruleset->apps.own_depths;
 }
 
-void nidsd_worker_add_needs_of_rows(struct nidsd_worker *worker, enum nidsd_app_id app)
+static void add_needs_of_rows(struct nidsd_worker *worker, enum nidsd_app_id app)
 {
     const struct nidsd_row_needs *needs = &worker->rows.needs[app];
     struct nidsd_wanted *wanted = &worker->parser.wanted;
@@ -37,6 +37,25 @@ void nidsd_worker_add_needs_of_rows(struct nidsd_worker *worker, enum nidsd_app_
     wanted->log |= needs->log;
     for (size_t side = 0; side < 2; side++)
         wanted->fields[side] |= needs->fields[side];
+}
+
+static void add_needs_of_scripts(struct nidsd_worker *worker, enum nidsd_app_id app)
+{
+    struct nidsd_wanted *wanted = &worker->parser.wanted;
+    wanted->log = true;
+    wanted->any_fields |= worker->scripted_fields[app];
+    for (size_t side = 0; side < 2; side++)
+        wanted->fields[side] |= worker->scripted_fields[app];
+}
+
+struct nidsd_parser *nidsd_worker_serve_listeners(struct nidsd_worker *worker)
+{
+    enum nidsd_app_id app = worker->parser.flow->app_id;
+    if (worker->rows.listeners[app])
+        add_needs_of_rows(worker, app);
+    if (worker->scripted_apps >> app & 1)
+        add_needs_of_scripts(worker, app);
+    return &worker->parser;
 }
 
 void nidsd_worker_wish_for_rows(struct nidsd_worker *worker, uint32_t kinds, unsigned digests)

@@ -188,11 +188,8 @@ static void tick_rows(struct nidsd_worker *worker, bool last)
     nidsd_arena_reset(&worker->scratch);
 }
 
-void nidsd_worker_tick(struct nidsd_worker *worker, uint64_t time_ns)
+static __attribute__((noinline)) void enter_second(struct nidsd_worker *worker, uint64_t time_ns)
 {
-    worker->time_ns = time_ns;
-    if (time_ns / NIDSD_NS_PER_SECOND == worker->expired_second)
-        return;
     worker->expired_second = time_ns / NIDSD_NS_PER_SECOND;
     nidsd_worker_run_timers(worker, time_ns);
     nidsd_defrag_expire(worker->defrag, time_ns);
@@ -203,6 +200,13 @@ void nidsd_worker_tick(struct nidsd_worker *worker, uint64_t time_ns)
         nidsd_arena_reset(&worker->scratch);
     }
     tick_rows(worker, false);
+}
+
+void nidsd_worker_tick(struct nidsd_worker *worker, uint64_t time_ns)
+{
+    worker->time_ns = time_ns;
+    if (time_ns / NIDSD_NS_PER_SECOND != worker->expired_second)
+        enter_second(worker, time_ns);
 }
 
 static void take_levels(struct nidsd_worker *worker, struct nidsd_packet *packet,

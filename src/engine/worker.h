@@ -212,8 +212,8 @@ void nidsd_report_files(struct nidsd_worker *worker, const struct nidsd_inspecti
 
 /* rows.c */
 
-/* To the worker's parser, for a protocol that has listeners. */
-void nidsd_worker_add_needs_of_rows(struct nidsd_worker *worker, enum nidsd_app_id app);
+/* Adds what rows and scripts need of its flow to the wishes of the parser, and returns it. */
+struct nidsd_parser *nidsd_worker_serve_listeners(struct nidsd_worker *worker);
 void nidsd_worker_note_followed_apps(struct nidsd_worker *worker);
 /* Replaces that reader's wishes. On the worker's thread, between packets; it cannot fail. */
 void nidsd_worker_want_rows(struct nidsd_worker *worker, enum nidsd_row_reader reader,
