@@ -11,9 +11,16 @@ static const char allowed_globals[] =
     "_G|_VERSION|assert|bit|error|getmetatable|ipairs|math|next|os|pairs|pcall|rawequal|rawget|"
     "rawset|select|setmetatable|string|table|tonumber|tostring|type|unpack";
 
-/* No hook counts an error handler, a comparison or a loop in C either, so these are plain Lua. */
+/*
+ * No hook counts an error handler, a comparison or a loop in C either, so these are plain Lua. So
+ * is the way into a function that calls what it is given: as its own metamethod it would call
+ * itself for ever, and pcall would write past the end of the stack.
+ */
 static const char replacements[] =
     "local pcall, sort = pcall, table.sort\n"
+    "local function counted(f) return function(...) return f(...) end end\n"
+    "_G.pcall, tostring = counted(pcall), counted(tostring)\n"
+    "string.format = counted(string.format)\n"
     "local function finish(handler, ok, ...)\n"
     "  if ok then return true, ... end\n"
     "  return false, handler((...))\n"

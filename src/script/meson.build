@@ -1,6 +1,7 @@
 core_sources += files(
   'backlog.c',
   'bindings.c',
+  'budget.c',
   'cells.c',
   'clock.c',
   'event_object.c',

@@ -7,33 +7,22 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "script/heap.h"
+#include "script/budget.h"
 #include "script/library.h"
 
 #define MODULES "nidsd_modules"
 #define LOCATOR "nidsd_locator"
 
 enum {
-    HOOK_INTERVAL = 100,
     ERROR_HANDLER = 1, /* its place on the stack, between calls */
     MAX_NESTING = 32,
-    MAX_C_STACK = 1 << 20, /* LuaJIT does not limit calls that go through C, as gsub's do */
 };
 
-static const char no_message[] = "the script failed without a message";
-
 struct nidsd_sandbox {
-    struct nidsd_sandbox_config config;
-    lua_State *lua;
-    size_t memory_used;
-    double instructions_left;
-    uint64_t deadline; /* 0 until the call has done enough to be worth timing */
-    bool is_late;
-    uintptr_t stack_base;
-    const char *file; /* the one that is running */
+    struct nidsd_budget budget; /* first: a Lua state knows its sandbox by it */
+    const char *file;           /* the one that is running */
     unsigned nesting;
     struct nidsd_script_file last_read;
-    struct nidsd_lua_heap heap;
 };
 
 struct chunk {
@@ -41,85 +30,29 @@ struct chunk {
     struct nidsd_slice text;
 };
 
-static void *allocate(void *user, void *block, size_t old_size, size_t size)
-{
-    struct nidsd_sandbox *sandbox = user;
-    if (size > old_size && sandbox->memory_used + (size - old_size) > sandbox->config.memory)
-        return NULL;
-    void *moved = nidsd_lua_heap_resize(&sandbox->heap, block, old_size, size);
-    if (moved || size == 0)
-        sandbox->memory_used += size - old_size;
-    return moved;
-}
-
 static struct nidsd_sandbox *sandbox_of(lua_State *lua)
 {
-    void *sandbox;
-    lua_getallocf(lua, &sandbox);
-    return sandbox;
+    return (struct nidsd_sandbox *)nidsd_budget_of(lua);
 }
 
 void *nidsd_sandbox_user(lua_State *lua)
 {
-    return sandbox_of(lua)->config.user;
-}
-
-static void count_instructions(lua_State *lua, lua_Debug *where);
-
-static bool is_late(struct nidsd_sandbox *sandbox)
-{
-    if (!sandbox->config.now)
-        return false;
-    uint64_t now = sandbox->config.now();
-    if (!sandbox->deadline)
-        sandbox->deadline = now + sandbox->config.seconds * 1000000000ULL;
-    sandbox->is_late = now > sandbox->deadline;
-    return sandbox->is_late;
+    return nidsd_budget_of(lua)->config.user;
 }
 
 void nidsd_sandbox_limit_time(struct nidsd_sandbox *sandbox, unsigned seconds)
 {
-    sandbox->config.seconds = seconds;
+    sandbox->budget.config.seconds = seconds;
 }
 
 uint64_t nidsd_sandbox_pause(const struct nidsd_sandbox *sandbox)
 {
-    return sandbox->deadline ? sandbox->config.now() : 0;
+    return sandbox->budget.deadline ? sandbox->budget.config.now() : 0;
 }
 
 void nidsd_sandbox_resume(struct nidsd_sandbox *sandbox, uint64_t paused)
 {
-    sandbox->deadline += nidsd_sandbox_pause(sandbox) - paused;
-}
-
-/* Once over the limit, every instruction fails, so that pcall cannot keep a script alive. */
-static void spend(lua_State *lua, double instructions, int level)
-{
-    struct nidsd_sandbox *sandbox = sandbox_of(lua);
-    sandbox->instructions_left -= instructions;
-    if (is_late(sandbox))
-        sandbox->instructions_left = -1;
-    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-    bool too_deep = here + MAX_C_STACK < sandbox->stack_base;
-    if (too_deep)
-        sandbox->instructions_left = -1;
-    if (sandbox->instructions_left >= 0)
-        return;
-    lua_sethook(lua, count_instructions, LUA_MASKCOUNT, 1);
-    luaL_where(lua, level);
-    lua_pushstring(lua, too_deep ? "calls are nested too deeply" : "the script runs for too long");
-    lua_concat(lua, 2);
-    lua_error(lua);
-}
-
-static void count_instructions(lua_State *lua, lua_Debug *where)
-{
-    spend(lua, HOOK_INTERVAL, 0);
-}
-
-void nidsd_sandbox_charge(lua_State *lua, double instructions)
-{
-    spend(lua, instructions, 1);
+    sandbox->budget.deadline += nidsd_sandbox_pause(sandbox) - paused;
 }
 
 /* Pushes the function, or the error. Bytecode is refused, because LuaJIT does not verify it. */
@@ -174,7 +107,7 @@ static int run_chunk(lua_State *lua, const struct chunk *chunk)
     sandbox->file = chunk->path;
     sandbox->nesting++;
     int handler = 0;
-    if (!sandbox->config.read) { /* then every line is this file's */
+    if (!sandbox->budget.config.read) { /* then every line is this file's */
         lua_getfield(lua, LUA_REGISTRYINDEX, LOCATOR);
         lua_insert(lua, -2);
         handler = -2;
@@ -193,11 +126,12 @@ static struct chunk read_file(lua_State *lua, const char *name)
     struct nidsd_error err;
     free(file->text);
     *file = (struct nidsd_script_file){ 0 };
-    if (!sandbox->config.read)
+    if (!sandbox->budget.config.read)
         luaL_error(lua, "this script may not read files");
     else if (sandbox->nesting == MAX_NESTING)
         luaL_error(lua, "includes are nested too deeply, or a file includes itself");
-    else if (!sandbox->config.read(sandbox->config.user, sandbox->file, name, file, &err))
+    else if (!sandbox->budget.config.read(sandbox->budget.config.user, sandbox->file, name, file,
+                                          &err))
         luaL_error(lua, "%s", err.text);
     return (struct chunk){ file->path, nidsd_slice_of(file->text, file->length) };
 }
@@ -286,7 +220,7 @@ static int furnish(lua_State *lua)
     lua_register(lua, "load", load_string);
     lua_register(lua, "loadstring", load_string);
     lua_register(lua, "require", require);
-    if (sandbox_of(lua)->config.hides_environment) {
+    if (nidsd_budget_of(lua)->config.hides_environment) {
         lua_newtable(lua);
         lua_setglobal(lua, "os");
     }
@@ -306,46 +240,50 @@ static int furnish(lua_State *lua)
     return 0;
 }
 
-static void begin_call(struct nidsd_sandbox *sandbox, uint64_t instructions, void *frame)
+static const char *message_at(lua_State *lua, int index)
 {
-    sandbox->instructions_left = (double)instructions;
-    sandbox->deadline = 0;
-    sandbox->stack_base = (uintptr_t)frame;
+    return lua_type(lua, index) == LUA_TSTRING ? lua_tostring(lua, index)
+                                               : "the script failed without a message";
 }
 
-/* Of the error on the stack. Returns whether memory ran out. */
-static bool describe_failure(const struct nidsd_sandbox *sandbox, struct nidsd_error *err)
+/* After a call that has failed or met a limit. Leaves the stack as high as "top". */
+static enum nidsd_call_outcome recover(struct nidsd_sandbox *sandbox, int status, int top,
+                                       struct nidsd_error *err)
 {
-    lua_State *lua = sandbox->lua;
-    const char *cause = lua_type(lua, -1) == LUA_TSTRING ? lua_tostring(lua, -1) : no_message;
-    bool lacks_memory = nidsd_slice_starts(nidsd_slice_text(cause), "not enough memory");
-    if (lacks_memory)
-        nidsd_error_set(err, NIDSD_ERR_INVALID, "the script needs more than %.4g MiB of memory",
-                        (double)sandbox->config.memory / (1 << 20));
+    struct nidsd_budget *budget = &sandbox->budget;
+    lua_State *lua = budget->lua;
+    /* Without an error, a pcall in the last statement has caught it. */
+    if (status == 0 || (budget->breach && strcmp(message_at(lua, -1), "not enough memory") == 0))
+        nidsd_budget_describe(budget, err);
     else
-        nidsd_error_set(err, NIDSD_ERR_INVALID, "%s", cause);
-    return lacks_memory;
+        nidsd_error_set(err, NIDSD_ERR_INVALID, "%s", message_at(lua, -1));
+    enum nidsd_breach breach = budget->breach;
+    lua_settop(lua, top);
+    nidsd_budget_recover(budget);
+    if (breach == NIDSD_BREACH_TIME)
+        return NIDSD_CALL_OVER_TIME;
+    return breach || strstr(err->text, "stack overflow") ? NIDSD_CALL_OVER_LIMIT
+                                                         : NIDSD_CALL_FAILED;
 }
 
 bool nidsd_sandbox_call(struct nidsd_sandbox *sandbox, lua_CFunction function, void *user,
                         struct nidsd_error *err)
 {
-    lua_State *lua = sandbox->lua;
-    int top = lua_gettop(lua);
-    begin_call(sandbox, sandbox->config.instructions, __builtin_frame_address(0));
-    bool done = lua_cpcall(lua, function, user) == 0;
-    if (!done)
-        describe_failure(sandbox, err);
-    lua_settop(lua, top);
-    lua_sethook(lua, count_instructions, LUA_MASKCOUNT, HOOK_INTERVAL);
-    return done;
+    struct nidsd_budget *budget = &sandbox->budget;
+    int top = lua_gettop(budget->lua);
+    nidsd_budget_begin_call(budget, budget->config.instructions);
+    int status = lua_cpcall(budget->lua, function, user);
+    if (status == 0 && !budget->breach)
+        return true;
+    recover(sandbox, status, top, err);
+    return false;
 }
 
 /* An error need not say where it arose, and may name a line of the sandbox's own Lua. */
 static int locate_error(lua_State *lua)
 {
     const char *path = sandbox_of(lua)->file;
-    const char *cause = lua_type(lua, 1) == LUA_TSTRING ? lua_tostring(lua, 1) : no_message;
+    const char *cause = message_at(lua, 1);
     lua_Debug frame;
     for (int level = 1; level < MAX_NESTING && lua_getstack(lua, level, &frame); level++) {
         lua_getinfo(lua, "Sl", &frame);
@@ -370,47 +308,19 @@ static int locate_error(lua_State *lua)
 
 lua_State *nidsd_sandbox_state(const struct nidsd_sandbox *sandbox)
 {
-    return sandbox->lua;
-}
-
-static int collect_garbage(lua_State *lua)
-{
-    return lua_gc(lua, LUA_GCCOLLECT, 0);
-}
-
-static enum nidsd_call_outcome recover(struct nidsd_sandbox *sandbox, bool raised,
-                                       struct nidsd_error *err)
-{
-    lua_State *lua = sandbox->lua;
-    bool lacks_memory = raised && describe_failure(sandbox, err);
-    /* A pcall in the last statement has caught the error, and no instruction has followed. */
-    if (!raised)
-        nidsd_error_set(err, NIDSD_ERR_INVALID, "the script runs for too long");
-    lua_settop(lua, ERROR_HANDLER);
-    lua_sethook(lua, count_instructions, LUA_MASKCOUNT, HOOK_INTERVAL);
-    if (lacks_memory) {
-        size_t limit = sandbox->config.memory;
-        sandbox->config.memory = SIZE_MAX; /* even this call takes a little */
-        lua_cpcall(lua, collect_garbage, NULL);
-        lua_settop(lua, ERROR_HANDLER);
-        sandbox->config.memory = limit;
-    }
-    if (sandbox->instructions_left < 0)
-        return sandbox->is_late ? NIDSD_CALL_OVER_TIME : NIDSD_CALL_OVER_LIMIT;
-    bool overflows = strstr(err->text, "stack overflow") != NULL;
-    return lacks_memory || overflows ? NIDSD_CALL_OVER_LIMIT : NIDSD_CALL_FAILED;
+    return sandbox->budget.lua;
 }
 
 enum nidsd_call_outcome nidsd_sandbox_invoke(struct nidsd_sandbox *sandbox, int arguments,
                                              uint64_t instructions, const char *path,
                                              struct nidsd_error *err)
 {
-    begin_call(sandbox, instructions, __builtin_frame_address(0));
+    nidsd_budget_begin_call(&sandbox->budget, instructions);
     sandbox->file = path;
-    bool raised = lua_pcall(sandbox->lua, arguments, 0, ERROR_HANDLER) != 0;
-    if (!raised && sandbox->instructions_left >= 0)
+    int status = lua_pcall(sandbox->budget.lua, arguments, 0, ERROR_HANDLER);
+    if (status == 0 && !sandbox->budget.breach)
         return NIDSD_CALL_DONE;
-    return recover(sandbox, raised, err);
+    return recover(sandbox, status, ERROR_HANDLER, err);
 }
 
 static int run_main_chunk(lua_State *lua)
@@ -431,23 +341,19 @@ struct nidsd_sandbox *nidsd_sandbox_new(const struct nidsd_sandbox_config *confi
                                         struct nidsd_error *err)
 {
     struct nidsd_sandbox *sandbox = calloc(1, sizeof(*sandbox));
-    if (sandbox) {
-        sandbox->config = *config;
-        sandbox->file = "";
-        sandbox->lua = lua_newstate(allocate, sandbox);
-    }
-    if (!sandbox || !sandbox->lua) {
+    if (!sandbox || !nidsd_budget_open(&sandbox->budget, config)) {
         nidsd_sandbox_free(sandbox);
         nidsd_error_memory(err);
         return NULL;
     }
+    sandbox->file = "";
     /* Compiled code would call no hook. */
-    luaJIT_setmode(sandbox->lua, 0, LUAJIT_MODE_ENGINE | LUAJIT_MODE_OFF);
+    luaJIT_setmode(sandbox->budget.lua, 0, LUAJIT_MODE_ENGINE | LUAJIT_MODE_OFF);
     if (!nidsd_sandbox_call(sandbox, furnish, NULL, err)) {
         nidsd_sandbox_free(sandbox);
         return NULL;
     }
-    lua_getfield(sandbox->lua, LUA_REGISTRYINDEX, LOCATOR);
+    lua_getfield(sandbox->budget.lua, LUA_REGISTRYINDEX, LOCATOR);
     return sandbox;
 }
 
@@ -455,9 +361,7 @@ void nidsd_sandbox_free(struct nidsd_sandbox *sandbox)
 {
     if (!sandbox)
         return;
-    if (sandbox->lua)
-        lua_close(sandbox->lua);
-    nidsd_lua_heap_release(&sandbox->heap);
+    nidsd_budget_close(&sandbox->budget);
     free(sandbox->last_read.text);
     free(sandbox);
 }

@@ -16,7 +16,7 @@ struct nidsd_script_file {
 };
 
 struct nidsd_sandbox_config {
-    size_t memory; /* bytes */
+    size_t memory; /* bytes that it may keep; it never gets more than twice that and 1 MiB */
     /* For each run or call. The time catches instructions that are slow, on very long strings. */
     uint64_t instructions;
     unsigned seconds;
@@ -58,7 +58,7 @@ enum nidsd_call_outcome {
 lua_State *nidsd_sandbox_state(const struct nidsd_sandbox *sandbox);
 /*
  * Pops a function and its arguments, and calls it with this many instructions to spend. An error
- * has the innermost line of the file "path" before it, unless memory ran out.
+ * has the innermost line of the file "path" before it, unless memory was refused outright.
  */
 enum nidsd_call_outcome nidsd_sandbox_invoke(struct nidsd_sandbox *sandbox, int arguments,
                                              uint64_t instructions, const char *path,

@@ -1,6 +1,8 @@
 /* What a script can do, and what stops it. */
 #include "support/test.h"
 
+#include <stdio.h>
+
 #include "script/sandbox.h"
 
 static struct nidsd_error err;
@@ -69,10 +71,23 @@ static void test_every_endless_script_ends(void **state)
         "while true do pcall(function() while true do end end) end",
         "local function f() while true do end end xpcall(f, f)",
         "table.sort({ 1, 2 }, function() while true do end end)",
+        "table.move({}, 1, 2^31 - 2, 2)",
+        "tostring(setmetatable({}, { __tostring = tostring }))",
         "x = ('a'):rep(1000):find('.-.-.-.-.-.-b')",
     };
     for (size_t i = 0; i < NIDSD_COUNT_OF(scripts); i++)
-        expect_error(scripts[i], "runs for too long");
+        expect_error(scripts[i], "test.lua:1: the script runs for too long");
+}
+
+static void test_a_builtin_that_is_its_own_metamethod_overflows_no_stack(void **state)
+{
+    expect_success("setmetatable({}, { __call = pcall })()");
+    expect_error("local t = setmetatable({}, { __newindex = pcall, __call = type })\n"
+                 "local function f() t[1] = 1 f() end f()",
+                 "stack overflow");
+    expect_error("getmetatable('').__call = string.format\n"
+                 "string.format('%s', setmetatable({}, { __tostring = '%s' }))",
+                 "nested too deeply");
 }
 
 static void test_time_is_limited(void **state)
@@ -86,8 +101,33 @@ static void test_time_is_limited(void **state)
 
 static void test_memory_is_limited(void **state)
 {
-    expect_error("s = 'x' while true do s = s .. s end", "test.lua: the script needs more than 4");
-    expect_error("t = {} while true do t = { t, {}, {} } end", "more than 4 MiB");
+    expect_error("s = 'x' while true do s = s .. s end", "the script needs more than 4 MiB");
+    expect_error("s = ('x'):rep(2^30)", "test.lua: the script needs more than 4 MiB");
+    expect_error("t = {}\nwhile true do t = { t, {}, {} } end",
+                 "test.lua:2: the script needs more");
+    expect_error("pcall(function() while true do t = { t, {} } end end) x = 1", "more than 4 MiB");
+}
+
+static void test_garbage_does_not_count(void **state)
+{
+    expect_success("kept = {} for i = 1, 35 do kept[i] = ('x'):rep(1e5) .. i end\n"
+                   "for i = 1, 1000 do local _ = ('y'):rep(1e4) .. i end");
+}
+
+/* LuaJIT writes its message to where the last call of C ended, which must be in no frame. */
+static void test_memory_can_be_refused_in_any_frame(void **state)
+{
+    static const char locals[] = ",a,b,c,d,e,f,g";
+    for (int length = 0; length < (int)sizeof(locals); length += 2) {
+        char text[512];
+        snprintf(text, sizeof(text),
+                 "local s, other = ('x'):rep(2.2e6), ('y'):rep(1.5e6)\n"
+                 "local function grow() return #s:upper() end\n"
+                 "local function call() grow() return 1 end\n"
+                 "table.maxn({}) local _%.*s call()",
+                 length, locals);
+        expect_error(text, "test.lua: the script needs more than 4 MiB");
+    }
 }
 
 int main(void)
@@ -97,8 +137,11 @@ int main(void)
         cmocka_unit_test(test_the_system_is_out_of_reach),
         cmocka_unit_test(test_bytecode_is_refused),
         cmocka_unit_test(test_every_endless_script_ends),
+        cmocka_unit_test(test_a_builtin_that_is_its_own_metamethod_overflows_no_stack),
         cmocka_unit_test(test_time_is_limited),
         cmocka_unit_test(test_memory_is_limited),
+        cmocka_unit_test(test_garbage_does_not_count),
+        cmocka_unit_test(test_memory_can_be_refused_in_any_frame),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -90,6 +90,7 @@ static int update(lua_State *lua)
     luaL_checkstack(lua, top + LUA_MINSTACK, "update has too many arguments");
     enum nidsd_table_outcome outcome;
     do {
+        nidsd_sandbox_charge(lua, 1); /* the function may be a builtin, which no hook sees */
         nidsd_table_get(call.store, call.key, call.now.time_ns, &old);
         lua_settop(lua, top);
         lua_pushvalue(lua, call.rest);
