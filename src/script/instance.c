@@ -11,6 +11,7 @@ enum {
     FREE_STRIKES = 2,
     MAX_STRIKES = FREE_STRIKES + 8, /* each of the others makes the rest four times as long */
     CALLS_TO_FORGIVE = 4096,
+    LONGEST_REST = 60, /* seconds: 65,536 events of a timer, or rare ones, could take months */
 };
 
 /* An output that is behind, or another script that hears a notice, is not this script's fault. */
@@ -146,6 +147,16 @@ static void strike(struct nidsd_script_handler *handler, enum nidsd_call_outcome
         handler->rest = 1U << 2 * (handler->strikes - FREE_STRIKES);
 }
 
+/* Time that has jumped back ends a rest too. */
+static bool is_resting(struct nidsd_script_handler *handler, uint64_t time_ns)
+{
+    uint64_t start_ns = handler->rest_start_ns;
+    uint64_t apart_ns = nidsd_max(time_ns, start_ns) - nidsd_min(time_ns, start_ns);
+    if (apart_ns >= LONGEST_REST * NIDSD_NS_PER_SECOND)
+        handler->rest = 0;
+    return handler->rest > 0;
+}
+
 static void take_fault(struct nidsd_script_handler *handler, enum nidsd_call_outcome outcome,
                        struct nidsd_error *fault)
 {
@@ -156,7 +167,7 @@ static void take_fault(struct nidsd_script_handler *handler, enum nidsd_call_out
         strike(handler, outcome);
     if (handler->rest) {
         struct nidsd_error cause = *fault;
-        nidsd_error_set(fault, cause.code, "%s; its handler skips the next %u events", cause.text,
+        nidsd_error_set(fault, cause.code, "%s; its handler skips up to %u events", cause.text,
                         handler->rest);
     }
     handler->instance->host.counters[NIDSD_COUNTER_SCRIPT_FAULTS]++;
@@ -184,7 +195,7 @@ bool nidsd_script_call(struct nidsd_script_handler *handler, struct nidsd_occasi
                        bool last)
 {
     struct nidsd_script_instance *instance = handler->instance;
-    if (handler->rest) {
+    if (handler->rest && is_resting(handler, occasion->event.time_ns)) {
         handler->rest--;
         instance->host.counters[NIDSD_COUNTER_SCRIPT_SKIPPED]++;
         instance->context.script->tally->skipped++;
@@ -200,6 +211,7 @@ bool nidsd_script_call(struct nidsd_script_handler *handler, struct nidsd_occasi
     instance->occasion = NULL;
     instance->context.event = NULL;
     if (outcome != NIDSD_CALL_DONE) {
+        handler->rest_start_ns = occasion->event.time_ns;
         take_fault(handler, outcome, &fault);
     } else if (handler->strikes && ++handler->calls_since_strike == CALLS_TO_FORGIVE) {
         handler->strikes--;

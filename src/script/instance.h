@@ -20,6 +20,7 @@ struct nidsd_script_handler {
     unsigned strikes;
     unsigned calls_since_strike;
     unsigned rest;
+    uint64_t rest_start_ns;
 };
 
 /* Lua keeps one copy of each string, so a name that was looked up once is known by its address. */

@@ -55,15 +55,23 @@ static char *keep(char **space, struct nidsd_slice text)
     return copy;
 }
 
-/* Scripts of one name share their state, as those do that several rules call. */
+/* Rules that call one file share its state. A policy keeps its own though its file moves. */
+static bool is_same(const struct nidsd_script *a, const struct nidsd_script *b)
+{
+    if (a->role != b->role)
+        return false;
+    return (a->role == NIDSD_SCRIPT_POLICY ? strcmp(a->name, b->name) : strcmp(a->path, b->path)) ==
+           0;
+}
+
 static const struct nidsd_script_state *earlier_state(const struct nidsd_scripts *scripts,
-                                                      const char *name)
+                                                      const struct nidsd_script *script)
 {
     for (size_t i = 0; i < scripts->list.count; i++) {
-        if (strcmp(scripts->list.items[i]->name, name) == 0)
+        if (is_same(scripts->list.items[i], script))
             return scripts->list.items[i]->state;
     }
-    return scripts->predecessor ? earlier_state(scripts->predecessor, name) : NULL;
+    return scripts->predecessor ? earlier_state(scripts->predecessor, script) : NULL;
 }
 
 static void free_script(struct nidsd_script *script)
@@ -85,7 +93,7 @@ static struct nidsd_script *append(struct nidsd_scripts *scripts, enum nidsd_scr
     script->text = nidsd_slice_of(keep(&space, text), text.length);
     script->tally = nidsd_script_lineage_tally(scripts->lineage, script->name);
     script->state = nidsd_script_state_new(
-        earlier_state(scripts, script->name),
+        earlier_state(scripts, script),
         nidsd_setting(scripts->settings, NIDSD_SETTING_SCRIPT_STATE), scripts->hash_seed);
     if (script->tally && script->state && NIDSD_VECTOR_PUSH(&scripts->list, &script))
         return script;

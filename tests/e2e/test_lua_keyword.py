@@ -132,6 +132,14 @@ class LuaKeyword(ProgramTest):
         self.assertEqual(result.sids, [1, 12])
         self.assertIn("scripts/3.lua:2: the script runs for too long", result.stderr)
         self.assertEqual(result.records("stats")[-1]["stats"]["script"]["faults"], 2)
+        self.assertEqual(result.summary["packets"]["skipped"]["detect.limit"], 1)
+
+    def test_only_rules_that_name_one_file_share_its_state(self):
+        text = 'local n = nidsd.counter{name = "n", window = 9}\n'
+        text += script("return n:add(1) == 1 and 1 or 0")
+        names = [self.write(name, text) for name in ("a/x.lua", "a/x.lua", "b/x.lua")]
+        rules = "".join(rule("udp", f"lua:{name};", sid) for sid, name in enumerate(names, 1))
+        self.assertEqual(self.inspect(datagrams(b"a"), rules).sids, [1, 3])
 
     def test_a_script_runs_last_and_shares_variables_with_rules(self):
         self.write("count.lua", PREAMBLE + COUNTING)

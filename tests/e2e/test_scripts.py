@@ -20,6 +20,7 @@ MISDEEDS = {
     "pattern": ("local _ = ('a'):rep(999):find('.-.-.-.-b')", "runs for too long"),
     "hoard": ("local s = ('x'):rep(2^30)", "needs more than 16 MiB"),
     "nest": ("local function f() ('x'):gsub('.', f) end f()", "nested too deeply"),
+    "echo": ("print(setmetatable({}, {__tostring = print}))", "nested too deeply"),
     "recursion": ("local function f() return 1 + f() end f()", "stack overflow"),
     "library": ("table.sort({1, 'a'})", "attempt to compare"),
     "object": ("error({})", "failed without a message"),
@@ -169,6 +170,21 @@ nidsd.on("connection_start", function(c) print(seen:contains(c.orig_h)) end)
         limit = "--set", "scripts.limits.instructions=1000000000"
         result = self.run_scripts(secret_capture(), {"a": script}, *limit)
         self.assertIn("a.lua:2: the script runs for too long; its handler skips", result.stderr)
+
+    def test_a_rest_ends_after_a_minute(self):
+        script = """local calls = 0
+        nidsd.every(60, function(_, last)
+            calls = calls + 1
+            while calls <= 6 do end
+            print(calls, last)
+        end)"""
+        capture = Capture()
+        for _ in range(8):
+            capture.add(datagram(HOME)).wait(60)
+        options = "--workers", "1", "--set", "scripts.limits.instructions=1000"
+        result = self.run_scripts(capture, {"a": script}, *options)
+        self.assertEqual(printed(result, "a"), ["7 false", "8 true"])
+        self.assert_has(result.summary["scripts"][0], faults=6, skipped=0)
 
     def test_a_notice_reaches_other_scripts_once(self):
         script = """

@@ -89,8 +89,10 @@ static bool holds(struct run *run)
         .parser = match->tx ? match->parser : NULL,
         .tx = match->tx,
     };
-    return nidsd_script_run(match->scripts, run->call.test->script, &event, call_match, run) &&
-           run->matched != run->call.test->negated;
+    if (nidsd_script_run(match->scripts, run->call.test->script, &event, call_match, run))
+        return run->matched != run->call.test->negated;
+    nidsd_packet_skip(match->packet, NIDSD_SKIP_DETECT_LIMIT);
+    return false;
 }
 
 static bool match_last(const void *data, struct nidsd_match *match)

@@ -24,11 +24,14 @@ struct evidence {
     size_t cell_count;
 };
 
+/* The bytes count as instructions, because the time that writing them takes does not count. */
 static struct nidsd_slice text_at(lua_State *lua, int index)
 {
     size_t length;
     const char *text = lua_tolstring(lua, index, &length);
-    return nidsd_slice_of(text, nidsd_min(length, MAX_TEXT));
+    length = nidsd_min(length, MAX_TEXT);
+    nidsd_sandbox_charge(lua, (double)length);
+    return nidsd_slice_of(text, length);
 }
 
 static enum nidsd_cell_type read_number(double number, struct nidsd_cell *cell)
@@ -107,9 +110,11 @@ static void read_evidence(lua_State *lua, struct evidence *evidence)
     if (!nidsd_option_push(lua, "evidence", LUA_TTABLE))
         return;
     for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1)) {
-        if (lua_type(lua, -2) != LUA_TSTRING || evidence->count == NIDSD_MOST_EVIDENCE)
-            luaL_error(lua, "evidence holds up to %d values, each with a name",
-                       NIDSD_MOST_EVIDENCE);
+        if (lua_type(lua, -2) != LUA_TSTRING || lua_objlen(lua, -2) > MAX_TEXT ||
+            evidence->count == NIDSD_MOST_EVIDENCE)
+            luaL_error(lua, "evidence holds up to %d values, each with a name of up to %d bytes",
+                       NIDSD_MOST_EVIDENCE, MAX_TEXT);
+        nidsd_sandbox_charge(lua, (double)lua_objlen(lua, -2));
         struct nidsd_evidence *item = &evidence->items[evidence->count++];
         item->column = (struct nidsd_column){ lua_tostring(lua, -2), NIDSD_CELL_STRING };
         if (lua_istable(lua, -1))
