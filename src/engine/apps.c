@@ -23,8 +23,11 @@ static inline struct nidsd_parser *point_parser(struct nidsd_worker *worker,
     parser->wanted.log = worker->logs_app[flow->app_id];
     parser->wanted.files = worker->file_needs[flow->app_id];
     /* QUIC is parsed only if something is wanted of it, and a flow's record would show that. */
-    if (worker->hears_anomalies && (worker->logs_anomalies || flow->app_id != NIDSD_APP_QUIC))
+    if (worker->hears_anomalies && (worker->logs_anomalies || flow->app_id != NIDSD_APP_QUIC)) {
         parser->wanted.events[0] = parser->wanted.events[1] = UINT64_MAX;
+        parser->wanted.events_for_rows = !worker->logs_anomalies;
+        parser->ruled_events = worker->ruleset->plan->wanted[flow->app_id].events;
+    }
     return parser;
 }
 

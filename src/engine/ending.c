@@ -1,4 +1,5 @@
 /* The end of a flow: its last inspection, its records, and its memory. */
+#include "engine/follower.h"
 #include "engine/recorder/recorder.h"
 #include "engine/worker.h"
 
@@ -7,7 +8,9 @@ void nidsd_worker_end_parser(struct nidsd_worker *worker, struct nidsd_flow *flo
     struct nidsd_parser *parser = nidsd_worker_parser(worker, flow);
     if (!parser)
         return;
-    if (parser->wanted.rows)
+    if (flow->app->follower)
+        nidsd_follower_end(worker, flow, hands_over);
+    else if (parser->wanted.rows)
         nidsd_rows_end_parser(&worker->rows, flow, parser, hands_over);
     nidsd_app_free(parser, flow->app);
     flow->app = NULL;

@@ -92,6 +92,19 @@ static void store(struct nidsd_worker *worker, const struct nidsd_inspection *in
     }
 }
 
+void nidsd_report_files_to_rows(struct nidsd_worker *worker, struct nidsd_flow *flow,
+                                struct nidsd_parser *parser, struct nidsd_tx *tx,
+                                enum nidsd_direction direction, uint32_t most)
+{
+    uint16_t *heard = &tx->files->heard[direction];
+    for (; *heard < nidsd_min(most, nidsd_row_files_in(tx, direction)); ++*heard) {
+        struct nidsd_file *file = nidsd_row_file_at(tx, direction, *heard);
+        if (file->state == NIDSD_FILE_OPEN)
+            return;
+        nidsd_rows_file(&worker->rows, flow, parser, tx, file, *heard);
+    }
+}
+
 void nidsd_report_files(struct nidsd_worker *worker, const struct nidsd_inspection *inspection,
                         struct nidsd_tx *tx, bool done)
 {
@@ -115,9 +128,11 @@ void nidsd_report_files(struct nidsd_worker *worker, const struct nidsd_inspecti
                 store(worker, inspection, tx, file, ended);
             if (ended && worker->logs_files)
                 emit_file(worker, inspection, NIDSD_EVENT_FILE, tx, file);
-            if (ended && inspection->parser->wanted.rows)
-                nidsd_rows_file(&worker->rows, inspection->flow, inspection->parser, tx, file, i);
             *reported += ended;
         }
+        if (inspection->parser->wanted.rows)
+            nidsd_report_files_to_rows(worker, inspection->flow, inspection->parser, tx, direction,
+                                       *reported < nidsd_files_in(tx, direction) ? *reported
+                                                                                 : UINT32_MAX);
     }
 }

@@ -1,6 +1,6 @@
 /* A packet's way through its flow: look-up, TCP, parsers, rules, events. */
 #include "detect/explain.h"
-#include "engine/worker.h"
+#include "engine/follower.h"
 #include "rows/conn.h"
 
 enum {
@@ -348,6 +348,8 @@ static void take_segment(struct nidsd_worker *worker, struct nidsd_inspection *i
     inspection->appended = step.appended;
     inspection->flush = flow->tcp->state > NIDSD_TCP_TIME_WAIT;
 
+    if (worker->followed_apps && flow->app)
+        nidsd_follower_take(worker, &step);
     parse_streams(worker, inspection);
     if (worker->tracker.guards && step.in_stream && !step.appended)
         inspection->island = island_of(worker, inspection);

@@ -7,6 +7,7 @@ core_sources += files(
   'exceptions.c',
   'files.c',
   'flows.c',
+  'follower.c',
   'packet_log.c',
   'recorder/backlog.c',
   'recorder/recorder.c',

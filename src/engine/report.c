@@ -115,7 +115,7 @@ static void report_tx_anomalies(struct nidsd_worker *worker,
             unsigned event = 64 * word + nidsd_bit_pop(&fresh);
             if (worker->logs_anomalies)
                 report_anomaly(worker, inspection, NIDSD_ANOMALY_PARSER, names[event], tx);
-            if (nidsd_rows_want(&worker->rows, NIDSD_ROW_WEIRD))
+            if (nidsd_rows_want(&worker->rows, NIDSD_ROW_WEIRD) && !inspection->flow->app->follower)
                 nidsd_weird_parser_event(&worker->rows, inspection->flow, inspection->packet,
                                          event);
         }
@@ -175,6 +175,46 @@ void nidsd_report_transactions(struct nidsd_worker *worker,
     }
     if (parser->wanted.rows)
         flow->app->rows_are_current = !flow->app->changed;
+}
+
+static void report_weird_events(struct nidsd_worker *worker, struct nidsd_flow *flow,
+                                struct nidsd_tx *tx)
+{
+    if (!memcmp(tx->events, tx->events_logged, sizeof(tx->events)))
+        return;
+    const struct nidsd_packet packet = { .tuple = flow->tuple, .time_ns = flow->last_ns };
+    for (size_t word = 0; word < NIDSD_COUNT_OF(tx->events); word++) {
+        uint64_t fresh = tx->events[word] & ~tx->events_logged[word];
+        tx->events_logged[word] |= fresh;
+        while (fresh)
+            nidsd_weird_parser_event(&worker->rows, flow, &packet,
+                                     64 * word + nidsd_bit_pop(&fresh));
+    }
+}
+
+void nidsd_report_rows_alone(struct nidsd_worker *worker, struct nidsd_flow *flow,
+                             struct nidsd_parser *parser, bool all)
+{
+    struct nidsd_tx *before = NULL;
+    for (struct nidsd_tx *tx = parser->app->first, *next; tx; tx = next) {
+        next = tx->next;
+        if (nidsd_rows_want(&worker->rows, NIDSD_ROW_WEIRD))
+            report_weird_events(worker, flow, tx);
+        bool done = all || has_reached(tx, parser->protocol->done_stage, false);
+        nidsd_rows_progress(&worker->rows, flow, parser, tx);
+        for (size_t direction = 0; tx->files && direction < 2; direction++) {
+            if (done)
+                nidsd_files_end(parser, tx, direction);
+            nidsd_report_files_to_rows(worker, flow, parser, tx, direction, UINT32_MAX);
+        }
+        if (done ||
+            (!tx->heard && !tx->logs_late && has_reached(tx, parser->protocol->log_stage, false)))
+            nidsd_rows_transaction(&worker->rows, flow, parser, tx, done);
+        if (done)
+            nidsd_app_free_tx(parser, before);
+        else
+            before = tx;
+    }
 }
 
 void nidsd_report_flow(struct nidsd_worker *worker, const struct nidsd_flow *flow,

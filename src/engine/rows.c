@@ -25,13 +25,20 @@ void nidsd_worker_want_rows(struct nidsd_worker *worker, enum nidsd_row_reader r
 
 void nidsd_worker_note_followed_apps(struct nidsd_worker *worker)
 {
-    worker->tracker.followed_apps = worker->rows.read_to_end & ~worker->ruleset->apps.own_depths;
+    uint32_t apps = 0;
+    for (size_t app = 0; app < NIDSD_APP_COUNT; app++)
+        apps |= worker->rows.listeners[app] && nidsd_protocols[app]->copy_tx ? 1U << app : 0;
+    worker->followed_apps = apps & ~worker->ruleset->apps.own_depths;
 }
 
 static void add_needs_of_rows(struct nidsd_worker *worker, enum nidsd_app_id app)
 {
     const struct nidsd_row_needs *needs = &worker->rows.needs[app];
     struct nidsd_wanted *wanted = &worker->parser.wanted;
+    if (worker->parser.flow->app->follower) {
+        wanted->files &= ~worker->unlogged_file_needs[app];
+        return;
+    }
     wanted->rows = true;
     wanted->unlogged_files = worker->unlogged_file_needs[app];
     wanted->log |= needs->log;

@@ -67,8 +67,8 @@ void nidsd_worker_retire_streams(struct nidsd_worker *worker, struct nidsd_flow 
     }
     if (unread && (flow->flags & NIDSD_FLOW_ENCRYPTED) && flow->app && is_spent(flow->app))
         nidsd_worker_end_parser(worker, flow, false);
-    if (worker->bypass_past_depth && nidsd_tcp_has_passed_depth(tcp, 0) &&
-        nidsd_tcp_has_passed_depth(tcp, 1))
+    if (worker->bypass_past_depth &&
+        (tcp->sides[0].flags & tcp->sides[1].flags & NIDSD_SIDE_PAST_DEPTH))
         flow->flags |= NIDSD_FLOW_TO_BYPASS;
 }
 

@@ -38,6 +38,7 @@ struct nidsd_worker {
     bool shows_uids;
     bool scripts_hear_counts;
     bool scripts_hear_alerts;
+    uint32_t followed_apps;          /* a bit for each protocol whose rows go on past the depth */
     uint32_t scripted_apps;          /* a bit for each protocol whose transactions they hear */
     bool keeps_parsed;               /* see nidsd_worker_wish_for_segments() */
     bool keeps_more;                 /* than the readers of a stream want: for that, or inline */
@@ -78,6 +79,7 @@ struct nidsd_worker {
     uint64_t scripted_fields[NIDSD_APP_COUNT];
     const struct nidsd_flow *blocked_by_script; /* until a packet of it is dropped for that */
     struct nidsd_clock_seat seat;
+    uint64_t unreported[NIDSD_COUNTER_COUNT]; /* what the parsers of followers count */
 };
 
 static inline void nidsd_count_app(struct nidsd_worker *worker, const struct nidsd_flow *flow,
@@ -214,6 +216,14 @@ void nidsd_report_files(struct nidsd_worker *worker, const struct nidsd_inspecti
 
 /* Adds what rows and scripts need of its flow to the wishes of the parser, and returns it. */
 struct nidsd_parser *nidsd_worker_serve_listeners(struct nidsd_worker *worker);
+/* Gives the makers the files that have ended, up to this many in that direction. */
+void nidsd_report_files_to_rows(struct nidsd_worker *worker, struct nidsd_flow *flow,
+                                struct nidsd_parser *parser, struct nidsd_tx *tx,
+                                enum nidsd_direction direction, uint32_t most);
+/* As nidsd_report_transactions(), for a parser that nothing inspects or logs. */
+void nidsd_report_rows_alone(struct nidsd_worker *worker, struct nidsd_flow *flow,
+                             struct nidsd_parser *parser, bool all);
+
 void nidsd_worker_note_followed_apps(struct nidsd_worker *worker);
 /* Replaces that reader's wishes. On the worker's thread, between packets; it cannot fail. */
 void nidsd_worker_want_rows(struct nidsd_worker *worker, enum nidsd_row_reader reader,

@@ -253,6 +253,21 @@ bool nidsd_stream_add(struct nidsd_pool *pool, struct nidsd_stream *stream,
     return join_islands(pool, stream) && kept;
 }
 
+bool nidsd_stream_copy(struct nidsd_pool *pool, struct nidsd_stream *copy,
+                       const struct nidsd_stream *stream)
+{
+    *copy = *stream;
+    copy->data = copy->hits = copy->islands = (struct nidsd_bytes){ 0 };
+    bool kept = nidsd_bytes_append(pool, &copy->data,
+                                   nidsd_stream_bytes(stream, stream->parsed, stream->end));
+    size_t count;
+    const struct island *islands = islands_of(stream, &count);
+    for (size_t i = 0; kept && i < count; i++)
+        kept = insert_island(pool, copy, i, islands[i].start,
+                             nidsd_slice_of(islands[i].data, islands[i].length));
+    return kept;
+}
+
 /* Compares two runs of bytes where they overlap. */
 static bool runs_differ(int64_t held_at, struct nidsd_slice held, int64_t offered_at,
                         struct nidsd_slice offered)

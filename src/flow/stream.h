@@ -84,6 +84,26 @@ static inline void nidsd_stream_acknowledge(struct nidsd_stream *stream, uint32_
         stream->acked = offset;
 }
 
+/* Whether a segment comes next, to a stream whose only reader, the parser, has consumed all. */
+static inline bool nidsd_stream_may_pass(const struct nidsd_stream *stream, uint32_t seq)
+{
+    return seq == stream->end_seq && stream->parsed == stream->end && !stream->islands.length &&
+           !stream->urgent;
+}
+
+/* The parser has then consumed so many bytes straight from their packet. */
+static inline void nidsd_stream_pass(struct nidsd_stream *stream, size_t length)
+{
+    stream->data.length = 0;
+    stream->end += length;
+    stream->end_seq += length;
+    stream->parsed = stream->offered = stream->keep_from = stream->end;
+}
+
+/* Copies what the parser has yet to consume. Release the copy even after a failure. */
+bool nidsd_stream_copy(struct nidsd_pool *pool, struct nidsd_stream *copy,
+                       const struct nidsd_stream *stream);
+
 /* False if some of it was not kept, for want of memory. */
 bool nidsd_stream_add(struct nidsd_pool *pool, struct nidsd_stream *stream,
                       struct nidsd_segment *segment);

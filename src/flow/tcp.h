@@ -36,7 +36,6 @@ enum nidsd_tcp_side_flag {
     NIDSD_SIDE_STARVED = 0x1000, /* bytes were given up for want of memory */
     NIDSD_SIDE_FAR_ON =
         0x2000, /* it has left its closed stream so far behind that the numbers may wrap */
-    NIDSD_SIDE_FOLLOWED = 0x4000, /* it has passed the depth, and its stream goes on for rows */
 };
 
 /* What is known of the data that one end sends. */
@@ -92,7 +91,6 @@ struct nidsd_tcp_tracker {
     const uint64_t *depths; /* by a flow's app_id; UINT64_MAX for none */
     uint64_t stored_depth;  /* the least for a flow that has a file to store */
     uint64_t next_squeeze;  /* the count of segments before which streams are not squeezed again */
-    uint32_t followed_apps; /* a bit for each whose streams go on past the depth while parsed */
     enum nidsd_switch checksums;
     enum nidsd_urgent_policy urgent;
     bool wary_of_checksums; /* a wrong one that does not look like offload must be common to pass */
@@ -105,11 +103,6 @@ struct nidsd_tcp_tracker {
     bool drops_invalid; /* and it drops whatever does not fit */
 };
 
-static inline bool nidsd_tcp_has_passed_depth(const struct nidsd_tcp *tcp, unsigned side)
-{
-    return tcp->sides[side].flags & (NIDSD_SIDE_PAST_DEPTH | NIDSD_SIDE_FOLLOWED);
-}
-
 /* A packet on its way through the tracker, and what came of it. */
 struct nidsd_tcp_step {
     struct nidsd_tcp_tracker *tracker;
@@ -121,6 +114,8 @@ struct nidsd_tcp_step {
     bool in_stream;  /* the payload will reach stream rules that way */
     bool appended;   /* and is exactly the stream's last bytes */
     bool refused;    /* the payload contradicts the stream */
+    bool has_data;   /* the payload fits the connection, whether or not its stream takes it */
+    bool past_depth; /* its stream was open, and the payload reaches beyond the depth */
     bool ended;      /* this packet closed or reset the connection */
 };
 

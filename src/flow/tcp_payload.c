@@ -83,16 +83,6 @@ static uint64_t depth_of(const struct nidsd_tcp_step *step)
     return depth;
 }
 
-static bool follow_past_depth(struct nidsd_tcp_step *step, const struct nidsd_stream *stream)
-{
-    struct nidsd_flow *flow = step->flow;
-    if (!(step->tracker->followed_apps >> flow->app_id & 1) || (flow->flags & NIDSD_FLOW_APP_DONE))
-        return false;
-    if (stream->end >= depth_of(step))
-        flow->tcp->sides[step->direction].flags |= NIDSD_SIDE_FOLLOWED;
-    return true;
-}
-
 /* One stray segment must not end reassembly while earlier data is still to come. */
 static void close_at_depth(struct nidsd_tcp_step *step, struct nidsd_stream *stream)
 {
@@ -112,8 +102,9 @@ static void reassemble(struct nidsd_tcp_step *step, struct nidsd_stream *stream,
     int64_t start = nidsd_stream_offset_of(stream, seq);
     int64_t end = start + (int64_t)bytes.length;
     uint64_t depth = depth_of(step);
-    bool past_depth = end > 0 && (uint64_t)end > depth && !follow_past_depth(step, stream);
+    bool past_depth = end > 0 && (uint64_t)end > depth;
     if (past_depth) {
+        step->past_depth = true;
         nidsd_packet_skip(step->packet, NIDSD_SKIP_STREAM_DEPTH);
         bytes.length -= nidsd_min(end - depth, bytes.length);
     }
@@ -150,6 +141,7 @@ void nidsd_tcp_take_payload(struct nidsd_tcp_step *step, uint32_t seq)
             return;
         name_retransmission(step, seq);
     }
+    step->has_data = true;
     if (!stream->closed)
         reassemble(step, stream, seq);
     else if (own->flags & NIDSD_SIDE_PAST_DEPTH)

@@ -58,7 +58,8 @@ struct nidsd_app {
     uint64_t message_start[2];
     uint64_t message_end[2]; /* the latest; it becomes the start once rules have seen it */
     struct nidsd_bytes frames[2];
-    uint64_t own[]; /* the protocol's state */
+    struct nidsd_follower *follower; /* makes the rows instead, past the stream's depth */
+    uint64_t own[];                  /* the protocol's state */
 };
 
 /* NULL for want of memory. */

@@ -8,6 +8,7 @@ enum {
     BODY_MINIMUM = 32 << 10,
     BODY_WINDOW = 4 << 10,
     DIGESTS = NIDSD_FILE_MD5 | NIDSD_FILE_SHA1 | NIDSD_FILE_SHA256,
+    FOR_ROWS = DIGESTS | NIDSD_FILE_SNIFF,
     READS_BYTES = DIGESTS | NIDSD_FILE_MAGIC | NIDSD_FILE_HOLD,
 };
 
@@ -71,19 +72,21 @@ struct nidsd_file *nidsd_file_open(struct nidsd_parser *parser, struct nidsd_tx 
 {
     if (!nidsd_files_wanted(parser, direction))
         return NULL;
-    if (nidsd_files_in(tx, direction) == NIDSD_MAX_FILES)
-        return reopen_last(parser, tx, direction);
+    bool is_hidden = tx->files && tx->files->past_limit[direction];
+    if (nidsd_row_files_in(tx, direction) == NIDSD_MAX_FILES)
+        return is_hidden ? NULL : reopen_last(parser, tx, direction);
     struct nidsd_file *file = append_file(parser, tx, direction);
     if (!file)
         return NULL;
-    parser->counters[NIDSD_COUNTER_FILES]++;
+    tx->files->hidden[direction] += is_hidden;
+    parser->counters[NIDSD_COUNTER_FILES] += !is_hidden;
     file->direction = direction;
     file->first_ns = file->last_ns = parser->flow->last_ns;
-    file->needs = needs_of(parser, direction);
+    file->needs = is_hidden ? parser->wanted.files & FOR_ROWS : needs_of(parser, direction);
     file->unlogged_needs = parser->wanted.unlogged_files;
     file->only_for_rows = nidsd_files_only_for_rows(parser, direction);
     file->to_store = nidsd_files_all_chosen(parser, tx, direction);
-    file->keeps_body = nidsd_field_wanted(parser, direction, NIDSD_FILE_FIELD_DATA);
+    file->keeps_body = !is_hidden && nidsd_field_wanted(parser, direction, NIDSD_FILE_FIELD_DATA);
     file->body.minimum = BODY_MINIMUM;
     file->body.window = BODY_WINDOW;
     file->body.at_once = parser->inline_mode;
@@ -200,8 +203,8 @@ void nidsd_file_close(struct nidsd_parser *parser, struct nidsd_tx *tx, struct n
 void nidsd_files_end(struct nidsd_parser *parser, struct nidsd_tx *tx,
                      enum nidsd_direction direction)
 {
-    for (uint32_t i = 0; i < nidsd_files_in(tx, direction); i++)
-        nidsd_file_close(parser, tx, nidsd_file_at(tx, direction, i), NIDSD_FILE_TRUNCATED);
+    for (uint32_t i = 0; i < nidsd_files_listed(tx, direction); i++)
+        nidsd_file_close(parser, tx, nidsd_file_listed(tx, direction, i), NIDSD_FILE_TRUNCATED);
 }
 
 bool nidsd_file_wants_bytes(const struct nidsd_file *file)
@@ -259,13 +262,57 @@ static void release_file(struct nidsd_pool *pool, struct nidsd_file *file)
     nidsd_pool_give(pool, file, sizeof(*file));
 }
 
+struct nidsd_file *nidsd_file_copy(struct nidsd_pool *pool, const struct nidsd_file *file)
+{
+    struct nidsd_file *copy = nidsd_pool_take(pool, sizeof(*copy));
+    if (!copy)
+        return NULL;
+    *copy = *file;
+    copy->body.bytes = copy->name = copy->start = (struct nidsd_bytes){ 0 };
+    copy->keeps_body = copy->to_store = false;
+    copy->needs &= FOR_ROWS;
+    copy->extras = NULL;
+    if (copy->needs & DIGESTS)
+        copy->extras = nidsd_pool_take_zeroed(pool, sizeof(*copy->extras));
+    if (copy->extras)
+        copy->extras->digests = file->extras->digests;
+    if ((copy->extras || !(copy->needs & DIGESTS)) &&
+        nidsd_bytes_append(pool, &copy->name, nidsd_bytes_slice(&file->name)) &&
+        nidsd_bytes_append(pool, &copy->start, nidsd_bytes_slice(&file->start)))
+        return copy;
+    release_file(pool, copy);
+    return NULL;
+}
+
+bool nidsd_files_pass_limit(struct nidsd_parser *parser, struct nidsd_tx *tx,
+                            enum nidsd_direction direction, struct nidsd_file **file)
+{
+    if (!tx->files)
+        tx->files = nidsd_pool_take_zeroed(parser->pool, sizeof(*tx->files));
+    if (!tx->files)
+        return false;
+    if (*file) {
+        struct nidsd_bytes *list = &tx->files->lists[direction];
+        if (!nidsd_bytes_reserve(parser->pool, list, sizeof(void *)))
+            return false;
+        *file = nidsd_file_copy(parser->pool, *file);
+        if (!*file)
+            return false;
+        nidsd_bytes_append(parser->pool, list, nidsd_slice_of(file, sizeof(void *)));
+        tx->files->hidden[direction]++;
+        tx->files->has_sequel[direction] = true;
+    }
+    tx->files->past_limit[direction] = true;
+    return true;
+}
+
 void nidsd_files_release(struct nidsd_pool *pool, struct nidsd_tx *tx)
 {
     if (!tx->files)
         return;
     for (size_t direction = 0; direction < 2; direction++) {
-        for (uint32_t i = 0; i < nidsd_files_in(tx, direction); i++)
-            release_file(pool, nidsd_file_at(tx, direction, i));
+        for (uint32_t i = 0; i < nidsd_files_listed(tx, direction); i++)
+            release_file(pool, nidsd_file_listed(tx, direction, i));
         nidsd_bytes_release(pool, &tx->files->lists[direction]);
     }
     nidsd_pool_give(pool, tx->files, sizeof(*tx->files));

@@ -86,6 +86,10 @@ struct nidsd_file {
 struct nidsd_files {
     struct nidsd_bytes lists[2]; /* of pointers */
     uint16_t reported[2];
+    uint16_t heard[2];  /* by the makers of rows */
+    uint16_t hidden[2]; /* so many at a list's end lie past a limit, and only rows see them */
+    bool past_limit[2]; /* any further file is hidden too */
+    bool has_sequel[2]; /* for rows, the first hidden file takes the place of the one before it */
 };
 
 /* A protocol that has files lists these fields first, with NIDSD_FILE_FIELDS(). */
@@ -146,6 +150,12 @@ bool nidsd_files_all_chosen(const struct nidsd_parser *parser, const struct nids
  */
 struct nidsd_file *nidsd_file_open(struct nidsd_parser *parser, struct nidsd_tx *tx,
                                    enum nidsd_direction direction, struct nidsd_slice name);
+/*
+ * Hides that direction's further files from all but rows. *file, the latest one or NULL, is
+ * replaced by a hidden copy that can go on once the original is closed. False for want of memory.
+ */
+bool nidsd_files_pass_limit(struct nidsd_parser *parser, struct nidsd_tx *tx,
+                            enum nidsd_direction direction, struct nidsd_file **file);
 /* These three do nothing once it is closed. */
 void nidsd_file_add(struct nidsd_parser *parser, struct nidsd_tx *tx, struct nidsd_file *file,
                     struct nidsd_slice bytes);
@@ -167,9 +177,21 @@ static inline void nidsd_file_count(struct nidsd_file *file, uint64_t length)
 
 /* For the engine. */
 
-static inline uint32_t nidsd_files_in(const struct nidsd_tx *tx, enum nidsd_direction direction)
+/* These two include the hidden files. */
+static inline uint32_t nidsd_files_listed(const struct nidsd_tx *tx, enum nidsd_direction direction)
 {
     return tx->files ? tx->files->lists[direction].length / sizeof(void *) : 0;
+}
+
+static inline struct nidsd_file *nidsd_file_listed(const struct nidsd_tx *tx,
+                                                   enum nidsd_direction direction, uint32_t place)
+{
+    return ((struct nidsd_file **)tx->files->lists[direction].data)[place];
+}
+
+static inline uint32_t nidsd_files_in(const struct nidsd_tx *tx, enum nidsd_direction direction)
+{
+    return tx->files ? nidsd_files_listed(tx, direction) - tx->files->hidden[direction] : 0;
 }
 
 /* NULL if that direction has no such file. */
@@ -178,8 +200,25 @@ static inline struct nidsd_file *nidsd_file_at(const struct nidsd_tx *tx,
 {
     if (number >= nidsd_files_in(tx, direction))
         return NULL;
-    return ((struct nidsd_file **)tx->files->lists[direction].data)[number];
+    return nidsd_file_listed(tx, direction, number);
 }
+
+/* The same two as rows see them, which differs only in HTTP/1. The file must exist. */
+static inline uint32_t nidsd_row_files_in(const struct nidsd_tx *tx, enum nidsd_direction direction)
+{
+    return tx->files ? nidsd_files_listed(tx, direction) - tx->files->has_sequel[direction] : 0;
+}
+
+static inline struct nidsd_file *nidsd_row_file_at(const struct nidsd_tx *tx,
+                                                   enum nidsd_direction direction, uint32_t number)
+{
+    bool is_shifted =
+        tx->files->has_sequel[direction] && number + 1 >= nidsd_files_in(tx, direction);
+    return nidsd_file_listed(tx, direction, number + is_shifted);
+}
+
+/* With only what rows read. NULL for want of memory. */
+struct nidsd_file *nidsd_file_copy(struct nidsd_pool *pool, const struct nidsd_file *file);
 
 /* Of the bytes that were seen. Empty until the file has ended, or if it was not needed. */
 struct nidsd_slice nidsd_file_digest(const struct nidsd_file *file, enum nidsd_digest_kind kind);

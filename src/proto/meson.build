@@ -1,6 +1,7 @@
 core_sources += files(
   'app.c',
   'body.c',
+  'copy.c',
   'file.c',
   'file_type.c',
   'frame.c',

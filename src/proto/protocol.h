@@ -19,6 +19,8 @@ enum {
     NIDSD_NEVER = 0xff, /* as a field's stage: the field does not exist in that direction */
 };
 
+struct nidsd_copy;
+
 /* The head of every transaction: a protocol's own struct starts with one. */
 struct nidsd_tx {
     struct nidsd_tx *next;
@@ -80,6 +82,7 @@ struct nidsd_wanted {
     bool rules;              /* some rule names the protocol, or tests its transactions */
     bool event_rules;        /* some rule tests one of its events */
     bool log;                /* transactions are logged; alerts show theirs in any case */
+    bool events_for_rows;    /* without rows, only the parser's ruled_events would be wanted */
     bool rows;               /* rows of Zeek's logs are made of them */
 };
 
@@ -97,6 +100,7 @@ struct nidsd_parser {
     const struct nidsd_flow *flow;
     struct nidsd_app_state *app;
     struct nidsd_wanted wanted;
+    const uint64_t *ruled_events;
     bool inline_mode;
 
     /* For parse(), gap() and finish(). */
@@ -226,6 +230,9 @@ struct nidsd_protocol {
      */
     void (*release_tx)(struct nidsd_parser *parser, struct nidsd_tx *tx);
     void (*release_state)(struct nidsd_parser *parser);
+    /* Optional, so that rows can go on past the stream's depth: see proto/copy.h. In this order. */
+    void (*copy_tx)(struct nidsd_copy *copy, struct nidsd_tx *to, const struct nidsd_tx *from);
+    void (*copy_state)(struct nidsd_copy *copy);
     /*
      * Optional, at a hand-over: names the next protocol, or NIDSD_APP_UNKNOWN to have it probed.
      * What it appends to the bequest goes to that protocol's inherit(), before any input.

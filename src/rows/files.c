@@ -182,8 +182,8 @@ static void take_file(struct nidsd_making *making, struct nidsd_tx *tx, struct n
 static void end_transaction(struct nidsd_making *making, struct nidsd_tx *tx)
 {
     for (size_t direction = 0; direction < 2; direction++) {
-        for (uint32_t i = 0; i < nidsd_files_in(tx, direction); i++) {
-            const struct nidsd_file *file = nidsd_file_at(tx, direction, i);
+        for (uint32_t i = 0; i < nidsd_row_files_in(tx, direction); i++) {
+            const struct nidsd_file *file = nidsd_row_file_at(tx, direction, i);
             if (waits_for_message(making, file))
                 emit_file(making, tx, file, i);
         }

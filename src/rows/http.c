@@ -112,8 +112,8 @@ static void set_files(struct draft *draft, const struct nidsd_tx *tx,
     size_t count = 0;
     size_t names = 0;
     size_t types = 0;
-    for (uint32_t i = 0; i < nidsd_files_in(tx, direction) && count < MAX_FILES; i++) {
-        const struct nidsd_file *file = nidsd_file_at(tx, direction, i);
+    for (uint32_t i = 0; i < nidsd_row_files_in(tx, direction) && count < MAX_FILES; i++) {
+        const struct nidsd_file *file = nidsd_row_file_at(tx, direction, i);
         if (file->size == 0)
             continue;
         lists->uids[count] = nidsd_file_uid(draft->row.flow, tx->id, direction, i);

@@ -1,8 +1,7 @@
 /*
  * The contract of a maker, which turns what the parsers found into rows of one kind. A new one is a
  * file, and a line in kind_table.h. It is called only while its kind is wanted, and a reload may
- * start that in the middle of a flow. Within the limits of inspection, it must change nothing that
- * rules or EVE can see.
+ * start that in the middle of a flow. It must change nothing that rules or EVE can see.
  */
 #pragma once
 
@@ -25,7 +24,6 @@ struct nidsd_row_maker {
     uint32_t protocols; /* a bit for each enum nidsd_app_id whose flows it hears */
     size_t state_size;  /* see nidsd_making_state() */
     size_t local_size;
-    bool reads_handshakes; /* and no more, so its streams need not go on past their depth */
 
     /* Adds what it needs of each of its protocols. It is asked again when the wishes change. */
     void (*needs)(const struct nidsd_rows *rows, enum nidsd_app_id app,

@@ -35,8 +35,6 @@ static bool has_local(struct nidsd_rows *rows, enum nidsd_row_id id)
 
 static void enlist(struct nidsd_rows *rows, const struct nidsd_row_maker *maker)
 {
-    if (!maker->reads_handshakes)
-        rows->read_to_end |= maker->protocols;
     for (uint64_t protocols = maker->protocols; protocols;) {
         unsigned app = nidsd_bit_pop(&protocols);
         rows->listeners[app] |= 1U << maker->kind.id;
@@ -49,7 +47,7 @@ void nidsd_rows_wish(struct nidsd_rows *rows, enum nidsd_row_reader reader,
                      const struct nidsd_row_wishes *wishes)
 {
     rows->readers[reader] = *wishes;
-    rows->kinds = rows->read_to_end = 0;
+    rows->kinds = 0;
     for (size_t i = 0; i < NIDSD_ROW_READER_COUNT; i++)
         rows->kinds |= rows->readers[i].kinds;
     memset(rows->listeners, 0, sizeof(rows->listeners));

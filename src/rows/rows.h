@@ -34,7 +34,6 @@ struct nidsd_rows {
     uint32_t kinds;                      /* that any reader wants */
     bool follows_flows;                  /* one of them is made from traffic */
     uint32_t listeners[NIDSD_APP_COUNT]; /* those of them whose makers hear each protocol */
-    uint32_t read_to_end;                /* the protocols whose whole streams they need */
     struct nidsd_row_needs needs[NIDSD_APP_COUNT];
     struct nidsd_row_wishes readers[NIDSD_ROW_READER_COUNT];
     void *locals[NIDSD_ROW_COUNT];

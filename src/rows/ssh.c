@@ -251,7 +251,6 @@ const struct nidsd_row_maker nidsd_maker_ssh = {
     .protocols = 1 << NIDSD_APP_SSH,
     .state_size = sizeof(struct session),
     .packet = packet,
-    .reads_handshakes = true,
     .progress = progress,
     .transaction_end = end_handshake,
     .flow_end = flow_end,

@@ -236,7 +236,6 @@ const struct nidsd_row_maker nidsd_maker_ssl = {
               .unlogged_count = NIDSD_COUNT_OF(columns) - SUBJECT },
     .protocols = 1 << NIDSD_APP_TLS | 1 << NIDSD_APP_QUIC,
     .state_size = sizeof(struct offer),
-    .reads_handshakes = true,
     .progress = follow_handshake,
     .transaction = take_transaction,
     .transaction_end = end_transaction,

@@ -161,6 +161,5 @@ static void follow_handshake(struct nidsd_making *making, struct nidsd_tx *tx)
 const struct nidsd_row_maker nidsd_maker_x509 = {
     .kind = { NIDSD_ROW_X509, "x509", columns, NIDSD_COUNT_OF(columns) },
     .protocols = 1 << NIDSD_APP_TLS,
-    .reads_handshakes = true,
     .progress = follow_handshake,
 };

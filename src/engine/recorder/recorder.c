@@ -152,7 +152,7 @@ static bool is_excluded(const struct nidsd_recorder *recorder, const struct nids
     if (recorder->wishes.stops_at_pass && (flow->flags & NIDSD_FLOW_PASSED))
         return true;
     return recorder->wishes.stops_at_depth && flow->tcp && nidsd_packet_is(packet, IPPROTO_TCP) &&
-           (nidsd_tcp_has_passed_depth(flow->tcp, 0) || nidsd_tcp_has_passed_depth(flow->tcp, 1));
+           ((flow->tcp->sides[0].flags | flow->tcp->sides[1].flags) & NIDSD_SIDE_PAST_DEPTH);
 }
 
 static void weigh_level(struct nidsd_recorder *recorder, const struct nidsd_packet *packet,

@@ -1,4 +1,5 @@
 /* DCERPC on its own, over TCP and UDP: its row in the table of protocols, and its fields. */
+#include "proto/copy.h"
 #include "proto/dcerpc/call.h"
 #include "proto/dcerpc/keywords.h"
 
@@ -112,6 +113,26 @@ static void finish(struct nidsd_parser *parser, struct nidsd_slice unconsumed)
     nidsd_dcerpc_show_pending(parser);
 }
 
+static void copy_tx(struct nidsd_copy *copy, struct nidsd_tx *to, const struct nidsd_tx *from)
+{
+    struct nidsd_dcerpc_call *call = (struct nidsd_dcerpc_call *)to;
+    call->next_pending = call->pending ? nidsd_copy_find_tx(copy, call->next_pending) : NULL;
+    nidsd_copy_bytes(copy, &call->offers.contexts);
+    for (size_t side = 0; side < 2; side++) {
+        nidsd_copy_bytes(copy, &call->messages[side].stubs[0]);
+        nidsd_copy_bytes(copy, &call->messages[side].stubs[1]);
+        nidsd_copy_bytes(copy, &call->messages[side].early);
+    }
+}
+
+static void copy_state(struct nidsd_copy *copy)
+{
+    struct nidsd_dcerpc_state *state = copy->parser->app->own;
+    state->pending = nidsd_copy_find_tx(copy, state->pending);
+    nidsd_copy_bytes(copy, &state->bindings.contexts);
+    nidsd_copy_bytes(copy, &state->address);
+}
+
 static void release_state(struct nidsd_parser *parser)
 {
     struct nidsd_dcerpc_state *state = parser->app->own;
@@ -132,6 +153,8 @@ const struct nidsd_protocol nidsd_protocol_dcerpc = {
     .finish = finish,
     .release_tx = nidsd_dcerpc_call_release,
     .release_state = release_state,
+    .copy_tx = copy_tx,
+    .copy_state = copy_state,
     .fields = fields,
     .field_count = NIDSD_COUNT_OF(fields),
     .events = events,

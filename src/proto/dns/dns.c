@@ -1,6 +1,7 @@
 /* Cuts datagrams and streams into DNS messages, and makes a transaction of each. */
 #include "proto/dns/dns.h"
 
+#include "proto/copy.h"
 #include "proto/frame.h"
 
 enum {
@@ -131,6 +132,12 @@ static void release_tx(struct nidsd_parser *parser, struct nidsd_tx *tx)
     nidsd_pool_give(parser->pool, (void *)message->wire.data, message->wire.length);
 }
 
+static void copy_tx(struct nidsd_copy *copy, struct nidsd_tx *to, const struct nidsd_tx *from)
+{
+    struct nidsd_slice *wire = &((struct nidsd_dns_tx *)to)->message.wire;
+    wire->data = nidsd_copy_block(copy, wire->data, wire->length);
+}
+
 /* A message that cannot be read has no transaction, so its event goes to the one before. */
 static bool reject(struct nidsd_parser *parser, enum event event)
 {
@@ -211,6 +218,7 @@ const struct nidsd_protocol nidsd_protocol_dns = {
     .parse = parse,
     .gap = gap,
     .release_tx = release_tx,
+    .copy_tx = copy_tx,
     .fields = nidsd_dns_fields,
     .field_count = NIDSD_DNS_FIELD_COUNT,
     .events = events,

@@ -1,7 +1,7 @@
 /* FTP's data channel: one transaction, whose file is all that a direction carries. */
 #include "flow/expectations.h"
 #include "flow/tcp.h"
-#include "proto/file.h"
+#include "proto/copy.h"
 #include "proto/ftp/commands.h"
 
 enum {
@@ -80,7 +80,7 @@ static struct transfer *transfer_of(struct nidsd_parser *parser)
 {
     struct transfer *transfer =
         (struct transfer *)(parser->app->next_id ? parser->app->first : nidsd_tx_new(parser));
-    if (transfer && !transfer->command && take_note(parser, transfer)) {
+    if (transfer && !transfer->command && parser->expectations && take_note(parser, transfer)) {
         stop_waiting(parser, transfer, NIDSD_TO_SERVER);
         stop_waiting(parser, transfer, NIDSD_TO_CLIENT);
     }
@@ -163,6 +163,14 @@ static void release_tx(struct nidsd_parser *parser, struct nidsd_tx *tx)
     nidsd_bytes_release(parser->pool, &transfer->early[NIDSD_TO_CLIENT]);
 }
 
+static void copy_tx(struct nidsd_copy *copy, struct nidsd_tx *to, const struct nidsd_tx *from)
+{
+    struct transfer *transfer = (struct transfer *)to;
+    nidsd_copy_bytes(copy, &transfer->name);
+    nidsd_copy_bytes(copy, &transfer->early[NIDSD_TO_SERVER]);
+    nidsd_copy_bytes(copy, &transfer->early[NIDSD_TO_CLIENT]);
+}
+
 static bool parse_command(struct nidsd_slice value, void *test, struct nidsd_error *err)
 {
     const struct nidsd_ftp_command *command = nidsd_ftp_command_named(value);
@@ -214,6 +222,7 @@ const struct nidsd_protocol nidsd_protocol_ftp_data = {
     .gap = gap,
     .finish = finish,
     .release_tx = release_tx,
+    .copy_tx = copy_tx,
     .fields = fields,
     .field_count = NIDSD_COUNT_OF(fields),
     .describe = describe,

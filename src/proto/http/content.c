@@ -65,7 +65,8 @@ static void start(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
     nidsd_http_decompressor_open(parser, tx, &content->decompressor);
     content->measures = parser->wanted.rows && content->decompressor.count;
     content->is_part = parser->direction == NIDSD_TO_CLIENT && content->form.file &&
-                       !content->decompressor.count && nidsd_http_is_joinable_part(tx);
+                       parser->local && !content->decompressor.count &&
+                       nidsd_http_is_joinable_part(tx);
 
     struct nidsd_body *body = &tx->messages[parser->direction].body;
     uint64_t room = nidsd_min(first_bytes * ROOM_PER_BYTE, MAX_ROOM_AHEAD);
@@ -92,19 +93,17 @@ static bool is_worth_following(const struct nidsd_http_decompressor *decompresso
 static bool feeds_rows(const struct nidsd_parser *parser, const struct nidsd_http_content *content)
 {
     unsigned needs = NIDSD_FILE_WHOLE | (content->form.delimiter.length ? NIDSD_FILE_SIZE : 0);
-    return (parser->wanted.files & needs) && content->find_files &&
-           is_worth_following(&content->decompressor);
+    return (parser->wanted.files & needs) && content->find_files;
 }
 
-/* False once the limit is reached. */
-static bool inspect(struct nidsd_parser *parser, const struct destination *to,
-                    struct nidsd_slice bytes)
+/* Returns how many of the bytes lie within the limit. */
+static size_t inspect(struct nidsd_parser *parser, const struct destination *to,
+                      struct nidsd_slice bytes)
 {
     struct nidsd_http_content *content = to->content;
     struct nidsd_body *body = &to->tx->messages[parser->direction].body;
-    /* The limit is on inspection: a file that is stored, hashed or measured goes on to its end. */
-    uint64_t limit = feeds_store(parser, to) || feeds_rows(parser, content) ? 0 : body->limit;
-    size_t offered = bytes.length;
+    /* The limit is on inspection: a file that is stored is followed to its end. */
+    uint64_t limit = feeds_store(parser, to) ? 0 : body->limit;
     if (limit)
         bytes = nidsd_slice_first(bytes, limit - nidsd_min(content->decoded, limit));
     content->decoded += bytes.length;
@@ -117,7 +116,7 @@ static bool inspect(struct nidsd_parser *parser, const struct destination *to,
         nidsd_bytes_append(parser->pool, &content->part, bytes);
     if (content->find_files)
         nidsd_http_uploads_take(parser, to->tx, &content->form, bytes);
-    return bytes.length == offered;
+    return bytes.length;
 }
 
 static void end_inspection(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
@@ -131,26 +130,53 @@ static void end_inspection(struct nidsd_parser *parser, struct nidsd_http_tx *tx
     content->keep_body = content->find_files = content->is_part = false;
 }
 
+/* Inspection ends just where it would without rows; they may want more. */
 static bool take_decoded(struct nidsd_parser *parser, void *context, struct nidsd_slice bytes)
 {
     const struct destination *to = context;
     struct nidsd_http_content *content = to->content;
-    if (!content->measures)
-        return inspect(parser, to, bytes);
-    to->tx->messages[parser->direction].decoded_length += bytes.length;
+    struct nidsd_http_decompressor *decompressor = &content->decompressor;
+    if (content->measures)
+        to->tx->messages[parser->direction].decoded_length += bytes.length;
+    if (content->rest)
+        nidsd_http_uploads_take(parser, to->tx, content->rest, bytes);
     if (content->keep_body || content->find_files) {
-        if (inspect(parser, to, bytes))
+        struct nidsd_slice excess = nidsd_slice_after(bytes, inspect(parser, to, bytes));
+        if (excess.length == 0)
+            return true;
+        if (!content->rest && feeds_rows(parser, content)) {
+            content->rest = nidsd_http_form_pass_limit(parser, to->tx, &content->form);
+            if (content->rest)
+                nidsd_http_uploads_take(parser, to->tx, content->rest, excess);
+        }
+        if (!content->measures && !content->rest)
+            return false;
+        if (decompressor->count && nidsd_http_bomb_is_awaited(parser, decompressor))
             return true;
         end_inspection(parser, to->tx, content, NIDSD_FILE_TRUNCATED);
+        decompressor->is_for_rows = true;
     }
-    return is_worth_following(&content->decompressor);
+    return is_worth_following(decompressor);
 }
 
 static void stop(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
                  struct nidsd_http_content *content, enum nidsd_file_state state)
 {
     end_inspection(parser, tx, content, state);
+    if (content->rest)
+        nidsd_http_uploads_end(parser, tx, content->rest, state);
     nidsd_http_content_release(parser->pool, content);
+}
+
+static bool decode(struct nidsd_parser *parser, struct destination *to, struct nidsd_slice bytes)
+{
+    struct nidsd_http_decompressor *decompressor = &to->content->decompressor;
+    if (to->content->is_undecodable || (decompressor->is_for_rows && !parser->wanted.rows))
+        return false;
+    if (!decompressor->count)
+        return take_decoded(parser, to, bytes);
+    return nidsd_http_decompress(parser, to->tx, decompressor, bytes,
+                                 (struct nidsd_http_sink){ take_decoded, to });
 }
 
 void nidsd_http_content_take(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
@@ -158,14 +184,10 @@ void nidsd_http_content_take(struct nidsd_parser *parser, struct nidsd_http_tx *
 {
     if (!content->started)
         start(parser, tx, content, bytes.length);
-    if (!content->keep_body && !content->find_files && !content->measures)
+    if (!content->keep_body && !content->find_files && !content->measures && !content->rest)
         return;
     struct destination to = { tx, content };
-    bool more_wanted = content->decompressor.count
-                           ? nidsd_http_decompress(parser, tx, &content->decompressor, bytes,
-                                                   (struct nidsd_http_sink){ take_decoded, &to })
-                           : take_decoded(parser, &to, bytes);
-    if (!more_wanted) {
+    if (!decode(parser, &to, bytes)) {
         stop(parser, tx, content, NIDSD_FILE_TRUNCATED);
         content->started = true; /* with nothing left to feed */
     }
@@ -177,6 +199,8 @@ void nidsd_http_content_gap(struct nidsd_parser *parser, struct nidsd_http_tx *t
     if (!content->started)
         start(parser, tx, content, 0);
     nidsd_file_gap(parser, content->form.file, length);
+    if (content->rest)
+        nidsd_file_gap(parser, content->rest->file, length);
 }
 
 void nidsd_http_content_end(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
@@ -194,6 +218,10 @@ void nidsd_http_content_release(struct nidsd_pool *pool, struct nidsd_http_conte
         nidsd_http_decompressor_close(pool, &content->decompressor);
         nidsd_http_form_release(pool, &content->form);
         nidsd_bytes_release(pool, &content->part);
+    }
+    if (content->rest) {
+        nidsd_http_form_release(pool, content->rest);
+        nidsd_pool_give(pool, content->rest, sizeof(*content->rest));
     }
     *content = (struct nidsd_http_content){ 0 };
 }

@@ -10,14 +10,16 @@ struct nidsd_http_content {
     bool keep_body;
     bool keep_form; /* for rows, the body's start */
     bool find_files;
-    bool measures;  /* it is decompressed past its limit, for its length */
-    bool cut_short; /* it ends before its framing says that it does */
-    bool is_part;   /* of a file that is fetched by range */
+    bool measures;       /* it is decompressed past its limit, for its length */
+    bool is_undecodable; /* it is a copy, and its decompressor could not be copied */
+    bool cut_short;      /* it ends before its framing says that it does */
+    bool is_part;        /* of a file that is fetched by range */
     struct nidsd_bytes part;
     uint64_t decoded;
     uint64_t declared; /* its Content-Length, if it has one */
     struct nidsd_http_decompressor decompressor;
     struct nidsd_http_form form;
+    struct nidsd_http_form *rest; /* takes the bytes past the limit, for rows */
 };
 
 /* Gives a body the limits that the settings name for its direction. */

@@ -135,13 +135,20 @@ static bool is_bomb(const struct pass *pass)
            decompressor->produced / BOMB_RATIO > decompressor->taken;
 }
 
-/* Decoding goes on past the body's limit only to tell whether this is a bomb. */
+bool nidsd_http_bomb_is_awaited(const struct nidsd_parser *parser,
+                                const struct nidsd_http_decompressor *decompressor)
+{
+    const unsigned event = NIDSD_HTTP_EVENT_COMPRESSION_BOMB;
+    const uint64_t *events =
+        parser->wanted.events_for_rows ? parser->ruled_events : parser->wanted.events;
+    uint64_t limit = nidsd_setting(parser->settings, NIDSD_SETTING_HTTP_BOMB_LIMIT);
+    return (events[event / 64] >> event % 64 & 1) && limit / BOMB_RATIO > decompressor->taken &&
+           decompressor->produced <= limit;
+}
+
 static bool may_be_bomb(const struct pass *pass)
 {
-    const struct nidsd_http_decompressor *decompressor = pass->decompressor;
-    uint64_t limit = nidsd_setting(pass->parser->settings, NIDSD_SETTING_HTTP_BOMB_LIMIT);
-    return pass->tx && nidsd_http_event_wanted(pass->parser, NIDSD_HTTP_EVENT_COMPRESSION_BOMB) &&
-           limit / BOMB_RATIO > decompressor->taken && decompressor->produced <= limit;
+    return pass->tx && nidsd_http_bomb_is_awaited(pass->parser, pass->decompressor);
 }
 
 static bool out_of_memory(const struct pass *pass)
@@ -179,7 +186,8 @@ static bool decode(const struct pass *pass, size_t depth, struct nidsd_slice inp
         pass->decompressor->produced += length;
         if (is_bomb(pass)) {
             pass->decompressor->found_bomb = true;
-            raise_event(pass->parser, pass->tx, NIDSD_HTTP_EVENT_COMPRESSION_BOMB);
+            if (!pass->decompressor->is_for_rows)
+                raise_event(pass->parser, pass->tx, NIDSD_HTTP_EVENT_COMPRESSION_BOMB);
             return false;
         }
         if (!feed(pass, depth - 1, nidsd_slice_of(out, length)))
@@ -300,6 +308,40 @@ void nidsd_http_decompressor_open_list(struct nidsd_parser *parser, struct nidsd
             raise_event(parser, tx, NIDSD_HTTP_EVENT_TOO_MANY_LAYERS);
         }
     }
+}
+
+/* zlib takes the copy's memory from the original's allocator. */
+static bool copy_zlib(struct nidsd_pool *pool, z_stream *to, z_stream *from)
+{
+    void *own_pool = from->opaque;
+    from->opaque = pool;
+    int result = inflateCopy(to, from);
+    from->opaque = own_pool;
+    return result == Z_OK;
+}
+
+bool nidsd_http_decompressor_copy(struct nidsd_copy *copy,
+                                  struct nidsd_http_decompressor *decompressor)
+{
+    bool goes_on = true;
+    for (size_t i = 0; i < decompressor->count; i++) {
+        struct nidsd_http_layer *from = decompressor->layers[i];
+        struct nidsd_http_layer *to = nidsd_copy_block(copy, from, sizeof(*to));
+        decompressor->layers[i] = to;
+        if (!to)
+            continue;
+        nidsd_copy_bytes(copy, &to->held);
+        if (to->zlib_open) {
+            to->zlib_open = copy_zlib(copy->parser->pool, &to->zlib, &from->zlib);
+            copy->failed |= !to->zlib_open;
+        } else if (to->brotli) {
+            struct nidsd_http_layer *loser = decompressor->is_for_rows ? from : to;
+            loser->brotli = NULL;
+            loser->state = ENDED;
+            goes_on &= loser == from;
+        }
+    }
+    return goes_on;
 }
 
 void nidsd_http_decompressor_close(struct nidsd_pool *pool,

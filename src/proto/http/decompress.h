@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "proto/copy.h"
 #include "proto/http/transaction.h"
 
 /* Where decoded bytes go. take() returns false when it wants no more. */
@@ -22,6 +23,7 @@ struct nidsd_http_decompressor {
     uint8_t count;
     bool failed; /* a layer met bytes that it could not decode */
     bool found_bomb;
+    bool is_for_rows; /* inspection has ended, so it raises no events */
     uint64_t taken;
     uint64_t produced; /* by all layers */
 };
@@ -41,6 +43,12 @@ bool nidsd_http_decompress(struct nidsd_parser *parser, struct nidsd_http_tx *tx
 void nidsd_http_decompressor_flush(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
                                    struct nidsd_http_decompressor *decompressor,
                                    struct nidsd_http_sink sink);
+/* Whether HTTP/1 decodes past the body's limit, to tell rules or EVE if this is a bomb. */
+bool nidsd_http_bomb_is_awaited(const struct nidsd_parser *parser,
+                                const struct nidsd_http_decompressor *decompressor);
+/* False if it cannot go on: Brotli's state can only be taken over, once nothing inspects it. */
+bool nidsd_http_decompressor_copy(struct nidsd_copy *copy,
+                                  struct nidsd_http_decompressor *decompressor);
 /* Leaves it all zeros. */
 void nidsd_http_decompressor_close(struct nidsd_pool *pool,
                                    struct nidsd_http_decompressor *decompressor);

@@ -55,6 +55,7 @@ const struct nidsd_protocol nidsd_protocol_http = {
     .finish = nidsd_http_finish,
     .bequeath = nidsd_http_bequeath,
     .release_tx = nidsd_http_release_tx,
+    .copy_tx = nidsd_http_copy_tx,
     .local_new = nidsd_http_ranges_new,
     .local_free = nidsd_http_ranges_free,
     .fields = nidsd_http_fields,

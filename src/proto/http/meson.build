@@ -2,6 +2,7 @@ core_sources += files(
   'best_fit.c',
   'checks.c',
   'content.c',
+  'copy.c',
   'decompress.c',
   'fields.c',
   'framing.c',

@@ -208,7 +208,7 @@ void nidsd_http_join(struct nidsd_parser *parser, struct nidsd_tx *tx,
                      const struct nidsd_http_part *part)
 {
     struct ranges *ranges = parser->local;
-    if (part->body.length != part->range.end - part->range.start + 1)
+    if (!ranges || part->body.length != part->range.end - part->range.start + 1)
         return;
     ranges->pool = parser->pool;
     struct whole *whole = find_whole(parser, part);

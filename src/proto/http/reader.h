@@ -77,3 +77,4 @@ void nidsd_http_give_up(struct nidsd_parser *parser, enum nidsd_http_event event
 void nidsd_http_abandon_request(struct nidsd_parser *parser);
 
 void nidsd_http_release_tx(struct nidsd_parser *parser, struct nidsd_tx *base);
+void nidsd_http_copy_tx(struct nidsd_copy *copy, struct nidsd_tx *to, const struct nidsd_tx *from);

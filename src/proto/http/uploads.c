@@ -14,11 +14,18 @@ enum form_state {
     PART_HEAD,
 };
 
+static void raise_event(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
+                        const struct nidsd_http_form *form, enum nidsd_http_event event)
+{
+    if (!form->is_past_limit)
+        nidsd_http_raise(parser, tx, event);
+}
+
 static void open_file(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
                       struct nidsd_http_form *form, struct nidsd_slice name, bool is_unnamed)
 {
     if (name.length > NIDSD_MAX_FILE_NAME)
-        nidsd_http_raise(parser, tx, NIDSD_HTTP_EVENT_FILE_NAME_TOO_LONG);
+        raise_event(parser, tx, form, NIDSD_HTTP_EVENT_FILE_NAME_TOO_LONG);
     form->in_file = true;
     form->file = nidsd_file_open(parser, &tx->base, parser->direction, name);
     if (!form->file || form->file->is_overflow)
@@ -113,7 +120,7 @@ static void end_part_head(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
     for (struct nidsd_slice rest = nidsd_bytes_slice(&form->head); rest.length;) {
         struct nidsd_slice header = take_header(&rest);
         if (header.length && nidsd_slice_find(header, ':') == header.length)
-            nidsd_http_raise(parser, tx, NIDSD_HTTP_EVENT_MULTIPART_BAD_HEADER);
+            raise_event(parser, tx, form, NIDSD_HTTP_EVENT_MULTIPART_BAD_HEADER);
         struct nidsd_slice name = nidsd_slice_trim(nidsd_slice_split(&header, ':'));
         struct nidsd_slice file_name;
         if (form->in_file || !nidsd_slice_is_nocase(name, "content-disposition") ||
@@ -133,7 +140,7 @@ static size_t read_part_head(struct nidsd_parser *parser, struct nidsd_http_tx *
     struct nidsd_slice piece = nidsd_slice_first(input, end + 1);
     piece = nidsd_slice_first(piece, MAX_PART_HEAD - form->head.length);
     if (!nidsd_parser_append(parser, &form->head, piece) || form->head.length == MAX_PART_HEAD) {
-        nidsd_http_raise(parser, tx, NIDSD_HTTP_EVENT_MULTIPART_BAD_HEADER);
+        raise_event(parser, tx, form, NIDSD_HTTP_EVENT_MULTIPART_BAD_HEADER);
         end_part_head(parser, tx, form);
     } else if (end < input.length) {
         struct nidsd_slice line =
@@ -244,6 +251,29 @@ void nidsd_http_uploads_end(struct nidsd_parser *parser, struct nidsd_http_tx *t
 {
     release_withheld(parser, tx, form);
     close_file(parser, tx, form, form->delimiter.length ? NIDSD_FILE_TRUNCATED : state);
+}
+
+void nidsd_http_form_copy(struct nidsd_copy *copy, struct nidsd_http_form *form)
+{
+    nidsd_copy_bytes(copy, &form->delimiter);
+    nidsd_copy_bytes(copy, &form->head);
+}
+
+struct nidsd_http_form *nidsd_http_form_pass_limit(struct nidsd_parser *parser,
+                                                   struct nidsd_http_tx *tx,
+                                                   const struct nidsd_http_form *form)
+{
+    struct nidsd_copy copy = { parser };
+    struct nidsd_http_form *rest = nidsd_copy_block(&copy, form, sizeof(*form));
+    if (!rest)
+        return NULL;
+    rest->is_past_limit = true;
+    nidsd_http_form_copy(&copy, rest);
+    if (!copy.failed && nidsd_files_pass_limit(parser, &tx->base, parser->direction, &rest->file))
+        return rest;
+    nidsd_http_form_release(parser->pool, rest);
+    nidsd_pool_give(parser->pool, rest, sizeof(*rest));
+    return NULL;
 }
 
 void nidsd_http_form_release(struct nidsd_pool *pool, struct nidsd_http_form *form)

@@ -40,7 +40,7 @@ static void start_range(struct nidsd_parser *parser, struct nidsd_http2_tx *tx)
         nidsd_http2_raise(parser, tx, NIDSD_HTTP2_EVENT_BAD_RANGE);
         return;
     }
-    content->is_part = content->file && !content->file->is_overflow &&
+    content->is_part = parser->local && content->file && !content->file->is_overflow &&
                        !content->decompressor.count && range.has_bounds && range.has_size &&
                        range.size <= NIDSD_HTTP_MAX_JOINED &&
                        range.end - range.start + 1 < range.size;
@@ -183,4 +183,19 @@ void nidsd_http2_content_release(struct nidsd_pool *pool, struct nidsd_http2_mes
     nidsd_bytes_release(pool, &message->content->part);
     nidsd_pool_give(pool, message->content, sizeof(*message->content));
     message->content = NULL;
+}
+
+void nidsd_http2_content_copy(struct nidsd_copy *copy, struct nidsd_http2_message *message,
+                              const struct nidsd_tx *to, const struct nidsd_tx *from)
+{
+    struct nidsd_http2_content *content =
+        nidsd_copy_block(copy, message->content, sizeof(*content));
+    message->content = content;
+    if (!content)
+        return;
+    content->file = nidsd_copy_find_file(to, from, content->file);
+    content->part = (struct nidsd_bytes){ 0 };
+    content->is_part = content->is_dns = false;
+    if (!nidsd_http_decompressor_copy(copy, &content->decompressor))
+        content->stopped = message->has_gap = true;
 }

@@ -7,6 +7,7 @@
 
 enum {
     INITIAL_SIZE = 4096,
+    STATIC_ENTRIES = 61,
     LONGEST_STRING = 65536, /* that nghttp2 takes */
     MAX_NUMBER_BITS = 35,
     MAX_NUMBER_BYTES = 6,
@@ -129,16 +130,24 @@ static int feed(struct nidsd_hpack_table *table, struct nidsd_slice bytes,
     return 0;
 }
 
+/* "kind" is the first byte's other bits. Returns the length. */
+static size_t write_number(uint8_t out[MAX_NUMBER_BYTES], uint8_t kind, uint8_t mask,
+                           uint32_t number)
+{
+    size_t length = 0;
+    out[length++] = kind | nidsd_min(number, mask);
+    if (number < mask)
+        return length;
+    for (number -= mask; number >= 0x80; number >>= 7)
+        out[length++] = 0x80 | (number & 0x7f);
+    out[length++] = number;
+    return length;
+}
+
 static bool resize(struct nidsd_hpack_table *table, uint32_t size)
 {
-    uint8_t update[MAX_NUMBER_BYTES] = { SIZE_UPDATE | nidsd_min(size, SIZE_UPDATE - 1) };
-    size_t length = 1;
-    if (size >= SIZE_UPDATE - 1) {
-        uint32_t rest = size - (SIZE_UPDATE - 1);
-        for (; rest >= 0x80; rest >>= 7)
-            update[length++] = 0x80 | (rest & 0x7f);
-        update[length++] = rest;
-    }
+    uint8_t update[MAX_NUMBER_BYTES];
+    size_t length = write_number(update, SIZE_UPDATE, SIZE_UPDATE - 1, size);
     table->size = size;
     struct nidsd_hpack_item nothing;
     nghttp2_hd_inflate_end_headers(table->inflater);
@@ -226,6 +235,36 @@ enum nidsd_hpack_result nidsd_hpack_next(struct nidsd_hpack *hpack, struct nidsd
         return decode(hpack, pool, &instruction, bytes, item);
     nidsd_hpack_forget(hpack, pool);
     return NIDSD_HPACK_NO_MEMORY;
+}
+
+static bool feed_string(struct nidsd_hpack_table *table, const uint8_t *text, size_t length)
+{
+    uint8_t number[MAX_NUMBER_BYTES];
+    struct nidsd_hpack_item unused;
+    return !feed(table, nidsd_slice_of(number, write_number(number, 0, 0x7f, length)), &unused) &&
+           (length == 0 || !feed(table, nidsd_slice_of(text, length), &unused));
+}
+
+/* nghttp2 cannot copy a table, so the entries are inserted again, oldest first. */
+bool nidsd_hpack_copy(struct nidsd_hpack *hpack, struct nidsd_pool *pool)
+{
+    static const uint8_t start[] = { INSERTED };
+    const struct nidsd_hpack_table *original = hpack->table;
+    if (!original)
+        return true;
+    hpack->table = NULL;
+    bool ok = prepare(hpack, pool, original->size);
+    for (size_t index = nghttp2_hd_inflate_get_num_table_entries(original->inflater);
+         ok && index > STATIC_ENTRIES; index--) {
+        const nghttp2_nv *entry = nghttp2_hd_inflate_get_table_entry(original->inflater, index);
+        struct nidsd_hpack_item unused;
+        if (entry->namelen > LONGEST_STRING || entry->valuelen > LONGEST_STRING)
+            return false;
+        ok = !feed(hpack->table, nidsd_slice_of(start, sizeof(start)), &unused) &&
+             feed_string(hpack->table, entry->name, entry->namelen) &&
+             feed_string(hpack->table, entry->value, entry->valuelen);
+    }
+    return ok;
 }
 
 void nidsd_hpack_forget(struct nidsd_hpack *hpack, struct nidsd_pool *pool)

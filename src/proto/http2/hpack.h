@@ -41,5 +41,8 @@ static inline void nidsd_hpack_announce(struct nidsd_hpack *hpack, uint64_t size
     hpack->announced = nidsd_max(hpack->announced, nidsd_min(size, UINT32_MAX));
 }
 
+/* Gives a bit-for-bit copy of a decoder its own table. False for want of memory. */
+bool nidsd_hpack_copy(struct nidsd_hpack *hpack, struct nidsd_pool *pool);
+
 /* Frees the table. After lost blocks, no entry is better than a wrong one; new ones are right. */
 void nidsd_hpack_forget(struct nidsd_hpack *hpack, struct nidsd_pool *pool);

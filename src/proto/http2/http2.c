@@ -30,6 +30,8 @@ static enum nidsd_probe_result probe_never(const struct nidsd_probe *probe)
     .finish = nidsd_http2_finish, \
     .release_tx = nidsd_http2_release_tx, \
     .release_state = nidsd_http2_release_state, \
+    .copy_tx = nidsd_http2_copy_tx, \
+    .copy_state = nidsd_http2_copy_state, \
     .local_new = nidsd_http_ranges_new, \
     .local_free = nidsd_http_ranges_free, \
     .fields = nidsd_http2_fields, \

@@ -103,6 +103,8 @@ void nidsd_http2_note(struct nidsd_parser *parser, struct nidsd_http2_tx *tx,
                       enum nidsd_http2_note kind, uint64_t value);
 void nidsd_http2_release_tx(struct nidsd_parser *parser, struct nidsd_tx *base);
 void nidsd_http2_release_state(struct nidsd_parser *parser);
+void nidsd_http2_copy_tx(struct nidsd_copy *copy, struct nidsd_tx *to, const struct nidsd_tx *from);
+void nidsd_http2_copy_state(struct nidsd_copy *copy);
 
 /* headers.c */
 /* The next bytes of the reader's header block; "last" with those that end it. */
@@ -121,6 +123,8 @@ void nidsd_http2_content_gap(struct nidsd_parser *parser, struct nidsd_http2_tx 
 void nidsd_http2_content_end(struct nidsd_parser *parser, struct nidsd_http2_tx *tx,
                              enum nidsd_direction direction, enum nidsd_file_state state);
 void nidsd_http2_content_release(struct nidsd_pool *pool, struct nidsd_http2_message *message);
+void nidsd_http2_content_copy(struct nidsd_copy *copy, struct nidsd_http2_message *message,
+                              const struct nidsd_tx *to, const struct nidsd_tx *from);
 
 /* doh.c */
 bool nidsd_doh_is_body(const struct nidsd_http2_message *message);

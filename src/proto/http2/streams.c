@@ -237,3 +237,35 @@ void nidsd_http2_release_state(struct nidsd_parser *parser)
     }
     nidsd_bytes_release(parser->pool, &state->streams);
 }
+
+/* Rows read neither the notes nor the DNS messages. */
+void nidsd_http2_copy_tx(struct nidsd_copy *copy, struct nidsd_tx *to, const struct nidsd_tx *from)
+{
+    for (size_t direction = 0; direction < 2; direction++) {
+        struct nidsd_http2_message *message = &nidsd_http2_tx_of(to)->messages[direction];
+        nidsd_copy_bytes(copy, &message->text);
+        nidsd_copy_bytes(copy, &message->entries);
+        message->notes = NULL;
+        message->dns = NULL;
+        nidsd_http2_content_copy(copy, message, to, from);
+    }
+}
+
+void nidsd_http2_copy_state(struct nidsd_copy *copy)
+{
+    struct nidsd_parser *parser = copy->parser;
+    struct nidsd_http2_state *state = nidsd_http2_state_of(parser);
+    for (size_t direction = 0; direction < 2; direction++) {
+        struct nidsd_http2_reader *reader = &state->readers[direction];
+        reader->tx = nidsd_copy_find_tx(copy, reader->tx);
+        nidsd_copy_bytes(copy, &reader->block);
+        copy->failed |= !nidsd_hpack_copy(&reader->hpack, parser->pool);
+    }
+    state->streams = (struct nidsd_bytes){ 0 };
+    for (struct nidsd_tx *base = parser->app->first; base; base = base->next) {
+        struct listed entry = { nidsd_http2_tx_of(base)->stream_id, nidsd_http2_tx_of(base) };
+        if (entry.tx->is_listed)
+            copy->failed |= !nidsd_bytes_append(parser->pool, &state->streams,
+                                                nidsd_slice_of(&entry, sizeof(entry)));
+    }
+}

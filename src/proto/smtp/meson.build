@@ -1,6 +1,7 @@
 core_sources += files(
   'commands.c',
   'content.c',
+  'copy.c',
   'eve.c',
   'fields.c',
   'headers.c',

@@ -84,6 +84,11 @@ void nidsd_smtp_message_gap(struct nidsd_parser *parser, uint64_t length);
 /* Goes back to commands. The transaction stays open. */
 void nidsd_smtp_end_message(struct nidsd_parser *parser, enum nidsd_file_state state);
 
+/* copy.c */
+
+void nidsd_smtp_copy_tx(struct nidsd_copy *copy, struct nidsd_tx *to, const struct nidsd_tx *from);
+void nidsd_smtp_copy_state(struct nidsd_copy *copy);
+
 /* fields.c and eve.c */
 
 extern const struct nidsd_field nidsd_smtp_fields[NIDSD_SMTP_FIELD_COUNT];
