@@ -91,6 +91,7 @@ struct nidsd_file *nidsd_file_open(struct nidsd_parser *parser, struct nidsd_tx 
     file->body.window = BODY_WINDOW;
     file->body.at_once = parser->inline_mode;
     nidsd_parser_append(parser, &file->name, nidsd_slice_first(name, NIDSD_MAX_FILE_NAME));
+    file->lists_sids = file->needs & ~file->unlogged_needs & READS_BYTES;
     if (file->needs & READS_BYTES)
         file->extras = take(parser, sizeof(*file->extras));
     if (file->extras)

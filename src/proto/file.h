@@ -76,6 +76,7 @@ struct nidsd_file {
     bool is_overflow; /* its body takes in the files past the most */
     bool to_store;
     bool only_for_rows;
+    bool lists_sids;          /* it would have extras without rows too */
     uint16_t needs;           /* enum nidsd_file_need */
     uint16_t unlogged_needs;  /* see struct nidsd_wanted */
     struct nidsd_bytes start; /* until there is enough of it to sniff */

@@ -137,7 +137,7 @@ static void choose(struct nidsd_file *file, uint32_t sid)
 {
     struct nidsd_file_extras *extras = file->extras;
     file->to_store = true;
-    if (!extras || extras->sid_count == NIDSD_MAX_FILE_SIDS)
+    if (!extras || !file->lists_sids || extras->sid_count == NIDSD_MAX_FILE_SIDS)
         return;
     for (size_t i = 0; i < extras->sid_count; i++) {
         if (extras->sids[i] == sid)
