@@ -28,7 +28,7 @@
     X(STREAM_MEMCAP,   "stream.memcap",        "inspected alone; raise stream.memcap or stream.reassembly.memcap") \
     X(ENCRYPTED,       "app.encrypted",        "encrypted, so only header rules ran; see encryption-handling") \
     X(APP_MEMCAP,      "app.memcap",           "a protocol parser ran out of memory; raise app-layer.memcap") \
-    X(DETECT_LIMIT,    "detect.limit",         "a rule gave up at pcre.match-limit or detect.inspection-recursion-limit")
+    X(DETECT_LIMIT,    "detect.limit",         "a rule gave up at pcre.match-limit or detect.inspection-recursion-limit, or its script failed")
 
 /* Why a packet was blocked: as a counter, and in a drop record. */
 #define NIDSD_DROP_REASONS(X) \

@@ -64,8 +64,7 @@ static void read_condition(lua_State *lua, enum nidsd_topic topic,
 {
     if (lua_type(lua, -2) != LUA_TSTRING)
         luaL_error(lua, "a filter names fields, as in {resp_p = 22}");
-    unsigned field = nidsd_topic_field_need(
-        lua, topic, nidsd_slice_of(lua_tostring(lua, -2), lua_objlen(lua, -2)));
+    unsigned field = nidsd_topic_field_need(lua, topic, nidsd_lua_text(lua, -2));
     if (!lua_istable(lua, -1)) {
         lua_createtable(lua, 1, 0);
         lua_insert(lua, -2);

@@ -78,7 +78,8 @@ static bool load(struct nidsd_script_instance *instance, struct nidsd_error *err
     instance->lua = nidsd_sandbox_state(instance->sandbox);
     if (!nidsd_sandbox_run(instance->sandbox, script->path, script->text, err))
         return false;
-    nidsd_sandbox_limit_time(instance->sandbox, seconds);
+    if (instance->context.phase != NIDSD_PHASE_TRIAL)
+        nidsd_sandbox_limit_time(instance->sandbox, seconds);
     return true;
 }
 
@@ -127,14 +128,37 @@ void nidsd_script_instance_free(struct nidsd_script_instance *instance)
     free(instance);
 }
 
+static bool try_errand(struct nidsd_script_instance *instance, lua_CFunction function, void *user,
+                       struct nidsd_error *err)
+{
+    const char *path = instance->context.script->path;
+    instance->errand = function;
+    instance->errand_user = user;
+    lua_rawgeti(instance->lua, LUA_REGISTRYINDEX, instance->condition.function);
+    if (nidsd_sandbox_invoke(instance->sandbox, 0, NIDSD_LONG_CALL * instance->instructions, path,
+                             err) == NIDSD_CALL_DONE)
+        return true;
+    return !nidsd_slice_starts(nidsd_slice_text(err->text), path) &&
+           nidsd_error_prefix(err, "%s", path);
+}
+
 bool nidsd_script_try(struct nidsd_script *script, lua_CFunction function, void *user,
                       struct nidsd_error *err)
 {
     struct nidsd_script_instance *instance = nidsd_script_instance_new(script, NULL, err);
-    bool done =
-        instance && (!function || nidsd_sandbox_call(instance->sandbox, function, user, err));
+    bool done = instance && (!function || try_errand(instance, function, user, err));
     nidsd_script_instance_free(instance);
     return done;
+}
+
+int nidsd_script_first_line(lua_State *lua)
+{
+    lua_Debug about = { 0 };
+    if (lua_isfunction(lua, -1)) {
+        lua_pushvalue(lua, -1);
+        lua_getinfo(lua, ">S", &about);
+    }
+    return about.linedefined > 0 ? about.linedefined : 1;
 }
 
 static void strike(struct nidsd_script_handler *handler, enum nidsd_call_outcome outcome)

@@ -65,6 +65,9 @@ struct nidsd_script_instance *nidsd_script_instance_new(struct nidsd_script *scr
 void nidsd_script_instance_free(struct nidsd_script_instance *instance);
 void nidsd_script_instance_tally(struct nidsd_script_instance *instance);
 
+/* Of the function on top of the stack. */
+int nidsd_script_first_line(lua_State *lua);
+
 /* False after a fault, or if it was skipped. "last" is for a timer. */
 bool nidsd_script_call(struct nidsd_script_handler *handler, struct nidsd_occasion *occasion,
                        bool last);

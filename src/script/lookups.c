@@ -15,13 +15,6 @@ struct indicators {
     enum nidsd_intel_type type;
 };
 
-static struct nidsd_slice check_text(lua_State *lua, int index)
-{
-    size_t length;
-    const char *text = luaL_checklstring(lua, index, &length);
-    return nidsd_slice_of(text, length);
-}
-
 /* NULL leaves the field nil. */
 static void set_text(lua_State *lua, const char *name, const char *text)
 {
@@ -51,7 +44,7 @@ static int find(lua_State *lua)
 {
     const struct indicators *indicators = luaL_checkudata(lua, 1, indicators_class);
     struct nidsd_intel_hits hits;
-    nidsd_intel_find(indicators->intel, indicators->type, check_text(lua, 2), &hits);
+    nidsd_intel_find(indicators->intel, indicators->type, nidsd_lua_text(lua, 2), &hits);
     if (hits.count == 0) {
         lua_pushnil(lua);
         return 1;
@@ -71,7 +64,7 @@ static int open_indicators(lua_State *lua)
 {
     const struct nidsd_script_context *context = nidsd_script_loading(lua, "nidsd.indicators");
     const struct nidsd_intel *intel = &context->script->scripts->datasets->intel;
-    enum nidsd_intel_type type = nidsd_intel_type_named(check_text(lua, 1));
+    enum nidsd_intel_type type = nidsd_intel_type_named(nidsd_lua_text(lua, 1));
     luaL_argcheck(lua, type != NIDSD_INTEL_TYPES, 1, "expected a type such as ADDR or DOMAIN");
     if (!nidsd_intel_has(intel, type)) {
         lua_pushnil(lua);
@@ -94,7 +87,7 @@ static int open_indicators(lua_State *lua)
 
 static int registered_domain(lua_State *lua)
 {
-    struct nidsd_slice given = check_text(lua, 1);
+    struct nidsd_slice given = nidsd_lua_text(lua, 1);
     if (given.length && given.data[given.length - 1] == '.')
         given.length--;
     given = nidsd_slice_after(given, given.length - nidsd_min(given.length, LONGEST_NAME));

@@ -164,11 +164,9 @@ static int load_file(lua_State *lua)
 
 static int load_string(lua_State *lua)
 {
-    size_t length;
-    const char *text = luaL_checklstring(lua, 1, &length);
-    nidsd_sandbox_charge(lua, (double)length);
-    return load_result(lua,
-                       compile(lua, &(struct chunk){ "string", nidsd_slice_of(text, length) }));
+    struct chunk chunk = { "string", nidsd_lua_text(lua, 1) };
+    nidsd_sandbox_charge(lua, (double)chunk.text.length);
+    return load_result(lua, compile(lua, &chunk));
 }
 
 static int require(lua_State *lua)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include <lua.h>
+#include <lauxlib.h>
 #include <nidsd/nidsd.h>
 
 #include "base/slice.h"
@@ -68,6 +68,14 @@ void nidsd_sandbox_limit_time(struct nidsd_sandbox *sandbox, unsigned seconds);
 /* The time between these two does not count. The second takes the result of the first. */
 uint64_t nidsd_sandbox_pause(const struct nidsd_sandbox *sandbox);
 void nidsd_sandbox_resume(struct nidsd_sandbox *sandbox, uint64_t paused);
+
+/* Raises an error unless the value is a string or a number. Valid while Lua holds that. */
+static inline struct nidsd_slice nidsd_lua_text(lua_State *lua, int index)
+{
+    size_t length;
+    const char *text = luaL_checklstring(lua, index, &length);
+    return nidsd_slice_of(text, length);
+}
 
 /* The config's "user". */
 void *nidsd_sandbox_user(lua_State *lua);

@@ -8,18 +8,11 @@ enum {
     BYTES_PER_INSTRUCTION = 16
 };
 
-static struct nidsd_slice text_at(lua_State *lua, int index)
-{
-    size_t length;
-    const char *text = luaL_checklstring(lua, index, &length);
-    return nidsd_slice_of(text, length);
-}
-
 static void begin(struct nidsd_pattern_match *match, lua_State *lua, int subject, int pattern)
 {
     match->lua = lua;
-    match->subject = text_at(lua, subject);
-    match->pattern = text_at(lua, pattern);
+    match->subject = nidsd_lua_text(lua, subject);
+    match->pattern = nidsd_lua_text(lua, pattern);
 }
 
 static bool take_anchor(struct nidsd_pattern_match *match)
@@ -150,7 +143,7 @@ static void add_part(luaL_Buffer *out, const struct nidsd_pattern_match *match, 
 
 static void add_expansion(luaL_Buffer *out, const struct nidsd_pattern_match *match)
 {
-    struct nidsd_slice text = text_at(match->lua, 3);
+    struct nidsd_slice text = nidsd_lua_text(match->lua, 3);
     nidsd_sandbox_charge(match->lua, (double)text.length);
     for (size_t i = 0; i < text.length; i++) {
         bool is_escaped = text.data[i] == '%' && i + 1 < text.length;

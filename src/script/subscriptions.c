@@ -20,14 +20,12 @@ static struct nidsd_script_handler *add_handler(lua_State *lua, enum nidsd_topic
     luaL_checktype(lua, lua_gettop(lua), LUA_TFUNCTION);
     if (instance->handlers.count == MAX_HANDLERS)
         luaL_error(lua, "a script may have %d handlers", MAX_HANDLERS);
-    lua_Debug about;
-    lua_pushvalue(lua, -1);
-    lua_getinfo(lua, ">S", &about);
+    int line = nidsd_script_first_line(lua);
     lua_pushvalue(lua, -1);
     struct nidsd_script_handler handler = {
         .instance = instance,
         .function = luaL_ref(lua, LUA_REGISTRYINDEX),
-        .line = about.linedefined > 0 ? about.linedefined : 1,
+        .line = line,
         .topic = topic,
     };
     if (!NIDSD_VECTOR_PUSH(&instance->handlers, &handler))

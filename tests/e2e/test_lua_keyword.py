@@ -134,6 +134,14 @@ class LuaKeyword(ProgramTest):
         self.assertEqual(result.records("stats")[-1]["stats"]["script"]["faults"], 2)
         self.assertEqual(result.summary["packets"]["skipped"]["detect.limit"], 1)
 
+    def test_a_fault_has_its_file_and_line_wherever_it_arises(self):
+        self.write("a.lua", "function match() end\nfunction init() error('no', 0) end")
+        self.write("b.lua", script("return ('x'):rep(2^30)"))
+        rules = rule("udp", "lua:a.lua;", 1) + rule("udp", "lua:b.lua;", 2)
+        result = self.inspect(datagrams(b"a"), rules)
+        self.assertIn("a.lua:2: no (malformed", result.stderr)
+        self.assertIn("b.lua:2: the script needs more than", result.stderr)
+
     def test_only_rules_that_name_one_file_share_its_state(self):
         text = 'local n = nidsd.counter{name = "n", window = 9}\n'
         text += script("return n:add(1) == 1 and 1 or 0")

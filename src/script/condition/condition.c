@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "script/condition/modules.h"
+#include "script/instance.h"
 
 /* In the order of their spellings. The last ones change nothing, here as in Suricata 8. */
 enum need {
@@ -66,6 +67,8 @@ static int call_match(lua_State *lua)
     if (!context->has_thread) {
         start_thread(lua);
         context->has_thread = true;
+        lua_getglobal(lua, "match");
+        nidsd_script_instance_of(lua)->condition.line = nidsd_script_first_line(lua);
     }
     lua_getglobal(lua, "match");
     push_arguments(lua, run);
@@ -110,26 +113,25 @@ static bool match_buffer(const void *data, struct nidsd_match *match, const stru
 
 static void read_needs(lua_State *lua, struct trial *trial)
 {
-    const char *path = trial->call.test->script->path;
     if (!lua_istable(lua, -1))
-        luaL_error(lua, "%s: init must return a table", path);
+        luaL_error(lua, "init must return a table");
     for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1)) {
         const char *name = lua_type(lua, -2) == LUA_TSTRING ? lua_tostring(lua, -2) : "a list";
         int need = nidsd_text_choice(nidsd_slice_text(name), need_names);
         trial->lacks = need < 0;
         if (need < 0)
-            luaL_error(lua, "%s: init asks for %s; as in Suricata 8, give the rule a hook instead",
-                       path, name);
+            luaL_error(lua, "init asks for %s; as in Suricata 8, give the rule a hook instead",
+                       name);
         else
             trial->needs |= 1U << need;
     }
 }
 
-static void need_function(lua_State *lua, const struct trial *trial, const char *name)
+static void need_function(lua_State *lua, const char *name)
 {
     lua_getglobal(lua, name);
     if (!lua_isfunction(lua, -1))
-        luaL_error(lua, "%s: the script has no function %s", trial->call.test->script->path, name);
+        luaL_error(lua, "the script has no function %s", name);
 }
 
 /* With thread_init too, so that what it asks for is checked before the rule counts as loaded. */
@@ -139,8 +141,8 @@ static int call_init(lua_State *lua)
     struct nidsd_script_context *context = nidsd_script_context(lua);
     context->rule_call = &trial->call;
     context->phase = NIDSD_PHASE_LOADING; /* only the top level may declare */
-    need_function(lua, trial, "match");
-    need_function(lua, trial, "init");
+    need_function(lua, "match");
+    need_function(lua, "init");
     lua_newtable(lua);
     lua_call(lua, 1, 1);
     read_needs(lua, trial);

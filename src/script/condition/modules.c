@@ -150,8 +150,7 @@ int nidsd_lua_push_field(lua_State *lua, enum nidsd_app_id app, enum nidsd_direc
 
 struct nidsd_slice nidsd_lua_check_bytes(lua_State *lua, int index)
 {
-    size_t length;
-    const char *text = luaL_checklstring(lua, index, &length);
-    nidsd_sandbox_charge(lua, (double)length / BYTES_IN_AN_INSTRUCTION);
-    return nidsd_slice_of(text, length);
+    struct nidsd_slice text = nidsd_lua_text(lua, index);
+    nidsd_sandbox_charge(lua, (double)text.length / BYTES_IN_AN_INSTRUCTION);
+    return text;
 }

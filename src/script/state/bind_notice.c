@@ -27,11 +27,9 @@ struct evidence {
 /* The bytes count as instructions, because the time that writing them takes does not count. */
 static struct nidsd_slice text_at(lua_State *lua, int index)
 {
-    size_t length;
-    const char *text = lua_tolstring(lua, index, &length);
-    length = nidsd_min(length, MAX_TEXT);
-    nidsd_sandbox_charge(lua, (double)length);
-    return nidsd_slice_of(text, length);
+    struct nidsd_slice text = nidsd_slice_first(nidsd_lua_text(lua, index), MAX_TEXT);
+    nidsd_sandbox_charge(lua, (double)text.length);
+    return text;
 }
 
 static enum nidsd_cell_type read_number(double number, struct nidsd_cell *cell)

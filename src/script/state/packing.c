@@ -15,20 +15,13 @@ static int refuse(lua_State *lua, int index, const char *what)
                       lua_isnone(lua, index) ? "nothing" : luaL_typename(lua, index));
 }
 
-static struct nidsd_slice string_at(lua_State *lua, int index)
-{
-    size_t length;
-    const char *text = lua_tolstring(lua, index, &length);
-    return nidsd_slice_of(text, length);
-}
-
 uint64_t nidsd_lua_hash(lua_State *lua, int index, const struct nidsd_store *store, uint64_t hash,
                         const char *what)
 {
     int type = lua_type(lua, index);
     uint64_t word = 0;
     if (type == LUA_TSTRING) {
-        struct nidsd_slice text = string_at(lua, index);
+        struct nidsd_slice text = nidsd_lua_text(lua, index);
         if (text.length > LONG_STRING)
             nidsd_sandbox_charge(lua, (double)text.length / BYTES_IN_AN_INSTRUCTION);
         return nidsd_store_hash_bytes(store, hash, text);
@@ -61,7 +54,7 @@ void nidsd_lua_pack_scalar(lua_State *lua, int index, struct nidsd_packed *packe
 {
     int type = lua_type(lua, index);
     if (type == LUA_TSTRING) {
-        struct nidsd_slice text = string_at(lua, index);
+        struct nidsd_slice text = nidsd_lua_text(lua, index);
         uint16_t length = nidsd_min(text.length, UINT16_MAX);
         append_type(packed, NIDSD_PACKED_STRING);
         append(packed, &length, sizeof(length));
