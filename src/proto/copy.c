@@ -56,6 +56,13 @@ static void copy_files(struct nidsd_copy *copy, struct nidsd_tx *tx)
     }
 }
 
+static void copy_contents(struct nidsd_copy *copy, struct nidsd_tx *to, const struct nidsd_tx *from)
+{
+    memset(to->rules, 0, sizeof(to->rules));
+    copy_files(copy, to);
+    copy->parser->protocol->copy_tx(copy, to, from);
+}
+
 /* Bit for bit: all of them, or none. */
 static bool copy_list(struct nidsd_copy *copy)
 {
@@ -87,13 +94,30 @@ struct nidsd_app *nidsd_app_copy(struct nidsd_parser *parser, const struct nidsd
     if (copy_list(&copy)) {
         memcpy(app->own, original->own, protocol->state_size);
         const struct nidsd_tx *from = original->state.first;
-        for (struct nidsd_tx *tx = app->state.first; tx; tx = tx->next, from = from->next) {
-            memset(tx->rules, 0, sizeof(tx->rules));
-            copy_files(&copy, tx);
-            protocol->copy_tx(&copy, tx, from);
-        }
+        for (struct nidsd_tx *tx = app->state.first; tx; tx = tx->next, from = from->next)
+            copy_contents(&copy, tx, from);
         if (protocol->copy_state)
             protocol->copy_state(&copy);
+    }
+    if (!copy.failed)
+        return app;
+    nidsd_app_free(parser, app);
+    return NULL;
+}
+
+struct nidsd_app *nidsd_app_copy_one(struct nidsd_parser *parser, const struct nidsd_tx *tx)
+{
+    struct nidsd_app *app = nidsd_app_new(parser->pool, parser->protocol);
+    if (!app)
+        return NULL;
+    struct nidsd_copy copy = { parser, &app->state };
+    parser->app = &app->state;
+    struct nidsd_tx *twin = nidsd_copy_block(&copy, tx, parser->protocol->tx_size);
+    if (twin) {
+        twin->next = NULL;
+        app->state.first = app->state.last = twin;
+        app->state.open = 1;
+        copy_contents(&copy, twin, tx);
     }
     if (!copy.failed)
         return app;

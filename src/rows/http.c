@@ -2,7 +2,7 @@
 #include "base/base64.h"
 #include "proto/http/start_line.h"
 #include "proto/http2/transaction.h"
-#include "rows/maker.h"
+#include "rows/interim.h"
 #include "rows/phrase.h"
 
 enum {
@@ -130,11 +130,12 @@ static void set_files(struct draft *draft, const struct nidsd_tx *tx,
     nidsd_row_list_if_any(&draft->row, ORIG_MIME_TYPES + shift, lists->types, types);
 }
 
-static void emit_draft(struct nidsd_making *making, struct draft *draft, const struct nidsd_tx *tx)
+static void emit_draft(struct nidsd_making *making, struct draft *draft,
+                       const struct nidsd_tx *asked, const struct nidsd_tx *answered)
 {
     nidsd_row_list_if_any(&draft->row, PROXIED, draft->proxied, draft->proxied_count);
-    set_files(draft, tx, NIDSD_TO_SERVER);
-    set_files(draft, tx, NIDSD_TO_CLIENT);
+    set_files(draft, asked, NIDSD_TO_SERVER);
+    set_files(draft, answered, NIDSD_TO_CLIENT);
     nidsd_rows_emit(making->rows, &draft->row);
 }
 
@@ -319,23 +320,26 @@ static void set_simple_response(struct nidsd_row *row, const struct nidsd_http_m
     nidsd_row_text(row, STATUS_MSG, "<empty>");
 }
 
-static void take_exchange(struct nidsd_making *making, const struct nidsd_http_tx *tx)
+static void take_exchange(struct nidsd_making *making, const struct nidsd_http_tx *asked,
+                          const struct nidsd_http_tx *answered, uint64_t depth)
 {
-    const struct nidsd_http_message *request = nidsd_http_request(tx);
-    const struct nidsd_http_message *response = nidsd_http_response(tx);
-    bool has_request = is_sound_request(tx);
+    const struct nidsd_http_message *request = nidsd_http_request(asked);
+    const struct nidsd_http_message *response = nidsd_http_response(answered);
+    bool has_request = is_sound_request(asked);
     if (!has_request && !response->line_length)
         return;
     struct draft draft;
-    begin_draft(making, &draft, &tx->base, tx->base.id + 1);
+    begin_draft(making, &draft, &asked->base, depth);
+    if (asked != answered)
+        set_status(&draft.row, asked);
     bool is_simple = has_request && set_request(&draft, request);
     nidsd_row_count(&draft.row, REQUEST_BODY_LEN, nidsd_http_plain_length(request));
     nidsd_row_count(&draft.row, RESPONSE_BODY_LEN, nidsd_http_plain_length(response));
     if (is_simple)
         set_simple_response(&draft.row, response);
     else if (response->line_length)
-        set_status(&draft.row, tx);
-    emit_draft(making, &draft, &tx->base);
+        set_status(&draft.row, answered);
+    emit_draft(making, &draft, &asked->base, &answered->base);
 }
 
 /* HTTP/2 */
@@ -398,15 +402,29 @@ static void take_stream(struct nidsd_making *making, const struct nidsd_http2_tx
     set_stream_status(&draft.row, response);
     nidsd_row_count(&draft.row, REQUEST_BODY_LEN, stream_length(&tx->base, NIDSD_TO_SERVER));
     nidsd_row_count(&draft.row, RESPONSE_BODY_LEN, stream_length(&tx->base, NIDSD_TO_CLIENT));
-    emit_draft(making, &draft, &tx->base);
+    emit_draft(making, &draft, &tx->base, &tx->base);
 }
 
 static void take_transaction(struct nidsd_making *making, struct nidsd_tx *tx)
 {
     if (making->flow->app_id == NIDSD_APP_HTTP)
-        take_exchange(making, nidsd_http_tx_of(tx));
+        nidsd_interim_take(making, nidsd_http_tx_of(tx), take_exchange);
     else
         take_stream(making, nidsd_http2_tx_of(tx));
+}
+
+static void end_parser(struct nidsd_making *making, bool hands_over)
+{
+    struct nidsd_interim *interim = nidsd_making_find_state(making, NIDSD_ROW_HTTP);
+    if (!interim)
+        return;
+    nidsd_interim_flush(making, interim, take_exchange);
+    nidsd_making_drop_state(making);
+}
+
+static void end_flow(struct nidsd_making *making, void *state)
+{
+    nidsd_interim_flush(making, state, NULL);
 }
 
 static void add_needs(const struct nidsd_rows *rows, enum nidsd_app_id app,
@@ -418,6 +436,9 @@ static void add_needs(const struct nidsd_rows *rows, enum nidsd_app_id app,
 const struct nidsd_row_maker nidsd_maker_http = {
     .kind = { NIDSD_ROW_HTTP, "http", columns, NIDSD_COUNT_OF(columns), .unlogged_count = 4 },
     .protocols = 1 << NIDSD_APP_HTTP | 1 << NIDSD_APP_HTTP2 | 1 << NIDSD_APP_DOH2,
+    .state_size = sizeof(struct nidsd_interim),
     .needs = add_needs,
     .transaction = take_transaction,
+    .parser_end = end_parser,
+    .flow_end = end_flow,
 };

@@ -13,6 +13,7 @@ core_sources += files(
   'history.c',
   'ftp_transfers.c',
   'http.c',
+  'interim.c',
   'kerberos.c',
   'known_certificates.c',
   'notice.c',

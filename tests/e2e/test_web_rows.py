@@ -210,6 +210,22 @@ class Http(WebRows):
             self.assert_has(row, missed_bytes=0, conn_state="SF")
             self.assertGreater(min(row["orig_bytes"], row["resp_bytes"]), len(content))
 
+    def test_interim_responses_share_the_row_of_the_final_one(self):
+        hints = b"HTTP/1.1 103 Early Hints\r\nLink: </a.css>\r\n\r\n"
+        capture = Capture()
+        connection = capture.tcp().open().send(http_request("/hinted", body=b"asked"))
+        connection.reply(hints).reply(hints + http_response(b"answer"))
+        connection.send(http_request("/next")).reply(http_response(status="404 No"))
+        connection.send(http_request("/left")).reply(b"HTTP/1.1 102 Processing\r\n\r\n").close()
+        rows = self.rows_by("uri", capture, "http")
+        self.assertEqual([row["trans_depth"] for row in rows.values()], [1, 2, 3])
+        self.assert_has(rows["/hinted"], status_code=200, info_code=103, info_msg="Early Hints")
+        self.assert_has(rows["/hinted"], request_body_len=5, response_body_len=6)
+        fuids = [row["fuid"] for row in json_rows(self.result.logs / "files.log")]
+        self.assertEqual(rows["/hinted"]["orig_fuids"] + rows["/hinted"]["resp_fuids"], fuids[:2])
+        self.assert_has(rows["/next"], status_code=404, info_code=None)
+        self.assert_has(rows["/left"], status_code=102, info_code=102)
+
     def test_a_chunked_upload_is_not_kept(self):
         head = http_request(headers={"Transfer-Encoding": "chunked"}, method="POST")
         request = head + (b"2000\r\n" + bytes(0x2000) + b"\r\n") * 40 + b"0\r\n\r\n"
