@@ -91,7 +91,8 @@ static bool needs_more(const struct nidsd_parser *parser)
 static bool rows_need_more(const struct nidsd_parser *parser)
 {
     const struct nidsd_tls_session *session = nidsd_tls_session(parser);
-    return session->progress && !nidsd_tls_is_established(session->progress) &&
+    return session->progress && parser->wanted.rows &&
+           !nidsd_tls_is_established(session->progress) &&
            session->sides[NIDSD_TO_CLIENT].said_hello;
 }
 
