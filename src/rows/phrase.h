@@ -20,7 +20,7 @@ static inline struct nidsd_phrase nidsd_phrase_new(struct nidsd_arena *arena, si
 static inline void nidsd_phrase_add(struct nidsd_phrase *text, struct nidsd_slice bytes)
 {
     bytes = nidsd_slice_first(bytes, text->room - text->length);
-    if (bytes.length)
+    if (bytes.data && bytes.length)
         memcpy(text->data + text->length, bytes.data, bytes.length);
     text->length += bytes.length;
 }
