@@ -3,7 +3,8 @@
 #include "proto/copy.h"
 
 enum {
-    STOPS = NIDSD_PARSER_DONE | NIDSD_PARSER_FAILED | NIDSD_PARSER_HAND_OVER
+    STOPS = NIDSD_PARSER_DONE | NIDSD_PARSER_FAILED | NIDSD_PARSER_HAND_OVER,
+    MAX_HELD = 8 << 20, /* by each stream, which has no depth to bound it */
 };
 
 struct nidsd_follower {
@@ -198,17 +199,32 @@ static void advance(struct turn *turn, enum nidsd_direction direction, bool cros
         finish(turn, direction);
 }
 
+/* Gives up waiting for ACKs and lost segments, and then on a parser that leaves so much unread. */
+static void limit_memory(struct turn *turn, enum nidsd_direction direction)
+{
+    struct nidsd_stream *stream = &turn->follower->tcp.streams[direction];
+    if (nidsd_stream_size(stream) <= MAX_HELD)
+        return;
+    nidsd_stream_stop_waiting(stream);
+    deliver(turn, direction, true);
+    nidsd_stream_shrink(turn->parser.pool, stream);
+    if (nidsd_stream_size(stream) > MAX_HELD / 2)
+        turn->parser.requests |= NIDSD_PARSER_NO_MEMORY | NIDSD_PARSER_DONE;
+}
+
+/* A copy that has failed is not tried again, or every stray segment could cost one. */
 static bool is_due(const struct nidsd_worker *worker, const struct nidsd_tcp_step *step)
 {
     const struct nidsd_flow *flow = step->flow;
     return step->past_depth && (worker->followed_apps >> flow->app_id & 1) &&
-           !(flow->flags & NIDSD_FLOW_APP_DONE);
+           !(flow->flags & NIDSD_FLOW_APP_DONE) && !flow->app->was_at_depth;
 }
 
 void nidsd_follower_take(struct nidsd_worker *worker, const struct nidsd_tcp_step *step)
 {
     struct nidsd_app *app = step->flow->app;
-    if (!app->follower && is_due(worker, step)) {
+    if (is_due(worker, step)) {
+        app->was_at_depth = true;
         app->follower = start(worker, step);
         worker->counters[NIDSD_COUNTER_ROWS_MEMCAP] += !app->follower;
     }
@@ -218,8 +234,10 @@ void nidsd_follower_take(struct nidsd_worker *worker, const struct nidsd_tcp_ste
     begin_turn(&turn, worker, step->flow, app->follower);
     advance(&turn, !step->direction, true);
     if (step->has_data && !has_stopped(&turn) &&
-        !app->follower->tcp.streams[step->direction].finished)
+        !app->follower->tcp.streams[step->direction].finished) {
         take_payload(&turn, step);
+        limit_memory(&turn, step->direction);
+    }
     advance(&turn, step->direction, false);
     end_turn(&turn);
 }

@@ -53,6 +53,7 @@ struct nidsd_app {
     uint64_t began[2];     /* where in each stream its first byte is */
     uint8_t changed;       /* a bit for each direction whose transactions may need inspecting */
     bool rows_are_current; /* their makers have seen all that was parsed */
+    bool was_at_depth;     /* so it has had its one try for a follower */
     /* For rules that mix the stream with a body: which directions have some, and where to look. */
     uint8_t keeps_message;
     uint64_t message_start[2];

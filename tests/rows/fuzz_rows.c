@@ -1,7 +1,6 @@
 /* One conversation through the makers of the protocols' rows. */
 #include "base/cursor.h"
-#include "base/hash.h"
-#include "engine/worker.h"
+#include "tests/rows/row_reader.h"
 #include "tests/support/engine_rig.h"
 #include "tests/support/fuzz.h"
 
@@ -25,45 +24,14 @@ static const struct {
     { 445, true, "" },
 };
 
-static void read_cell(uint64_t *sum, enum nidsd_cell_type type, const struct nidsd_cell *cell)
-{
-    if (type == NIDSD_CELL_STRING || type == NIDSD_CELL_ENUM)
-        *sum = nidsd_hash_bytes(*sum, cell->text);
-}
-
-/* So that the sanitiser sees every byte that a row borrows. */
-static void read_row(void *sum, const struct nidsd_row *row)
-{
-    for (uint64_t present = row->present; present;) {
-        unsigned at = nidsd_bit_pop(&present);
-        const struct nidsd_column *column = &row->kind->columns[at];
-        const struct nidsd_cell *cell = &row->cells[at];
-        if (column->shape == NIDSD_SINGLE)
-            read_cell(sum, column->type, cell);
-        for (size_t i = 0; column->shape != NIDSD_SINGLE && i < cell->list.count; i++)
-            read_cell(sum, column->type, &cell->list.items[i]);
-    }
-}
-
-static void open_rig(struct engine_rig *rig)
-{
-    static uint64_t sum;
-    engine_rig_open(rig, "", NULL, NULL);
-    struct nidsd_row_wishes wishes = {
-        .kinds = (1 << NIDSD_ROW_COUNT) - 1,
-        .digests = NIDSD_FILE_MD5,
-        .sink = read_row,
-        .user = &sum,
-    };
-    nidsd_worker_want_rows(rig->worker, NIDSD_ROWS_FOR_OUTPUTS, &wishes);
-}
-
 /* A byte chooses the service. Then each piece has a byte for its direction, and one of length. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static struct engine_rig rig;
-    if (!rig.worker)
-        open_rig(&rig);
+    if (!rig.worker) {
+        engine_rig_open(&rig, "", NULL, NULL);
+        row_reader_want(rig.worker, UINT32_MAX);
+    }
     struct nidsd_cursor input = nidsd_cursor_of(nidsd_slice_of(data, size));
     size_t service = nidsd_cursor_u8(&input) % NIDSD_COUNT_OF(services);
     rig.ends[1].port = services[service].port;

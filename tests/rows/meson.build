@@ -1,2 +1,5 @@
 unit_tests += {'known_certificates': [files('test_known_certificates.c'), []]}
-fuzzers += {'rows': [files('fuzz_rows.c') + engine_rig, []]}
+unit_tests += {'following': [files('test_following.c') + engine_rig, []]}
+foreach name : ['rows', 'follower']
+  fuzzers += {name: [files('fuzz_' + name + '.c', 'row_reader.c') + engine_rig, []]}
+endforeach

@@ -1,2 +1,3 @@
 unit_tests += {'lua_patterns': [files('test_lua_patterns.c'), []]}
+unit_tests += {'lua_heap': [files('test_lua_heap.c'), []]}
 fuzzers += {'lua_patterns': [files('fuzz_lua_patterns.c'), []]}
