@@ -35,9 +35,10 @@ struct nidsd_clock_step nidsd_script_clock_tell(struct nidsd_script_clock *clock
     uint64_t reached = second;
     for (const struct nidsd_clock_seat *other = clock->seats; other; other = other->next)
         reached = nidsd_min(reached, other->second);
-    if (clock->second == 0 || reached + MAX_SECONDS_BACK < clock->second)
+    uint64_t abandoned = reached + MAX_SECONDS_BACK < clock->second ? clock->second : 0;
+    if (clock->second == 0 || abandoned)
         clock->second = reached;
-    struct nidsd_clock_step step = { clock->second, nidsd_max(clock->second, reached) };
+    struct nidsd_clock_step step = { clock->second, nidsd_max(clock->second, reached), abandoned };
     clock->second = step.to;
     pthread_mutex_unlock(&clock->lock);
     return step;

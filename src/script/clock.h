@@ -22,6 +22,7 @@ struct nidsd_script_clock {
 struct nidsd_clock_step {
     uint64_t from;
     uint64_t to;
+    uint64_t abandoned; /* if time has gone far back, the second that it had reached; else 0 */
 };
 
 void nidsd_script_clock_join(struct nidsd_script_clock *clock, struct nidsd_clock_seat *seat);

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "script/backlog.h"
 #include "script/instance.h"
+#include "script/state/state.h"
 
 /* A handler's notice reaches other scripts. One that they raise for it reaches only the outputs. */
 enum {
@@ -212,11 +213,20 @@ static uint64_t due_after(const struct nidsd_script_handler *timer, uint64_t sec
     return (second / timer->period + 1) * timer->period;
 }
 
+static void purge_states(const struct nidsd_scripts *scripts, uint64_t second)
+{
+    uint64_t end_ns = nidsd_store_later(second * NIDSD_NS_PER_SECOND, NIDSD_NS_PER_SECOND);
+    for (size_t i = 0; i < scripts->list.count; i++)
+        nidsd_script_state_purge(scripts->list.items[i]->state, end_ns);
+}
+
 /* In the order in which they were due, so that time does not run backwards for the scripts. */
 void nidsd_script_run_timers(struct nidsd_script_runtime *runtime, struct nidsd_clock_step step)
 {
     struct nidsd_script_handler *const *timers = runtime->handlers[NIDSD_TOPIC_TIMER].items;
     size_t count = runtime->handlers[NIDSD_TOPIC_TIMER].count;
+    if (step.abandoned)
+        purge_states(runtime->scripts, step.abandoned);
     for (uint64_t second = step.from, next; second <= step.to; second = next) {
         next = UINT64_MAX;
         for (size_t i = 0; i < count; i++) {

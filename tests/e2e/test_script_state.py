@@ -108,6 +108,19 @@ class SharedState(ProgramTest):
             self.assertEqual(lines, ["1249"])
             self.assertEqual([r["notice"]["p"] for r in result.records("notice")], [2, 3])
 
+    def test_what_has_long_expired_stays_forgotten_when_time_goes_back(self):
+        script = """
+            local seen = nidsd.counter{name = "seen", window = 100}
+            nidsd.on("connection_start", {resp_p = 80}, function(c)
+                print(seen:add(c.resp_p), (nidsd.notice{note = "A::B", key = 1, suppress_for = 100}))
+            end)"""
+        capture = Capture().add(syn(HOME, 80))
+        for host, pause in (1, 90), (2, 1000):
+            capture.wait(pause).add(syn(HOME, 81)).wait(-pause).add(syn(spoofed(host), 80))
+        for workers in "12":
+            _, lines = self.run_script(script, capture, "--workers", workers)
+            self.assertEqual(lines, ["1 true", "2 false", "1 true"])
+
     def test_a_notice_has_its_connection_and_is_not_repeated_while_it_lasts(self):
         capture = Capture()
         for port, pause in enumerate([90, 90, 101, 0]):

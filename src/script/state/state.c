@@ -43,6 +43,13 @@ void nidsd_script_state_free(struct nidsd_script_state *state)
     free(state);
 }
 
+void nidsd_script_state_purge(const struct nidsd_script_state *state, uint64_t time_ns)
+{
+    for (size_t i = 0; i < state->declared.count; i++)
+        nidsd_store_purge(state->declared.items[i]->store, time_ns);
+    nidsd_store_purge(state->suppressions, time_ns);
+}
+
 static const struct nidsd_shared *find_named(const struct nidsd_script_state *state,
                                              const char *name)
 {

@@ -36,6 +36,7 @@ struct nidsd_store_shard {
     uint32_t sweep_debt;    /* new entries until the whole shard may be swept again */
     uint32_t ranked[RANKS]; /* how many entries have each rank */
     uint64_t dice;
+    uint64_t earliest_ns; /* no entry expires before this */
 };
 
 static size_t round_up(size_t size, size_t unit)
@@ -223,6 +224,33 @@ static void sweep(const struct nidsd_hold *hold, uint32_t count, uint64_t expire
     }
 }
 
+static void sweep_all(const struct nidsd_hold *hold, uint64_t expired_by_ns)
+{
+    struct nidsd_store_shard *shard = hold->shard;
+    sweep(hold, shard->used, expired_by_ns);
+    shard->earliest_ns = UINT64_MAX;
+    for (uint32_t i = 0; i < shard->used; i++) {
+        if (shard->slots[i].hash)
+            shard->earliest_ns = nidsd_min(shard->earliest_ns, shard->slots[i].expires_ns);
+    }
+}
+
+static uint64_t kept_since(const struct nidsd_store *store, uint64_t time_ns)
+{
+    return time_ns - nidsd_min(store->shape.lifetime_ns, time_ns);
+}
+
+void nidsd_store_purge(struct nidsd_store *store, uint64_t time_ns)
+{
+    for (size_t i = 0; i < store->shard_count; i++) {
+        struct nidsd_hold hold = { store, &store->shards[i] };
+        pthread_mutex_lock(&hold.shard->lock);
+        if (hold.shard->earliest_ns <= kept_since(store, time_ns))
+            sweep_all(&hold, kept_since(store, time_ns));
+        nidsd_store_unlock(&hold);
+    }
+}
+
 static bool toss_coin(struct nidsd_store_shard *shard)
 {
     shard->dice = shard->dice * 6364136223846793005 + 1442695040888963407;
@@ -252,8 +280,7 @@ static uint32_t take_slot(const struct nidsd_hold *hold, struct nidsd_moment *no
 {
     struct nidsd_store_shard *shard = hold->shard;
     if (++shard->inserted % SWEEP_TURN == 0)
-        sweep(hold, SWEEP_TURN * SWEEP,
-              now->time_ns - nidsd_min(hold->store->shape.lifetime_ns, now->time_ns));
+        sweep(hold, SWEEP_TURN * SWEEP, kept_since(hold->store, now->time_ns));
     if (!shard->first_free && shard->used < hold->store->shard_capacity)
         return shard->used++;
     if (shard->sweep_debt) {
@@ -296,6 +323,7 @@ void nidsd_store_extend(const struct nidsd_hold *hold, uint64_t expires_ns)
 {
     struct slot *slot = &hold->shard->slots[hold->index];
     slot->expires_ns = nidsd_max(slot->expires_ns, expires_ns);
+    hold->shard->earliest_ns = nidsd_min(hold->shard->earliest_ns, slot->expires_ns);
 }
 
 bool nidsd_store_is_live(const struct nidsd_hold *hold, uint64_t time_ns)

@@ -78,6 +78,11 @@ void nidsd_store_write(struct nidsd_hold *hold, struct nidsd_moment *now);
 void nidsd_store_extend(const struct nidsd_hold *hold, uint64_t expires_ns);
 bool nidsd_store_is_live(const struct nidsd_hold *hold, uint64_t time_ns);
 void nidsd_store_remove(struct nidsd_hold *hold);
+/*
+ * Removes every entry that need not stay at that time. Otherwise chance decides which of them are
+ * still there, and so come back to life if time goes back. Hold no lock.
+ */
+void nidsd_store_purge(struct nidsd_store *store, uint64_t time_ns);
 
 /*
  * Locks the next live entry. *cursor starts at 0. False at the end, with nothing locked. Entries
