@@ -112,7 +112,8 @@ class SharedState(ProgramTest):
         script = """
             local seen = nidsd.counter{name = "seen", window = 100}
             nidsd.on("connection_start", {resp_p = 80}, function(c)
-                print(seen:add(c.resp_p), (nidsd.notice{note = "A::B", key = 1, suppress_for = 100}))
+                local is_new = nidsd.notice{note = "A::B", key = 1, suppress_for = 100}
+                print(seen:add(c.resp_p), is_new)
             end)"""
         capture = Capture().add(syn(HOME, 80))
         for host, pause in (1, 90), (2, 1000):
