@@ -270,8 +270,21 @@ uint64_t nidsd_logs_shed(const struct nidsd_logs *logs)
     return shed;
 }
 
+/* They open a file with its first row, and know another output's only while that holds it open. */
+static void drain_zeek_logs(struct nidsd_logs *logs)
+{
+    for (size_t i = 0; i < logs->outputs.count; i++) {
+        const struct nidsd_output *output = &logs->outputs.items[i];
+        if (output->writer && output->format == &nidsd_format_zeek) {
+            nidsd_writer_stop_shedding(output->writer);
+            nidsd_writer_wait(output->writer);
+        }
+    }
+}
+
 void nidsd_logs_finish(struct nidsd_logs *logs)
 {
+    drain_zeek_logs(logs);
     tell_all(logs, nidsd_writer_end, nidsd_store_end);
     for (size_t i = 0; i < logs->outputs.count; i++) {
         struct nidsd_output *output = &logs->outputs.items[i];
