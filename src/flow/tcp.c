@@ -420,8 +420,8 @@ void nidsd_tcp_track(struct nidsd_tcp_step *step)
         return;
     }
     flow->tcp_flags[step->direction] |= header->flags;
-    if (right_checksum && step->packet->skipped != NIDSD_SKIP_TRUNCATED)
-        flow->tcp->sides[step->direction].flags |= NIDSD_SIDE_CHECKSUMS;
+    if (right_checksum)
+        nidsd_tcp_note_right_checksum(step);
     if (!(header->flags & NIDSD_TCP_ACK) && header->ack)
         nidsd_tcp_raise(step, NIDSD_STREAM_PKT_BROKEN_ACK);
 

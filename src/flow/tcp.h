@@ -27,7 +27,7 @@ enum nidsd_tcp_side_flag {
     NIDSD_SIDE_TIMESTAMPS = 0x08,
     NIDSD_SIDE_FIN = 0x10,
     NIDSD_SIDE_RESET = 0x20,
-    NIDSD_SIDE_CHECKSUMS = 0x40, /* it has sent a right checksum, so it does not offload them */
+    NIDSD_SIDE_CHECKSUMS = 0x40, /* it began with a right checksum, so it does not offload them */
     NIDSD_SIDE_GAP = 0x80,
     NIDSD_SIDE_PAST_DEPTH = 0x100,
     NIDSD_SIDE_SPOKE = 0x200,    /* a packet of its own was accepted */

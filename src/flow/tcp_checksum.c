@@ -7,7 +7,7 @@ enum {
 };
 
 /*
- * A sender whose card fills in checksums never shows a right one, and merged segments keep a stale
+ * A sender whose card fills in checksums shows wrong ones, and merged segments keep a stale
  * one. Any other wrong checksum is damage, or an attempt to feed the sensor what the host discards.
  */
 static bool is_offloaded(const struct nidsd_tcp_step *step, enum nidsd_checksum checksum)
@@ -55,4 +55,16 @@ bool nidsd_tcp_checksum_passes(struct nidsd_tcp_step *step, bool *is_right)
     counters[NIDSD_COUNTER_TCP_BAD_CHECKSUM]++;
     nidsd_packet_skip(step->packet, NIDSD_SKIP_BAD_CHECKSUM);
     return false;
+}
+
+/*
+ * One unfinished checksum in 65,536 is right by chance, and a long connection is sure to have one.
+ * So only a side's first segment counts, and any SYN: a host accepts no connection without one.
+ */
+void nidsd_tcp_note_right_checksum(const struct nidsd_tcp_step *step)
+{
+    struct nidsd_tcp_side *side = &step->flow->tcp->sides[step->direction];
+    bool opens = (step->packet->tcp.flags & NIDSD_TCP_SYN) || !(side->flags & NIDSD_SIDE_SPOKE);
+    if (opens && step->packet->skipped != NIDSD_SKIP_TRUNCATED)
+        side->flags |= NIDSD_SIDE_CHECKSUMS;
 }

@@ -146,6 +146,12 @@ class Kinds(TrafficTest):
     def test_checksum_offload(self):
         self.check(offloaded(), ALL, ["checksum_offload"])
 
+    def test_an_offloaded_checksum_may_be_right_by_chance(self):
+        right, spoiled = conversations().frames, offloaded().frames
+        acknowledgements = {2, 5, 8}  # that end the three handshakes
+        frames = [(right if at in acknowledgements else spoiled)[at] for at in range(len(right))]
+        self.check(Capture(frames), ALL, ["checksum_offload"])
+
     def test_segments_joined_by_the_card_keep_a_stale_checksum(self):
         capture = rewritten(
             conversations(padding=5000),
