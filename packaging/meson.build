@@ -18,7 +18,7 @@ described = [
 ]
 foreach page : described
   custom_target(
-    input: ['manual/fill.py', '../src/daemon/flag_table.c', page[1]],
+    input: ['manual/fill.py', '../src/daemon/flags/flag_table.c', page[1]],
     output: page[2],
     command: [python, '@INPUT0@', page[0], '@INPUT1@', '@INPUT2@'],
     capture: true,

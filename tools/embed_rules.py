@@ -10,7 +10,7 @@ def literal(data: bytes) -> str:
 
 
 def main() -> None:
-    print('#include "daemon/rule_files.h"\n')
+    print('#include "daemon/rules/rule_files.h"\n')
     print(f"const struct nidsd_starter_file {sys.argv[1]}[] = {{")
     for path in map(Path, sys.argv[2:]):
         lines = map(literal, path.read_bytes().splitlines(keepends=True))

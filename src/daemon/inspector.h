@@ -1,8 +1,8 @@
 /* A worker, with its logger and its tally of alerts. One thread at a time uses it. */
 #pragma once
 
+#include "daemon/account/totals.h"
 #include "daemon/monitor/recent_alerts.h"
-#include "daemon/totals.h"
 #include "output/logs.h"
 
 struct nidsd_tallies {

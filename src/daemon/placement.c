@@ -7,10 +7,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "daemon/config.h"
 #include "daemon/console.h"
 #include "daemon/cpu_list.h"
-#include "daemon/threading_section.h"
+#include "daemon/settings/config.h"
+#include "daemon/settings/threading_section.h"
 
 enum {
     HIGHEST_REAL_TIME = 98, /* the log writer runs one above */

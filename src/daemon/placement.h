@@ -1,7 +1,7 @@
 /* Where the threads run, and at what priority. */
 #pragma once
 
-#include "daemon/flags.h"
+#include "daemon/flags/flags.h"
 
 enum nidsd_rank {
     NIDSD_RANK_LOW,

@@ -6,15 +6,15 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "daemon/account/stats.h"
+#include "daemon/account/summary.h"
 #include "daemon/clock.h"
-#include "daemon/config.h"
 #include "daemon/console.h"
 #include "daemon/figures.h"
 #include "daemon/heap.h"
+#include "daemon/settings/config.h"
 #include "daemon/signals.h"
 #include "daemon/sniff.h"
-#include "daemon/stats.h"
-#include "daemon/summary.h"
 #include "engine/scripting.h"
 
 static void hear_of_logs(void *user, enum nidsd_log_news news, const char *message)

@@ -1,12 +1,12 @@
 /* What every run does, whether it reads files or interfaces: its start and its end. */
 #pragma once
 
+#include "daemon/account/spare_room.h"
+#include "daemon/account/totals.h"
 #include "daemon/control/process.h"
 #include "daemon/placement.h"
-#include "daemon/rule_files.h"
-#include "daemon/spare_room.h"
-#include "daemon/state_files.h"
-#include "daemon/totals.h"
+#include "daemon/rules/rule_files.h"
+#include "daemon/rules/state_files.h"
 #include "output/logs.h"
 
 /* Set the first three, and leave the rest zero. */

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "daemon/config.h"
+#include "daemon/settings/config.h"
 
 enum {
     PREFETCH_LEAD = 8

@@ -7,10 +7,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "daemon/config.h"
+#include "daemon/account/ledger.h"
 #include "daemon/console.h"
 #include "daemon/figures.h"
-#include "daemon/ledger.h"
+#include "daemon/settings/config.h"
 #include "output/sniffer/packet_text.h"
 #include "output/snort_text.h"
 

@@ -1,8 +1,8 @@
 /* --sniff: prints every frame that reaches a worker. The rest of the run is as any other's. */
 #pragma once
 
-#include "daemon/flags.h"
-#include "daemon/totals.h"
+#include "daemon/account/totals.h"
+#include "daemon/flags/flags.h"
 #include "output/logs.h"
 
 bool nidsd_sniff_parse_style(struct nidsd_flags *flags, const char *text, struct nidsd_error *err);

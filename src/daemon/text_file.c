@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "daemon/console.h"
 #include "daemon/encoding.h"
-#include "daemon/rule_archive.h"
+#include "daemon/rules/rule_archive.h"
 
 enum {
     READ_SIZE = 256 * 1024

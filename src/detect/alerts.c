@@ -1,6 +1,6 @@
 /* From matches to alerts: order, suppressions, thresholds, actions and the limit per packet. */
 #include "base/hash.h"
-#include "detect/explain.h"
+#include "detect/explain/explain.h"
 #include "detect/phases.h"
 #include "ruleset/sequel.h"
 

@@ -1,7 +1,7 @@
 /* Setting a detector up, and the steps that all its phases share. */
 #include <stdlib.h>
 
-#include "detect/explain.h"
+#include "detect/explain/explain.h"
 #include "detect/noted.h"
 #include "detect/phases.h"
 #include "flow/variables.h"

@@ -1,5 +1,5 @@
 /* The frame phase. Frame rules are few, and have no prefilter. */
-#include "detect/explain.h"
+#include "detect/explain/explain.h"
 #include "detect/phases.h"
 
 /* An unfinished frame is inspected each time it has grown by this much. */

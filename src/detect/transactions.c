@@ -3,7 +3,7 @@
  * pass. A candidate waits in the transaction until all its buffers are there, and is then evaluated
  * as a whole.
  */
-#include "detect/explain.h"
+#include "detect/explain/explain.h"
 #include "detect/noted.h"
 #include "detect/phases.h"
 #include "proto/file.h"

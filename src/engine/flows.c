@@ -1,5 +1,5 @@
 /* A packet's way through its flow: look-up, TCP, parsers, rules, events. */
-#include "detect/explain.h"
+#include "detect/explain/explain.h"
 #include "engine/follower.h"
 #include "rows/conn.h"
 

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <sys/eventfd.h>
 
-#include "daemon/config.h"
 #include "daemon/control/named_set.h"
 #include "daemon/control/requests.h"
 #include "daemon/live/reload.h"
+#include "daemon/settings/config.h"
 
 static struct nidsd_sensor sensor;
 static int alarm_fd;

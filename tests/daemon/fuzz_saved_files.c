@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "daemon/encoding.h"
-#include "daemon/rule_archive.h"
+#include "daemon/rules/rule_archive.h"
 
 static bool check_text(void *user, enum nidsd_text_kind kind, const char *name,
                        struct nidsd_slice text, struct nidsd_error *err)

@@ -3,9 +3,9 @@
 
 #include <stdlib.h>
 
-#include "daemon/config.h"
-#include "daemon/unused.h"
-#include "daemon/yaml_loader.h"
+#include "daemon/settings/config.h"
+#include "daemon/settings/unused.h"
+#include "daemon/settings/yaml_loader.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "daemon/threading_section.h"
-#include "daemon/yaml_loader.h"
+#include "daemon/settings/threading_section.h"
+#include "daemon/settings/yaml_loader.h"
 
 static unsigned mask_of(const cpu_set_t *cpus)
 {

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "daemon/turns.h"
+#include "daemon/offline/turns.h"
 
 enum {
     WORKERS = 3,

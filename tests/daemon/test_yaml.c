@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/settings.h"
-#include "daemon/yaml_loader.h"
+#include "daemon/settings/yaml_loader.h"
 
 /* The outcome is "key=value " for each setting, or the error. */
 static void check(const char *yaml, const char *expected)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "daemon/state_files.h"
+#include "daemon/rules/state_files.h"
 #include "tests/support/engine_rig.h"
 #include "tests/support/test.h"
 

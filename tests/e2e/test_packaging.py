@@ -13,7 +13,7 @@ DEFAULTS = ("-c", PACKAGING / "nidsd.yaml", "--set", "default-rule-path=rules", 
 class Manual(ProgramTest):
     def filled(self, language, template):
         fill = [sys.executable, "-B", PACKAGING / "manual/fill.py", language]
-        inputs = [ROOT / "src/daemon/flag_table.c", PACKAGING / "manual" / template]
+        inputs = [ROOT / "src/daemon/flags/flag_table.c", PACKAGING / "manual" / template]
         return subprocess.check_output(fill + inputs, text=True)
 
     def flags_in_help(self):

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "daemon/config.h"
 #include "daemon/console.h"
+#include "daemon/settings/config.h"
 
 enum {
     LOG_MODE = 0640

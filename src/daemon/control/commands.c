@@ -3,12 +3,12 @@
 #include <stdarg.h>
 
 #include "daemon/about.h"
-#include "daemon/config.h"
+#include "daemon/account/ledger.h"
+#include "daemon/account/stats.h"
 #include "daemon/control/rule_commands.h"
-#include "daemon/ledger.h"
 #include "daemon/monitor/snapshot.h"
+#include "daemon/settings/config.h"
 #include "daemon/signals.h"
-#include "daemon/stats.h"
 
 enum {
     LONGEST_MESSAGE = 1024

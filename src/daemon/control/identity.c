@@ -14,7 +14,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "daemon/config.h"
+#include "daemon/settings/config.h"
 
 enum {
     FOLDER_MODE = 0750

@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "daemon/config.h"
+#include "daemon/settings/config.h"
 #include "daemon/sniff.h"
 
 static bool parse_umask(const char *text, uint64_t *mask)

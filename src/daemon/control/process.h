@@ -3,7 +3,7 @@
 
 #include "daemon/control/background.h"
 #include "daemon/control/pid_file.h"
-#include "daemon/flags.h"
+#include "daemon/flags/flags.h"
 
 /* All zeros is a process that stays as it was started. */
 struct nidsd_process {

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "daemon/config.h"
 #include "daemon/console.h"
 #include "daemon/control/requests.h"
 #include "daemon/control/socket_file.h"
+#include "daemon/settings/config.h"
 #include "daemon/sniff.h"
 
 enum {

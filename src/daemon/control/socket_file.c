@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "daemon/config.h"
+#include "daemon/settings/config.h"
 
 enum {
     SOCKET_MODE = 0660,

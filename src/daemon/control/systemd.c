@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "daemon/account/ledger.h"
 #include "daemon/clock.h"
 #include "daemon/console.h"
 #include "daemon/figures.h"
-#include "daemon/ledger.h"
 
 enum {
     LONGEST_MESSAGE = 256,

@@ -4,7 +4,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include "daemon/flags.h"
+#include "daemon/flags/flags.h"
 #include "daemon/live/crew.h"
 
 enum nidsd_service_phase {

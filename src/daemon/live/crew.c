@@ -7,8 +7,8 @@
 
 #include "base/error.h"
 #include "daemon/clock.h"
-#include "daemon/config.h"
 #include "daemon/live/shift.h"
+#include "daemon/settings/config.h"
 #include "daemon/signals.h"
 
 typedef uint64_t port_counts[NIDSD_PORT_COUNTER_COUNT];

@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "daemon/config.h"
 #include "daemon/console.h"
+#include "daemon/settings/config.h"
 #include "output/section.h"
 
 enum copy_mode {

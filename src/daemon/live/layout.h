@@ -3,7 +3,7 @@
 #pragma once
 
 #include "capture/live/back_ends.h"
-#include "daemon/flags.h"
+#include "daemon/flags/flags.h"
 #include "daemon/shard.h"
 
 enum {

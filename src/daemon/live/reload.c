@@ -9,7 +9,7 @@
 #include "daemon/clock.h"
 #include "daemon/console.h"
 #include "daemon/heap.h"
-#include "daemon/rule_reread.h"
+#include "daemon/rules/rule_reread.h"
 #include "daemon/signals.h"
 
 /* A reload ends only when its leftovers are gone, so there are never three rule sets. */

@@ -1,7 +1,7 @@
 /* Tells the operator what a running sensor is losing, and draws its status line. */
 #pragma once
 
-#include "daemon/ledger.h"
+#include "daemon/account/ledger.h"
 
 enum {
     NIDSD_OTHER_LOSSES = 8 /* those that are not lines of the ledger */

@@ -1,7 +1,7 @@
 #include "daemon/monitor/metrics.h"
 
 #include "base/text.h"
-#include "daemon/ledger.h"
+#include "daemon/account/ledger.h"
 #include "daemon/live/reload.h"
 
 enum {

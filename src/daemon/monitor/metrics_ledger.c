@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "daemon/ledger.h"
+#include "daemon/account/ledger.h"
 #include "daemon/monitor/metrics.h"
 
 enum {

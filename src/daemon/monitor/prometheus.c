@@ -3,11 +3,11 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "daemon/config.h"
 #include "daemon/console.h"
 #include "daemon/monitor/listener.h"
 #include "daemon/monitor/metrics.h"
 #include "daemon/monitor/scrape.h"
+#include "daemon/settings/config.h"
 
 enum {
     IDLE_SECONDS = 10,

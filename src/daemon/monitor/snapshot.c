@@ -1,8 +1,8 @@
 #include "daemon/monitor/snapshot.h"
 
-#include "daemon/ledger.h"
+#include "daemon/account/ledger.h"
+#include "daemon/account/summary.h"
 #include "daemon/live/crew.h"
-#include "daemon/summary.h"
 
 enum {
     NS_PER_US = 1000,

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "daemon/ledger.h"
+#include "daemon/account/ledger.h"
 
 enum {
     KNOWN_VERSION = 1,

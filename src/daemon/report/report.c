@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "daemon/account/json_file.h"
 #include "daemon/console.h"
 #include "daemon/figures.h"
-#include "daemon/json_file.h"
 #include "daemon/report/page.h"
 
 struct destination {

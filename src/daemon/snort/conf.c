@@ -1,8 +1,8 @@
 /* The language of snort.conf. Lines for the rule set are sorted by kind, and keep their numbers. */
 #include "base/error.h"
 #include "base/text.h"
-#include "daemon/config.h"
 #include "daemon/console.h"
+#include "daemon/settings/config.h"
 #include "daemon/snort/import.h"
 
 enum {

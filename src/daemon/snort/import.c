@@ -8,9 +8,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "daemon/config.h"
 #include "daemon/console.h"
-#include "daemon/filter_flags.h"
+#include "daemon/flags/filter_flags.h"
+#include "daemon/settings/config.h"
 #include "daemon/text_file.h"
 
 enum {

@@ -3,7 +3,7 @@
 
 #include "base/map.h"
 #include "base/ranges.h"
-#include "daemon/settings_texts.h"
+#include "daemon/settings/settings_texts.h"
 
 enum nidsd_snort_type {
     NIDSD_SNORT_ADDRESSES = 1 << NIDSD_RANGE_ADDRESSES,

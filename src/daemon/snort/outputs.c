@@ -1,7 +1,7 @@
 /* Snort's outputs, which are written beside the usual logs. */
 #include "base/error.h"
 #include "base/text.h"
-#include "daemon/config.h"
+#include "daemon/settings/config.h"
 #include "daemon/snort/import.h"
 #include "output/destinations/syslog.h"
 #include "output/format.h"

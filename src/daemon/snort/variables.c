@@ -1,7 +1,7 @@
 /* Snort's variables: their types, their lists, and how a text names them. */
 #include "base/error.h"
 #include "base/text.h"
-#include "daemon/config.h"
+#include "daemon/settings/config.h"
 #include "daemon/snort/import.h"
 
 enum {

@@ -1,6 +1,6 @@
 /* The panel of the threads' load: in columns if they are many, and then only the busiest. */
 #include "base/vector.h"
-#include "daemon/flags.h"
+#include "daemon/flags/flags.h"
 #include "daemon/top/view.h"
 
 enum {
