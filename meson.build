@@ -4,7 +4,7 @@ project(
   version: '0.1.0',
   license: 'Apache-2.0',
   meson_version: '>= 1.0',
-  default_options: ['c_std=gnu11', 'warning_level=2', 'optimization=3', 'debug=true'],
+  default_options: ['c_std=gnu11', 'warning_level=2', 'optimization=3', 'debug=true', 'b_pie=true'],
 )
 
 cc = meson.get_compiler('c')
@@ -23,6 +23,22 @@ add_project_arguments(
   ),
   language: 'c',
 )
+if get_option('hardening')
+  add_project_arguments(
+    cc.get_supported_arguments(
+      '-fstack-protector-strong',
+      '-fstack-clash-protection',
+      host_machine.cpu_family() == 'aarch64' ? '-mbranch-protection=standard' : '-fcf-protection',
+    ),
+    language: 'c',
+  )
+  add_project_link_arguments('-Wl,-z,relro,-z,now,-z,noexecstack', language: 'c')
+  # Fortified calls need the optimiser, and would hide from the sanitizers. A packager's level stands.
+  can_fortify = get_option('optimization') != '0' and get_option('b_sanitize') == 'none'
+  if can_fortify and cc.get_define('_FORTIFY_SOURCE', args: '-O2') == ''
+    add_project_arguments('-D_FORTIFY_SOURCE=2', language: 'c')
+  endif
+endif
 if get_option('fuzz')
   add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
   add_project_link_arguments('-fsanitize=fuzzer-no-link', language: 'c')
