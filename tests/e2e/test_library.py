@@ -1,5 +1,6 @@
 """The libraries beside the program export the header's functions, and keep what was released."""
 
+import json
 import re
 import subprocess
 from pathlib import Path
@@ -57,6 +58,31 @@ class Library(ProgramTest):
         names = self.symbols("libnidsd.a", "--extern-only")
         # Sanitizers add names that are reserved for the compiler.
         self.assertEqual({name for name in names if not name.startswith("__")}, declared())
+
+    def test_the_library_leaves_exits_clocks_threads_and_files_to_its_caller(self):
+        listing = self.run_tool("nm", "--dynamic", "--undefined-only", BUILD / "libnidsd.so.0")
+        called = set(re.findall(r" U (?:__)?(\w+?)(?:64|_chk)?(?:@|$)", listing, re.M))
+        self.assertIn("snprintf", called)
+        ending = {"exit", "_exit", "abort", "assert_fail"}
+        clocks = {"time", "clock_gettime", "gettimeofday"}
+        outside = {"open", "fopen", "socket", "printf", "fprintf", "puts", "fputs", "getenv"}
+        self.assertEqual(called & (ending | clocks | outside | {"pthread_create", "fork"}), set())
+
+    def test_the_program_and_the_library_are_hardened(self):
+        options = json.loads((BUILD / "meson-info/intro-buildoptions.json").read_bytes())
+        options = {option["name"]: option["value"] for option in options}
+        if not options["hardening"]:
+            self.skipTest("built with -Dhardening=false")
+        is_fortified = options["optimization"] != "0" and options["b_sanitize"] == "none"
+        for file in (PROGRAM, BUILD / "libnidsd.so.0"):
+            facts = self.run_tool("readelf", "--wide", "--headers", "--dynamic", "--dyn-syms", file)
+            self.assertRegex(facts, r"Type: +DYN")
+            self.assertRegex(facts, r"GNU_STACK .* RW  ")
+            self.assertIn("GNU_RELRO", facts)
+            self.assertIn("BIND_NOW", facts)
+            self.assertIn("__stack_chk_fail", facts)
+            if is_fortified:
+                self.assertIn("__vsnprintf_chk", facts)
 
     def test_released_values_layouts_and_signatures_stay(self):
         self.compile("cc", "-std=c11", RELEASED)
