@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import re
@@ -29,6 +30,7 @@ class Timing:
     start_up: float
     traffic: float
     memory: int
+    processor: float  # during the traffic
 
 
 @dataclass
@@ -38,6 +40,7 @@ class Engine:
     command: list[str]
     logs: Path
     timings: list[Timing] = field(default_factory=list)
+    peak_after_start: bool = False  # leaves out the memory that compiling the rules took
 
     def console(self) -> Iterator[str]:
         with (self.logs / CONSOLE_FILE).open(errors="replace") as file:
@@ -50,6 +53,7 @@ class Engine:
         self.logs.mkdir()
         begun = time.monotonic()
         started = None
+        spent = 0.0
         with (
             (self.logs / CONSOLE_FILE).open("wb") as console,
             subprocess.Popen(
@@ -64,6 +68,9 @@ class Engine:
                 for line in process.stdout or ():
                     if started is None and STARTED.search(line):
                         started = time.monotonic()
+                        spent = _processor_time(process.pid)
+                        if self.peak_after_start:
+                            _forget_peak(process.pid)
                     console.write(line)
                 _, status, usage = os.wait4(process.pid, 0)
             except BaseException:
@@ -73,7 +80,19 @@ class Engine:
         ended = time.monotonic()
         if process.returncode or started is None:
             raise _failure(self.name, process.returncode, self.console())
-        self.timings.append(Timing(started - begun, ended - started, usage.ru_maxrss * 1024))
+        processor = usage.ru_utime + usage.ru_stime - spent
+        memory = usage.ru_maxrss * 1024
+        self.timings.append(Timing(started - begun, ended - started, memory, processor))
+
+
+def _processor_time(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def _forget_peak(pid: int) -> None:
+    with contextlib.suppress(OSError):  # it may have ended already
+        Path(f"/proc/{pid}/clear_refs").write_text("5")
 
 
 def _last_words(lines: Iterable[str]) -> str:
@@ -104,11 +123,11 @@ def _version(text: str) -> str:
     return found[0] if found else "?"
 
 
-def _sets(overrides: Iterable[str]) -> list[str]:
+def sets(overrides: Iterable[str]) -> list[str]:
     return [word for override in overrides for word in ("--set", override)]
 
 
-def _isolation(rejects: bool) -> list[str]:
+def isolation(rejects: bool) -> list[str]:
     """Suricata answers a reject with real packets even when it reads a file."""
     for flags in (["-n"], ["-r", "-n"]) if shutil.which("unshare") else ():
         if subprocess.run(["unshare", *flags, "true"], capture_output=True).returncode == 0:
@@ -121,9 +140,14 @@ def _isolation(rejects: bool) -> list[str]:
     return []
 
 
-def _suricata_overrides(options: Options, hyperscan: bool) -> list[str]:
+def has_hyperscan(suricata: str) -> bool:
+    build = _ask("Suricata", [suricata, "--build-info"])
+    return bool(re.search(r"Hyperscan support:\s*yes", build))
+
+
+def suricata_overrides(cores: int, hyperscan: bool) -> list[str]:
     # It has no flag for the number of workers, and multiplies this by the machine's cores.
-    ratio = (len(options.cores) + 0.01) / (os.cpu_count() or 1)
+    ratio = (cores + 0.01) / (os.cpu_count() or 1)
     overrides = [f"threading.detect-thread-ratio={ratio:.6f}"]
     overrides += [f"pcap-file.{key}=no" for key in ("delete-when-done", "continuous")]
     if hyperscan:
@@ -138,19 +162,19 @@ def prepare(options: Options, rules: RuleFile, folder: Path) -> tuple[Engine, En
     """nidsd and Suricata, ready to run."""
     nidsd, suricata = str(options.nidsd), str(options.suricata)
     build = _ask("Suricata", [suricata, "--build-info"])
-    hyperscan = bool(re.search(r"Hyperscan support:\s*yes", build))
+    hyperscan = has_hyperscan(suricata)
 
     shared = ["-c", str(settings.write(options.settings, folder / "settings"))]
-    own = _sets(options.overrides)
+    own = sets(options.overrides)
     dump = _ask("Suricata", [suricata, *shared, *own, "--dump-config"])
     in_force = dict(re.findall(r"(?m)^(\S+) = (.*)$", dump))
-    shared += [*_sets(settings.missing_defaults(in_force)), "-S", str(rules.path)]
+    shared += [*sets(settings.missing_defaults(in_force)), "-S", str(rules.path)]
     shared += ["-r", str(options.capture)]
     workers = len(options.cores)
     shared += ["--runmode", "single" if workers == 1 else "autofp"]
 
-    special = _sets(_suricata_overrides(options, hyperscan))
-    isolation = _isolation(rules.rejects or settings.may_reject(in_force))
+    special = sets(suricata_overrides(workers, hyperscan))
+    unshare = isolation(rules.rejects or settings.may_reject(in_force))
     return (
         Engine(
             "nidsd",
@@ -161,7 +185,7 @@ def prepare(options: Options, rules: RuleFile, folder: Path) -> tuple[Engine, En
         Engine(
             "Suricata",
             _version(build) + (" with Hyperscan" if hyperscan else " without Hyperscan"),
-            [*isolation, suricata, "-v", *shared, *own, *special],
+            [*unshare, suricata, "-v", *shared, *own, *special],
             folder / "suricata",
         ),
     )

@@ -28,13 +28,13 @@ class Options:
     keep: Path | None
 
 
-def _positive(text: str) -> int:
+def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a number above 0")
     return int(text)
 
 
-def _override(text: str) -> str:
+def key_value(text: str) -> str:
     if text.find("=") < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not KEY=VALUE")
     return text
@@ -54,20 +54,20 @@ def _parser() -> argparse.ArgumentParser:
     add("-c", type=Path, dest="settings", metavar="FILE", help="a suricata.yaml, for both")
     add(
         "--set",
-        type=_override,
+        type=key_value,
         action="append",
         default=[],
         metavar="KEY=VALUE",
         help="override a setting in both; repeatable",
     )
-    add("--runs", type=_positive, default=3, metavar="N", help="the best of N counts (default 3)")
-    add("--cores", type=_positive, default=1, metavar="N", help="for each engine (default 1)")
+    add("--runs", type=positive, default=3, metavar="N", help="the best of N counts (default 3)")
+    add("--cores", type=positive, default=1, metavar="N", help="for each engine (default 1)")
     add("--json", type=Path, metavar="FILE", help="write the results there too")
     add("--keep", type=Path, metavar="DIR", help="keep the settings and logs in this new folder")
     return parser
 
 
-def _program(name: str, flag: str, given: str) -> Path:
+def program(name: str, flag: str, given: str) -> Path:
     found = shutil.which(given)
     if not found:
         raise CompareError(f"cannot find {name} as {given}; install it, or give {flag} PATH")
@@ -106,8 +106,8 @@ def parse(argv: list[str]) -> Options:
     return Options(
         capture=args.capture.absolute(),
         rules=args.rules,
-        nidsd=_program("nidsd", "--nidsd", args.nidsd),
-        suricata=_program("Suricata", "--suricata", args.suricata),
+        nidsd=program("nidsd", "--nidsd", args.nidsd),
+        suricata=program("Suricata", "--suricata", args.suricata),
         settings=args.settings,
         overrides=tuple(args.set),
         runs=args.runs,

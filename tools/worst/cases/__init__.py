@@ -1,0 +1,7 @@
+"""Every worst case, a module for each kind."""
+
+from worst.cases import flows
+
+CASES = [
+    *flows.CASES,
+]
