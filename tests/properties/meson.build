@@ -1,0 +1,1 @@
+# Seeded properties. NIDSD_SEED and NIDSD_ROUNDS choose other rounds, or more.
