@@ -16,10 +16,13 @@ struct slot {
     _Alignas(CACHE_LINE) atomic_uint workers_left;
 };
 
-/* The semaphore counts the entries, and publishes them. NULL is the last. */
+/*
+ * The semaphore counts the entries. NULL is the last. Each is atomic, and so publishes its slot
+ * itself, because ThreadSanitizer does not know that sem_clockwait() orders memory.
+ */
 struct mailbox {
     _Alignas(CACHE_LINE) sem_t filled;
-    struct slot *entries[SLOTS];
+    _Atomic(struct slot *) entries[SLOTS];
     uint64_t posted; /* the reader's */
     uint64_t taken;  /* the worker's */
 };
@@ -71,7 +74,7 @@ struct nidsd_burst *nidsd_relay_vacant(struct nidsd_relay *relay)
 
 static void post(struct mailbox *mailbox, struct slot *slot)
 {
-    mailbox->entries[mailbox->posted++ % SLOTS] = slot;
+    atomic_store_explicit(&mailbox->entries[mailbox->posted++ % SLOTS], slot, memory_order_release);
     sem_post(&mailbox->filled);
 }
 
