@@ -433,6 +433,12 @@ class Sensor:
         lines = Path(f"/proc/{self.pid}/task/{thread}/status").read_text().splitlines()
         return {key: value.strip() for key, _, value in (line.partition(":") for line in lines)}
 
+    def memory(self, kind: str = "VmRSS") -> int:
+        return 1024 * int(self._status(self.pid)[kind].split()[0])
+
+    def descriptors(self) -> int:
+        return len(list(Path(f"/proc/{self.pid}/fd").iterdir()))
+
     def names(self) -> dict[int, str]:
         return {thread: self._status(thread)["Name"] for thread in self.threads()}
 

@@ -132,3 +132,17 @@ compile() {
     echo "Building in $build" >&2
     quietly ninja -C "$build" -j "$(nproc)" "$@"
 }
+
+# prepare_rig ARGUMENT...: for a tool that runs nidsd in the rig, unless --nidsd names another.
+prepare_rig() {
+    extra_needs+=("${rig_needs[@]}")
+    case " $* " in
+    *" -h "* | *" --help "*) ;;
+    *" --nidsd "* | *" --nidsd="*) install_missing "${extra_needs[@]}" ;;
+    *)
+        configure "${meson_options[@]}"
+        compile nidsd
+        ;;
+    esac
+}
+meson_options=()

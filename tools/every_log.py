@@ -2,6 +2,7 @@
 
 import struct
 import uuid
+from collections.abc import Iterable, Mapping
 
 from traffic import Capture, dns_answer, dns_query, http_request, http_response
 
@@ -10,17 +11,17 @@ SERVICES = uuid.UUID("367abb81-9844-35f1-ad32-98f038001003").bytes_le
 NDR = uuid.UUID("8a885d04-1ceb-11c9-9fe8-08002b104860").bytes_le + b"\2\0\0\0"
 
 
-def sized(size, data):
+def sized(size: int, data: bytes) -> bytes:
     return len(data).to_bytes(size, "big") + data
 
 
-def der(tag, *parts):
+def der(tag: int, *parts: bytes) -> bytes:
     content = b"".join(parts)
     length = sized(1, content) if len(content) < 128 else b"\x82" + sized(2, content)
     return bytes([tag]) + length
 
 
-def converse(capture, client, port, *turns):
+def converse(capture: Capture, client: str, port: int, *turns: bytes) -> None:
     """The client has the even turns."""
     connection = capture.tcp(client, port=port).open()
     for number, data in enumerate(turns):
@@ -28,7 +29,7 @@ def converse(capture, client, port, *turns):
     connection.close()
 
 
-def certificate():
+def certificate() -> bytes:
     algorithm = der(0x30, der(6, bytes.fromhex("2a864886f70d01010b")), der(5))
     name = der(0x30, der(0x31, der(0x30, der(6, b"\x55\4\3"), der(0x14, ODD + b"\n"))))
     validity = der(0x30, der(0x17, b"230101000000Z"), der(0x17, b"330101000000Z"))
@@ -39,8 +40,8 @@ def certificate():
     return der(0x30, body, algorithm, der(3, bytes(129)))
 
 
-def tls():
-    def message(kind, body):
+def tls() -> list[bytes]:
+    def message(kind: int, body: bytes) -> bytes:
         return b"\x16\3\3" + sized(2, bytes([kind]) + sized(3, body))
 
     start = b"\3\3" + bytes(33)
@@ -55,28 +56,28 @@ def tls():
     ]
 
 
-def ssh():
+def ssh() -> list[bytes]:
     lists = [b"curve25519-sha256", b"ssh-ed25519", ODD, ODD, ODD, ODD, b"none", b"none", b"", b""]
     offer = b"\x14" + bytes(16) + b"".join(sized(4, names) for names in lists) + bytes(5)
     banner = b"SSH-2.0-" + ODD + b"\r\n"
     return [banner, banner, *[sized(4, b"\4" + offer + bytes(4))] * 2]
 
 
-def ftp():
+def ftp() -> list[bytes]:
     lines = [b"220 ready", b"USER " + ODD, b"331 go on", b"PASS secret", b"230 in"]
     lines += [b"DELE " + ODD, b"250 " + ODD, b"QUIT", b"221 bye"]
     return [b"", *(line + b"\r\n" for line in lines)]
 
 
-def smtp():
+def smtp() -> list[bytes]:
     lines = [b"220 ready ESMTP", b"EHLO " + ODD, b"250 hello", b"MAIL FROM:<a@example.com>"]
     lines += [b"250 ok", b"RCPT TO:<" + ODD + b"@example.com>", b"250 ok", b"DATA", b"354 go on"]
     lines += [b"Subject: " + ODD + b"\r\n\r\nhello\r\n.", b"250 queued", b"QUIT", b"221 bye"]
     return [b"", *(line + b"\r\n" for line in lines)]
 
 
-def smb():
-    def exchange(command, request, response):
+def smb() -> list[bytes]:
+    def exchange(command: int, request: bytes, response: bytes) -> list[bytes]:
         return [
             sized(4, b"\xfeSMB" + struct.pack("<HHIHHIIQIIQ16x", 64, 1, 0, *fields) + body)
             for is_reply, body in enumerate((request, response))
@@ -100,8 +101,8 @@ def smb():
     ]
 
 
-def dce_rpc():
-    def pdu(kind, call, body):
+def dce_rpc() -> list[bytes]:
+    def pdu(kind: int, call: int, body: bytes) -> bytes:
         return struct.pack("<BBBBIHHI", 5, 0, kind, 3, 0x10, 16 + len(body), 0, call) + body
 
     sizes = struct.pack("<HHI", 4280, 4280, 0)
@@ -113,14 +114,14 @@ def dce_rpc():
     ]
 
 
-def kerberos():
-    def fields(numbered):
+def kerberos() -> list[bytes]:
+    def fields(numbered: Mapping[int, bytes]) -> bytes:
         return der(0x30, *(der(0xA0 + number, value) for number, value in numbered.items()))
 
-    def integer(value):
+    def integer(value: int) -> bytes:
         return der(2, bytes([value]))
 
-    def principal(name):
+    def principal(name: bytes) -> bytes:
         return fields({0: integer(1), 1: der(0x30, der(0x1B, name))})
 
     realm, time, service = (
@@ -137,18 +138,19 @@ def kerberos():
     ]
 
 
-def dhcp(operation, kind, number):
+def dhcp(operation: int, kind: int, number: int) -> bytes:
     address = bytes([10, 0, 0, 9] if operation == 2 else 4)
     fixed = struct.pack("!BBBBI8x4s8x6s202x", operation, 1, 6, 0, number, address, b"\2\0\0\0\0\1")
     return fixed + b"\x63\x82\x53\x63\x35\1" + bytes([kind, 12]) + sized(1, ODD + b"\n") + b"\xff"
 
 
-def capture_of_all(clients=("10.0.0.1",)):
+def capture_of_all(clients: Iterable[str] = ("10.0.0.1",)) -> Capture:
     capture = Capture()
     for number, client in enumerate(clients):
         query = dns_query("odd\t\n.x").replace(b"x", b"\xff")
         capture.udp(query, dns_answer(query), client)
-        capture.udp(*kerberos(), client, port=88)
+        request, refusal = kerberos()
+        capture.udp(request, refusal, client, port=88)
         port, capture.next_port = capture.next_port, 68
         capture.udp(dhcp(1, 3, number), dhcp(2, 5, number), client, port=67)
         capture.next_port = port

@@ -1,0 +1,1 @@
+"""What the long trials of a live sensor share, and two of them: `soak` and `race`."""
