@@ -116,9 +116,8 @@ KERNEL struct grams find_short_grams(const struct nidsd_gram_filter *filter, con
         __m256i upper = fetch_half(filter->words, _mm512_extracti64x4_epi64(indexes, 1));
         words = _mm512_inserti64x4(words, upper, 1);
     }
-    struct grams grams = test_marks((lanes)words, hashes, load_part(data, present, 0),
-                                    load_part(data, present, 4), load_part(data, present, 6));
-    return (struct grams){ grams.quads & whole_quads, grams.octets & present >> (NIDSD_OCTET - 1) };
+    return test_marks((lanes)words, hashes, load_part(data, present, 0),
+                      load_part(data, present, 4), load_part(data, present, 6));
 }
 
 TARGET size_t nidsd_simd_short_filter_avx512(const struct nidsd_simd_group *group,
@@ -128,16 +127,11 @@ TARGET size_t nidsd_simd_short_filter_avx512(const struct nidsd_simd_group *grou
     uint64_t present = _bzhi_u64(UINT64_MAX, length);
     struct triple_tables tables;
     load_triple_tables(&tables, &group->triples);
-    uint64_t triples =
-        present & test_triples(&tables, load_part(data, present, 0), load_part(data, present, 1),
-                               load_part(data, present, 2));
+    uint64_t triples = test_triples(&tables, load_part(data, present, 0),
+                                    load_part(data, present, 1), load_part(data, present, 2));
     struct grams grams = { 0, 0 };
     if (group->grams.words)
         grams = find_short_grams(&group->grams, data, present);
-    if (!(triples | grams.quads | grams.octets))
-        return 0;
-    uint16_t *end = add_places(candidates, triples, nidsd_candidate(NIDSD_ANCHOR_TRIPLE, 0));
-    end = add_places(end, grams.quads, nidsd_candidate(NIDSD_ANCHOR_QUAD, 0));
-    return add_places(end, grams.octets, nidsd_candidate(NIDSD_ANCHOR_OCTET, 0)) - candidates;
+    return list_short(present, triples, grams, candidates);
 }
 #endif

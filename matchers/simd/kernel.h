@@ -211,3 +211,17 @@ KERNEL size_t filter_block(const struct nidsd_simd_group *group, const uint8_t *
         return filter_steps(group, block, length, candidates, false, true) - candidates;
     return filter_steps(group, block, length, candidates, true, true) - candidates;
 }
+
+/* For a buffer of at most one step. "present" has a bit for each of its bytes. */
+KERNEL size_t list_short(uint64_t present, uint64_t triples, struct grams grams,
+                         uint16_t *candidates)
+{
+    triples &= present;
+    grams.quads &= present >> (NIDSD_QUAD - 1);
+    grams.octets &= present >> (NIDSD_OCTET - 1);
+    if (!(triples | grams.quads | grams.octets))
+        return 0;
+    uint16_t *end = add_places(candidates, triples, nidsd_candidate(NIDSD_ANCHOR_TRIPLE, 0));
+    end = add_places(end, grams.quads, nidsd_candidate(NIDSD_ANCHOR_QUAD, 0));
+    return add_places(end, grams.octets, nidsd_candidate(NIDSD_ANCHOR_OCTET, 0)) - candidates;
+}

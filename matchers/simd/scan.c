@@ -107,22 +107,41 @@ static void copy_block(uint8_t *block, struct nidsd_slice data, size_t at)
     memset(block + copied, PADDING, 2 * MARGIN);
 }
 
-/* Returns the number of candidates. If there are any, the block holds its copy. */
-static size_t filter(const struct scan *scan, const struct nidsd_simd_group *group, size_t at,
-                     uint8_t *block, uint16_t *candidates)
+/* The block is the copy of the data from "at" on. */
+static inline void check_all(const struct scan *scan, const struct nidsd_simd_group *group,
+                             const uint8_t *block, size_t at, uint16_t *candidates, size_t count)
 {
-    const struct nidsd_simd_filters *filters = &scan->simd->filters;
-    struct nidsd_slice data = scan->data;
-    if (data.length <= NIDSD_SIMD_STEP && filters->short_buffer) {
-        size_t count = filters->short_buffer(group, data.data, data.length, candidates);
-        if (count)
-            copy_block(block, data, 0);
-        return count;
+    count = sift(group, block, candidates, count);
+    for (size_t i = 0; i < count; i++) {
+        size_t place = nidsd_candidate_place(candidates[i]);
+        check(scan, &group->directories[nidsd_candidate_kind(candidates[i])], block + place,
+              at + place);
     }
-    copy_block(block, data, at);
-    size_t length = nidsd_min(data.length - at, NIDSD_SIMD_BLOCK);
-    size_t steps = (length + NIDSD_SIMD_STEP - 1) / NIDSD_SIMD_STEP;
-    return filters->block(group, block, steps * NIDSD_SIMD_STEP, candidates);
+}
+
+/* Not inlined, so that a short buffer does not pay for probing this large a stack frame. */
+static __attribute__((noinline)) void scan_blocks(const struct scan *scan,
+                                                  const struct nidsd_simd_group *group)
+{
+    _Alignas(NIDSD_SIMD_STEP) uint8_t copy[MARGIN + NIDSD_SIMD_BLOCK + 3 * MARGIN];
+    uint8_t *block = copy + MARGIN;
+    uint16_t candidates[NIDSD_MAX_CANDIDATES];
+    for (size_t at = 0; at < scan->data.length; at += NIDSD_SIMD_BLOCK) {
+        copy_block(block, scan->data, at);
+        size_t length = nidsd_min(scan->data.length - at, NIDSD_SIMD_BLOCK);
+        size_t steps = (length + NIDSD_SIMD_STEP - 1) / NIDSD_SIMD_STEP;
+        size_t count = scan->simd->filters.block(group, block, steps * NIDSD_SIMD_STEP, candidates);
+        check_all(scan, group, block, at, candidates, count);
+    }
+}
+
+static __attribute__((noinline)) void check_short(const struct scan *scan,
+                                                  const struct nidsd_simd_group *group,
+                                                  uint16_t *candidates, size_t count)
+{
+    uint8_t copy[MARGIN + NIDSD_SIMD_STEP + 2 * MARGIN];
+    copy_block(copy + MARGIN, scan->data, 0);
+    check_all(scan, group, copy + MARGIN, 0, candidates, count);
 }
 
 void nidsd_simd_scan(const struct nidsd_matcher *matcher, struct nidsd_scratch *scratch,
@@ -131,16 +150,15 @@ void nidsd_simd_scan(const struct nidsd_matcher *matcher, struct nidsd_scratch *
 {
     const struct nidsd_simd *simd = (const struct nidsd_simd *)matcher;
     const struct nidsd_simd_group *group = simd->groups[number];
+    if (!group || data.length == 0)
+        return;
     const struct scan scan = { simd, data, callback, user };
-    _Alignas(NIDSD_SIMD_STEP) uint8_t copy[MARGIN + NIDSD_SIMD_BLOCK + 3 * MARGIN];
-    uint8_t *block = copy + MARGIN;
-    for (size_t at = 0; group && at < data.length; at += NIDSD_SIMD_BLOCK) {
-        uint16_t candidates[NIDSD_MAX_CANDIDATES];
-        size_t count = sift(group, block, candidates, filter(&scan, group, at, block, candidates));
-        for (size_t i = 0; i < count; i++) {
-            size_t place = nidsd_candidate_place(candidates[i]);
-            check(&scan, &group->directories[nidsd_candidate_kind(candidates[i])], block + place,
-                  at + place);
-        }
+    if (data.length > simd->filters.short_length) {
+        scan_blocks(&scan, group);
+        return;
     }
+    uint16_t candidates[(NIDSD_ANCHOR_KINDS + 1) * NIDSD_SIMD_STEP];
+    size_t count = simd->filters.short_buffer(group, data.data, data.length, candidates);
+    if (count)
+        check_short(&scan, group, candidates, count);
 }

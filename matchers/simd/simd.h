@@ -119,12 +119,13 @@ typedef size_t nidsd_simd_filter(const struct nidsd_simd_group *group, const uin
                                  size_t length, uint16_t *candidates);
 
 nidsd_simd_filter nidsd_simd_filter_portable, nidsd_simd_filter_avx2, nidsd_simd_filter_avx512;
-/* For a buffer of at most one step, where it lies: reading a fresh copy would take longer. */
-nidsd_simd_filter nidsd_simd_short_filter_avx512;
+/* For a buffer of at most one vector, where it lies: reading a fresh copy would take longer. */
+nidsd_simd_filter nidsd_simd_short_filter_avx2, nidsd_simd_short_filter_avx512;
 
 struct nidsd_simd_filters {
     nidsd_simd_filter *block;
     nidsd_simd_filter *short_buffer; /* optional */
+    size_t short_length;             /* the most that it takes */
 };
 
 struct nidsd_simd {

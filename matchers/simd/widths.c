@@ -27,14 +27,15 @@ static struct nidsd_matcher *build_avx512(const struct nidsd_pattern *patterns, 
                                           struct nidsd_error *err)
 {
     struct nidsd_simd_filters filters = { X86(nidsd_simd_filter_avx512),
-                                          X86(nidsd_simd_short_filter_avx512) };
+                                          X86(nidsd_simd_short_filter_avx512), .short_length = 64 };
     return nidsd_simd_build(&nidsd_matcher_simd_avx512, filters, patterns, count, err);
 }
 
 static struct nidsd_matcher *build_avx2(const struct nidsd_pattern *patterns, size_t count,
                                         struct nidsd_error *err)
 {
-    struct nidsd_simd_filters filters = { X86(nidsd_simd_filter_avx2) };
+    struct nidsd_simd_filters filters = { X86(nidsd_simd_filter_avx2),
+                                          X86(nidsd_simd_short_filter_avx2), .short_length = 32 };
     return nidsd_simd_build(&nidsd_matcher_simd_avx2, filters, patterns, count, err);
 }
 
