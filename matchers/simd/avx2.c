@@ -141,9 +141,10 @@ TARGET size_t nidsd_simd_short_filter_avx2(const struct nidsd_simd_group *group,
         const uint16_t *table = group->grams.words;
         lanes hashes = hash_words(at1, at2);
         __m256i indexes = (__m256i)(hashes >> (uint16_t)group->grams.shift);
-        __m256i words = _mm256_zextsi128_si256(fetch_piece(table, indexes[0], indexes[1]));
+        __m256i words = _mm256_zextsi128_si256(fetch_piece(table, (index_pair *)&indexes));
         if (length >= sizeof(__m128i) + NIDSD_QUAD)
-            words = _mm256_inserti128_si256(words, fetch_piece(table, indexes[2], indexes[3]), 1);
+            words = _mm256_inserti128_si256(
+                words, fetch_piece(table, (index_pair *)&indexes + PIECE / 2), 1);
         grams = test_marks((lanes)words, hashes, (lanes)bytes,
                            (lanes)_mm256_alignr_epi8(upper, bytes, 4),
                            (lanes)_mm256_alignr_epi8(upper, bytes, 6));

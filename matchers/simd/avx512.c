@@ -100,8 +100,8 @@ KERNEL lanes load_part(const uint8_t *data, uint64_t present, size_t at)
 
 KERNEL __m256i fetch_half(const uint16_t *table, __m256i indexes)
 {
-    return _mm256_set_m128i(fetch_piece(table, indexes[2], indexes[3]),
-                            fetch_piece(table, indexes[0], indexes[1]));
+    return _mm256_set_m128i(fetch_piece(table, (index_pair *)&indexes + PIECE / 2),
+                            fetch_piece(table, (index_pair *)&indexes));
 }
 
 KERNEL struct grams find_short_grams(const struct nidsd_gram_filter *filter, const uint8_t *data,

@@ -150,8 +150,9 @@ static bool fill_grams(const struct builder *builder, struct nidsd_gram_filter *
     unsigned bits = nidsd_bits_for(WORDS_PER_MARK * (2 * quads + octets));
     bits += bits < CACHED_TABLE_BITS;
     bits = nidsd_min(nidsd_max(bits, (unsigned)SMALLEST_TABLE_BITS), 16U);
-    *filter = (struct nidsd_gram_filter){ allocate(builder->simd, 1 << bits, sizeof(uint16_t)),
-                                          16 - bits };
+    /* One spare word, as a fetch may read two. */
+    filter->words = allocate(builder->simd, (1 << bits) + 1, sizeof(uint16_t));
+    filter->shift = 16 - bits;
     if (!filter->words)
         return false;
     memset(filter->words, UINT8_MAX, sizeof(uint16_t) << bits);

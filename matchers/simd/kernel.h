@@ -83,27 +83,26 @@ KERNEL void hash_step(struct steps *steps, size_t number, const uint8_t *step, u
     }
 }
 
-/* Each argument holds four indexes. Plain loads are faster than the gather instructions. */
-KERNEL __m128i fetch_piece(const uint16_t *table, uint64_t low, uint64_t high)
+typedef uint32_t __attribute__((may_alias)) index_pair;
+
+/* The words for eight indexes. Plain loads are faster than the gather instructions. */
+KERNEL __m128i fetch_piece(const uint16_t *table, const index_pair pairs[4])
 {
-    __m128i words = _mm_cvtsi32_si128(table[(uint16_t)low]);
-    words = _mm_insert_epi16(words, table[(uint32_t)low >> 16], 1);
-    words = _mm_insert_epi16(words, table[(uint16_t)(low >> 32)], 2);
-    words = _mm_insert_epi16(words, table[low >> 48], 3);
-    words = _mm_insert_epi16(words, table[(uint16_t)high], 4);
-    words = _mm_insert_epi16(words, table[(uint32_t)high >> 16], 5);
-    words = _mm_insert_epi16(words, table[(uint16_t)(high >> 32)], 6);
-    return _mm_insert_epi16(words, table[high >> 48], 7);
+    __m128i words = _mm_loadu_si32(table + (uint16_t)pairs[0]);
+    words = _mm_insert_epi16(words, table[pairs[0] >> 16], 1);
+    words = _mm_insert_epi16(words, table[(uint16_t)pairs[1]], 2);
+    words = _mm_insert_epi16(words, table[pairs[1] >> 16], 3);
+    words = _mm_insert_epi16(words, table[(uint16_t)pairs[2]], 4);
+    words = _mm_insert_epi16(words, table[pairs[2] >> 16], 5);
+    words = _mm_insert_epi16(words, table[(uint16_t)pairs[3]], 6);
+    return _mm_insert_epi16(words, table[pairs[3] >> 16], 7);
 }
 
 KERNEL void fetch_step(const uint16_t *table, uint16_t *indexes)
 {
 #pragma GCC unroll 4
-    for (size_t i = 0; i < NIDSD_SIMD_STEP / 2; i += PIECE) {
-        uint64_t halves[2];
-        memcpy(halves, indexes + i, sizeof(halves));
-        _mm_store_si128((__m128i *)(indexes + i), fetch_piece(table, halves[0], halves[1]));
-    }
+    for (size_t i = 0; i < NIDSD_SIMD_STEP / 2; i += PIECE)
+        _mm_store_si128((__m128i *)(indexes + i), fetch_piece(table, (index_pair *)(indexes + i)));
 }
 
 KERNEL uint64_t marked(lanes words, lanes hashes)
@@ -171,22 +170,25 @@ KERNEL uint16_t *filter_steps(const struct nidsd_simd_group *group, const uint8_
     const struct nidsd_gram_filter filter = group->grams;
     struct steps steps;
     size_t count = 0;
-    uint64_t with_triples = 0;
     for (size_t at = 0; at < length; at += NIDSD_SIMD_STEP) {
         if (__builtin_expect(is_dead_run(group, block + at), false))
             continue;
         if (by_grams)
             hash_step(&steps, count, block + at, filter.shift);
-        if (by_triples) {
-            steps.triples[count] = find_triples(&tables, block + at);
-            with_triples |= (uint64_t)(steps.triples[count] != 0) << count;
-        }
         steps.starts[count++] = at;
     }
 
+    /* Fetching keeps the scalar units busy, and the triple filter the vector units. */
+    uint64_t with_triples = 0;
     uint64_t with_grams = 0;
-    for (size_t i = 0; by_grams && i < count; i++)
-        fetch_step(filter.words, steps.words.each[i]);
+    for (size_t i = 0; i < count; i++) {
+        if (by_grams)
+            fetch_step(filter.words, steps.words.each[i]);
+        if (by_triples) {
+            steps.triples[i] = find_triples(&tables, block + steps.starts[i]);
+            with_triples |= (uint64_t)(steps.triples[i] != 0) << i;
+        }
+    }
     for (size_t i = 0; by_grams && i < count; i++)
         with_grams |= test_step(&steps, i, block + steps.starts[i]) << 2 * i;
 
