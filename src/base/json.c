@@ -19,6 +19,7 @@ bool nidsd_json_grow(struct nidsd_json *json, size_t extra)
     }
     json->data = data;
     json->capacity = capacity;
+    nidsd_spare_hide(data, json->length, capacity - json->length);
     return true;
 }
 

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "base/sanitizer.h"
 #include "base/slice.h"
 
 struct nidsd_json {
@@ -21,7 +22,10 @@ void nidsd_json_release(struct nidsd_json *json);
 
 static inline bool nidsd_json_reserve(struct nidsd_json *json, size_t extra)
 {
-    return extra < json->capacity - json->length || nidsd_json_grow(json, extra);
+    if (extra >= json->capacity - json->length && !nidsd_json_grow(json, extra))
+        return false;
+    nidsd_spare_expose(json->data, json->length, extra);
+    return true;
 }
 
 /* Text that is JSON already, such as members rendered ahead, with their last comma. */

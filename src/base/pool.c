@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/pages.h"
-#include "base/sanitizer.h"
 
 enum {
     SMALLEST = 32,
@@ -94,8 +93,10 @@ void nidsd_pool_drain(struct nidsd_pool *pool)
 
 bool nidsd_bytes_reserve(struct nidsd_pool *pool, struct nidsd_bytes *bytes, size_t extra)
 {
-    if (extra <= bytes->capacity - bytes->length)
+    if (extra <= bytes->capacity - bytes->length) {
+        nidsd_spare_expose(bytes->data, bytes->length, extra);
         return true;
+    }
     if (extra > LARGEST - bytes->length)
         return false;
     size_t capacity;
@@ -108,6 +109,7 @@ bool nidsd_bytes_reserve(struct nidsd_pool *pool, struct nidsd_bytes *bytes, siz
     nidsd_pool_give(pool, bytes->data, bytes->capacity);
     bytes->data = data;
     bytes->capacity = capacity;
+    nidsd_spare_hide(data, bytes->length + extra, capacity - bytes->length - extra);
     return true;
 }
 
@@ -117,6 +119,7 @@ void nidsd_bytes_drop_front(struct nidsd_bytes *bytes, size_t count)
     bytes->length -= count;
     if (count && bytes->length)
         memmove(bytes->data, bytes->data + count, bytes->length);
+    nidsd_spare_hide(bytes->data, bytes->length, count);
 }
 
 void nidsd_bytes_release(struct nidsd_pool *pool, struct nidsd_bytes *bytes)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/sanitizer.h"
 #include "base/slice.h"
 
 enum {
@@ -47,6 +48,7 @@ static inline bool nidsd_bytes_append(struct nidsd_pool *pool, struct nidsd_byte
     if (more.length > bytes->capacity - bytes->length &&
         !nidsd_bytes_reserve(pool, bytes, more.length))
         return false;
+    nidsd_spare_expose(bytes->data, bytes->length, more.length);
     memcpy(bytes->data + bytes->length, more.data, more.length);
     bytes->length += more.length;
     return true;

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/sanitizer.h"
+
 bool nidsd_vector_push(void *items_address, size_t *count, size_t *capacity, size_t size,
                        const void *item)
 {
@@ -15,7 +17,9 @@ bool nidsd_vector_push(void *items_address, size_t *count, size_t *capacity, siz
             return false;
         memcpy(items_address, &items, sizeof(items));
         *capacity = larger;
+        nidsd_spare_hide(items, *count * size, (larger - *count) * size);
     }
+    nidsd_spare_expose(items, *count * size, size);
     memcpy(items + *count * size, item, size);
     ++*count;
     return true;

@@ -158,7 +158,7 @@ void nidsd_smb_add_text(struct nidsd_parser *parser, struct nidsd_bytes *text,
 {
     size_t room = NIDSD_SMB_MAX_TEXT - nidsd_min(text->length, NIDSD_SMB_MAX_TEXT);
     size_t end = text->length + nidsd_min(wire.length, room);
-    if (end > text->capacity && !nidsd_bytes_reserve(parser->pool, text, end - text->length)) {
+    if (!nidsd_bytes_reserve(parser->pool, text, end - text->length)) {
         parser->requests |= NIDSD_PARSER_NO_MEMORY;
         return;
     }
