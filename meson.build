@@ -141,7 +141,11 @@ import('pkgconfig').generate(
 python = find_program('python3')
 subdir('rules')
 subdir('src/daemon')
-nidsd = executable('nidsd', 'src/daemon/main.c', dependencies: program_dep, install: true)
+seeds_dep = []
+if get_option('fuzz')
+  subdir('tests/fuzz/seeds')
+endif
+nidsd = executable('nidsd', 'src/daemon/main.c', dependencies: [program_dep, seeds_dep], install: true)
 executable('dataset_speed', 'tools/dataset_speed.c', dependencies: core_dep, build_by_default: false)
 foreach name : ['find_words', 'inspect_capture']
   executable(

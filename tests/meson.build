@@ -45,17 +45,13 @@ subdir('trials')
 
 if cmocka.found()
   foreach name, parts : unit_tests
-    test(name, executable('test_' + name, parts[0], dependencies: [core_dep, cmocka, parts[1]]))
+    test(name, executable('test_' + name, parts[0], dependencies: [core_dep, cmocka, parts[1], seeds_dep]))
   endforeach
 endif
 
 if get_option('fuzz')
+  subdir('fuzz')
   foreach name, parts : fuzzers
-    executable(
-      'fuzz_' + name,
-      parts[0],
-      dependencies: [core_dep, parts[1]],
-      link_args: '-fsanitize=fuzzer',
-    )
+    executable('fuzz_' + name, parts[0], dependencies: [fuzz_dep, parts[1]])
   endforeach
 endif

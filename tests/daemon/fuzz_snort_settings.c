@@ -1,4 +1,4 @@
-/* The readers of snort.conf and snort.lua. */
+/* The readers of snort.conf and, after an odd first byte, snort.lua. */
 #include "support/fuzz.h"
 
 #include "daemon/snort/import.h"
@@ -14,10 +14,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         .without_files = true,
         .err = &err,
     };
-    if (size % 2)
-        nidsd_snort_read_lua(&import, nidsd_slice_of(data, size));
+    struct nidsd_slice text = nidsd_slice_after(nidsd_slice_of(data, size), 1);
+    if (size && data[0] % 2)
+        nidsd_snort_read_lua(&import, text);
     else
-        nidsd_snort_read_conf(&import, import.path, nidsd_slice_of(data, size));
+        nidsd_snort_read_conf(&import, import.path, text);
     nidsd_snort_release(&import);
     nidsd_settings_texts_release(&texts);
     nidsd_settings_free(import.settings);

@@ -12,10 +12,9 @@ unit_tests += {
   'yaml': [files('test_yaml.c'), [program_dep]],
 }
 fuzzers += {
-  'report': [files('fuzz_report.c'), [program_dep]],
-  'requests': [files('fuzz_requests.c'), [program_dep]],
-  'saved_files': [files('fuzz_saved_files.c'), [program_dep]],
-  'scrape': [files('fuzz_scrape.c'), [program_dep]],
-  'snort_settings': [files('fuzz_snort_settings.c'), [program_dep]],
-  'yaml': [files('fuzz_yaml.c'), [program_dep]],
+  'report': [files('fuzz_report.c'), []],
+  'requests': [files('fuzz_requests.c'), []],
+  'saved_files': [files('fuzz_saved_files.c'), []],
+  'snort_settings': [files('fuzz_snort_settings.c'), []],
+  'yaml': [files('fuzz_yaml.c'), []],
 }

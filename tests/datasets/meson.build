@@ -6,6 +6,5 @@ unit_tests += {
   'dataset_saver': [files('test_saver.c') + engine_rig, [program_dep]],
 }
 fuzzers += {
-  'intel': [files('fuzz_intel.c') + memory_files, []],
   'lists': [files('fuzz_lists.c') + memory_files, []],
 }

@@ -1,14 +1,12 @@
-/* The input is one frame, after a byte that picks its link type and how much was not captured. */
+/*
+ * One frame through the decoder and the sniffer, after its link type in two bytes, and a byte that
+ * says how much was not captured.
+ */
 #include <assert.h>
-#include <stdlib.h>
 
 #include "decode/decode.h"
+#include "output/sniffer/packet_text.h"
 #include "tests/support/fuzz.h"
-
-static const uint16_t link_types[8] = {
-    NIDSD_LINK_ETHERNET, NIDSD_LINK_RAW,        NIDSD_LINK_NULL,       NIDSD_LINK_PPP,
-    NIDSD_LINK_PPPOE,    NIDSD_LINK_LINUX_SLL2, NIDSD_LINK_CISCO_HDLC, NIDSD_LINK_LINUX_SLL,
-};
 
 static const struct nidsd_decoder *stock_decoder(void)
 {
@@ -50,16 +48,27 @@ static void check(const struct nidsd_packet *packet)
         nidsd_transport_checksum(packet);
 }
 
+static void check_text(const struct nidsd_frame *frame, bool with_payload)
+{
+    static struct nidsd_calendar calendar;
+    struct nidsd_json text = { 0 };
+    nidsd_packet_text(&text, stock_decoder(), &calendar, frame, with_payload);
+    for (size_t i = 0; i < text.length; i++)
+        assert(text.data[i] == '\n' || (text.data[i] >= ' ' && text.data[i] <= '~'));
+    assert(memmem(text.data, text.length, "\n\n", 2) == text.data + text.length - 2);
+    nidsd_json_release(&text);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    if (size == 0)
+    if (size < 3)
         return 0;
     const struct nidsd_decoder *decoder = stock_decoder();
     struct nidsd_frame frame = {
-        .data = data + 1,
-        .captured = size - 1,
-        .length = size - 1 + (data[0] & 0xf8),
-        .link_type = link_types[data[0] % 8],
+        .data = data + 3,
+        .captured = size - 3,
+        .length = size - 3 + (data[2] & 0xf8),
+        .link_type = data[0] << 8 | data[1],
     };
     uint64_t counters[NIDSD_COUNTER_COUNT] = { 0 };
     struct nidsd_packet levels[17];
@@ -69,5 +78,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     while (nidsd_decode_tunnel(decoder, packet, packet + 1, counters))
         check(++packet);
     nidsd_decode_dispatch_hash(decoder, &frame);
+    check_text(&frame, data[2] & 1);
     return 0;
 }

@@ -1,31 +1,39 @@
-#include "tests/dnp3/frames.h"
-#include "tests/support/fuzz.h"
-#include "tests/support/protocol_rig.h"
+#include "proto/dnp3/link.h"
+#include "tests/fuzz/protocol.h"
 
-/* A fuzzer seldom finds a CRC, so the input is also read as segments, and put into sound frames. */
-static void fuzz_segments(struct nidsd_slice input)
+enum {
+    CRC_SIZE = 2,
+    BLOCK_SIZE = 16,
+};
+
+/* Returns where the next block starts. */
+static size_t mend_block(uint8_t *bytes, size_t length, size_t start, size_t size)
 {
-    struct protocol_rig rig;
-    protocol_rig_open(&rig, &nidsd_protocol_dnp3, IPPROTO_TCP);
-    for (struct nidsd_cursor cursor = nidsd_cursor_of(input); cursor.left;) {
-        uint8_t control = nidsd_cursor_u8(&cursor);
-        size_t length = nidsd_cursor_u8(&cursor);
-        uint8_t frame[DNP3_MAX_FRAME];
-        size_t size =
-            dnp3_frame(frame, control & 2 ? DNP3_FROM_OUTSTATION : DNP3_FROM_MASTER, control >> 6,
-                       nidsd_cursor_take(&cursor, nidsd_min(length, cursor.left)));
-        protocol_rig_send(&rig, control & 1, nidsd_slice_of(frame, size));
-        if (control == UINT8_MAX)
-            protocol_rig_gap(&rig, NIDSD_TO_CLIENT, 1);
+    if (start + size + CRC_SIZE <= length) {
+        uint16_t crc = nidsd_dnp3_crc(nidsd_slice_of(bytes + start, size));
+        bytes[start + size] = crc & 0xff;
+        bytes[start + size + 1] = crc >> 8;
     }
-    for (const struct nidsd_tx *tx = rig.app.first; tx; tx = tx->next)
-        protocol_rig_describe(&rig, tx->id, NULL);
-    protocol_rig_close(&rig);
+    return start + size + CRC_SIZE;
+}
+
+/* A fuzzer seldom finds a CRC, so this corrects those of the frames that it sends. */
+static void send_mended(struct protocol_rig *rig, const struct fuzz_step *step)
+{
+    static uint8_t bytes[UINT16_MAX];
+    size_t length = step->bytes.length;
+    memcpy(bytes, nidsd_slice_chars(step->bytes), length);
+    for (size_t at = 0; at + NIDSD_DNP3_HEADER_SIZE <= length;) {
+        size_t left = nidsd_max(bytes[at + 2], NIDSD_DNP3_MIN_LENGTH) - NIDSD_DNP3_MIN_LENGTH;
+        at = mend_block(bytes, length, at, NIDSD_DNP3_HEADER_SIZE - CRC_SIZE);
+        for (; left; left -= nidsd_min(left, BLOCK_SIZE))
+            at = mend_block(bytes, length, at, nidsd_min(left, BLOCK_SIZE));
+    }
+    protocol_rig_send(rig, step->direction, nidsd_slice_of(bytes, length));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    protocol_rig_fuzz(&nidsd_protocol_dnp3, nidsd_slice_of(data, size));
-    fuzz_segments(nidsd_slice_of(data, size));
+    fuzz_protocol(&nidsd_protocol_dnp3, send_mended, nidsd_slice_of(data, size));
     return 0;
 }

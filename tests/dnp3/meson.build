@@ -1,2 +1,2 @@
 unit_tests += {'dnp3': [files('frames.c', 'test_dnp3.c') + protocol_rig + engine_rig, []]}
-fuzzers += {'dnp3': [files('frames.c', 'fuzz_dnp3.c') + protocol_rig, []]}
+fuzzers += {'dnp3': [files('fuzz_dnp3.c'), []]}

@@ -8,4 +8,4 @@ unit_tests += {
   'tcp_events': [files('test_tcp_events.c') + flow_rig, []],
   'flow_limits': [files('test_flow_limits.c') + flow_rig, []],
 }
-fuzzers += {'conversation': [files('fuzz_conversation.c') + engine_rig, []]}
+fuzzers += {'conversation': [files('fuzz_conversation.c'), []]}

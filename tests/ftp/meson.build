@@ -3,6 +3,6 @@ unit_tests += {
   'ftp_rules': [files('test_ftp_rules.c') + engine_rig, []],
 }
 fuzzers += {
-  'ftp': [files('fuzz_ftp.c') + protocol_rig, []],
-  'ftp_data': [files('fuzz_ftp_data.c') + engine_rig, []],
+  'ftp': [files('fuzz_ftp.c'), []],
+  'ftp_data': [files('fuzz_ftp_data.c'), []],
 }

@@ -8,4 +8,4 @@ unit_tests += {
   'http_log': [files('test_log.c') + http_support, []],
   'http_messages': [files('test_messages.c') + http_support, []],
 }
-fuzzers += {'http': [files('fuzz_http.c') + protocol_rig, []]}
+fuzzers += {'http': [files('fuzz_http.c'), []]}

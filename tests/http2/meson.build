@@ -5,4 +5,4 @@ unit_tests += {
   'http2_limits': [files('test_limits.c') + http2_support, []],
   'http2_rules': [files('test_rules.c', 'frames.c') + engine_rig, []],
 }
-fuzzers += {'http2': [files('fuzz_http2.c') + protocol_rig, []]}
+fuzzers += {'http2': [files('fuzz_http2.c'), []]}

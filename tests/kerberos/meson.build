@@ -1,2 +1,2 @@
 unit_tests += {'kerberos': [files('test_kerberos.c') + protocol_rig + engine_rig, []]}
-fuzzers += {'kerberos': [files('fuzz_kerberos.c') + protocol_rig, []]}
+fuzzers += {'kerberos': [files('fuzz_kerberos.c'), []]}

@@ -5,8 +5,7 @@
 
 #include "output/destinations/appending.h"
 #include "output/format.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "tests/support/fuzz.h"
 
 static void check(const struct nidsd_format *format, const uint8_t *data, size_t size)
 {

@@ -4,38 +4,31 @@
 
 #include "base/text.h"
 #include "output/zeek/render.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-static void require(bool condition)
-{
-    if (!condition)
-        abort();
-}
+#include "tests/support/fuzz.h"
 
 static void check_field(struct nidsd_slice field, struct nidsd_slice original)
 {
-    require(field.length && !nidsd_slice_is(field, "-"));
+    fuzz_require(field.length && !nidsd_slice_is(field, "-"));
     if (nidsd_slice_is(field, "(empty)"))
         field.length = 0;
     size_t count = 0;
     for (size_t at = 0; at < field.length; at++, count++) {
         uint64_t byte = field.data[at];
-        require(byte >= ' ');
+        fuzz_require(byte >= ' ');
         if (byte == '\\' && field.data[++at] != '\\') {
-            require(nidsd_text_unsigned(nidsd_slice_of(field.data + at + 1, 2), 16, &byte));
+            fuzz_require(nidsd_text_unsigned(nidsd_slice_of(field.data + at + 1, 2), 16, &byte));
             at += 2;
         }
-        require(count < original.length && original.data[count] == byte);
+        fuzz_require(count < original.length && original.data[count] == byte);
     }
-    require(count == original.length);
+    fuzz_require(count == original.length);
 }
 
 static void check_tsv(struct nidsd_slice line, struct nidsd_slice original)
 {
-    require(line.data[0] != '#' && line.data[--line.length] == '\n');
+    fuzz_require(line.data[0] != '#' && line.data[--line.length] == '\n');
     json_t *if_utf8 = json_stringn(nidsd_slice_chars(line), line.length);
-    require(if_utf8 != NULL);
+    fuzz_require(if_utf8 != NULL);
     json_decref(if_utf8);
     check_field(nidsd_slice_split(&line, '\t'), original);
     check_field(nidsd_slice_split(&line, ','), original);
@@ -64,7 +57,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     line.length = 0;
     nidsd_zeek_render_json(&sheet, &row, &line);
     json_t *object = json_loadb(line.data, line.length, 0, NULL);
-    require(json_object_size(object) == 2 && !memchr(line.data, '\n', line.length - 1));
+    fuzz_require(json_object_size(object) == 2 && !memchr(line.data, '\n', line.length - 1));
     json_decref(object);
     nidsd_json_release(&line);
     return 0;

@@ -6,6 +6,5 @@ unit_tests += {
   'xff': [files('test_xff.c'), [program_dep]],
   'zeek_rows': [files('test_zeek_rows.c'), [program_dep]],
 }
-fuzzers += {'sniffer': [files('fuzz_sniffer.c'), [program_dep]]}
-fuzzers += {'mend': [files('fuzz_mend.c'), [program_dep]]}
-fuzzers += {'zeek_row': [files('fuzz_zeek_row.c'), [program_dep]]}
+fuzzers += {'mend': [files('fuzz_mend.c'), []]}
+fuzzers += {'zeek_row': [files('fuzz_zeek_row.c'), []]}

@@ -1,53 +1,69 @@
-/* One conversation through the makers of the protocols' rows. */
-#include "base/cursor.h"
-#include "tests/rows/row_reader.h"
+/*
+ * A port in two bytes, and then one conversation (forms.h) in sound packets: through recognition,
+ * a parser, the rules, and the makers of rows and records.
+ */
+#include "engine/worker.h"
+#include "tests/fuzz/forms.h"
+#include "tests/fuzz/sensor.h"
 #include "tests/support/engine_rig.h"
 #include "tests/support/fuzz.h"
 
-static const struct {
-    uint16_t port;
-    bool is_tcp;
-    const char *opening; /* by which the protocol is recognised */
-} services[] = {
-    { 53, false },
-    { 137, false },
-    { 5353, false },
-    { 80, true, "GET " },
-    { 80, true, "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" },
-    { 443, true, "\x16\x03\x03" },
-    { 21, true, "USER " },
-    { 22, true, "SSH-2.0-" },
-    { 25, true, "EHLO a\r\nDATA\r\n" },
-    { 67, false },
-    { 88, false },
-    { 135, true, "\x05" },
-    { 445, true, "" },
+enum {
+    SEGMENT = 1400,
+    MOST_PIECES = 24,
 };
 
-/* A byte chooses the service. Then each piece has a byte for its direction, and one of length. */
+static void send_stream(struct engine_rig *rig, const struct fuzz_step *step)
+{
+    struct nidsd_slice rest = step->bytes;
+    if (step->action == FUZZ_GAP)
+        rig->ends[step->direction].seq += step->length + 1;
+    if (step->action == FUZZ_CUT) {
+        struct nidsd_slice start = nidsd_slice_first(rest, MOST_PIECES * (1 + step->degree));
+        engine_rig_send(rig, step->direction, start, 1 + step->degree);
+        rest = nidsd_slice_after(rest, start.length);
+    }
+    engine_rig_send(rig, step->direction, rest, SEGMENT);
+}
+
+static void starve(struct nidsd_pool *pool, size_t room)
+{
+    pool->limit = room ? pool->used + room : 0;
+}
+
+static void take_step(struct engine_rig *rig, bool is_udp, const struct fuzz_step *step)
+{
+    if (step->action == FUZZ_STARVE) {
+        starve(step->direction ? &rig->worker->rows.pool : &rig->worker->app_pool, step->length);
+        return;
+    }
+    for (unsigned left = step->action == FUZZ_REPEAT ? 2 + step->degree : 1; left; left--) {
+        if (is_udp)
+            engine_rig_udp(rig, step->direction, nidsd_slice_first(step->bytes, 8 * SEGMENT));
+        else
+            send_stream(rig, step);
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static struct engine_rig rig;
-    if (!rig.worker) {
-        engine_rig_open(&rig, "", NULL, NULL);
-        row_reader_want(rig.worker, UINT32_MAX);
-    }
     struct nidsd_cursor input = nidsd_cursor_of(nidsd_slice_of(data, size));
-    size_t service = nidsd_cursor_u8(&input) % NIDSD_COUNT_OF(services);
-    rig.ends[1].port = services[service].port;
-    if (services[service].is_tcp) {
+    uint16_t port = nidsd_cursor_be16(&input);
+    uint8_t choices = nidsd_cursor_u8(&input);
+    bool is_udp = choices & FUZZ_UDP;
+    struct fuzz_sensor sensor;
+    fuzz_sensor_open_stock(&sensor, choices);
+    engine_rig_begin(&rig, sensor.worker);
+    rig.ends[NIDSD_TO_CLIENT].port = port;
+    if (!is_udp)
         engine_rig_connect(&rig);
-        engine_rig_say(&rig, NIDSD_TO_SERVER, services[service].opening);
-    }
     while (input.left) {
-        enum nidsd_direction direction = nidsd_cursor_u8(&input) & 1;
-        size_t length = nidsd_cursor_u8(&input);
-        struct nidsd_slice piece = nidsd_cursor_take(&input, nidsd_min(length, input.left));
-        if (services[service].is_tcp)
-            engine_rig_send(&rig, direction, piece, UINT8_MAX);
-        else
-            engine_rig_udp(&rig, direction, piece);
+        struct fuzz_step step = fuzz_next_step(&input);
+        take_step(&rig, is_udp, &step);
     }
-    engine_rig_finish(&rig);
+    if (!is_udp && size % 2)
+        engine_rig_disconnect(&rig);
+    fuzz_sensor_close(&sensor);
     return 0;
 }

@@ -1,104 +1,80 @@
-/* Loads the input as every kind of text, compiles it, and inspects a little traffic. */
-#include <stdlib.h>
-
+/*
+ * The input has four parts (forms.h): a text that is loaded as every kind, in any dialect; the file
+ * that each of its lists and scripts turns out to be; a policy script; and frames for what loads.
+ */
 #include "engine/ruleset.h"
-#include "script/condition/modules.h"
-#include "tests/support/engine_rig.h"
+#include "script/scripts.h"
+#include "tests/datasets/memory_files.h"
+#include "tests/fuzz/forms.h"
+#include "tests/fuzz/profiles.h"
+#include "tests/fuzz/sensor.h"
 #include "tests/support/fuzz.h"
 
 static void check_message(void *user, enum nidsd_load_outcome outcome, const char *message)
 {
-    for (; *message; message++) {
-        if ((uint8_t)*message < ' ')
-            abort();
-    }
+    for (; *message; message++)
+        fuzz_require((uint8_t)*message >= ' ');
 }
 
+static bool find_country(void *user, const uint8_t *address, size_t length, char country[2])
+{
+    country[0] = 'D';
+    country[1] = 'E';
+    return address[length - 1] % 2;
+}
+
+/* From a block of its own, so that a read past its end, or after the call, is seen. */
 static void add(struct nidsd_ruleset *ruleset, enum nidsd_text_kind kind, struct nidsd_slice text)
 {
     struct nidsd_error err;
-    nidsd_ruleset_add(ruleset, kind, "input", nidsd_slice_chars(text), text.length, &err);
+    char *exact = memcpy(malloc(text.length), nidsd_slice_chars(text), text.length);
+    nidsd_ruleset_add(ruleset, kind, "input", exact, text.length, &err);
+    free(exact);
 }
 
-/* Options reach their keywords far sooner with a sound header before them. */
-static void add_as_options(struct nidsd_ruleset *ruleset, const char *head, struct nidsd_slice text)
-{
-    char rule[4096];
-    text = nidsd_slice_first(text, sizeof(rule) - strlen(head) - 1);
-    char *end = mempcpy(stpcpy(rule, head), nidsd_slice_chars(text), text.length);
-    *end++ = ')';
-    add(ruleset, NIDSD_TEXT_RULES, nidsd_slice_of(rule, end - rule));
-}
-
-static void survey_as_script(struct nidsd_ruleset *ruleset, struct nidsd_slice text)
-{
-    static struct nidsd_draft draft;
-    static struct nidsd_error err;
-    draft.rules = &ruleset->rules;
-    draft.err = &err;
-    nidsd_lua_survey(&draft, "input", text);
-}
-
-static void send_traffic(struct engine_rig *rig)
-{
-    static const char query[] = "\0\1\1\0\0\1\0\0\0\0\0\0\1a\2co\2uk\0\0\1\0\1";
-    engine_rig_udp(rig, NIDSD_TO_SERVER, nidsd_slice_text("\1\2aGVs a=12 aaab\xff"));
-    engine_rig_udp(rig, NIDSD_TO_CLIENT, nidsd_slice_of(NULL, 0));
-    engine_rig_ip(rig, NIDSD_TO_SERVER, 99, nidsd_slice_text("a"));
-    engine_rig_connect(rig);
-    engine_rig_say(rig, NIDSD_TO_SERVER,
-                   "POST /a?%61 HTTP/1.1\r\nHost: a.co.uk\r\nContent-Length: 4\r\n\r\naGVs");
-    engine_rig_say(rig, NIDSD_TO_CLIENT, "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nab");
-    engine_rig_disconnect(rig);
-    rig->ends[1].port = 53;
-    engine_rig_udp(rig, NIDSD_TO_SERVER, nidsd_slice_of(query, sizeof(query) - 1));
-    nidsd_worker_flush(rig->worker);
-}
-
-static void ignore_event(void *user, const struct nidsd_event *event)
-{
-}
-
-static struct nidsd_ruleset *load(struct nidsd_slice text)
+static bool load(struct nidsd_ruleset *ruleset, struct nidsd_slice text, struct memory_file *file,
+                 struct nidsd_slice policy)
 {
     struct nidsd_error err;
-    struct nidsd_settings *settings = nidsd_settings_new();
-    nidsd_settings_set(settings, "detect.thresholds.memcap", "64kb", &err);
-    nidsd_settings_set(settings, "host.memcap", "64kb", &err);
-    struct nidsd_ruleset *ruleset = nidsd_ruleset_new(settings, check_message, NULL, &err);
-    nidsd_settings_free(settings);
-    if (!ruleset)
-        abort();
+    fuzz_expect(nidsd_ruleset_read_data(ruleset, memory_file_read, file, &err), &err);
+    nidsd_ruleset_find_countries(ruleset, find_country, NULL);
     add(ruleset, NIDSD_TEXT_CLASSIFICATIONS, text);
     add(ruleset, NIDSD_TEXT_REFERENCES, text);
     add(ruleset, NIDSD_TEXT_THRESHOLDS, text);
     add(ruleset, NIDSD_TEXT_RULES, text);
-    add_as_options(ruleset, "alert ip any any -> any any (sid:1;", text);
-    add_as_options(ruleset, "alert http any any => any any (sid:2;", text);
-    survey_as_script(ruleset, text);
-    return ruleset;
+    bool has_script = policy.length && nidsd_scripts_add(ruleset->scripts, NIDSD_SCRIPT_POLICY,
+                                                         "input.lua", policy, &err);
+    return has_script || nidsd_ruleset_count(ruleset, NIDSD_LOAD_OK);
+}
+
+/* A script may fail in its worker, and a rule may need a library that fails to start. */
+static void run(const struct nidsd_ruleset *ruleset, struct nidsd_slice frames)
+{
+    struct nidsd_error err;
+    struct fuzz_sensor sensor;
+    if (!fuzz_sensor_open(&sensor, ruleset, false, &err))
+        return;
+    if (frames.length)
+        fuzz_sensor_play(&sensor, frames);
+    else
+        fuzz_sensor_play_sample(&sensor);
+    fuzz_sensor_close(&sensor);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    enum {
-        WORKERS = 64 /* so that this one's share of the memory is quick to set up */
-    };
+    struct nidsd_slice rest = nidsd_slice_of(data, size);
+    struct nidsd_slice text = fuzz_next_part(&rest);
+    struct memory_file file = { fuzz_next_part(&rest), SIZE_MAX };
+    struct nidsd_slice policy = fuzz_next_part(&rest);
     struct nidsd_error err;
-    struct engine_rig rig = {
-        .ruleset = load(nidsd_slice_of(data, size)),
-        .ends = { { { 10, 0, 0, 1 }, 40000, 1000, 65535, 64 },
-                  { { 198, 51, 100, 1 }, 80, 5000, 65535, 64 } },
-    };
-    if (nidsd_ruleset_count(rig.ruleset, NIDSD_LOAD_OK)) {
-        if (!nidsd_ruleset_compile(rig.ruleset, &err))
-            abort();
-        rig.worker = nidsd_worker_new(rig.ruleset, WORKERS, ignore_event, NULL, &err);
-        if (!rig.worker)
-            abort();
-        send_traffic(&rig);
-        nidsd_worker_free(rig.worker);
+    struct nidsd_ruleset *ruleset = nidsd_ruleset_new(
+        fuzz_settings(size % 4 ? FUZZ_STOCK : FUZZ_INLINE), check_message, NULL, &err);
+    fuzz_expect(ruleset, &err);
+    if (load(ruleset, text, &file, policy)) {
+        fuzz_expect(nidsd_ruleset_compile(ruleset, &err), &err);
+        run(ruleset, rest);
     }
-    nidsd_ruleset_free(rig.ruleset);
+    nidsd_ruleset_free(ruleset);
     return 0;
 }

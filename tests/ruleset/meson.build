@@ -2,5 +2,4 @@ rule_cases = files('cases.c') + engine_rig
 foreach name : ['payload_keywords', 'buffer_keywords', 'packet_keywords', 'state_keywords', 'loading', 'dialects', 'asn1', 'mail']
   unit_tests += {name: [files('test_' + name + '.c') + rule_cases, []]}
 endforeach
-fuzzers += {'rules': [files('fuzz_rules.c') + engine_rig, []]}
-fuzzers += {'mail': [files('fuzz_mail.c') + engine_rig, []]}
+fuzzers += {'rules': [files('fuzz_rules.c') + memory_files, []]}

@@ -5,4 +5,4 @@ unit_tests += {
   'smb_pipes': [files('test_pipes.c') + smb_wire, []],
   'smb_rules': [files('test_rules.c') + smb_wire + engine_rig, []],
 }
-fuzzers += {'smb': [files('fuzz_smb.c') + protocol_rig, []]}
+fuzzers += {'smb': [files('fuzz_smb.c'), []]}

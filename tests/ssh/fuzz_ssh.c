@@ -1,8 +1,7 @@
-#include "tests/support/fuzz.h"
-#include "tests/support/protocol_rig.h"
+#include "tests/fuzz/protocol.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    protocol_rig_fuzz(&nidsd_protocol_ssh, nidsd_slice_of(data, size));
+    fuzz_protocol(&nidsd_protocol_ssh, NULL, nidsd_slice_of(data, size));
     return 0;
 }

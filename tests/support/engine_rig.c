@@ -61,14 +61,20 @@ static bool compile(struct nidsd_ruleset *ruleset, const char *rules, const char
            nidsd_ruleset_compile(ruleset, err);
 }
 
-void engine_rig_open(struct engine_rig *rig, const char *rules, const char *settings,
-                     const char *thresholds)
+void engine_rig_begin(struct engine_rig *rig, struct nidsd_worker *worker)
 {
     *rig = (struct engine_rig){
+        .worker = worker,
         .ends = { { { 10, 0, 0, 1 }, 40000, 1000, UINT16_MAX, 64 },
                   { { 198, 51, 100, 1 }, 80, 500000, UINT16_MAX, 64 } },
         .time_ns = 1700000000 * NIDSD_NS_PER_SECOND,
     };
+}
+
+void engine_rig_open(struct engine_rig *rig, const char *rules, const char *settings,
+                     const char *thresholds)
+{
+    engine_rig_begin(rig, NULL);
     struct nidsd_error err;
     struct nidsd_settings *given = settings_from(settings);
     rig->ruleset = nidsd_ruleset_new(given, on_load, rig, &err);

@@ -50,6 +50,8 @@ struct engine_rig_segment {
 /* "settings" is NULL or lines of KEY=VALUE. "thresholds" is NULL or a threshold.config. */
 void engine_rig_open(struct engine_rig *rig, const char *rules, const char *settings,
                      const char *thresholds);
+/* Instead, only to send packets to a worker that stays the caller's. */
+void engine_rig_begin(struct engine_rig *rig, struct nidsd_worker *worker);
 /* Switches the worker to a successor with these, and frees the former rule set. */
 void engine_rig_reload(struct engine_rig *rig, const char *rules, const char *settings,
                        const char *thresholds);

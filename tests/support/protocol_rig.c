@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/cursor.h"
 #include "flow/expectations.h"
 
 enum {
@@ -18,15 +17,15 @@ static struct nidsd_expectations *shared_expectations(void)
     return table;
 }
 
-void protocol_rig_open(struct protocol_rig *rig, const struct nidsd_protocol *protocol,
-                       uint8_t transport)
+void protocol_rig_open_with(struct protocol_rig *rig, const struct nidsd_protocol *protocol,
+                            uint8_t transport, const struct nidsd_settings *settings)
 {
-    *rig = (struct protocol_rig){ .settings = nidsd_settings_new() };
+    *rig = (struct protocol_rig){ 0 };
     rig->flow.tuple.protocol = transport;
     rig->app.own = nidsd_pool_take_zeroed(&rig->pool, protocol->state_size);
     rig->parser = (struct nidsd_parser){
         .protocol = protocol,
-        .settings = rig->settings,
+        .settings = settings,
         .pool = &rig->pool,
         .scratch = &rig->scratch,
         .counters = rig->counters,
@@ -43,7 +42,15 @@ void protocol_rig_open(struct protocol_rig *rig, const struct nidsd_protocol *pr
     };
 }
 
-static void free_first_tx(struct protocol_rig *rig)
+void protocol_rig_open(struct protocol_rig *rig, const struct nidsd_protocol *protocol,
+                       uint8_t transport)
+{
+    struct nidsd_settings *settings = nidsd_settings_new();
+    protocol_rig_open_with(rig, protocol, transport, settings);
+    rig->settings = settings;
+}
+
+void protocol_rig_free_first(struct protocol_rig *rig)
 {
     struct nidsd_tx *tx = rig->app.first;
     rig->app.first = tx->next;
@@ -59,7 +66,7 @@ void protocol_rig_close(struct protocol_rig *rig)
 {
     const struct nidsd_protocol *protocol = rig->parser.protocol;
     while (rig->app.first)
-        free_first_tx(rig);
+        protocol_rig_free_first(rig);
     if (protocol->release_state)
         protocol->release_state(&rig->parser);
     if (protocol->local_free)
@@ -140,7 +147,7 @@ struct nidsd_tx *protocol_rig_tx(struct protocol_rig *rig, uint64_t id)
     return tx;
 }
 
-static const char *read_field(struct protocol_rig *rig, const struct nidsd_field *field,
+const char *protocol_rig_read(struct protocol_rig *rig, const struct nidsd_field *field,
                               const struct nidsd_field_query *query)
 {
     struct nidsd_slice value;
@@ -167,8 +174,8 @@ const char *protocol_rig_field(struct protocol_rig *rig, uint64_t id,
     struct nidsd_tx *tx = protocol_rig_tx(rig, id);
     if (!field || !tx)
         return NULL;
-    return read_field(rig, field,
-                      &(struct nidsd_field_query){ tx, direction, index, field->argument });
+    return protocol_rig_read(rig, field,
+                             &(struct nidsd_field_query){ tx, direction, index, field->argument });
 }
 
 bool protocol_rig_has_event(struct protocol_rig *rig, uint64_t id, const char *name)
@@ -191,55 +198,4 @@ const char *protocol_rig_describe(struct protocol_rig *rig, uint64_t id, const v
     nidsd_json_drop_comma(&rig->json);
     nidsd_json_raw(&rig->json, "", 1);
     return rig->json.data;
-}
-
-static void read_everything(struct protocol_rig *rig, struct nidsd_tx *tx)
-{
-    const struct nidsd_protocol *protocol = rig->parser.protocol;
-    for (size_t i = 0; i < 2 * protocol->field_count; i++) {
-        const struct nidsd_field *field = &protocol->fields[i / 2];
-        struct nidsd_field_query query = { tx, i % 2, 0, field->argument };
-        while (read_field(rig, field, &query))
-            query.index++;
-    }
-    protocol_rig_describe(rig, tx->id, NULL);
-}
-
-static bool is_done(const struct nidsd_protocol *protocol, const struct nidsd_tx *tx)
-{
-    return ((tx->absent & 1) || tx->stage[0] >= protocol->done_stage[0]) &&
-           ((tx->absent & 2) || tx->stage[1] >= protocol->done_stage[1]);
-}
-
-/* The input is a transport byte, then steps: a control byte, a 16-bit length and those bytes. */
-void protocol_rig_fuzz(const struct nidsd_protocol *protocol, struct nidsd_slice input)
-{
-    struct nidsd_cursor cursor = nidsd_cursor_of(input);
-    bool udp = (nidsd_cursor_u8(&cursor) & 1) && (protocol->transports & NIDSD_OVER_UDP);
-    struct protocol_rig rig;
-    protocol_rig_open(&rig, protocol, udp ? IPPROTO_UDP : IPPROTO_TCP);
-    while (cursor.left) {
-        uint8_t control = nidsd_cursor_u8(&cursor);
-        size_t length = nidsd_cursor_be16(&cursor);
-        struct nidsd_probe probe = { .tuple = &rig.flow.tuple, .direction = control & 1 };
-        if (control >= 0xf0 && !udp) {
-            protocol_rig_gap(&rig, probe.direction, length + 1);
-            continue;
-        }
-        probe.data = nidsd_cursor_take(&cursor, nidsd_min(length, cursor.left));
-        if (probe.data.length)
-            protocol->probe(&probe);
-        protocol_rig_send(&rig, probe.direction, probe.data);
-        if (rig.app.last)
-            read_everything(&rig, rig.app.last);
-        while (rig.app.first && is_done(protocol, rig.app.first)) {
-            read_everything(&rig, rig.app.first);
-            free_first_tx(&rig);
-        }
-    }
-    protocol_rig_finish(&rig, NIDSD_TO_SERVER);
-    protocol_rig_finish(&rig, NIDSD_TO_CLIENT);
-    for (struct nidsd_tx *tx = rig.app.first; tx; tx = tx->next)
-        read_everything(&rig, tx);
-    protocol_rig_close(&rig);
 }

@@ -5,6 +5,6 @@ unit_tests += {
   'tls_keywords': [files('test_keywords.c') + tls_builder + protocol_rig, []],
 }
 fuzzers += {
-  'tls': [files('fuzz_tls.c') + protocol_rig, []],
+  'tls': [files('fuzz_tls.c'), []],
   'certificate': [files('fuzz_certificate.c'), []],
 }
