@@ -19,6 +19,15 @@ build_needs=(
     libluajit-5.1-dev:luajit libmagic-dev:libmagic libsqlite3-dev:sqlite3 librdkafka-dev:rdkafka
 )
 
+# The build that runs the tests and the fuzzers under AddressSanitizer and UBSan, with CC=clang.
+# shellcheck disable=SC2034
+sanitizer_needs=(clang:clang libclang-rt-dev lld:ld.lld)
+# shellcheck disable=SC2034
+sanitizer_options=(
+    -Dtests=enabled -Dwerror=true "-Db_sanitize=address,undefined" -Db_lundef=false -Doptimization=1
+    -Dfuzz=true -Ddebug=false -Dc_args=-gline-tables-only -Dc_link_args=-fuse-ld=lld
+)
+
 # What the live tests and the load test drive their rig with.
 # shellcheck disable=SC2034
 rig_needs=(
