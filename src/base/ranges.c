@@ -10,6 +10,8 @@
 enum {
     MAX_NESTING = 32,
     MAX_WORK = 32 << 20, /* bytes of text read for one list, with its variables expanded */
+    LEVEL_COST = 16,     /* counted as bytes, so that short texts cannot multiply for free */
+    KEY_SIZE = 256,
 };
 
 static const struct nidsd_range all_of_ipv4 = { 0xffff00000000, 0xffffffffffff };
@@ -57,6 +59,8 @@ struct reader {
     struct nidsd_error *err;
     unsigned depth;
     size_t work;
+    size_t expansion;
+    bool variable_blamed;
     bool negated;
     bool negated_any;
     bool names_home;
@@ -211,8 +215,11 @@ static const char *group_word(enum nidsd_range_kind kind)
 const char *nidsd_variable_value(const struct nidsd_settings *settings, enum nidsd_range_kind kind,
                                  struct nidsd_slice name)
 {
-    char key[128];
-    snprintf(key, sizeof(key), "vars.%s-groups.%.*s", group_word(kind), NIDSD_SLICE_ARGS(name));
+    char key[KEY_SIZE];
+    if (name.length >= sizeof(key) ||
+        snprintf(key, sizeof(key), "vars.%s-groups.%.*s", group_word(kind), (int)name.length,
+                 nidsd_slice_chars(name)) >= KEY_SIZE)
+        return NULL;
     const char *value = nidsd_settings_lookup(settings, key);
     for (size_t i = 0; !value && i < NIDSD_COUNT_OF(stock_variables); i++) {
         const struct nidsd_stock_variable *stock = &stock_variables[i];
@@ -230,7 +237,20 @@ static bool read_variable(struct reader *reader, struct nidsd_slice name, struct
             reader->err, NIDSD_ERR_INVALID, "$%.*s is not defined; set vars.%s-groups.%.*s",
             NIDSD_SLICE_ARGS(name), group_word(reader->kind), NIDSD_SLICE_ARGS(name));
     reader->names_home |= nidsd_slice_is(name, "HOME_NET");
-    return read_list(reader, nidsd_slice_text(value), out);
+    struct nidsd_slice text = nidsd_slice_text(value);
+    reader->expansion += text.length + LEVEL_COST;
+    if (reader->expansion > NIDSD_MAX_EXPANSION) {
+        reader->variable_blamed = true;
+        return nidsd_error_set(reader->err, NIDSD_ERR_INVALID,
+                               "the variables in all lists stand for more than %d MiB",
+                               NIDSD_MAX_EXPANSION >> 20);
+    }
+    if (read_list(reader, text, out))
+        return true;
+    if (!reader->variable_blamed)
+        nidsd_error_prefix(reader->err, "in $%.*s", NIDSD_SLICE_ARGS(name));
+    reader->variable_blamed = true;
+    return false;
 }
 
 static bool strip_brackets(struct nidsd_slice *text)
@@ -287,10 +307,16 @@ static bool read_negated(struct reader *reader, struct nidsd_slice text, struct 
 /* Inner brackets only group: what is negated in them is taken from the whole list. */
 static bool read_items(struct reader *reader, struct nidsd_slice text, struct list *list)
 {
-    reader->work += text.length + 16;
-    if (reader->depth == MAX_NESTING || reader->work > MAX_WORK)
+    reader->work += text.length + LEVEL_COST;
+    if (reader->depth > MAX_NESTING)
         return nidsd_error_set(reader->err, NIDSD_ERR_INVALID,
-                               "a list is too large, nested too deeply, or refers to itself");
+                               "a list is nested more than %d deep, or refers to itself",
+                               MAX_NESTING);
+    if (reader->work > MAX_WORK)
+        return nidsd_error_set(reader->err, NIDSD_ERR_INVALID,
+                               "a list is longer than %d MiB with its variables, or refers to "
+                               "itself",
+                               MAX_WORK >> 20);
     reader->depth++;
     bool ok;
     do {
@@ -344,9 +370,18 @@ bool nidsd_ranges_parse(struct nidsd_ranges *ranges, enum nidsd_range_kind kind,
                         struct nidsd_slice text, const struct nidsd_settings *settings,
                         struct nidsd_error *err)
 {
-    struct reader reader = { .kind = kind, .settings = settings, .err = err };
+    size_t expansion = 0;
+    return nidsd_ranges_parse_next(ranges, kind, text, settings, &expansion, err);
+}
+
+bool nidsd_ranges_parse_next(struct nidsd_ranges *ranges, enum nidsd_range_kind kind,
+                             struct nidsd_slice text, const struct nidsd_settings *settings,
+                             size_t *expansion, struct nidsd_error *err)
+{
+    struct reader reader = { kind, settings, err, .expansion = *expansion };
     *ranges = (struct nidsd_ranges){ 0 };
     bool ok = read_list(&reader, text, ranges);
+    *expansion = reader.expansion;
     if (ok && ranges->list.count == 0)
         ok = nidsd_error_set(err, NIDSD_ERR_INVALID, "'%.*s' leaves nothing to match",
                              NIDSD_SLICE_ARGS(text));

@@ -5,6 +5,10 @@
 #include "base/settings.h"
 #include "base/vector.h"
 
+enum {
+    NIDSD_MAX_EXPANSION = 512 << 20 /* bytes that variables stand for, in a series of lists */
+};
+
 enum nidsd_range_kind {
     NIDSD_RANGE_ADDRESSES,
     NIDSD_RANGE_PORTS
@@ -30,6 +34,10 @@ struct nidsd_ranges {
 bool nidsd_ranges_parse(struct nidsd_ranges *ranges, enum nidsd_range_kind kind,
                         struct nidsd_slice text, const struct nidsd_settings *settings,
                         struct nidsd_error *err);
+/* The same for one of a series. Adds to *expansion, and fails once that has passed its limit. */
+bool nidsd_ranges_parse_next(struct nidsd_ranges *ranges, enum nidsd_range_kind kind,
+                             struct nidsd_slice text, const struct nidsd_settings *settings,
+                             size_t *expansion, struct nidsd_error *err);
 void nidsd_ranges_release(struct nidsd_ranges *ranges);
 
 bool nidsd_ranges_contain(const struct nidsd_ranges *ranges, __uint128_t value);

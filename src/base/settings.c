@@ -107,11 +107,8 @@ struct nidsd_settings *nidsd_settings_new(void)
 static struct nidsd_setting_entry *find_entry(const struct nidsd_settings *settings,
                                               const char *key)
 {
-    for (size_t i = 0; i < settings->count; i++) {
-        if (strcmp(settings->entries[i].key, key) == 0)
-            return &settings->entries[i];
-    }
-    return NULL;
+    uint32_t place = nidsd_map_find(&settings->places, nidsd_slice_text(key));
+    return place < settings->count ? &settings->entries[place] : NULL;
 }
 
 static struct nidsd_setting_entry *add_entry(struct nidsd_settings *settings, const char *key)
@@ -121,8 +118,13 @@ static struct nidsd_setting_entry *add_entry(struct nidsd_settings *settings, co
     if (!entries)
         return NULL;
     settings->entries = entries;
-    entries[settings->count] = (struct nidsd_setting_entry){ .key = strdup(key) };
-    return entries[settings->count].key ? &entries[settings->count++] : NULL;
+    char *copy = strdup(key);
+    if (!copy || nidsd_map_intern(&settings->places, nidsd_slice_text(key)) == NIDSD_MAP_NONE) {
+        free(copy);
+        return NULL;
+    }
+    entries[settings->count] = (struct nidsd_setting_entry){ .key = copy };
+    return &entries[settings->count++];
 }
 
 bool nidsd_settings_set(struct nidsd_settings *settings, const char *key, const char *value,
@@ -195,6 +197,7 @@ void nidsd_settings_free(struct nidsd_settings *settings)
         free(settings->entries[i].value);
     }
     free(settings->entries);
+    nidsd_map_release(&settings->places);
     free(settings);
 }
 

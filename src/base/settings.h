@@ -3,6 +3,7 @@
 
 #include <nidsd/nidsd.h>
 
+#include "base/map.h"
 #include "base/setting_table.h"
 #include "base/slice.h"
 
@@ -46,6 +47,7 @@ struct nidsd_settings {
     uint64_t numbers[NIDSD_SETTING_COUNT];
     struct nidsd_setting_entry *entries; /* in the order first given */
     size_t count;
+    struct nidsd_map places; /* of the entries, by key */
 };
 
 struct nidsd_settings *nidsd_settings_copy(const struct nidsd_settings *settings);

@@ -208,8 +208,11 @@ void nidsd_nearest_offer(struct nidsd_nearest *nearest, const char *known)
     struct nidsd_slice candidate = nidsd_slice_text(known);
     if (candidate.length > MAX_COMPARED_WORD || nearest->word.length > MAX_COMPARED_WORD)
         return;
-    size_t distance = edit_distance(nearest->word, candidate);
     size_t close = nearest->word.length < 5 ? 1 : 2;
+    if (candidate.length > nearest->word.length + close ||
+        nearest->word.length > candidate.length + close)
+        return;
+    size_t distance = edit_distance(nearest->word, candidate);
     if (distance <= close && (!nearest->best || distance < nearest->distance)) {
         nearest->best = known;
         nearest->distance = distance;

@@ -8,6 +8,14 @@ struct nidsd_lines nidsd_lines_of(struct nidsd_slice text, bool of_rules)
     return (struct nidsd_lines){ .text = text, .line_end = line_end, .of_rules = of_rules };
 }
 
+bool nidsd_lines_may_exceed(const struct nidsd_lines *lines, size_t count)
+{
+    struct nidsd_slice rest = lines->text;
+    for (; count && rest.length > count; count--)
+        nidsd_slice_split(&rest, lines->line_end);
+    return rest.length > count;
+}
+
 void nidsd_lines_release(struct nidsd_lines *lines)
 {
     nidsd_bytes_release(&lines->pool, &lines->joined);
@@ -118,10 +126,11 @@ static bool starts_with_action(struct nidsd_slice text)
 }
 
 /* A rule that lacks its end does not swallow the next. */
-static bool rule_goes_on(const struct nidsd_lines *lines)
+static bool rule_goes_on(const struct nidsd_lines *lines, size_t length_when_asked)
 {
-    struct nidsd_slice so_far = nidsd_bytes_slice(&lines->joined);
-    return starts_with_action(so_far) && last_mark(so_far) != ')' &&
+    struct nidsd_slice added =
+        nidsd_slice_after(nidsd_bytes_slice(&lines->joined), length_when_asked);
+    return last_mark(added) != ')' && (length_when_asked || starts_with_action(added)) &&
            !starts_with_action(lines->text);
 }
 
@@ -129,6 +138,7 @@ static void join(struct nidsd_lines *lines)
 {
     bool in_header = true;
     bool by_backslash = false;
+    size_t length_when_asked = 0;
     while (lines->text.length && !lines->failed) {
         struct nidsd_slice line = take_line(lines);
         struct nidsd_slice trimmed = nidsd_slice_trim(line);
@@ -151,8 +161,10 @@ static void join(struct nidsd_lines *lines)
         }
         if (by_backslash)
             continue;
-        if (!lines->of_rules || lines->joined.length > NIDSD_MAX_LINE || !rule_goes_on(lines))
+        if (!lines->of_rules || lines->joined.length > NIDSD_MAX_LINE ||
+            !rule_goes_on(lines, length_when_asked))
             return;
+        length_when_asked = lines->joined.length;
         if (!nidsd_is_space(lines->joined.data[lines->joined.length - 1]))
             append(lines, nidsd_slice_text(" "));
     }

@@ -22,6 +22,8 @@ struct nidsd_lines {
 };
 
 struct nidsd_lines nidsd_lines_of(struct nidsd_slice text, bool of_rules);
+/* A quick test: false only if it has no more than that many. */
+bool nidsd_lines_may_exceed(const struct nidsd_lines *lines, size_t count);
 /*
  * The line is trimmed, is not empty, and lasts until the next call. One that is too long is cut,
  * but not to NIDSD_MAX_LINE or less. False at the end, or with "failed" set.

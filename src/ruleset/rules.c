@@ -11,6 +11,10 @@
 #include "ruleset/lines.h"
 #include "ruleset/regex.h"
 
+enum {
+    MAX_LINES = 4000000
+};
+
 void *nidsd_named_find(const struct nidsd_named *named, struct nidsd_slice name)
 {
     uint32_t index = nidsd_map_find(&named->names, name);
@@ -100,6 +104,24 @@ static struct nidsd_set *keep_set(struct nidsd_rules *rules, enum nidsd_range_ki
     return set && nidsd_named_put(&rules->sets, key, set) ? set : NULL;
 }
 
+/* Thousands of rules may name one long variable with a fault at its end. */
+static bool parse_set(struct nidsd_rules *rules, enum nidsd_range_kind kind, struct nidsd_slice key,
+                      struct nidsd_slice text, struct nidsd_ranges *ranges, struct nidsd_error *err)
+{
+    char *fault = nidsd_named_find(&rules->faulty_sets, key);
+    if (fault)
+        return nidsd_error_set(err, NIDSD_ERR_INVALID, "%s", fault);
+    size_t before = rules->expansion;
+    if (nidsd_ranges_parse_next(ranges, kind, text, rules->settings, &rules->expansion, err))
+        return true;
+    if (rules->expansion == before || err->code != NIDSD_ERR_INVALID)
+        return false;
+    fault = nidsd_arena_text(&rules->arena, nidsd_slice_text(err->text));
+    if (!fault || !nidsd_named_put(&rules->faulty_sets, key, fault))
+        nidsd_error_memory(err);
+    return false;
+}
+
 const struct nidsd_set *nidsd_rules_set(struct nidsd_rules *rules, enum nidsd_range_kind kind,
                                         struct nidsd_slice text, struct nidsd_error *err)
 {
@@ -108,7 +130,7 @@ const struct nidsd_set *nidsd_rules_set(struct nidsd_rules *rules, enum nidsd_ra
         return NULL;
     struct nidsd_set *set = nidsd_named_find(&rules->sets, key);
     struct nidsd_ranges ranges;
-    if (!set && nidsd_ranges_parse(&ranges, kind, text, rules->settings, err)) {
+    if (!set && parse_set(rules, kind, key, text, &ranges, err)) {
         if (ranges.negated_any)
             nidsd_rules_remark(rules, "%.*s negates a variable that is 'any', and is read as 'any'",
                                NIDSD_SLICE_ARGS(text));
@@ -255,9 +277,32 @@ static struct nidsd_slice let_go(const struct nidsd_rules *rules, struct nidsd_s
     return nidsd_slice_after(text, read);
 }
 
+/* Before any of the text is loaded. Lines are joined only if there could be too many. */
+static bool check_line_count(const struct nidsd_rules *rules, enum nidsd_text_kind kind,
+                             const char *name, struct nidsd_slice text, struct nidsd_error *err)
+{
+    size_t room = MAX_LINES - nidsd_min(rules->lines_read, MAX_LINES);
+    struct nidsd_lines lines = nidsd_lines_of(text, kind == NIDSD_TEXT_RULES);
+    if (!nidsd_lines_may_exceed(&lines, room))
+        return true;
+    size_t count = 0;
+    for (struct nidsd_slice line; count <= room && nidsd_lines_next(&lines, &line);)
+        count++;
+    nidsd_lines_release(&lines);
+    if (lines.failed)
+        return nidsd_error_memory(err);
+    if (count <= room)
+        return true;
+    nidsd_error_set(err, NIDSD_ERR_INVALID, "there are more than %d rules and other lines in all",
+                    MAX_LINES);
+    return name && nidsd_error_prefix(err, "%s:%u", name, lines.first);
+}
+
 bool nidsd_rules_add(struct nidsd_rules *rules, enum nidsd_text_kind kind, const char *name,
                      struct nidsd_slice text, struct nidsd_error *err)
 {
+    if (!check_line_count(rules, kind, name, text, err))
+        return false;
     rules->file = name;
     if (is_utf16(text)) {
         rules->line = 1;
@@ -275,6 +320,7 @@ bool nidsd_rules_add(struct nidsd_rules *rules, enum nidsd_text_kind kind, const
     for (struct nidsd_slice line; ok && nidsd_lines_next(&lines, &line);) {
         nidsd_arena_reset(&rules->scratch);
         rules->line = lines.first;
+        rules->lines_read += !nidsd_slice_starts(line, "#");
         kept = let_go(rules, kept, lines.text.length);
         if (nidsd_slice_starts(line, "#") || read_line(rules, kind, line, err)) {
             if (rules->observer)
@@ -352,6 +398,7 @@ void nidsd_rules_destroy(struct nidsd_rules *rules)
     nidsd_regex_trim();
     release_named(&rules->rules);
     release_named(&rules->sets);
+    release_named(&rules->faulty_sets);
     release_named(&rules->buffers);
     release_named(&rules->variables);
     release_named(&rules->classifications);

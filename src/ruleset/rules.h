@@ -58,6 +58,8 @@ struct nidsd_rules {
 
     struct nidsd_named rules; /* by gid and sid; in running order after nidsd_rules_finish() */
     struct nidsd_named sets;
+    struct nidsd_named faulty_sets; /* why each list with a variable did not parse */
+    size_t expansion;               /* of the variables in both */
     struct nidsd_named buffers;
     struct nidsd_named variables; /* their names, by kind and name */
     struct nidsd_named classifications;
@@ -80,6 +82,7 @@ struct nidsd_rules {
     bool forgets_texts;
     size_t unsupported;
     size_t malformed;
+    size_t lines_read; /* logical ones, in all texts */
 
     /* See succession.h. All zeros in a set that succeeds none. */
     const struct nidsd_rules *predecessor; /* until it is finished */

@@ -111,7 +111,7 @@ static void test_bad_lists(void **state)
         { "!any", "leaves nothing" },
         { "$HTTP_PORTS", "set vars.address-groups.HTTP_PORTS" },
         { "$LOOP", "refers to itself" },
-        { "[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[any]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]", "too deeply" },
+        { "[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[any]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]", "32 deep" },
     };
     for (size_t i = 0; i < NIDSD_COUNT_OF(cases); i++) {
         struct nidsd_error err;

@@ -96,7 +96,7 @@ static bool parse_captures(struct nidsd_draft *draft, struct nidsd_slice list,
                            struct pcre_test *test)
 {
     struct nidsd_capture captures[NIDSD_MAX_CAPTURES] = { 0 };
-    unsigned groups = nidsd_min(nidsd_regex_group_count(test->regex), NIDSD_MAX_CAPTURES);
+    unsigned groups = nidsd_regex_group_count(test->regex);
     bool by_name = list.length == 0;
     unsigned count = 0;
     for (; count < groups; count++) {
@@ -105,6 +105,8 @@ static bool parse_captures(struct nidsd_draft *draft, struct nidsd_slice list,
         bool is_variable = nidsd_slice_starts(text, "flow_") || nidsd_slice_starts(text, "pkt_");
         if (by_name ? !is_variable : text.length == 0)
             break;
+        if (count == NIDSD_MAX_CAPTURES)
+            return nidsd_draft_unsupported(draft, "more than %d variables", NIDSD_MAX_CAPTURES);
         if (!parse_capture(draft, text, by_name ? '_' : ':', &captures[count]))
             return false;
     }
