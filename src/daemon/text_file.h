@@ -13,5 +13,9 @@ bool nidsd_read_file(const char *path, size_t limit, struct nidsd_json *bytes,
                      struct nidsd_error *err);
 bool nidsd_decode_file(const char *name, struct nidsd_json *bytes, struct nidsd_error *err);
 
-/* Fails on a pipe, which would be empty the second time, or keep its reader waiting for ever. */
+/*
+ * The readers above take a pipe or a terminal, and wait for its end. These two refuse one, for a
+ * reload and for a path that the user did not give as such: an include, or a file that was found.
+ */
 bool nidsd_check_rereadable(const char *path, struct nidsd_error *err);
+bool nidsd_check_stored(const char *path, struct nidsd_error *err);

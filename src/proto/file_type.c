@@ -1,19 +1,25 @@
 #include "proto/file_type.h"
 
 #include <magic.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
 
 struct nidsd_file_types *nidsd_file_types_new(const struct nidsd_settings *settings,
                                               struct nidsd_error *err)
 {
+    const char *path = nidsd_setting_text(settings, NIDSD_SETTING_MAGIC_FILE);
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)) {
+        nidsd_error_set(err, NIDSD_ERR_INVALID, "magic-file: %s: not a regular file", path);
+        return NULL;
+    }
     /* Looking inside archives would start other programs. */
     magic_t magic = magic_open(MAGIC_NO_CHECK_COMPRESS);
     if (!magic) {
         nidsd_error_memory(err);
         return NULL;
     }
-    const char *path = nidsd_setting_text(settings, NIDSD_SETTING_MAGIC_FILE);
     if (magic_load(magic, *path ? path : NULL) == 0)
         return (struct nidsd_file_types *)magic;
     const char *cause = magic_error(magic);

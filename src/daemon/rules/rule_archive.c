@@ -17,7 +17,8 @@ enum {
 
 struct reading {
     const char *path;
-    size_t bytes_left;
+    size_t limit;
+    size_t bytes_read;
     size_t rule_files;
     size_t stub_files;
     nidsd_member_callback *callback;
@@ -78,10 +79,11 @@ static bool read_member(struct reading *reading, struct archive *archive,
     char name[PATH_MAX];
     snprintf(name, sizeof(name), "%s(%.200s)", reading->path, archive_entry_pathname(entry));
     uint64_t size = archive_entry_size(entry);
-    if (size > reading->bytes_left)
+    if (size > reading->limit - reading->bytes_read)
         return nidsd_error_set(reading->err, NIDSD_ERR_INVALID,
-                               "%s: the archive is too large when unpacked", name);
-    reading->bytes_left -= size;
+                               "%s: the archive is larger than %zu MiB when unpacked", name,
+                               reading->limit >> 20);
+    reading->bytes_read += size;
     struct nidsd_json text = { 0 };
     if (!nidsd_json_reserve(&text, size))
         return nidsd_error_memory(reading->err);
@@ -97,7 +99,7 @@ static bool read_member(struct reading *reading, struct archive *archive,
 
 static bool read_members(struct reading *reading, struct archive *archive, bool rules)
 {
-    for (size_t count = 0; count < MAX_MEMBERS; count++) {
+    for (size_t count = 0; count <= MAX_MEMBERS; count++) {
         struct archive_entry *entry;
         int status = archive_read_next_header(archive, &entry);
         if (status == ARCHIVE_EOF)
@@ -148,7 +150,7 @@ bool nidsd_rule_archive_read(const char *path, struct nidsd_slice tar, size_t li
                              nidsd_member_callback *callback, void *user, struct nidsd_error *err)
 {
     struct reading reading = {
-        .path = path, .bytes_left = limit, .callback = callback, .user = user, .err = err
+        .path = path, .limit = limit, .callback = callback, .user = user, .err = err
     };
     if (!run_pass(&reading, tar, false) || !run_pass(&reading, tar, true))
         return false;

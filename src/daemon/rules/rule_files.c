@@ -19,7 +19,8 @@
 
 enum {
     MAX_FILE_SIZE = 1 << 30,
-    PROBLEMS_PRINTED = 10 /* of each outcome */
+    PROBLEMS_PRINTED = 10, /* of each outcome */
+    PROBLEMS_KEPT = 100000,
 };
 
 static const char *const outcome_names[] = {
@@ -27,6 +28,21 @@ static const char *const outcome_names[] = {
     [NIDSD_LOAD_UNSUPPORTED] = "unsupported rules",
     [NIDSD_LOAD_MALFORMED] = "malformed lines",
 };
+
+/* False for want of memory. */
+static bool keep_problem(struct nidsd_rule_files *rules, enum nidsd_load_outcome outcome,
+                         const char *message)
+{
+    if (rules->problems.count == PROBLEMS_KEPT)
+        return true;
+    struct nidsd_rule_problem problem = {
+        .outcome = outcome,
+        .message = nidsd_arena_text(&rules->messages, nidsd_slice_text(message)),
+    };
+    if (rules->ruleset && rules->ruleset->rules.refused.length)
+        problem.rule = nidsd_arena_text(&rules->messages, rules->ruleset->rules.refused);
+    return problem.message && NIDSD_VECTOR_PUSH(&rules->problems, &problem);
+}
 
 static void hear_problem(void *user, enum nidsd_load_outcome outcome, const char *message)
 {
@@ -37,23 +53,18 @@ static void hear_problem(void *user, enum nidsd_load_outcome outcome, const char
         [NIDSD_LOAD_MALFORMED] = " (malformed, left out)",
     };
     struct nidsd_rule_files *rules = user;
-    struct nidsd_rule_problem problem = {
-        .outcome = outcome,
-        .message = nidsd_arena_text(&rules->messages, nidsd_slice_text(message)),
-    };
-    if (rules->ruleset && rules->ruleset->rules.refused.length)
-        problem.rule = nidsd_arena_text(&rules->messages, rules->ruleset->rules.refused);
-    bool kept = problem.message && NIDSD_VECTOR_PUSH(&rules->problems, &problem);
+    bool kept = keep_problem(rules, outcome, message);
     if (++rules->problem_counts[outcome] <= PROBLEMS_PRINTED || rules->print_all || !kept)
         nidsd_warn("%s%s", message, endings[outcome]);
 }
 
 static void mention_unprinted(const struct nidsd_rule_files *rules)
 {
+    bool all_kept = rules->problems.count < PROBLEMS_KEPT;
     for (size_t outcome = NIDSD_LOAD_WARNING; outcome <= NIDSD_LOAD_MALFORMED; outcome++) {
         if (!rules->print_all && rules->problem_counts[outcome] > PROBLEMS_PRINTED)
-            nidsd_warn("%zu more %s; -v and summary.json list them",
-                       rules->problem_counts[outcome] - PROBLEMS_PRINTED, outcome_names[outcome]);
+            nidsd_warn("%zu more %s; %s them", rules->problem_counts[outcome] - PROBLEMS_PRINTED,
+                       outcome_names[outcome], all_kept ? "-v and summary.json list" : "-v lists");
     }
 }
 
@@ -139,7 +150,7 @@ static bool add_file_or_folder(struct nidsd_rule_files *rules, const char *path,
     for (int i = 0; i < count; i++) {
         char file[PATH_MAX];
         added = added && join_path(file, path, entries[i]->d_name, err) &&
-                add_file(rules, NIDSD_TEXT_RULES, file, err);
+                nidsd_check_stored(file, err) && add_file(rules, NIDSD_TEXT_RULES, file, err);
         free(entries[i]);
     }
     free(entries);
@@ -161,8 +172,11 @@ static bool add_pattern(struct nidsd_rule_files *rules, const char *pattern,
 {
     glob_t found;
     bool added = glob(pattern, GLOB_NOCHECK, NULL, &found) == 0 || nidsd_error_memory(err);
-    for (size_t i = 0; added && i < found.gl_pathc; i++)
-        added = add_path(rules, found.gl_pathv[i], err);
+    for (size_t i = 0; added && i < found.gl_pathc; i++) {
+        const char *path = found.gl_pathv[i];
+        added = (strcmp(path, pattern) == 0 || nidsd_check_stored(path, err)) &&
+                add_path(rules, path, err);
+    }
     globfree(&found);
     return added;
 }
@@ -287,6 +301,8 @@ static bool add_companions(struct nidsd_rule_files *rules, const struct nidsd_se
         const char *path = nidsd_config_text(settings, companions[i].setting);
         if (!*path && find_companion(settings, flags, companions[i].usual_name, found))
             path = found;
+        if (path == found && !nidsd_check_stored(path, err))
+            return false;
         if (*path && flags->verbose)
             nidsd_note("reading %s", path);
         if (!add_optional(rules, companions[i].kind, path, err) ||

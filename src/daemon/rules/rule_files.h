@@ -14,7 +14,7 @@ struct nidsd_rule_problem {
 
 struct nidsd_rule_files {
     struct nidsd_ruleset *ruleset;
-    NIDSD_VECTOR(struct nidsd_rule_problem) problems; /* all, even those not printed */
+    NIDSD_VECTOR(struct nidsd_rule_problem) problems; /* the first, printed or not */
     size_t problem_counts[NIDSD_LOAD_MALFORMED + 1];  /* by outcome */
     struct nidsd_arena messages;
     struct nidsd_data_files data;
