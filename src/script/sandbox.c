@@ -129,7 +129,8 @@ static struct chunk read_file(lua_State *lua, const char *name)
     if (!sandbox->budget.config.read)
         luaL_error(lua, "this script may not read files");
     else if (sandbox->nesting == MAX_NESTING)
-        luaL_error(lua, "includes are nested too deeply, or a file includes itself");
+        luaL_error(lua, "includes are nested more than %d deep, or a file includes itself",
+                   MAX_NESTING);
     else if (!sandbox->budget.config.read(sandbox->budget.config.user, sandbox->file, name, file,
                                           &err))
         luaL_error(lua, "%s", err.text);

@@ -71,19 +71,19 @@ static void errors_name_the_line(void **state)
     check("just words", "t:1: expected \"key: value\"");
     check("- a", "t:1: expected \"key: value\", not a list");
     check("[a]: 1", "t:1: a key must be a word");
-    check("include: other.yaml", "t:1: too many files are included");
+    check("include: other.yaml", "t:1: this text may not include files");
 }
 
 static void work_is_bounded(void **state)
 {
     static char brackets[1 << 20];
     memset(brackets, '[', sizeof(brackets) - 1);
-    check(brackets, "t:1: nested too deeply");
-    check("a: &x [*x]", "t:1: nested too deeply, or inside itself");
+    check(brackets, "t:1: more than 32 levels of nesting");
+    check("a: &x [*x]", "t:1: more than 32 levels of nesting, or something is inside itself");
     check("{a: &a [~,~,~,~,~,~,~,~], b: &b [*a,*a,*a,*a,*a,*a,*a,*a], "
           "c: &c [*b,*b,*b,*b,*b,*b,*b,*b], d: &d [*c,*c,*c,*c,*c,*c,*c,*c], "
           "e: &e [*d,*d,*d,*d,*d,*d,*d,*d]}",
-          "t:1: too many settings");
+          "t:1: more than 20000 values, lists and mappings");
 }
 
 int main(void)

@@ -220,7 +220,7 @@ class SnortSettings(ProgramTest):
             ("a.conf", "var RULE_PATH .\ninclude $RULES_PATH/a", "did you mean $RULE_PATH?"),
             ("a.conf", "ipvar A $(B:?set B first)", "a.conf:1", "set B first"),
             ("a.conf", "include a.conf", "a.conf:1", "includes itself"),
-            ("a.conf", doubling, "too long"),
+            ("a.conf", doubling, "longer than 1 MiB"),
             ("a.lua", "\nips = {", "a.lua:2"),
             ("a.lua", "include 'a.lua'", "includes itself"),
             ("a.lua", "include 'gone.lua'", "a.lua:1: gone.lua: No such file"),

@@ -19,6 +19,7 @@ struct finding {
 
 struct findings {
     NIDSD_VECTOR(struct finding) list;
+    struct nidsd_map names;
     bool failed;
 };
 
@@ -31,11 +32,10 @@ struct survey {
 
 static void add_finding(struct findings *findings, const struct finding *finding)
 {
-    for (size_t i = findings->list.count; i > 0; i--) {
-        if (strcmp(findings->list.items[i - 1].name, finding->name) == 0)
-            return;
-    }
-    findings->failed |= !NIDSD_VECTOR_PUSH(&findings->list, finding);
+    uint32_t place = nidsd_map_intern(&findings->names, nidsd_slice_text(finding->name));
+    if (place < findings->list.count)
+        return;
+    findings->failed |= place == NIDSD_MAP_NONE || !NIDSD_VECTOR_PUSH(&findings->list, finding);
 }
 
 /* Explains the entry that names a list's item and, if "whole", all that is under it. */
@@ -118,7 +118,7 @@ static void offer_mended(const char *key, size_t start, struct nidsd_slice known
     size_t length = strcspn(key + start, ".");
     struct nidsd_nearest nearest = { .word = nidsd_slice_of(key + start, length) };
     char word[NIDSD_KEY_SIZE];
-    snprintf(word, sizeof(word), "%.*s", NIDSD_SLICE_ARGS(known_part));
+    *(char *)mempcpy(word, nidsd_slice_chars(known_part), known_part.length) = '\0';
     nidsd_nearest_offer(&nearest, word);
     if (!nearest.best || length < SHORTEST_MISTYPED_WORD)
         return;
@@ -225,5 +225,7 @@ char *nidsd_unused_settings(const struct nidsd_settings *settings, bool list_all
     free(survey.explained);
     free(survey.keys.list.items);
     free(survey.logs.list.items);
+    nidsd_map_release(&survey.keys.names);
+    nidsd_map_release(&survey.logs.names);
     return text;
 }

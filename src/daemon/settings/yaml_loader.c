@@ -12,13 +12,19 @@
 #include "daemon/settings/config.h"
 #include "daemon/text_file.h"
 
-/* The last three count through aliases and includes too, and so bound what those can multiply. */
 enum {
     MAX_FILE_SIZE = 16 << 20,
+    MAX_FILE_NODES = 100000, /* with keys, and the items of a variable's list */
+};
+
+/* These count through aliases and includes, and so bound what those can multiply. */
+enum {
     MAX_DEPTH = 32,
     MAX_NODES = 20000,
     MAX_TEXT = 16 << 20,
     MAX_INCLUDES = 256,
+    MAX_INCLUDED_SIZE = 64 << 20,
+    MAX_ANCHORS = 4096,
 };
 
 struct place {
@@ -28,6 +34,7 @@ struct place {
 
 struct pair {
     const char *key; /* NULL once a later definition has replaced it */
+    size_t key_length;
     const char *value;
     struct place place;
 };
@@ -39,7 +46,10 @@ struct loader {
     unsigned depth;
     size_t nodes;
     size_t text_size;
-    unsigned includes_left;
+    size_t anchors;
+    bool may_include;
+    size_t includes;
+    size_t included_size;
     struct nidsd_error *err;
 };
 
@@ -55,6 +65,12 @@ static bool fail_at(struct loader *loader, struct place place, const char *cause
 {
     return nidsd_error_set(loader->err, NIDSD_ERR_INVALID, "%s:%zu: %s", place.file, place.line,
                            cause);
+}
+
+static bool fail_limit(struct loader *loader, struct place place, int limit, const char *unit)
+{
+    return nidsd_error_set(loader->err, NIDSD_ERR_INVALID, "%s:%zu: more than %d %s", place.file,
+                           place.line, limit, unit);
 }
 
 static struct place place_of(const struct source *source, const yaml_node_t *node)
@@ -87,9 +103,10 @@ static bool add_pair(struct loader *loader, struct nidsd_slice value, struct pla
         return false;
     loader->text_size += value.length;
     if (loader->text_size > MAX_TEXT)
-        return fail_at(loader, place, "the settings are too long");
+        return fail_limit(loader, place, MAX_TEXT >> 20, "MiB of values");
     struct pair pair = {
         .key = nidsd_arena_text(&loader->texts, nidsd_slice_text(loader->key)),
+        .key_length = strlen(loader->key),
         .value = nidsd_arena_text(&loader->texts, value),
         .place = place,
     };
@@ -102,9 +119,12 @@ static void forget_key(struct loader *loader)
 {
     size_t length = strlen(loader->key);
     for (size_t i = 0; i < loader->pairs.count; i++) {
-        const char *key = loader->pairs.items[i].key;
-        if (key && strncmp(key, loader->key, length) == 0 && (!key[length] || key[length] == '.'))
-            loader->pairs.items[i].key = NULL;
+        struct pair *pair = &loader->pairs.items[i];
+        if (pair->key_length >= length && pair->key &&
+            (!pair->key[length] || pair->key[length] == '.') &&
+            (!length || pair->key[length - 1] == loader->key[length - 1]) &&
+            memcmp(pair->key, loader->key, length) == 0)
+            pair->key = NULL;
     }
 }
 
@@ -113,8 +133,8 @@ static bool extend_key(struct loader *loader, struct nidsd_slice part, struct pl
     if (!check_pasted(loader, part, true, place))
         return false;
     size_t length = strlen(loader->key);
-    if (length + 1 + part.length >= sizeof(loader->key))
-        return fail_at(loader, place, "the key is too long");
+    if (length + (length > 0) + part.length >= sizeof(loader->key))
+        return fail_limit(loader, place, NIDSD_KEY_SIZE - 1, "characters in a key");
     if (length)
         loader->key[length++] = '.';
     memcpy(loader->key + length, nidsd_slice_chars(part), part.length);
@@ -128,10 +148,16 @@ static bool read_file(struct loader *loader, const char *path, struct place incl
     if (!file)
         return nidsd_error_memory(loader->err);
     size_t length;
-    char *text = nidsd_read_text_file(path, MAX_FILE_SIZE, &length, loader->err);
+    char *text = nidsd_check_stored(path, loader->err)
+                     ? nidsd_read_text_file(path, MAX_FILE_SIZE, &length, loader->err)
+                     : NULL;
     if (!text)
         return nidsd_error_prefix(loader->err, "%s:%zu", included_at.file, included_at.line);
-    bool done = read_text(loader, file, nidsd_slice_of(text, length));
+    loader->included_size += length;
+    bool done =
+        loader->included_size > MAX_INCLUDED_SIZE
+            ? fail_limit(loader, included_at, MAX_INCLUDED_SIZE >> 20, "MiB of included files")
+            : read_text(loader, file, nidsd_slice_of(text, length));
     free(text);
     return done;
 }
@@ -142,9 +168,10 @@ static bool include_one(struct loader *loader, const struct source *source, cons
     struct place place = place_of(source, node);
     if (node->type != YAML_SCALAR_NODE)
         return fail_at(loader, place, "include takes a file's name, or a list of names");
-    if (loader->includes_left == 0)
-        return fail_at(loader, place, "too many files are included");
-    loader->includes_left--;
+    if (!loader->may_include)
+        return fail_at(loader, place, "this text may not include files");
+    if (++loader->includes > MAX_INCLUDES)
+        return fail_limit(loader, place, MAX_INCLUDES, "included files");
     const char *name = (const char *)node->data.scalar.value;
     const char *slash = strrchr(source->file, '/');
     int folder_length = slash && name[0] != '/' ? (int)(slash - source->file) + 1 : 0;
@@ -302,10 +329,11 @@ static bool read_members(struct loader *loader, struct source *source, const yam
 static bool read_node(struct loader *loader, struct source *source, int index)
 {
     const yaml_node_t *node = yaml_document_get_node(&source->document, index);
-    if (loader->depth == MAX_DEPTH)
-        return fail_at(loader, place_of(source, node), "nested too deeply, or inside itself");
+    if (loader->depth >= MAX_DEPTH + (node->type == YAML_SCALAR_NODE))
+        return fail_limit(loader, place_of(source, node), MAX_DEPTH,
+                          "levels of nesting, or something is inside itself");
     if (++loader->nodes > MAX_NODES)
-        return fail_at(loader, place_of(source, node), "too many settings");
+        return fail_limit(loader, place_of(source, node), MAX_NODES, "values, lists and mappings");
     loader->depth++;
     bool done;
     if (node->type == YAML_SCALAR_NODE)
@@ -341,26 +369,54 @@ static bool fail_syntax(struct loader *loader, const char *file, struct nidsd_sl
         file, place.line, parser->problem, nidsd_text_line_at(text, offset), look_alike);
 }
 
+/* libyaml compares each %TAG with all others, and copies it to every node that uses it. */
+static bool check_directives(struct loader *loader, const char *file, struct nidsd_slice text)
+{
+    static const char ends_of_breaks[] = "\n\r\x85\xa8\xa9\xbf"; /* and of a byte-order mark */
+    for (struct nidsd_slice rest = text; rest.length;) {
+        nidsd_slice_split(&rest, '%');
+        size_t offset = text.length - rest.length - 1;
+        if (nidsd_slice_starts(rest, "TAG") &&
+            (offset == 0 || strchr(ends_of_breaks, text.data[offset - 1])))
+            return fail_at(loader, (struct place){ file, nidsd_text_line_at(text, offset) },
+                           "the directive %TAG is not supported");
+    }
+    return true;
+}
+
+static bool has_anchor(const yaml_event_t *event)
+{
+    return (event->type == YAML_SCALAR_EVENT && event->data.scalar.anchor) ||
+           (event->type == YAML_SEQUENCE_START_EVENT && event->data.sequence_start.anchor) ||
+           (event->type == YAML_MAPPING_START_EVENT && event->data.mapping_start.anchor);
+}
+
 /* libyaml's time grows with the square of the nesting and of the anchors, so bound them first. */
 static bool check_size(struct loader *loader, const char *file, struct nidsd_slice text,
                        yaml_parser_t *parser)
 {
     int depth = 0;
-    for (size_t events = 0; events < 3 * MAX_NODES; events++) {
+    for (size_t nodes = 0;;) {
         yaml_event_t event;
         if (!yaml_parser_parse(parser, &event))
             return fail_syntax(loader, file, text, parser);
         yaml_event_type_t type = event.type;
         struct place place = { file, event.start_mark.line + 1 };
+        loader->anchors += has_anchor(&event);
         yaml_event_delete(&event);
         if (type == YAML_STREAM_END_EVENT)
             return true;
-        depth += type == YAML_MAPPING_START_EVENT || type == YAML_SEQUENCE_START_EVENT;
+        bool opens = type == YAML_MAPPING_START_EVENT || type == YAML_SEQUENCE_START_EVENT;
+        nodes += opens || type == YAML_SCALAR_EVENT || type == YAML_ALIAS_EVENT;
+        depth += opens;
         depth -= type == YAML_MAPPING_END_EVENT || type == YAML_SEQUENCE_END_EVENT;
         if (depth > MAX_DEPTH)
-            return fail_at(loader, place, "nested too deeply");
+            return fail_limit(loader, place, MAX_DEPTH, "levels of nesting");
+        if (nodes > MAX_FILE_NODES)
+            return fail_limit(loader, place, MAX_FILE_NODES, "keys and values in one file");
+        if (loader->anchors > MAX_ANCHORS)
+            return fail_limit(loader, place, MAX_ANCHORS, "anchors");
     }
-    return fail_at(loader, (struct place){ file, parser->mark.line + 1 }, "too many settings");
 }
 
 static bool read_documents(struct loader *loader, const char *file, struct nidsd_slice text,
@@ -395,7 +451,8 @@ static bool run_pass(yaml_pass *pass, struct loader *loader, const char *file,
 
 static bool read_text(struct loader *loader, const char *file, struct nidsd_slice text)
 {
-    return run_pass(check_size, loader, file, text) && run_pass(read_documents, loader, file, text);
+    return check_directives(loader, file, text) && run_pass(check_size, loader, file, text) &&
+           run_pass(read_documents, loader, file, text);
 }
 
 /* Stores the pairs if all were read, and ends the loader. */
@@ -416,7 +473,7 @@ static bool finish(struct loader *loader, bool done, struct nidsd_settings *sett
 bool nidsd_yaml_load_file(struct nidsd_settings *settings, const char *path,
                           struct nidsd_slice text, struct nidsd_error *err)
 {
-    struct loader loader = { .includes_left = MAX_INCLUDES, .err = err };
+    struct loader loader = { .may_include = true, .err = err };
     return finish(&loader, read_text(&loader, path, text), settings);
 }
 

@@ -250,7 +250,8 @@ static bool read_rule_type(struct reader *reader, const struct directive *direct
             return false;
     }
     if (import->actions.count / 2 == MAX_RULE_TYPES)
-        return nidsd_error_set(import->err, NIDSD_ERR_INVALID, "too many ruletypes");
+        return nidsd_error_set(import->err, NIDSD_ERR_INVALID, "more than %d ruletypes",
+                               MAX_RULE_TYPES);
     return name && action &&
            ((NIDSD_VECTOR_PUSH(&import->actions, &name) &&
              NIDSD_VECTOR_PUSH(&import->actions, &action)) ||
@@ -348,7 +349,6 @@ static bool read_statement(struct reader *reader)
     struct nidsd_slice rest = statement;
     struct nidsd_slice word = take_word(&rest);
     const struct directive *directive = find_directive(word);
-    size_t files_before = reader->import->files_read;
     bool done;
     if (look_alike && offset < word.length && nidsd_slice_find(rest, ';') == rest.length)
         done = nidsd_error_set(err, NIDSD_ERR_INVALID, "'%.*s' is not a directive",
@@ -362,7 +362,8 @@ static bool read_statement(struct reader *reader)
     if (look_alike)
         nidsd_error_set(err, err->code, "%s; note that the line has %s", err->text, look_alike);
     /* An error in an included file has its place already. */
-    bool placed = err->code != NIDSD_ERR_SYSTEM && reader->import->files_read > files_before;
+    bool placed = err->code != NIDSD_ERR_SYSTEM && reader->import->error_placed;
+    reader->import->error_placed = true;
     return !placed && nidsd_error_prefix(err, "%s:%zu", reader->name, reader->line);
 }
 

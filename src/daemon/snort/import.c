@@ -35,8 +35,10 @@ bool nidsd_snort_spend(struct nidsd_snort_import *import, size_t bytes)
 {
     import->bytes_spent += bytes;
     return import->bytes_spent <= MAX_BYTES ||
-           nidsd_error_set(import->err, NIDSD_ERR_INVALID,
-                           "the settings are too long, with their includes and variables");
+           nidsd_error_set(
+               import->err, NIDSD_ERR_INVALID,
+               "the settings are too long: over %d MiB with their includes and variables",
+               MAX_BYTES >> 20);
 }
 
 bool nidsd_snort_ignore(struct nidsd_snort_import *import, const char *name, const char *meant)
@@ -126,9 +128,11 @@ const char *nidsd_snort_locate(struct nidsd_snort_import *import, const char *fr
 char *nidsd_snort_read_file(struct nidsd_snort_import *import, const char *path, size_t *length)
 {
     if (++import->files_read > MAX_FILES) {
-        nidsd_error_set(import->err, NIDSD_ERR_INVALID, "too many files are included");
+        nidsd_error_set(import->err, NIDSD_ERR_INVALID, "more than %d included files", MAX_FILES);
         return NULL;
     }
+    if (!nidsd_check_stored(path, import->err))
+        return NULL;
     char *text = nidsd_read_text_file(path, MAX_BYTES, length, import->err);
     if (!text || nidsd_snort_spend(import, *length))
         return text;
@@ -162,7 +166,8 @@ bool nidsd_snort_include(struct nidsd_snort_import *import, const char *from,
         return true;
     if (import->nesting == MAX_NESTING)
         return nidsd_error_set(import->err, NIDSD_ERR_INVALID,
-                               "includes are nested too deeply, or a file includes itself");
+                               "includes are nested more than %d deep, or a file includes itself",
+                               MAX_NESTING);
     size_t length;
     char *text = nidsd_snort_read_file(import, path, &length);
     import->nesting++;
@@ -222,7 +227,8 @@ static bool apply(struct nidsd_snort_import *import, const char *from, const cha
     switch (option->conversion) {
     case AS_FILTER_FILE: {
         const char *path = nidsd_snort_locate(import, from, value);
-        return path && nidsd_filter_file_apply(path, import->settings, import->err);
+        return path && nidsd_check_stored(path, import->err) &&
+               nidsd_filter_file_apply(path, import->settings, import->err);
     }
     case AS_CHECKSUM_MODE:
         /* The stock value is "all", under which a host with checksum offload sees nothing. */

@@ -36,6 +36,8 @@ struct nidsd_snort_import {
     size_t definitions;
     size_t files_read;
     size_t bytes_spent;
+    size_t expansion;  /* of the variables in the lists that were checked */
+    bool error_placed; /* the error names its file and line */
     size_t rule_paths;
     unsigned nesting;
 };

@@ -147,7 +147,8 @@ static bool parses_as(struct nidsd_snort_import *import, const char *list,
                       enum nidsd_range_kind kind, struct nidsd_error *err)
 {
     struct nidsd_ranges ranges;
-    if (!nidsd_ranges_parse(&ranges, kind, nidsd_slice_text(list), import->settings, err))
+    if (!nidsd_ranges_parse_next(&ranges, kind, nidsd_slice_text(list), import->settings,
+                                 &import->expansion, err))
         return false;
     nidsd_ranges_release(&ranges);
     return true;
@@ -194,7 +195,8 @@ static const char *keep_value(struct nidsd_snort_import *import, struct nidsd_js
     if (text->failed)
         nidsd_error_memory(import->err);
     else if (text->length > MAX_VALUE)
-        nidsd_error_set(import->err, NIDSD_ERR_INVALID, "a variable's value is too long");
+        nidsd_error_set(import->err, NIDSD_ERR_INVALID, "a variable's value is longer than %d MiB",
+                        MAX_VALUE >> 20);
     else
         value = nidsd_snort_keep(import, nidsd_slice_of(text->data, text->length));
     nidsd_json_release(text);
@@ -243,7 +245,10 @@ static unsigned guess_types(struct nidsd_snort_import *import, const char *list)
     unsigned types = 0;
     for (unsigned kind = NIDSD_RANGE_ADDRESSES; kind <= NIDSD_RANGE_PORTS; kind++) {
         struct nidsd_error unused;
-        types |= (unsigned)parses_as(import, list, kind, &unused) << kind;
+        /* Past the limit it stays a list, whose check then says so. */
+        bool fits =
+            parses_as(import, list, kind, &unused) || import->expansion > NIDSD_MAX_EXPANSION;
+        types |= (unsigned)fits << kind;
     }
     return types;
 }
@@ -261,7 +266,10 @@ static unsigned stock_types(struct nidsd_slice name)
 bool nidsd_snort_define(struct nidsd_snort_import *import, struct nidsd_slice name,
                         struct nidsd_slice value, enum nidsd_snort_type type)
 {
-    if (!name.length || name.length > MAX_NAME || leading_name(name).length < name.length)
+    if (name.length > MAX_NAME)
+        return nidsd_error_set(import->err, NIDSD_ERR_INVALID,
+                               "a variable's name is longer than %d characters", MAX_NAME);
+    if (!name.length || leading_name(name).length < name.length)
         return nidsd_error_set(import->err, NIDSD_ERR_INVALID, "'%.*s' is not a variable's name",
                                NIDSD_SLICE_ARGS(name));
     if (++import->definitions > MAX_DEFINITIONS)
