@@ -4,19 +4,52 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "capture/live/live.h"
 
 enum {
-    SNAP_LENGTH = 262144
+    SNAP_LENGTH = 262144,
+    MAX_LENGTH = 64 << 10,
+    MAX_TERMS = 1024, /* the optimiser's time grows with their cube */
 };
 
 struct nidsd_filter {
     struct bpf_program program;
 };
 
+static size_t count_terms(struct nidsd_slice rest)
+{
+    size_t terms = 1;
+    while (rest.length) {
+        size_t length = 0;
+        while (length < rest.length && nidsd_is_letter(rest.data[length]))
+            length++;
+        if (nidsd_slice_starts(rest, "&&") || nidsd_slice_starts(rest, "||"))
+            length = 2;
+        struct nidsd_slice word = nidsd_slice_first(rest, length);
+        terms += nidsd_slice_is(word, "||") || nidsd_text_choice(word, "and|or|&&") >= 0;
+        rest = nidsd_slice_after(rest, nidsd_max(length, 1));
+    }
+    return terms;
+}
+
+bool nidsd_filter_check_size(const char *expression, struct nidsd_error *err)
+{
+    static const char advice[] = "put long lists of addresses or ports in a pass rule";
+    struct nidsd_slice text = nidsd_slice_text(expression);
+    if (text.length > MAX_LENGTH)
+        return nidsd_error_set(err, NIDSD_ERR_INVALID, "the BPF filter is longer than %d KiB; %s",
+                               MAX_LENGTH >> 10, advice);
+    return count_terms(text) <= MAX_TERMS ||
+           nidsd_error_set(err, NIDSD_ERR_INVALID, "the BPF filter has more than %d terms; %s",
+                           MAX_TERMS, advice);
+}
+
 struct nidsd_filter *nidsd_filter_new(const char *expression, uint16_t link_type,
                                       struct nidsd_error *err)
 {
+    if (!nidsd_filter_check_size(expression, err))
+        return NULL;
     struct nidsd_filter *filter = calloc(1, sizeof(*filter));
     pcap_t *compiler =
         pcap_open_dead(link_type == NIDSD_LINKTYPE_RAW_IP ? DLT_RAW : link_type, SNAP_LENGTH);

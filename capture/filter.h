@@ -5,6 +5,8 @@
 
 struct nidsd_filter;
 
+/* Refuses what libpcap would take minutes to compile. */
+bool nidsd_filter_check_size(const char *expression, struct nidsd_error *err);
 /* For frames of one link type. NULL fills *err. */
 struct nidsd_filter *nidsd_filter_new(const char *expression, uint16_t link_type,
                                       struct nidsd_error *err);

@@ -13,6 +13,7 @@
 
 #include "base/error.h"
 #include "capture/af_packet/steering.h"
+#include "capture/filter.h"
 
 enum {
     FANOUT_IGNORE_OUTGOING = 0x4000, /* Linux 6.2; earlier kernels leave it to the filter */
@@ -129,6 +130,9 @@ static bool kernel_accepts(const struct sock_fprog *program)
 static bool compile_for_kernel(struct nidsd_packet_group *group, const char *expression,
                                uint16_t link_type)
 {
+    struct nidsd_error unused;
+    if (!nidsd_filter_check_size(expression, &unused))
+        return false;
     /* The kernel's filter sees neither the outer VLAN tag nor the header that we make for "any". */
     if (strstr(expression, "vlan") ||
         (link_type != NIDSD_LINKTYPE_ETHERNET && link_type != NIDSD_LINKTYPE_RAW_IP))

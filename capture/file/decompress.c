@@ -4,11 +4,13 @@
 #include <stdlib.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "base/error.h"
 
 enum {
-    GZIP_WINDOW_BITS = 16 + MAX_WBITS /* the 16 asks zlib for gzip's wrapper */
+    GZIP_WINDOW_BITS = 16 + MAX_WBITS, /* the 16 asks zlib for gzip's wrapper */
+    ZSTD_WINDOW_BITS = 27,
 };
 
 struct nidsd_decompressor {
@@ -36,8 +38,10 @@ struct nidsd_decompressor *nidsd_decompressor_new(enum nidsd_compression compres
         return NULL;
     if (compression == NIDSD_COMPRESSION_ZSTD) {
         decompressor->zstd = ZSTD_createDStream();
-        if (decompressor->zstd)
+        if (decompressor->zstd) {
+            ZSTD_DCtx_setParameter(decompressor->zstd, ZSTD_d_windowLogMax, ZSTD_WINDOW_BITS);
             return decompressor;
+        }
     } else if (inflateInit2(&decompressor->gzip, GZIP_WINDOW_BITS) == Z_OK) {
         return decompressor;
     }
@@ -93,6 +97,11 @@ static bool decompress_zstd(struct nidsd_decompressor *decompressor, struct nids
     size_t result = ZSTD_decompressStream(decompressor->zstd, &to, &from);
     nidsd_cursor_skip(packed, from.pos);
     *produced = to.pos;
+    if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
+        return nidsd_error_set(
+            err, NIDSD_ERR_UNSUPPORTED,
+            "zstd: the window is larger than %d MiB; unpack the file into a pipe",
+            1 << (ZSTD_WINDOW_BITS - 20));
     if (ZSTD_isError(result))
         return nidsd_error_set(err, NIDSD_ERR_INVALID, "zstd: %s", ZSTD_getErrorName(result));
     decompressor->in_member = result != 0;

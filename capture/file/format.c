@@ -115,7 +115,9 @@ static enum nidsd_record read_pcap_record(struct nidsd_format *format, struct ni
     if (captured == 0 && (find_variant(seconds) || find_variant(__builtin_bswap32(seconds))))
         return read_pcap_header(format, bytes, err);
     if (captured > format->link.snap_length) {
-        nidsd_error_set(err, NIDSD_ERR_INVALID, "a packet claims to hold %u bytes", captured);
+        nidsd_error_set(err, NIDSD_ERR_INVALID,
+                        "a packet claims to hold %u bytes, and the limit is %u", captured,
+                        format->link.snap_length);
         return NIDSD_RECORD_BAD;
     }
     size_t size = format->record_header_size + captured;

@@ -138,8 +138,9 @@ static enum nidsd_refill read_unpacked(struct nidsd_input *input, uint8_t *room,
     }
     struct nidsd_cursor *packed = &input->packed_unread;
     if (!nidsd_decompress(input->decompressor, packed, room, READ_SIZE, count, &input->fault)) {
-        nidsd_error_prefix(&input->fault, "corrupt near byte %llu",
-                           (unsigned long long)(input->stored_bytes - packed->left));
+        if (input->fault.code == NIDSD_ERR_INVALID)
+            nidsd_error_prefix(&input->fault, "corrupt near byte %llu",
+                               (unsigned long long)(input->stored_bytes - packed->left));
         return NIDSD_REFILL_MORE;
     }
     if (*count || packed->left)

@@ -195,7 +195,13 @@ enum nidsd_record nidsd_pcapng_read(struct nidsd_format *format, struct nidsd_cu
         return bad(err, "not a pcapng section header");
 
     uint32_t size = nidsd_format_u32(format, &block);
-    if (size < BLOCK_FRAMING_SIZE || size % 4 || size > NIDSD_FORMAT_MAX_RECORD) {
+    if (size > NIDSD_FORMAT_MAX_RECORD) {
+        nidsd_error_set(err, NIDSD_ERR_INVALID,
+                        "a block claims to hold %u bytes, and the limit is %d", size,
+                        NIDSD_FORMAT_MAX_RECORD);
+        return NIDSD_RECORD_BAD;
+    }
+    if (size < BLOCK_FRAMING_SIZE || size % 4) {
         nidsd_error_set(err, NIDSD_ERR_INVALID, "a block claims to hold %u bytes", size);
         return NIDSD_RECORD_BAD;
     }

@@ -5,7 +5,8 @@
 #include "datasets/load.h"
 
 enum {
-    MAX_DOCUMENT = 128 << 20 /* its tree takes some twenty times as much */
+    MAX_DOCUMENT = 128 << 20,  /* its tree takes some twenty times as much */
+    MAX_CONTAINERS = 10000000, /* an empty one takes eighty times as much */
 };
 
 /* Follows all keys of the path but the last, which is left in *path. NULL if one is missing. */
@@ -101,12 +102,24 @@ static bool take_array(struct nidsd_dataset_loading *loading, json_t *document,
     return nidsd_source_conclude(source, err);
 }
 
+static bool check_containers(const struct nidsd_source *source, const struct nidsd_json *bytes,
+                             struct nidsd_error *err)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < bytes->length; i++)
+        count += bytes->data[i] == '{' || bytes->data[i] == '[';
+    return count <= MAX_CONTAINERS ||
+           nidsd_error_set(err, NIDSD_ERR_INVALID,
+                           "%s: more than %d objects and arrays; ndjson has no such limit",
+                           source->name, MAX_CONTAINERS);
+}
+
 static json_t *read_document(struct nidsd_source *source, struct nidsd_error *err)
 {
     struct nidsd_json bytes = { 0 };
     json_t *document = NULL;
     source->size_limit = nidsd_min(source->size_limit, MAX_DOCUMENT);
-    if (nidsd_source_whole(source, &bytes, err)) {
+    if (nidsd_source_whole(source, &bytes, err) && check_containers(source, &bytes, err)) {
         struct nidsd_slice text = nidsd_source_unmarked(nidsd_slice_of(bytes.data, bytes.length));
         json_error_t syntax = { 0 };
         document = json_loadb(nidsd_slice_chars(text), text.length, 0, &syntax);

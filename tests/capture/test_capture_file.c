@@ -297,7 +297,7 @@ static void corruption_is_an_error_after_the_sound_frames(void **state)
     sample_bytes(sample, "sixteen bytes...", 16);
     assert_string_equal(read_sample(fixture, sample),
                         TWO_FRAMES "failed: input: corrupt at byte 62, after packet 2: a packet "
-                                   "claims to hold 1702132066 bytes\n");
+                                   "claims to hold 1702132066 bytes, and the limit is 1048576\n");
 
     sample->bytes.length = 0;
     sample_section(sample);

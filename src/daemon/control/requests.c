@@ -86,3 +86,10 @@ bool nidsd_request_conclude(struct nidsd_call *call)
                         : nidsd_call_refuse(call, "The old rules stay: %s", why.text));
     return true;
 }
+
+void nidsd_request_refuse_long(struct nidsd_call *call)
+{
+    nidsd_json_object(call->reply, NULL);
+    end_reply(call, nidsd_call_refuse(call, "The request is longer than %d bytes",
+                                      NIDSD_LONGEST_REQUEST));
+}

@@ -10,8 +10,7 @@
 #include "daemon/sniff.h"
 
 enum {
-    LONGEST_REQUEST = 16384,
-    IDLE_SECONDS = 3600, /* a person may sit at suricatasc's prompt */
+    IDLE_SECONDS = 3600 /* a person may sit at suricatasc's prompt */
 };
 
 struct control_socket {
@@ -28,11 +27,24 @@ static void send_reply(struct nidsd_client *client, struct nidsd_json *reply)
     nidsd_json_release(reply);
 }
 
+/* Input that fills the buffer without an end is answered too. */
+static size_t measure(struct nidsd_slice input)
+{
+    size_t length = nidsd_request_measure(input);
+    return length == 0 && input.length == NIDSD_LONGEST_REQUEST ? input.length : length;
+}
+
 static void answer(void *user, struct nidsd_client *client, struct nidsd_slice request)
 {
     const struct control_socket *control = user;
     struct nidsd_json reply = { 0 };
     struct nidsd_call call = { control->sensor, .reply = &reply };
+    if (nidsd_request_measure(request) == 0) {
+        nidsd_request_refuse_long(&call);
+        send_reply(client, &reply);
+        nidsd_client_dismiss(client);
+        return;
+    }
     nidsd_request_answer(&call, request);
     *nidsd_client_notes(client) = call.awaited_reload;
     nidsd_client_keep_waiting(client, call.awaited_reload != 0);
@@ -59,7 +71,7 @@ static void release(void *user)
 }
 
 static const struct nidsd_dialogue dialogue = {
-    LONGEST_REQUEST, IDLE_SECONDS, nidsd_request_measure, answer, resume, release,
+    NIDSD_LONGEST_REQUEST, IDLE_SECONDS, measure, answer, resume, release,
 };
 
 static struct nidsd_server *serve(struct nidsd_sensor *sensor, struct nidsd_error *err)

@@ -74,6 +74,8 @@ bool nidsd_filter_flags_apply(const struct nidsd_flags *flags, struct nidsd_sett
     if (look_alike)
         return nidsd_error_set(err, NIDSD_ERR_INVALID, "the filter '%.80s' has %s", expression,
                                look_alike);
+    if (!nidsd_filter_check_size(expression, err))
+        return flags->filter_file && nidsd_error_prefix(err, "%s", flags->filter_file);
     struct nidsd_filter *trial = nidsd_filter_new(expression, NIDSD_LINKTYPE_ETHERNET, err);
     bool compiles = trial != NULL;
     nidsd_filter_free(trial);

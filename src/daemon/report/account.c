@@ -163,8 +163,12 @@ void nidsd_account_draw_up(struct nidsd_account *account, json_t *summary, int64
 static json_t *parse_summary(struct nidsd_account *account, int fd, int64_t *written)
 {
     struct stat status;
-    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > LARGEST_SUMMARY) {
-        refuse_summary(account, "it is too large, or no plain file");
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) {
+        refuse_summary(account, "it is no plain file");
+        return NULL;
+    }
+    if (status.st_size > LARGEST_SUMMARY) {
+        refuse_summary(account, "it is larger than 32 MiB");
         return NULL;
     }
     *written = (int64_t)nidsd_min(status.st_mtime, UINT32_MAX) * NIDSD_SECOND +
