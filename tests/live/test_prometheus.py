@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 from harness import PROGRAM
+from limits_page import limit
 from live import DROP_RULE, NEEDLE_RULE, LiveTest, capture_of, datagram
 from rig import TIMEOUT
 
@@ -151,11 +152,13 @@ class Endpoint(Scraper, LiveTest):
         self.start(NEEDLE_RULE, settings="prometheus: {enabled: yes, listen: '[::1]:9100'}")
         for count in range(50):
             self.connect().sendall(SCRAPE if count % 2 else SCRAPE[:20])
+        longest = limit("A request for metrics")
         for request, status in (
             (b"GET / HTTP/1.0\r\n\r\n", 404),
             (b"POST /metrics HTTP/1.1\r\n\r\n", 405),
             (b"\x16\x03\x01\0\n\n", 400),
-            (b"GET /metrics HTTP/1.1\r\nX: ".ljust(8192, b"x"), 431),
+            (b"GET /metrics HTTP/1.1\r\nX: ".ljust(longest - 4, b"x") + b"\r\n\r\n", 200),
+            (b"GET /metrics HTTP/1.1\r\nX: ".ljust(longest, b"x"), 431),
         ):
             self.assertTrue(self.ask(request)[0].startswith(f"HTTP/1.1 {status} "), request[:30])
         head, body = self.ask(SCRAPE.replace(b"GET", b"HEAD"))

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from control import SOCKET, ControlTest
 from harness import ENVIRONMENT, PROGRAM
+from limits_page import limit
 from live import NEEDLE_RULE, datagram
 from rig import Sensor
 
@@ -138,7 +139,11 @@ class Socket(ControlTest):
         client.socket.sendall(b'{"version": "0.1"}{"command": "uptime", "x": "\\"}"}')
         self.assertEqual([client.reply()["return"] for _ in range(2)], ["OK", "OK"])
 
-        client.socket.sendall(b"{" * 20000)
+        longest = limit("A request on the control socket")
+        client.socket.sendall(b'{"command":"uptime"'.ljust(longest - 1) + b"}")
+        self.assertEqual(client.reply()["return"], "OK")
+        client.socket.sendall(b'{"command":"uptime"'.ljust(longest) + b"}")
+        self.assertIn(f"longer than {longest} bytes", client.reply()["message"])
         with suppress(ConnectionResetError):
             self.assertEqual(client.lines.read(), b"")
         deaf = self.connect()
