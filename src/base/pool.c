@@ -7,6 +7,7 @@
 enum {
     SMALLEST = 32,
     LARGEST = 1 << 30,
+    MALLOC_OVERHEAD = 16,  /* its header, and the padding after that */
     ALWAYS_KEPT = 4 << 20, /* idle bytes that are kept however little is in use */
 };
 
@@ -24,6 +25,13 @@ static unsigned class_of(size_t size, size_t *rounded)
     return 8 + 2 * (power - 8) + upper_half;
 }
 
+size_t nidsd_pool_cost(size_t size)
+{
+    size_t rounded;
+    class_of(size, &rounded);
+    return rounded + MALLOC_OVERHEAD;
+}
+
 static void *allocate(const struct nidsd_pool *pool, size_t size)
 {
     if (size % NIDSD_HUGE_PAGE || !pool->huge_pages)
@@ -39,21 +47,22 @@ void *nidsd_pool_take(struct nidsd_pool *pool, size_t size)
         return NULL;
     size_t rounded;
     unsigned class = class_of(size, &rounded);
-    if (pool->limit && pool->used + rounded > pool->limit)
+    size_t cost = rounded + MALLOC_OVERHEAD;
+    if (pool->limit && pool->used + cost > pool->limit)
         return NULL;
 
     void *block = pool->lists[class];
     if (block) {
         pool->lists[class] = *(void **)block;
-        pool->idle -= rounded;
+        pool->idle -= cost;
     } else {
-        if (pool->limit && pool->used + pool->idle + rounded > pool->limit)
+        if (pool->limit && pool->used + pool->idle + cost > pool->limit)
             nidsd_pool_drain(pool);
         block = allocate(pool, NIDSD_SANITIZED && size ? size : rounded);
         if (!block)
             return NULL;
     }
-    pool->used += rounded;
+    pool->used += cost;
     return block;
 }
 
@@ -69,14 +78,15 @@ void nidsd_pool_give(struct nidsd_pool *pool, void *block, size_t size)
         return;
     size_t rounded;
     unsigned class = class_of(size, &rounded);
-    pool->used -= rounded;
+    size_t cost = rounded + MALLOC_OVERHEAD;
+    pool->used -= cost;
     if (NIDSD_SANITIZED || pool->idle > ALWAYS_KEPT + pool->used / 8) {
         free(block);
         return;
     }
     *(void **)block = pool->lists[class];
     pool->lists[class] = block;
-    pool->idle += rounded;
+    pool->idle += cost;
 }
 
 void nidsd_pool_drain(struct nidsd_pool *pool)

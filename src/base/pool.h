@@ -25,6 +25,8 @@ void *nidsd_pool_take(struct nidsd_pool *pool, size_t size);
 void *nidsd_pool_take_zeroed(struct nidsd_pool *pool, size_t size);
 /* With the size that was asked for. The block may be NULL. */
 void nidsd_pool_give(struct nidsd_pool *pool, void *block, size_t size);
+/* What a block of this size counts against the cap. */
+size_t nidsd_pool_cost(size_t size);
 /* Returns the idle blocks to the system. */
 void nidsd_pool_drain(struct nidsd_pool *pool);
 

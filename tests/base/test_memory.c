@@ -39,7 +39,7 @@ static void test_a_pool_s_blocks_do_not_overlap(void **state)
 
 static void test_a_pool_keeps_to_its_cap(void **state)
 {
-    struct nidsd_pool pool = { .limit = 1024 };
+    struct nidsd_pool pool = { .limit = nidsd_pool_cost(1000) };
     void *block = nidsd_pool_take(&pool, 1000);
     assert_non_null(block);
     assert_null(nidsd_pool_take(&pool, 1));
@@ -47,8 +47,24 @@ static void test_a_pool_keeps_to_its_cap(void **state)
     nidsd_pool_give(&pool, block, 1000);
     block = nidsd_pool_take_zeroed(&pool, 500);
     assert_filled(block, 500, 0);
-    assert_in_range(pool.used + pool.idle, 500, 1024);
+    assert_in_range(pool.used + pool.idle, 500, pool.limit);
     nidsd_pool_give(&pool, block, 500);
+    nidsd_pool_drain(&pool);
+}
+
+static void test_a_cap_counts_what_malloc_adds_to_small_blocks(void **state)
+{
+    enum {
+
+        HEAP_BYTES = 48 /* for a request of 32 */
+    };
+    struct nidsd_pool pool = { .limit = (size_t)BLOCKS * HEAP_BYTES };
+    void *blocks[BLOCKS];
+    for (size_t i = 0; i < BLOCKS; i++)
+        assert_non_null(blocks[i] = nidsd_pool_take(&pool, 1));
+    assert_null(nidsd_pool_take(&pool, 1));
+    for (size_t i = 0; i < BLOCKS; i++)
+        nidsd_pool_give(&pool, blocks[i], 1);
     nidsd_pool_drain(&pool);
 }
 
@@ -137,6 +153,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_pool_s_blocks_do_not_overlap),
         cmocka_unit_test(test_a_pool_keeps_to_its_cap),
+        cmocka_unit_test(test_a_cap_counts_what_malloc_adds_to_small_blocks),
         cmocka_unit_test(test_a_shelf_keeps_objects_apart_and_under_the_cap),
         cmocka_unit_test(test_bytes_survive_growth_and_its_failure),
         cmocka_unit_test(test_an_arena_s_blocks_are_aligned_and_apart),
