@@ -66,6 +66,40 @@ static struct nidsd_host_entry *find(struct bucket *bucket, const struct nidsd_h
     return NULL;
 }
 
+/* How much of a full bucket an entry's owner would have, with the newcomer. */
+static size_t share_of(const struct bucket *bucket, uint64_t owner, uint64_t newcomer)
+{
+    size_t share = owner == newcomer;
+    for (size_t i = 0; i < BUCKET_ENTRIES; i++)
+        share += bucket->entries[i].key.owner == owner;
+    return share;
+}
+
+static bool is_worth_less(const struct nidsd_host_entry *a, const struct nidsd_host_entry *b)
+{
+    return a->count != b->count ? a->count < b->count : a->expires_ns < b->expires_ns;
+}
+
+static struct nidsd_host_entry *least_valuable(struct bucket *bucket, uint64_t newcomer,
+                                               uint64_t time_ns)
+{
+    for (size_t i = 0; i < BUCKET_ENTRIES; i++) {
+        if (!is_live(&bucket->entries[i], time_ns))
+            return &bucket->entries[i];
+    }
+    struct nidsd_host_entry *victim = bucket->entries;
+    size_t largest = 0;
+    for (size_t i = 0; i < BUCKET_ENTRIES; i++) {
+        struct nidsd_host_entry *entry = &bucket->entries[i];
+        size_t share = share_of(bucket, entry->key.owner, newcomer);
+        if (share > largest || (share == largest && is_worth_less(entry, victim))) {
+            victim = entry;
+            largest = share;
+        }
+    }
+    return victim;
+}
+
 struct nidsd_host_entry *nidsd_host_table_lock(struct nidsd_host_table *table,
                                                const struct nidsd_host_key *key, uint64_t time_ns,
                                                bool *evicted)
@@ -76,11 +110,7 @@ struct nidsd_host_entry *nidsd_host_table_lock(struct nidsd_host_table *table,
     if (entry && is_live(entry, time_ns))
         return entry;
     if (!entry) {
-        entry = &bucket->entries[0];
-        for (size_t i = 1; i < BUCKET_ENTRIES; i++) {
-            if (bucket->entries[i].expires_ns < entry->expires_ns)
-                entry = &bucket->entries[i];
-        }
+        entry = least_valuable(bucket, key->owner, time_ns);
         *evicted = is_live(entry, time_ns);
     }
     *entry = (struct nidsd_host_entry){ .key = *key };

@@ -1,6 +1,8 @@
 /*
  * State that spans flows, such as thresholds and xbits. All workers share it, under a lock for each
- * bucket. Its size is fixed: a full bucket gives up the entry that would expire first.
+ * bucket. Its size is fixed: a full bucket gives up an entry of the owner that has most of it, so
+ * that a flood on one rule spares the others. That is the one with the lowest count, and of those
+ * the first to expire.
  */
 #pragma once
 

@@ -48,6 +48,31 @@ static void a_full_bucket_gives_up_what_expires_first(void **state)
     nidsd_host_table_free(table);
 }
 
+static uint32_t knock(struct nidsd_host_table *table, uint64_t owner, uint64_t host, uint64_t now)
+{
+    struct nidsd_host_key key = { { { .words = { host } } }, owner };
+    bool evicted;
+    struct nidsd_host_entry *entry = nidsd_host_table_lock(table, &key, now, &evicted);
+    uint32_t count = ++entry->count;
+    entry->expires_ns = now + 1000;
+    nidsd_host_table_unlock(table, entry);
+    return count;
+}
+
+static void a_flood_spares_other_owners_and_higher_counts(void **state)
+{
+    struct nidsd_host_table *table = nidsd_host_table_new(1, 1);
+    knock(table, 1, 0, 0);
+    knock(table, 2, 0, 0);
+    knock(table, 2, 0, 0);
+    for (uint64_t host = 1; host < 100; host++)
+        knock(table, 2, host, host);
+    assert_int_equal(knock(table, 1, 0, 100), 2);
+    assert_int_equal(knock(table, 2, 0, 100), 3);
+    assert_int_equal(knock(table, 2, 98, 100), 2);
+    nidsd_host_table_free(table);
+}
+
 static void a_pair_has_one_key(void **state)
 {
     const struct nidsd_address hosts[] = { { .words = { 1, 2 } },
@@ -63,6 +88,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_entry_lasts_until_it_expires),
         cmocka_unit_test(a_full_bucket_gives_up_what_expires_first),
+        cmocka_unit_test(a_flood_spares_other_owners_and_higher_counts),
         cmocka_unit_test(a_pair_has_one_key),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
