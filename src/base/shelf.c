@@ -52,13 +52,17 @@ void *nidsd_shelf_take(struct nidsd_shelf *shelf, struct nidsd_pool *pool)
     if (pool->limit && pool->used + stride_of(shelf) > pool->limit)
         return NULL;
     void *object = find_room(shelf, pool);
-    pool->used += object ? stride_of(shelf) : 0;
+    if (!object)
+        return NULL;
+    pool->used += stride_of(shelf);
+    shelf->idle -= nidsd_min(shelf->idle, stride_of(shelf));
     return object;
 }
 
 void nidsd_shelf_give(struct nidsd_shelf *shelf, struct nidsd_pool *pool, void *object)
 {
     pool->used -= stride_of(shelf);
+    shelf->idle += stride_of(shelf);
     if (NIDSD_SANITIZED) {
         free(object);
         return;

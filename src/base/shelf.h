@@ -10,6 +10,7 @@
 /* Set the size, and leave the rest zero. */
 struct nidsd_shelf {
     size_t size;
+    size_t idle; /* bytes of the objects that were given back */
     void *returned;
     uint8_t *fresh, *fresh_end;
     void *chunks;

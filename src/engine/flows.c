@@ -8,6 +8,7 @@ enum {
     VLAN_TAG = 4,
     /* With more open, the direction that sends no packets is inspected without waiting for one. */
     MANY_TRANSACTIONS = 32,
+    MAX_VICTIMS = 8,
 };
 
 static void inspect(struct nidsd_worker *worker, struct nidsd_inspection *inspection)
@@ -168,9 +169,10 @@ static void count_new_flow(uint64_t *counters, uint8_t protocol)
     counters[NIDSD_COUNTER_FLOWS_ICMPV6] += protocol == IPPROTO_ICMPV6;
 }
 
-static void evict_one(struct nidsd_worker *worker, bool with_tcp_state)
+static void evict_one(struct nidsd_worker *worker, enum nidsd_shortage shortage)
 {
-    struct nidsd_flow *victim = nidsd_flow_least_valuable(&worker->flows, with_tcp_state);
+    struct nidsd_flow *victim =
+        nidsd_flow_least_valuable(&worker->flows, shortage, worker->time_ns);
     if (!victim)
         return;
     worker->counters[NIDSD_COUNTER_FLOW_EVICTED]++;
@@ -189,9 +191,12 @@ static struct nidsd_flow *start_flow(struct nidsd_worker *worker, struct nidsd_p
                                      const struct nidsd_flow_key *key)
 {
     if (needs_room_for_tcp(worker, packet))
-        evict_one(worker, true);
+        evict_one(worker, NIDSD_SHORT_OF_SESSIONS);
     if (nidsd_flow_table_is_full(&worker->flows))
-        evict_one(worker, false);
+        evict_one(worker, NIDSD_SHORT_OF_FLOWS);
+    /* The flow to come may set more variables than one victim frees. */
+    for (size_t i = 0; i < MAX_VICTIMS && nidsd_flow_variables_are_full(&worker->flows); i++)
+        evict_one(worker, NIDSD_SHORT_OF_VARIABLES);
     struct nidsd_flow *flow = nidsd_flow_add(&worker->flows, key, packet);
     if (flow) {
         flow->generation = worker->generation;

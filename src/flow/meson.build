@@ -1,7 +1,9 @@
 core_sources += files(
   'copies.c',
+  'eviction.c',
   'expectations.c',
   'host_table.c',
+  'islands.c',
   'os_policy.c',
   'stream.c',
   'stream_events.c',

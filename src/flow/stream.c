@@ -1,13 +1,9 @@
 #include "flow/stream.h"
 
 enum {
-    MAX_ISLANDS = 4096
-};
-
-struct island {
-    uint64_t start;
-    uint32_t length;
-    uint8_t *data;
+    CROWD = NIDSD_MAX_ISLANDS / 2, /* with more islands than this, the first hole is given up */
+    MANY_PIECES = 16,
+    CRUMBS = 248, /* bytes, which with an island's header fill a block of the pool */
 };
 
 struct extent {
@@ -15,10 +11,17 @@ struct extent {
     uint64_t end;
 };
 
-static struct island *islands_of(const struct nidsd_stream *stream, size_t *count)
+static struct extent island_at(const struct nidsd_stream *stream, size_t index)
 {
-    *count = stream->islands.length / sizeof(struct island);
-    return (struct island *)stream->islands.data;
+    const struct nidsd_island *island = stream->islands.data[index];
+    uint64_t start = stream->end + (island->seq - stream->end_seq);
+    return (struct extent){ start, start + island->length };
+}
+
+static size_t first_island_past(const struct nidsd_stream *stream, uint64_t offset)
+{
+    uint64_t distance = nidsd_max(offset, stream->end) - stream->end;
+    return nidsd_islands_find(&stream->islands, stream->end_seq, distance);
 }
 
 static size_t droppable(const struct nidsd_stream *stream)
@@ -132,58 +135,57 @@ static void overlap_buffer(struct nidsd_stream *stream, struct nidsd_segment *se
     }
 }
 
-static bool insert_island(struct nidsd_pool *pool, struct nidsd_stream *stream, size_t index,
-                          uint64_t start, struct nidsd_slice bytes)
+/*
+ * Many pieces that one segment covers become one, as on a host, so that the next such segment does
+ * not visit each again.
+ */
+static void merge_covered(struct nidsd_pool *pool, struct nidsd_stream *stream, size_t first,
+                          size_t past, struct extent newer)
 {
-    if (stream->islands.length >= 2 * MAX_ISLANDS * sizeof(struct island) ||
-        !nidsd_bytes_reserve(pool, &stream->islands, sizeof(struct island)))
-        return false;
-    uint8_t *copy = nidsd_pool_take(pool, bytes.length);
-    if (!copy)
-        return false;
-    size_t count;
-    struct island *islands = islands_of(stream, &count);
-    memmove(&islands[index + 1], &islands[index], (count - index) * sizeof(*islands));
-    islands[index] = (struct island){ start, bytes.length, memcpy(copy, bytes.data, bytes.length) };
-    stream->islands.length += sizeof(*islands);
-    return true;
+    first += island_at(stream, first).start < newer.start;
+    past -= island_at(stream, past - 1).end > newer.end;
+    nidsd_islands_merge(pool, &stream->islands, first, past - first);
 }
 
-static size_t first_island_past(const struct nidsd_stream *stream, uint64_t offset)
+/* Where the first copy always stays, it does not matter which segment brought a byte. */
+static void merge_crumbs(struct nidsd_pool *pool, struct nidsd_stream *stream, size_t index)
 {
-    size_t high;
-    const struct island *islands = islands_of(stream, &high);
-    size_t low = 0;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (islands[middle].start + islands[middle].length <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    if (index == 0 || index >= stream->islands.length)
+        return;
+    struct extent before = island_at(stream, index - 1);
+    struct extent after = island_at(stream, index);
+    if (before.end == after.start && after.end - before.start <= CRUMBS)
+        nidsd_islands_merge(pool, &stream->islands, index - 1, 2);
 }
 
 static bool add_to_islands(struct nidsd_pool *pool, struct nidsd_stream *stream,
                            struct nidsd_segment *segment, struct extent newer)
 {
+    struct nidsd_islands *islands = &stream->islands;
     uint64_t at = nidsd_max(newer.start, stream->end);
-    for (size_t index = first_island_past(stream, at); at < newer.end; index++) {
-        size_t count;
-        const struct island *islands = islands_of(stream, &count);
+    size_t first = first_island_past(stream, at);
+    size_t index = first;
+    for (; at < newer.end; index++) {
         struct extent older = { UINT64_MAX, UINT64_MAX };
-        if (index < count)
-            older = (struct extent){ islands[index].start,
-                                     islands[index].start + islands[index].length };
+        if (index < islands->length)
+            older = island_at(stream, index);
         struct extent part = { at,
                                nidsd_min(at < older.start ? older.start : older.end, newer.end) };
+        struct nidsd_slice bytes =
+            nidsd_slice_of(segment->bytes.data + (at - newer.start), part.end - at);
         if (at >= older.start)
-            resolve(stream, segment, newer, older, part, islands[index].data + (at - older.start));
-        else if (!insert_island(
-                     pool, stream, index, at,
-                     nidsd_slice_of(segment->bytes.data + (at - newer.start), part.end - at)))
+            resolve(stream, segment, newer, older, part,
+                    islands->data[index]->bytes + (at - older.start));
+        else if (!nidsd_islands_insert(pool, islands, index, stream->end_seq + (at - stream->end),
+                                       bytes))
             return false;
         at = part.end;
+    }
+    if (index - first > MANY_PIECES) {
+        merge_covered(pool, stream, first, index, newer);
+    } else if (!segment->policies) {
+        for (size_t seam = index + 1; seam-- > first;)
+            merge_crumbs(pool, stream, seam);
     }
     return true;
 }
@@ -191,10 +193,6 @@ static bool add_to_islands(struct nidsd_pool *pool, struct nidsd_stream *stream,
 /* The next sequence number carries no byte, so all later positions move down by one. */
 static void take_out_urgent(struct nidsd_stream *stream)
 {
-    size_t count;
-    struct island *islands = islands_of(stream, &count);
-    for (size_t i = 0; i < count; i++)
-        islands[i].start--;
     stream->acked -= stream->acked > stream->end;
     stream->end_seq++;
     stream->settled = stream->end;
@@ -203,9 +201,8 @@ static void take_out_urgent(struct nidsd_stream *stream)
 }
 
 static bool append_island(struct nidsd_pool *pool, struct nidsd_stream *stream,
-                          const struct island *island)
+                          struct nidsd_slice bytes)
 {
-    struct nidsd_slice bytes = nidsd_slice_of(island->data, island->length);
     if (stream->urgent && stream->urgent <= stream->end + bytes.length) {
         size_t before = stream->urgent - 1 - stream->end;
         if (!append(pool, stream, nidsd_slice_first(bytes, before)))
@@ -218,20 +215,15 @@ static bool append_island(struct nidsd_pool *pool, struct nidsd_stream *stream,
 
 static bool join_islands(struct nidsd_pool *pool, struct nidsd_stream *stream)
 {
-    size_t count;
-    const struct island *islands = islands_of(stream, &count);
-    size_t joined = 0;
+    struct nidsd_islands *islands = &stream->islands;
     bool kept = true;
-    for (; joined < count && islands[joined].start == stream->end; joined++) {
-        kept &= append_island(pool, stream, &islands[joined]);
-        nidsd_pool_give(pool, islands[joined].data, islands[joined].length);
+    while (islands->length && islands->data[0]->seq == stream->end_seq) {
+        kept &= append_island(pool, stream, nidsd_island_slice(islands->data[0]));
+        nidsd_islands_drop_front(pool, islands, 1);
     }
     /* With too many waiting, the first hole is given up so that inspection goes on. */
-    if (count - joined > MAX_ISLANDS)
-        stream->acked = nidsd_max(stream->acked, islands[joined].start);
-    nidsd_bytes_drop_front(&stream->islands, joined * sizeof(*islands));
-    if (stream->islands.length == 0)
-        nidsd_bytes_release(pool, &stream->islands);
+    if (nidsd_stream_is_crowded(stream))
+        stream->acked = nidsd_max(stream->acked, island_at(stream, 0).start);
     return kept;
 }
 
@@ -257,14 +249,15 @@ bool nidsd_stream_copy(struct nidsd_pool *pool, struct nidsd_stream *copy,
                        const struct nidsd_stream *stream)
 {
     *copy = *stream;
-    copy->data = copy->hits = copy->islands = (struct nidsd_bytes){ 0 };
+    copy->data = copy->hits = (struct nidsd_bytes){ 0 };
+    copy->islands = (struct nidsd_islands){ 0 };
     bool kept = nidsd_bytes_append(pool, &copy->data,
                                    nidsd_stream_bytes(stream, stream->parsed, stream->end));
-    size_t count;
-    const struct island *islands = islands_of(stream, &count);
-    for (size_t i = 0; kept && i < count; i++)
-        kept = insert_island(pool, copy, i, islands[i].start,
-                             nidsd_slice_of(islands[i].data, islands[i].length));
+    for (size_t i = 0; kept && i < stream->islands.length; i++) {
+        const struct nidsd_island *island = stream->islands.data[i];
+        kept =
+            nidsd_islands_insert(pool, &copy->islands, i, island->seq, nidsd_island_slice(island));
+    }
     return kept;
 }
 
@@ -294,12 +287,12 @@ bool nidsd_stream_differs(const struct nidsd_stream *stream, uint64_t received, 
     if (stream->urgent_taken &&
         runs_differ((int64_t)from - 1, nidsd_stream_bytes(stream, from, settled), offset, bytes))
         return true;
-    size_t count;
-    const struct island *islands = islands_of(stream, &count);
-    for (size_t i = first_island_past(stream, offset < 0 ? 0 : offset);
-         i < count && (int64_t)islands[i].start < offset + (int64_t)bytes.length; i++) {
-        if (runs_differ((int64_t)islands[i].start,
-                        nidsd_slice_of(islands[i].data, islands[i].length), offset, bytes))
+    for (size_t i = first_island_past(stream, offset < 0 ? 0 : offset); i < stream->islands.length;
+         i++) {
+        int64_t held_at = (int64_t)island_at(stream, i).start;
+        if (held_at >= offset + (int64_t)bytes.length)
+            break;
+        if (runs_differ(held_at, nidsd_island_slice(stream->islands.data[i]), offset, bytes))
             return true;
     }
     return false;
@@ -308,19 +301,19 @@ bool nidsd_stream_differs(const struct nidsd_stream *stream, uint64_t received, 
 size_t nidsd_stream_copy_island(const struct nidsd_stream *stream, uint64_t offset, uint64_t from,
                                 uint64_t to, uint8_t *out)
 {
-    size_t count;
-    const struct island *islands = islands_of(stream, &count);
+    size_t count = stream->islands.length;
     size_t index = first_island_past(stream, offset);
-    if (index == count || islands[index].start > offset)
+    if (index == count || island_at(stream, index).start > offset)
         return 0;
-    while (index && islands[index].start > from &&
-           islands[index - 1].start + islands[index - 1].length == islands[index].start)
+    while (index && island_at(stream, index).start > from &&
+           island_at(stream, index - 1).end == island_at(stream, index).start)
         index--;
-    from = nidsd_max(from, islands[index].start);
+    from = nidsd_max(from, island_at(stream, index).start);
     uint64_t at = from;
-    for (; index < count && islands[index].start <= at && at < to; index++) {
-        size_t length = nidsd_min(islands[index].start + islands[index].length, to) - at;
-        memcpy(out + (at - from), islands[index].data + (at - islands[index].start), length);
+    for (; index < count && island_at(stream, index).start <= at && at < to; index++) {
+        struct extent island = island_at(stream, index);
+        size_t length = nidsd_min(island.end, to) - at;
+        memcpy(out + (at - from), stream->islands.data[index]->bytes + (at - island.start), length);
         at += length;
     }
     return at - from;
@@ -338,9 +331,10 @@ bool nidsd_stream_expect_urgent(struct nidsd_stream *stream, uint32_t seq)
 
 uint64_t nidsd_stream_gap(const struct nidsd_stream *stream)
 {
-    size_t count;
-    const struct island *islands = islands_of(stream, &count);
-    return count && islands[0].start <= stream->acked ? islands[0].start - stream->end : 0;
+    if (stream->islands.length == 0)
+        return 0;
+    uint64_t resumes = island_at(stream, 0).start;
+    return resumes <= stream->acked ? resumes - stream->end : 0;
 }
 
 bool nidsd_stream_skip_gap(struct nidsd_pool *pool, struct nidsd_stream *stream)
@@ -359,33 +353,24 @@ bool nidsd_stream_skip_gap(struct nidsd_pool *pool, struct nidsd_stream *stream)
 
 bool nidsd_stream_is_crowded(const struct nidsd_stream *stream)
 {
-    return stream->islands.length > MAX_ISLANDS * sizeof(struct island);
+    return stream->islands.length > CROWD;
 }
 
 bool nidsd_stream_is_full(const struct nidsd_stream *stream)
 {
-    return stream->islands.length >= MAX_ISLANDS * sizeof(struct island);
+    return stream->islands.length >= CROWD;
 }
 
 void nidsd_stream_stop_waiting(struct nidsd_stream *stream)
 {
-    size_t count;
-    const struct island *islands = islands_of(stream, &count);
-    uint64_t last = count ? islands[count - 1].start + islands[count - 1].length : stream->end;
+    size_t count = stream->islands.length;
+    uint64_t last = count ? island_at(stream, count - 1).end : stream->end;
     stream->acked = nidsd_max(stream->acked, last);
 }
 
 size_t nidsd_stream_size(const struct nidsd_stream *stream)
 {
-    enum {
-        ISLAND_OVERHEAD = 32 /* the pool's smallest block */
-    };
-    size_t size = stream->data.capacity + stream->hits.capacity + stream->islands.capacity;
-    size_t count;
-    const struct island *islands = islands_of(stream, &count);
-    for (size_t i = 0; i < count; i++)
-        size += islands[i].length + ISLAND_OVERHEAD;
-    return size;
+    return stream->data.capacity + stream->hits.capacity + nidsd_islands_size(&stream->islands);
 }
 
 void nidsd_stream_shrink(struct nidsd_pool *pool, struct nidsd_stream *stream)
@@ -400,11 +385,8 @@ void nidsd_stream_shrink(struct nidsd_pool *pool, struct nidsd_stream *stream)
 
 void nidsd_stream_release(struct nidsd_pool *pool, struct nidsd_stream *stream)
 {
-    size_t count;
-    const struct island *islands = islands_of(stream, &count);
-    for (size_t i = 0; i < count; i++)
-        nidsd_pool_give(pool, islands[i].data, islands[i].length);
-    nidsd_bytes_release(pool, &stream->islands);
+    if (stream->islands.data)
+        nidsd_islands_drop_front(pool, &stream->islands, stream->islands.length);
     nidsd_bytes_release(pool, &stream->data);
     nidsd_bytes_release(pool, &stream->hits);
     stream->closed = true;

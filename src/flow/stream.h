@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/pool.h"
+#include "flow/islands.h"
 #include "flow/os_policy.h"
 
 enum {
@@ -33,7 +34,7 @@ struct nidsd_stream {
     uint64_t scanned;
     struct nidsd_bytes hits;
 
-    struct nidsd_bytes islands;
+    struct nidsd_islands islands;
     uint64_t settled; /* the latest gap or urgent byte: a segment before it has no place */
     uint64_t urgent;  /* one past the position of an urgent byte that is yet to come, or 0 */
     uint32_t cuts[NIDSD_STREAM_CUTS]; /* low bits of where the latest segments start */

@@ -7,12 +7,11 @@
 
 enum {
     FIRST_SLOTS = 1024,
-    MAX_PROBES = 256, /* reached only by one tuple on many VLANs, which share a hash */
+    MAX_PROBES = 1024,
+    MAX_TWINS = 8, /* flows of one tuple on different VLANs that may share a hash */
     MAX_SECONDS_BACK = 60,
     TICKS_TO_GO_BACK = 4, /* so that two interleaved clocks do not turn the wheel at each packet */
-    EVICTION_CHOICES = 8,
-    FEW_PACKETS = 3,
-    RESERVED_PART = 16, /* of the memory, for the variables of the flows that are there */
+    RESERVED_PART = 8,    /* of the memory, for the variables of the flows that are there */
 };
 
 bool nidsd_flow_table_init(struct nidsd_flow_table *table, const struct nidsd_settings *settings,
@@ -70,6 +69,17 @@ static uint64_t hash_end(const uint64_t seeds[3], const struct nidsd_tuple *tupl
     return nidsd_hash_mix(address ^ tuple->ports[side], seeds[2]);
 }
 
+static bool is_tagged(const struct nidsd_packet *packet)
+{
+    static const uint16_t none[NIDSD_MAX_VLANS];
+    return memcmp(packet->vlans, none, sizeof(none)) != 0;
+}
+
+static uint64_t hash_tags(uint64_t hash, const struct nidsd_packet *packet)
+{
+    return nidsd_hash_bytes(hash, nidsd_slice_of(packet->vlans, sizeof(packet->vlans)));
+}
+
 static bool is_tracked_tunnel(const struct nidsd_flow_table *table, const struct nidsd_tuple *tuple)
 {
     if (tuple->protocol != IPPROTO_IPIP && tuple->protocol != IPPROTO_IPV6)
@@ -113,7 +123,7 @@ void nidsd_flow_key_of(const struct nidsd_flow_table *table, const struct nidsd_
     /* With one round after the port, a key in 200 would put a host's next ports in one run. */
     hash = nidsd_hash_mix(hash + key->tuple.protocol, table->seeds[0]);
     if (table->track_vlan == NIDSD_YES && packet->vlan_count)
-        hash = nidsd_hash_bytes(hash, nidsd_slice_of(packet->vlans, sizeof(packet->vlans)));
+        hash = hash_tags(hash, packet);
     key->hash = key->guess = (uint32_t)hash;
 }
 
@@ -175,6 +185,23 @@ static bool tags_agree(const struct nidsd_flow_table *table, const struct nidsd_
            table->track_vlan == NIDSD_NO;
 }
 
+static struct nidsd_flow *search_by_tags(const struct nidsd_flow_table *table,
+                                         struct nidsd_flow_key key,
+                                         const struct nidsd_packet *packet,
+                                         enum nidsd_direction *direction)
+{
+    key.hash = (uint32_t)hash_tags(table->seeds[0] ^ key.hash, packet);
+    for (size_t at = key.hash; table->slots[at & table->mask].flow; at++) {
+        size_t side;
+        struct nidsd_flow *flow = flow_in(table, at, &key, packet, &side);
+        if (flow && tags_agree(table, flow, packet)) {
+            *direction = side;
+            return flow;
+        }
+    }
+    return NULL;
+}
+
 static struct nidsd_flow *search(struct nidsd_flow_table *table, const struct nidsd_flow_key *key,
                                  const struct nidsd_packet *packet, enum nidsd_direction *direction)
 {
@@ -193,6 +220,11 @@ static struct nidsd_flow *search(struct nidsd_flow_table *table, const struct ni
             joinable = flow;
         }
     }
+    struct nidsd_flow *twin = table->has_twins && is_tagged(packet)
+                                  ? search_by_tags(table, *key, packet, direction)
+                                  : NULL;
+    if (twin)
+        return twin;
     if (joinable)
         join(joinable, packet, *direction);
     return joinable;
@@ -254,8 +286,12 @@ bool nidsd_flow_has_expired(const struct nidsd_flow_table *table, const struct n
            time_ns - flow->last_ns > timeout_seconds(table, flow) * NIDSD_NS_PER_SECOND;
 }
 
-static void unschedule(struct nidsd_flow *flow)
+static void unschedule(struct nidsd_flow_table *table, struct nidsd_flow *flow)
 {
+    for (size_t i = 0; i < NIDSD_SHORTAGE_COUNT; i++) {
+        if (table->hands[i].next == flow)
+            table->hands[i].next = flow->timer_next;
+    }
     *flow->timer_link = flow->timer_next;
     if (flow->timer_next)
         flow->timer_next->timer_link = flow->timer_link;
@@ -278,7 +314,7 @@ static void schedule(struct nidsd_flow_table *table, struct nidsd_flow *flow)
 
 static void reschedule(struct nidsd_flow_table *table, struct nidsd_flow *flow)
 {
-    unschedule(flow);
+    unschedule(table, flow);
     schedule(table, flow);
 }
 
@@ -310,50 +346,6 @@ struct nidsd_flow *nidsd_flow_next_expired(struct nidsd_flow_table *table, uint6
         if (table->second >= now)
             return NULL;
     }
-}
-
-/* A flood of lone ACKs makes flows that are established in name only. */
-static bool is_cheap(const struct nidsd_flow *flow)
-{
-    return flow->state != NIDSD_FLOW_ESTABLISHED ||
-           flow->packets[0] + flow->packets[1] < FEW_PACKETS;
-}
-
-/* Looks at the first few flows that are due in a second; returns one if it is cheap to lose. */
-static struct nidsd_flow *first_cheap(struct nidsd_flow_table *table, uint64_t second,
-                                      bool with_tcp_state, struct nidsd_flow **idlest)
-{
-    struct nidsd_flow **link = &table->wheel[second % NIDSD_WHEEL_SECONDS];
-    for (size_t passed = 0; *link && passed < EVICTION_CHOICES;) {
-        struct nidsd_flow *flow = *link;
-        if (!with_tcp_state || flow->tcp) {
-            if (is_cheap(flow))
-                return flow;
-            if (!*idlest || flow->last_ns < (*idlest)->last_ns)
-                *idlest = flow;
-        }
-        if (due_second(table, flow) > second) {
-            reschedule(table, flow); /* it still waits where it did when it was new */
-        } else {
-            link = &flow->timer_next;
-            passed++;
-        }
-    }
-    return NULL;
-}
-
-struct nidsd_flow *nidsd_flow_least_valuable(struct nidsd_flow_table *table, bool with_tcp_state)
-{
-    /* A flow of little value waits no further ahead than the time-out of a new one. */
-    uint64_t horizon = nidsd_setting(table->settings, NIDSD_SETTING_TIMEOUT_TCP_NEW) + 1;
-    struct nidsd_flow *idlest = NULL;
-    for (size_t ahead = 0; ahead < NIDSD_WHEEL_SECONDS && (ahead <= horizon || !idlest); ahead++) {
-        struct nidsd_flow *cheap =
-            first_cheap(table, table->second + ahead, with_tcp_state, &idlest);
-        if (cheap)
-            return cheap;
-    }
-    return idlest;
 }
 
 static struct nidsd_flow_slot *free_slot(struct nidsd_flow_slot *slots, size_t mask, uint32_t hash,
@@ -408,12 +400,35 @@ bool nidsd_flow_table_is_full(const struct nidsd_flow_table *table)
             pool->used + sizeof(struct nidsd_flow) + pool->limit / RESERVED_PART > pool->limit);
 }
 
+bool nidsd_flow_variables_are_full(const struct nidsd_flow_table *table)
+{
+    const struct nidsd_pool *pool = &table->pool;
+    return pool->limit &&
+           pool->used + table->shelf.idle + pool->limit / RESERVED_PART / 4 > pool->limit;
+}
+
+/* A hash leaves the tags out, so that directions can join, until that would make a long run. */
+static uint32_t hash_to_file_under(struct nidsd_flow_table *table, uint32_t hash,
+                                   const struct nidsd_packet *packet)
+{
+    if (table->track_vlan != NIDSD_AUTO || !is_tagged(packet))
+        return hash;
+    size_t twins = 0;
+    for (size_t at = hash; table->slots[at & table->mask].flow; at++)
+        twins += table->slots[at & table->mask].hash == hash;
+    if (twins < MAX_TWINS)
+        return hash;
+    table->has_twins = true;
+    return (uint32_t)hash_tags(table->seeds[0] ^ hash, packet);
+}
+
 struct nidsd_flow *nidsd_flow_add(struct nidsd_flow_table *table, const struct nidsd_flow_key *key,
                                   const struct nidsd_packet *packet)
 {
     if (2 * table->count > table->mask && !grow(table) && !has_spare_slots(table))
         return NULL;
-    struct nidsd_flow_slot *slot = free_slot(table->slots, table->mask, key->hash, MAX_PROBES);
+    uint32_t hash = hash_to_file_under(table, key->hash, packet);
+    struct nidsd_flow_slot *slot = free_slot(table->slots, table->mask, hash, MAX_PROBES);
     struct nidsd_flow *flow = slot ? nidsd_shelf_take(&table->shelf, &table->pool) : NULL;
     if (!flow)
         return NULL;
@@ -421,13 +436,13 @@ struct nidsd_flow *nidsd_flow_add(struct nidsd_flow_table *table, const struct n
         .tuple = key->tuple,
         .depth = packet->depth,
         .interface = packet->frame ? packet->frame->interface : 0,
-        .hash = key->hash,
+        .hash = hash,
         .first_ns = packet->time_ns,
         .last_ns = packet->time_ns,
     };
     memcpy(flow->vlans, packet->vlans, sizeof(flow->vlans));
     flow->own_id = id_of(flow);
-    *slot = (struct nidsd_flow_slot){ flow, key->hash };
+    *slot = (struct nidsd_flow_slot){ flow, hash, (uint32_t)flow->own_id };
     table->count++;
     schedule(table, flow);
     return flow;
@@ -447,7 +462,7 @@ void nidsd_flow_remove(struct nidsd_flow_table *table, struct nidsd_flow *flow)
     }
     table->slots[hole].flow = NULL;
     table->count--;
-    unschedule(flow);
+    unschedule(table, flow);
     nidsd_variables_release(&table->pool, &flow->variables);
     if (flow->flags & NIDSD_FLOW_MIRRORED)
         nidsd_copies_release(&table->pool, flow);

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/settings.h"
 #include "base/shelf.h"
+#include "flow/eviction.h"
 #include "flow/flow.h"
 
 enum {
@@ -23,6 +24,7 @@ struct nidsd_flow_key {
 struct nidsd_flow_slot {
     struct nidsd_flow *flow;
     uint32_t hash;
+    uint32_t lot; /* for drawing a sample, which the hash key must not change */
 };
 
 struct nidsd_flow_table {
@@ -32,6 +34,7 @@ struct nidsd_flow_table {
     uint64_t seeds[3];
     enum nidsd_switch track_vlan;
     bool track_depth;
+    bool has_twins;         /* some flow has been filed under its VLAN tags too */
     struct nidsd_pool pool; /* of flows, their variables, and the slots */
     struct nidsd_shelf shelf;
     const struct nidsd_settings *settings;
@@ -40,6 +43,7 @@ struct nidsd_flow_table {
     uint64_t second;
     unsigned ticks_behind; /* how many times in a row the time given was well before that */
     struct nidsd_flow *wheel[NIDSD_WHEEL_SECONDS];
+    struct nidsd_eviction_hand hands[NIDSD_SHORTAGE_COUNT];
 };
 
 bool nidsd_flow_table_init(struct nidsd_flow_table *table, const struct nidsd_settings *settings,
@@ -79,6 +83,8 @@ struct nidsd_flow *nidsd_flow_find(struct nidsd_flow_table *table, const struct 
                                    enum nidsd_direction *direction);
 /* Whether a flow must go before another is added. Some memory is left for flows' variables. */
 bool nidsd_flow_table_is_full(const struct nidsd_flow_table *table);
+/* Whether variables have used that up. The memory of ended flows serves only for new flows. */
+bool nidsd_flow_variables_are_full(const struct nidsd_flow_table *table);
 /* The packet's sender becomes the client. NULL if there is no room. */
 struct nidsd_flow *nidsd_flow_add(struct nidsd_flow_table *table, const struct nidsd_flow_key *key,
                                   const struct nidsd_packet *packet);
@@ -94,5 +100,3 @@ bool nidsd_flow_has_expired(const struct nidsd_flow_table *table, const struct n
                             uint64_t time_ns);
 /* A flow that has been idle too long, which the caller must remove; NULL when there is no more. */
 struct nidsd_flow *nidsd_flow_next_expired(struct nidsd_flow_table *table, uint64_t time_ns);
-/* Of the flows that expire soon, the one that costs least to lose; NULL if there is none. */
-struct nidsd_flow *nidsd_flow_least_valuable(struct nidsd_flow_table *table, bool with_tcp_state);

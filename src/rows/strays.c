@@ -61,7 +61,9 @@ static struct nidsd_flow *start(struct nidsd_rows *rows, struct nidsd_flow_table
                                 const struct nidsd_flow_key *key, const struct nidsd_packet *packet)
 {
     struct nidsd_flow *victim =
-        nidsd_flow_table_is_full(table) ? nidsd_flow_least_valuable(table, false) : NULL;
+        nidsd_flow_table_is_full(table)
+            ? nidsd_flow_least_valuable(table, NIDSD_SHORT_OF_FLOWS, packet->time_ns)
+            : NULL;
     if (victim)
         end(rows, table, victim);
     struct nidsd_flow *flow = nidsd_flow_add(table, key, packet);

@@ -129,24 +129,97 @@ static void the_wheel_follows_a_clock_that_stays_back(void **state)
     close_table(&rig);
 }
 
-static void a_new_flow_is_evicted_before_any_established_one(void **state)
+/* Its ends have sent so many packets, and so many of them have sent data. */
+static struct nidsd_flow *add_at(struct rig *rig, uint16_t port, uint64_t time_ns, uint64_t packets,
+                                 size_t speakers)
+{
+    struct nidsd_packet packet = datagram(port, NIDSD_TO_SERVER, 0);
+    packet.time_ns = time_ns;
+    struct nidsd_flow *flow = add(rig, packet);
+    flow->packets[NIDSD_TO_CLIENT] = packets - 1;
+    for (size_t side = 0; side < speakers; side++)
+        flow->tcp_flags[side] = NIDSD_TCP_PSH;
+    if (packets > 1)
+        nidsd_flow_set_state(&rig->table, flow, NIDSD_FLOW_ESTABLISHED);
+    return flow;
+}
+
+/*
+ * Floods a table whose first half, by port, are flows in which both ends spoke. Every 50th of the
+ * flood is unanswered. Returns a digest of the order of the victims.
+ */
+static uint64_t flood(size_t capacity, uint64_t packets, size_t speakers, uint64_t seed)
+{
+    struct rig rig = { nidsd_settings_new() };
+    assert_true(nidsd_flow_table_init(&rig.table, rig.settings, 0, seed));
+    assert_null(nidsd_flow_next_expired(&rig.table, at(0)));
+    uint64_t digest = 0;
+    for (size_t port = 0; port < 4 * capacity; port++) {
+        uint64_t now = at(0) + port * 1000;
+        if (rig.table.count == capacity) {
+            struct nidsd_flow *victim =
+                nidsd_flow_least_valuable(&rig.table, NIDSD_SHORT_OF_FLOWS, now);
+            assert_in_range(victim->tuple.ports[0], capacity / 2, port - capacity / 32);
+            digest = nidsd_hash_word(digest, victim->tuple.ports[0]);
+            nidsd_flow_remove(&rig.table, victim);
+        }
+        if (port < capacity / 2)
+            add_at(&rig, port, now, 6, 2);
+        else
+            add_at(&rig, port, now, port % 50 ? packets : 1, speakers);
+    }
+    assert_null(nidsd_flow_least_valuable(&rig.table, NIDSD_SHORT_OF_SESSIONS, at(1)));
+    close_table(&rig);
+    return digest;
+}
+
+static void a_flood_costs_neither_talkers_nor_newcomers(void **state)
+{
+    flood(200, 1, 0, 1);
+    flood(200, 3, 0, 1);
+    flood(200, 5, 1, 1);
+}
+
+static void the_hash_key_does_not_change_the_victims(void **state)
+{
+    const size_t sampled = 5000;
+    assert_int_equal(flood(sampled, 3, 0, 1), flood(sampled, 3, 0, 2));
+}
+
+static void among_equals_the_idler_half_goes(void **state)
 {
     struct rig rig;
-    open_table(&rig, "auto", 16 << 10);
-    struct nidsd_flow *unanswered = add(&rig, datagram(0, NIDSD_TO_SERVER, 0));
-    struct nidsd_flow *idlest = NULL;
-    for (uint16_t port = 1; !nidsd_flow_table_is_full(&rig.table); port++) {
-        struct nidsd_flow *flow = add(&rig, datagram(port, NIDSD_TO_SERVER, 0));
-        flow->packets[NIDSD_TO_CLIENT] = 5;
-        flow->last_ns = at(port);
-        nidsd_flow_set_state(&rig.table, flow, NIDSD_FLOW_ESTABLISHED);
-        idlest = idlest ? idlest : flow;
+    open_table(&rig, "auto", 0);
+    for (uint16_t port = 0; port < 128; port++)
+        add_at(&rig, port, at(port), 6, 2);
+    for (size_t i = 0; i < 32; i++) {
+        struct nidsd_flow *victim =
+            nidsd_flow_least_valuable(&rig.table, NIDSD_SHORT_OF_FLOWS, at(128));
+        assert_in_range(victim->tuple.ports[0], 0, 64);
+        /* The hand must not be left on a flow that ends by itself. */
+        nidsd_flow_remove(&rig.table, victim);
+        if (i % 8 == 0 && rig.table.hands[NIDSD_SHORT_OF_FLOWS].next)
+            nidsd_flow_remove(&rig.table, rig.table.hands[NIDSD_SHORT_OF_FLOWS].next);
     }
-    assert_true(rig.table.count > 20);
-    assert_ptr_equal(nidsd_flow_least_valuable(&rig.table, false), unanswered);
-    nidsd_flow_remove(&rig.table, unanswered);
-    assert_ptr_equal(nidsd_flow_least_valuable(&rig.table, false), idlest);
-    assert_null(nidsd_flow_least_valuable(&rig.table, true));
+    close_table(&rig);
+}
+
+static void one_tuple_on_many_vlans_makes_no_long_run(void **state)
+{
+    static struct nidsd_flow *flows[2000];
+    struct rig rig;
+    open_table(&rig, "auto", 0);
+    for (size_t vlan = 1; vlan < NIDSD_COUNT_OF(flows); vlan++)
+        assert_non_null(flows[vlan] = add(&rig, datagram(1, NIDSD_TO_SERVER, vlan)));
+    for (size_t vlan = 1; vlan < NIDSD_COUNT_OF(flows); vlan += 2)
+        nidsd_flow_remove(&rig.table, flows[vlan]);
+    for (size_t vlan = 1; vlan < NIDSD_COUNT_OF(flows); vlan++)
+        assert_ptr_equal(find(&rig, datagram(1, NIDSD_TO_CLIENT, vlan)),
+                         vlan % 2 ? NULL : flows[vlan]);
+    for (size_t slot = 0; slot <= rig.table.mask; slot++) {
+        if (rig.table.slots[slot].flow)
+            assert_in_range((slot - rig.table.slots[slot].hash) & rig.table.mask, 0, 64);
+    }
     close_table(&rig);
 }
 
@@ -229,7 +302,10 @@ int main(void)
         cmocka_unit_test(consecutive_ports_spread_out_under_any_key),
         cmocka_unit_test(flows_expire_by_state_and_last_packet),
         cmocka_unit_test(the_wheel_follows_a_clock_that_stays_back),
-        cmocka_unit_test(a_new_flow_is_evicted_before_any_established_one),
+        cmocka_unit_test(a_flood_costs_neither_talkers_nor_newcomers),
+        cmocka_unit_test(the_hash_key_does_not_change_the_victims),
+        cmocka_unit_test(among_equals_the_idler_half_goes),
+        cmocka_unit_test(one_tuple_on_many_vlans_makes_no_long_run),
         cmocka_unit_test(vlans_keep_flows_apart_as_the_setting_says),
         cmocka_unit_test(the_same_vlan_is_preferred_to_a_join),
         cmocka_unit_test(an_icmp_error_starts_no_flow),

@@ -99,6 +99,46 @@ static void it_agrees_with_a_plain_array(void **state)
     }
 }
 
+static void scatter(struct rig *rig, const uint8_t *bytes, size_t step, uint64_t *seed)
+{
+    for (size_t i = 0; i < 2 * SIZE; i++) {
+        size_t offset = 1 + step * random_below(seed, (SIZE - 1) / step);
+        assert_true(add(rig, offset, nidsd_slice_of(bytes + offset, 1)));
+    }
+}
+
+static void assert_completes(struct rig *rig, const uint8_t *bytes)
+{
+    struct nidsd_slice all = nidsd_slice_of(bytes, SIZE);
+    assert_false(nidsd_stream_differs(&rig->stream, 0, first_seq, all));
+    assert_true(add(rig, 0, all));
+    assert_true(nidsd_slice_equal(nidsd_stream_bytes(&rig->stream, 0, UINT32_MAX), all));
+    release(rig);
+}
+
+/* The work for a segment is bounded by the pieces that it meets. */
+static void small_pieces_do_not_stay_apart(void **state)
+{
+    static const struct nidsd_os_policies defaults;
+    uint64_t seed = 1;
+    uint8_t bytes[SIZE];
+    for (size_t i = 0; i < SIZE; i++)
+        bytes[i] = random_below(&seed, 256);
+
+    struct rig covered = { .stream.end_seq = first_seq, .policies = &defaults };
+    scatter(&covered, bytes, 2, &seed);
+    assert_true(covered.stream.islands.length > SIZE / 3);
+    assert_true(add(&covered, 10, nidsd_slice_of(bytes + 10, SIZE - 20)));
+    assert_in_range(covered.stream.islands.length, 1, 11);
+    assert_completes(&covered, bytes);
+
+    struct rig touching = { .stream.end_seq = first_seq };
+    for (size_t round = 0; round < 5; round++)
+        scatter(&touching, bytes, 1, &seed);
+    assert_in_range(touching.stream.islands.length, 1, SIZE / 100);
+    assert_completes(&touching, bytes);
+}
+
 /* Which copy of bytes 4 and 5 stays, when bytes 3 to 6 came first. */
 static char survivor(enum nidsd_os_policy policy, size_t start, size_t end, bool in_order)
 {
@@ -153,7 +193,7 @@ static void acknowledged_bytes_never_change(void **state)
 static void near_the_cap_it_does_without_spare_room(void **state)
 {
     static const uint8_t zeros[1000];
-    struct rig rig = { .pool.limit = 1024, .stream.end_seq = first_seq };
+    struct rig rig = { .pool.limit = nidsd_pool_cost(1000), .stream.end_seq = first_seq };
     assert_true(add(&rig, 0, nidsd_slice_of(zeros, sizeof(zeros))));
     assert_false(add(&rig, 1000, nidsd_slice_of(zeros, sizeof(zeros))));
     assert_int_equal(rig.stream.end, 1000);
@@ -164,6 +204,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_agrees_with_a_plain_array),
+        cmocka_unit_test(small_pieces_do_not_stay_apart),
         cmocka_unit_test(each_system_keeps_its_own_copy),
         cmocka_unit_test(acknowledged_bytes_never_change),
         cmocka_unit_test(near_the_cap_it_does_without_spare_room),
