@@ -86,8 +86,8 @@ class Engine:
 
 
 def _processor_time(pid: int) -> float:
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    """By the clock that clock_getcpuclockid() names, since /proc counts only in ticks."""
+    return time.clock_gettime(~pid << 3 | time.CLOCK_PROCESS_CPUTIME_ID)
 
 
 def _forget_peak(pid: int) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from comparison import CompareError
 
-from worst import capture, options, trial
+from worst import capture, growth, loss, options, trial
 from worst.options import Options
 from worst.table import FIRST_WIDTH
 
@@ -33,6 +33,10 @@ def _run(given: Options) -> bool:
         return True
     with tempfile.TemporaryDirectory(prefix="worstcase-") as scratch:
         folder = (given.keep or Path(scratch)).absolute()
+        if given.loss:
+            return loss.run(given, given.loss, folder)
+        if given.growth:
+            return growth.run(given, folder)
         return trial.run(given, folder)
 
 

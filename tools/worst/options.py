@@ -29,6 +29,8 @@ class Options:
     runs: int
     cores: tuple[int, ...]
     list_only: bool
+    loss: Path | None
+    growth: bool
     write: Path | None
     keep: Path | None
 
@@ -47,8 +49,13 @@ def _parser() -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add("cases", nargs="*", metavar="CASE", help="default: all")
-    add("--list", action="store_true", help="only describe the cases")
-    add("--write", type=Path, metavar="DIR", help="only write their captures and rules there")
+    mode = parser.add_mutually_exclusive_group().add_argument
+    mode("--list", action="store_true", help="only describe the cases")
+    mode("--write", type=Path, metavar="DIR", help="only write their captures and rules there")
+    mode(
+        "--loss", type=Path, metavar="CAPTURE", help="no cases: remove 1%% and 10%% of its packets"
+    )
+    mode("--growth", action="store_true", help="no cases: ten times the flows, and the length")
     add("--scale", type=_scale, default=1.0, metavar="X", help="of loads and caps (default 1)")
     add("--nidsd", default="nidsd", metavar="PATH", help="default: build it")
     add("--suricata", metavar="PATH", help="run it too")
@@ -79,6 +86,8 @@ def parse(argv: list[str]) -> Options:
     for name in args.cases:
         if name not in by_name:
             parser.error(f"there is no case {name!r}; see --list")
+    if args.cases and (args.loss or args.growth):
+        parser.error("--loss and --growth take no case")
     if args.keep and args.keep.exists() and any(args.keep.iterdir()):
         parser.error(f"{args.keep} is not empty; --keep needs a new folder")
     runs_nothing = args.list or args.write
@@ -94,6 +103,8 @@ def parse(argv: list[str]) -> Options:
         runs=args.runs,
         cores=tuple(available[-args.cores :]),
         list_only=args.list,
+        loss=args.loss,
+        growth=args.growth,
         write=args.write,
         keep=args.keep,
     )
