@@ -102,9 +102,11 @@ static bool take_array(struct nidsd_dataset_loading *loading, json_t *document,
     return nidsd_source_conclude(source, err);
 }
 
-static bool check_containers(const struct nidsd_source *source, const struct nidsd_json *bytes,
-                             struct nidsd_error *err)
+static bool check_document(const struct nidsd_source *source, const struct nidsd_json *bytes,
+                           struct nidsd_error *err)
 {
+    if (!nidsd_source_check_narrow(nidsd_slice_of(bytes->data, bytes->length), err))
+        return nidsd_error_prefix(err, "%s", source->name);
     size_t count = 0;
     for (size_t i = 0; i < bytes->length; i++)
         count += bytes->data[i] == '{' || bytes->data[i] == '[';
@@ -119,7 +121,7 @@ static json_t *read_document(struct nidsd_source *source, struct nidsd_error *er
     struct nidsd_json bytes = { 0 };
     json_t *document = NULL;
     source->size_limit = nidsd_min(source->size_limit, MAX_DOCUMENT);
-    if (nidsd_source_whole(source, &bytes, err) && check_containers(source, &bytes, err)) {
+    if (nidsd_source_whole(source, &bytes, err) && check_document(source, &bytes, err)) {
         struct nidsd_slice text = nidsd_source_unmarked(nidsd_slice_of(bytes.data, bytes.length));
         json_error_t syntax = { 0 };
         document = json_loadb(nidsd_slice_chars(text), text.length, 0, &syntax);

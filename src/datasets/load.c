@@ -33,12 +33,15 @@ static enum nidsd_entry_outcome take_text(struct nidsd_dataset_loading *loading,
 static enum nidsd_entry_outcome take_csv(void *loading, struct nidsd_slice line,
                                          struct nidsd_error *cause)
 {
-    struct nidsd_slice text = nidsd_slice_trim(nidsd_slice_split(&line, ','));
+    uint8_t separator = nidsd_cell_separator(line);
+    struct nidsd_slice text = nidsd_cell_next(&line, separator);
+    struct nidsd_slice digits = nidsd_cell_next(&line, separator);
     uint64_t score = 0;
-    if (line.length &&
-        (!nidsd_text_unsigned(nidsd_slice_trim(line), 10, &score) || score > UINT16_MAX))
+    if (line.length ||
+        (digits.length && (!nidsd_text_unsigned(digits, 10, &score) || score > UINT16_MAX)))
         return nidsd_entry_lacks(cause, "a score from 0 to 65535 after the comma");
-    return take_text(loading, text, &(struct nidsd_dataset_note){ line.length != 0, score }, cause);
+    return take_text(loading, text, &(struct nidsd_dataset_note){ digits.length != 0, score },
+                     cause);
 }
 
 static enum nidsd_entry_outcome take_digest(void *loading, struct nidsd_slice line,

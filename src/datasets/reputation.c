@@ -24,10 +24,9 @@ static struct nidsd_slice key_of(struct network *network, const struct nidsd_add
     return nidsd_slice_of(network, offsetof(struct network, prefix) + size);
 }
 
-static bool next_number(struct nidsd_slice *rest, uint64_t most, uint64_t *number)
+static bool read_number(struct nidsd_slice text, uint64_t most, uint64_t *number)
 {
-    return nidsd_text_unsigned(nidsd_slice_trim(nidsd_slice_split(rest, ',')), 10, number) &&
-           *number <= most;
+    return nidsd_text_unsigned(nidsd_slice_trim(text), 10, number) && *number <= most;
 }
 
 static enum nidsd_entry_outcome take_category(void *user, struct nidsd_slice line,
@@ -35,8 +34,9 @@ static enum nidsd_entry_outcome take_category(void *user, struct nidsd_slice lin
 {
     struct nidsd_reputation *reputation = user;
     uint64_t category;
-    bool numbered = next_number(&line, NIDSD_CATEGORIES - 1, &category);
-    struct nidsd_slice name = nidsd_slice_trim(nidsd_slice_split(&line, ','));
+    uint8_t separator = nidsd_cell_separator(line);
+    bool numbered = read_number(nidsd_cell_next(&line, separator), NIDSD_CATEGORIES - 1, &category);
+    struct nidsd_slice name = nidsd_cell_next(&line, separator);
     if (!numbered || name.length == 0)
         return nidsd_entry_lacks(cause, "NUMBER,NAME,DESCRIPTION with a number up to 255");
     if (reputation->names.count == NIDSD_CATEGORIES)
@@ -71,17 +71,18 @@ static enum nidsd_entry_outcome take_score(void *user, struct nidsd_slice line,
                                            struct nidsd_error *cause)
 {
     struct nidsd_reputation *reputation = user;
-    struct nidsd_slice suffix = nidsd_slice_trim(nidsd_slice_split(&line, ','));
+    uint8_t separator = nidsd_cell_separator(line);
+    struct nidsd_slice suffix = nidsd_cell_next(&line, separator);
     bool is_host = nidsd_slice_find(suffix, '/') == suffix.length;
     struct nidsd_address address;
     unsigned version = nidsd_address_parse(nidsd_slice_split(&suffix, '/'), &address);
     uint64_t length = version == 4 ? 32 : 128;
     uint64_t category;
     uint64_t score;
-    if (!version || (!is_host && !next_number(&suffix, length, &length)))
+    if (!version || (!is_host && !read_number(suffix, length, &length)))
         return nidsd_entry_lacks(cause, "an address or a network first");
-    if (!next_number(&line, NIDSD_CATEGORIES - 1, &category) ||
-        !next_number(&line, NIDSD_MAX_REPUTATION, &score))
+    if (!read_number(nidsd_cell_next(&line, separator), NIDSD_CATEGORIES - 1, &category) ||
+        !read_number(nidsd_cell_next(&line, separator), NIDSD_MAX_REPUTATION, &score))
         return nidsd_entry_lacks(cause, "ADDRESS,CATEGORY,SCORE with a score up to 127");
 
     struct network network = { category, version == 6, length };

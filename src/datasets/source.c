@@ -8,6 +8,12 @@ struct reading {
     void *user;
     struct nidsd_json *pending; /* the start of a line that the next piece continues */
     uint64_t size;
+    enum {
+        ENDS_UNKNOWN,
+        ENDS_IN_FEEDS,
+        ENDS_IN_RETURNS, /* or feeds */
+    } line_ends;         /* as the first line shows */
+    bool after_return;
     bool failed;
     struct nidsd_error failure;
 };
@@ -43,16 +49,47 @@ bool nidsd_source_conclude(struct nidsd_source *source, struct nidsd_error *err)
     return true;
 }
 
+bool nidsd_source_check_narrow(struct nidsd_slice start, struct nidsd_error *cause)
+{
+    return (!nidsd_slice_starts(start, "\xff\xfe") && !nidsd_slice_starts(start, "\xfe\xff")) ||
+           nidsd_error_set(cause, NIDSD_ERR_INVALID, "the file is in UTF-16; save it as UTF-8");
+}
+
+uint8_t nidsd_cell_separator(struct nidsd_slice line)
+{
+    if (nidsd_slice_find(line, ',') < line.length)
+        return ',';
+    return nidsd_slice_find(line, ';') < line.length ? ';' : '\t';
+}
+
+struct nidsd_slice nidsd_cell_next(struct nidsd_slice *rest, uint8_t separator)
+{
+    struct nidsd_slice cell = nidsd_slice_trim(nidsd_slice_split(rest, separator));
+    if (cell.length < 2 || cell.data[0] != '"' || cell.data[cell.length - 1] != '"')
+        return cell;
+    return nidsd_slice_of(cell.data + 1, cell.length - 2);
+}
+
+/* A spreadsheet pads short and empty rows with separators. */
+static struct nidsd_slice without_padding(struct nidsd_slice line)
+{
+    while (line.length && (line.data[line.length - 1] == ',' || line.data[line.length - 1] == ';'))
+        line.length--;
+    return line;
+}
+
 static bool take_line(struct reading *reading, struct nidsd_slice line)
 {
     struct nidsd_source *source = reading->source;
     bool too_long = line.length > NIDSD_MAX_DATA_LINE;
-    if (source->lines++ == 0)
-        line = nidsd_source_unmarked(line);
+    bool wide = source->lines++ == 0 && !nidsd_source_check_narrow(line, &reading->failure);
+    line = nidsd_source_unmarked(line); /* files that were joined have several marks */
     if (!source->verbatim)
-        line = nidsd_slice_trim(line);
+        line = without_padding(nidsd_slice_trim(line));
     enum nidsd_entry_outcome outcome;
-    if (too_long)
+    if (wide)
+        outcome = NIDSD_ENTRY_FATAL;
+    else if (too_long)
         outcome = nidsd_entry_lacks(&reading->failure, "a line of at most 128 KiB");
     else if (source->verbatim || (line.length && line.data[0] != '#'))
         outcome = reading->take(reading->user, line, &reading->failure);
@@ -78,6 +115,18 @@ static bool take_pending(struct reading *reading)
     return take_line(reading, line);
 }
 
+/* Byte by byte: the first line, and all of a file whose lines end in returns. */
+static bool take_byte(struct reading *reading, const uint8_t *byte)
+{
+    bool lone_return = reading->after_return && *byte != '\n' && *byte != '\r';
+    reading->after_return = *byte == '\r';
+    if (reading->line_ends == ENDS_UNKNOWN && (lone_return || *byte == '\n'))
+        reading->line_ends = lone_return ? ENDS_IN_RETURNS : ENDS_IN_FEEDS;
+    if ((lone_return || *byte == '\n') && !take_pending(reading))
+        return false;
+    return *byte == '\n' || hold(reading, nidsd_slice_of(byte, 1));
+}
+
 static bool take_piece(struct reading *reading, struct nidsd_slice piece)
 {
     reading->size += piece.length;
@@ -85,6 +134,11 @@ static bool take_piece(struct reading *reading, struct nidsd_slice piece)
         return nidsd_error_set(&reading->failure, NIDSD_ERR_INVALID,
                                "%s: the file is larger than %llu bytes", reading->source->name,
                                (unsigned long long)reading->source->size_limit);
+    for (; reading->take && piece.length && reading->line_ends != ENDS_IN_FEEDS;
+         piece = nidsd_slice_after(piece, 1)) {
+        if (!take_byte(reading, piece.data))
+            return false;
+    }
     while (reading->take) {
         struct nidsd_slice line = nidsd_slice_first(piece, nidsd_slice_find(piece, '\n'));
         if (line.length == piece.length)

@@ -60,6 +60,14 @@ bool nidsd_source_conclude(struct nidsd_source *source, struct nidsd_error *err)
 /* Fills *cause, for a bad entry. */
 enum nidsd_entry_outcome nidsd_entry_lacks(struct nidsd_error *cause, const char *expected);
 
+/* Fails on text in UTF-16, which PowerShell writes. */
+bool nidsd_source_check_narrow(struct nidsd_slice start, struct nidsd_error *cause);
+
+/* What parts a line's cells: a comma if it has one, and else what a spreadsheet may have used. */
+uint8_t nidsd_cell_separator(struct nidsd_slice line);
+/* Takes the next cell, trimmed and without quotes around it. */
+struct nidsd_slice nidsd_cell_next(struct nidsd_slice *rest, uint8_t separator);
+
 /* Without the byte order mark that some editors put first. */
 static inline struct nidsd_slice nidsd_source_unmarked(struct nidsd_slice text)
 {

@@ -86,6 +86,30 @@ static void test_a_list_is_the_same_however_it_is_cut(void **state)
     }
 }
 
+static void test_a_list_is_read_as_editors_and_spreadsheets_save_it(void **state)
+{
+    static const char *const texts[] = {
+        "# note\rYQ==,7\rYg==\r",
+        "# note\rYQ==,7\nYg==\r\n",
+        "# note\r\r\nYQ==,7\r\r\nYg==",
+        "Yg==\n\xef\xbb\xbfYQ==,7\n",
+        "\"YQ==\",\"7\"\n\"Yg==\",\"\"\n",
+        "YQ==;7;\n;;\nYg==;;\n",
+        "YQ==\t7\nYg==\t\n",
+    };
+    for (size_t i = 0; i < NIDSD_COUNT_OF(texts); i++) {
+        for (size_t piece = 1; piece <= strlen(texts[i]); piece++) {
+            assert_true(load(NIDSD_TYPE_STRING, csv, texts[i], piece));
+            struct nidsd_dataset_note note = { 0 };
+            assert_true(has("b") && nidsd_dataset_find(set, nidsd_slice_text("a"), &note));
+            assert_int_equal(note.score, 7);
+            assert_int_equal(source.bad, 0);
+        }
+    }
+    assert_false(load(NIDSD_TYPE_STRING, csv, "\xff\xfeY", 1));
+    assert_string_equal(err.text, "list:1: the file is in UTF-16; save it as UTF-8");
+}
+
 static void test_an_ipv4_address_is_one_value_in_either_form(void **state)
 {
     assert_true(load(NIDSD_TYPE_IP, csv, "::ffff:1.2.3.4\n5.6.7.8\n", SIZE_MAX));
@@ -220,6 +244,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_version_1_of_the_saved_format),
         cmocka_unit_test(test_a_list_is_the_same_however_it_is_cut),
+        cmocka_unit_test(test_a_list_is_read_as_editors_and_spreadsheets_save_it),
         cmocka_unit_test(test_an_ipv4_address_is_one_value_in_either_form),
         cmocka_unit_test(test_lines_and_files_are_bounded),
         cmocka_unit_test(test_json),
