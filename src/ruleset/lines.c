@@ -89,7 +89,8 @@ static void append_without_comments(struct nidsd_lines *lines, struct nidsd_slic
         struct nidsd_slice kept = nidsd_slice_first(line, length);
         struct nidsd_slice comment = nidsd_slice_after(line, length);
         *in_header &= nidsd_slice_find(kept, '(') == length;
-        append(lines, lines->joined.length || last_mark(kept) ? kept : nidsd_slice_first(kept, 0));
+        if (lines->joined.length || nidsd_slice_trim(kept).length)
+            append(lines, kept);
         if (!nidsd_slice_starts(comment, "/*"))
             return;
         line = nidsd_slice_after(comment, 2);

@@ -141,6 +141,12 @@ class OddFilesTest(ProgramTest):
                     self.write(args.split()[1], text)
                 self.assertIn(message, self.nidsd("-T", *args.split(), status=1).stderr)
 
+    def test_a_rule_that_ends_in_a_zero_byte_is_not_lost_in_silence(self):
+        self.write("rules", RULE.strip() + "\0\n")
+        self.assertIn(
+            "rules:1: the line has a zero", self.nidsd("-T", "-S", "rules", status=1).stderr
+        )
+
     def test_a_named_pipe_and_the_null_device_are_read(self):
         self.write("a.yaml", "include: /dev/null\nthreshold-file: /dev/null")
         result = self.nidsd("-T", "-S", "/dev/stdin", "-c", "a.yaml", stdin=RULE.encode())
