@@ -1,5 +1,7 @@
 #include "detect/address_index.h"
 
+#include <stdlib.h>
+
 enum {
     BLOCK_SHIFT = 12
 };
@@ -9,11 +11,11 @@ static bool is_ipv4(__uint128_t number)
     return number >> 32 == 0xffff;
 }
 
-bool nidsd_address_index_add(struct nidsd_address_index *index, const struct nidsd_set *set,
-                             uint32_t rule)
+static bool add_ranges(struct nidsd_address_index *index, const struct nidsd_set *set,
+                       uint32_t listing)
 {
     for (size_t i = 0; i < set->ranges.list.count; i++) {
-        struct nidsd_listed_range listed = { set->ranges.list.items[i], .rule = rule };
+        struct nidsd_listed_range listed = { set->ranges.list.items[i], .listing = listing };
         if (!NIDSD_VECTOR_PUSH(&index->ranges, &listed))
             return false;
         if (!is_ipv4(listed.range.low))
@@ -23,6 +25,22 @@ bool nidsd_address_index_add(struct nidsd_address_index *index, const struct nid
              block <= last >> BLOCK_SHIFT; block++)
             nidsd_bit_set(index->ipv4_blocks, block);
     }
+    return true;
+}
+
+bool nidsd_address_index_add(struct nidsd_address_index *index, const struct nidsd_set *set,
+                             uint32_t rule)
+{
+    uint32_t place = index->listings.count;
+    struct nidsd_listing_rule listing = { rule };
+    uint32_t list = nidsd_map_intern(&index->lists, nidsd_slice_of(&set->id, sizeof(set->id)));
+    if (list == NIDSD_MAP_NONE || !NIDSD_VECTOR_PUSH(&index->listings, &listing))
+        return false;
+    if (list == index->firsts.count)
+        return NIDSD_VECTOR_PUSH(&index->firsts, &place) && add_ranges(index, set, place);
+    struct nidsd_listing_rule *first = &index->listings.items[index->firsts.items[list]];
+    index->listings.items[place].next = first->next;
+    first->next = place;
     return true;
 }
 
@@ -43,6 +61,24 @@ void nidsd_address_index_finish(struct nidsd_address_index *index)
         reach = listed->range.high > reach ? listed->range.high : reach;
         listed->reach = reach;
     }
+    nidsd_map_release(&index->lists);
+}
+
+void nidsd_address_index_release(struct nidsd_address_index *index)
+{
+    nidsd_map_release(&index->lists);
+    free(index->firsts.items);
+    free(index->listings.items);
+    free(index->ranges.items);
+}
+
+static void visit_chain(const struct nidsd_address_index *index, uint32_t place,
+                        nidsd_rule_visitor *visit, void *user)
+{
+    do {
+        visit(user, index->listings.items[place].rule);
+        place = index->listings.items[place].next;
+    } while (place);
 }
 
 bool nidsd_address_index_find(const struct nidsd_address_index *index,
@@ -64,7 +100,7 @@ bool nidsd_address_index_find(const struct nidsd_address_index *index,
     bool listed = after && ranges[after - 1].reach >= number;
     for (; visit && after && ranges[after - 1].reach >= number; after--) {
         if (ranges[after - 1].range.high >= number)
-            visit(user, ranges[after - 1].rule);
+            visit_chain(index, ranges[after - 1].listing, visit, user);
     }
     return listed;
 }

@@ -346,8 +346,8 @@ void nidsd_plan_free(struct nidsd_plan *plan)
     free(plan->field_indexes.items);
     nidsd_index_release(&plan->payload);
     nidsd_classifier_release(&plan->classifier);
-    free(plan->listed[NIDSD_PHASE_IP_ONLY].ranges.items);
-    free(plan->listed[NIDSD_PHASE_PACKET].ranges.items);
+    nidsd_address_index_release(&plan->listed[NIDSD_PHASE_IP_ONLY]);
+    nidsd_address_index_release(&plan->listed[NIDSD_PHASE_PACKET]);
     free(plan->direct.items);
     free(plan->stream_headers);
     free(plan->content_pass_headers);

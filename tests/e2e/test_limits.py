@@ -6,7 +6,7 @@ The cases that need much time or memory run only with NIDSD_ALL_LIMITS=1.
 import os
 import shutil
 
-from harness import ProgramTest
+from harness import SECRET_RULE, ProgramTest, secret_capture
 from limit_cases import CASES, ONE_RULE, RULE, Hole, numbered, rule
 from limits_page import limit, rows
 
@@ -87,8 +87,8 @@ class LimitsTest(ProgramTest):
             self.assertEqual(rules["malformed"], limit(PROBLEMS) + 1)
 
 
-class CostTest(ProgramTest):
-    """Work that grew with the square of any of these would outlast the harness's time-out."""
+class MultiplyingTest(ProgramTest):
+    """Input whose parts could multiply one another's cost."""
 
     def test_a_rule_over_many_empty_lines(self):
         text = " " * 300000 + "alert tcp any any -> any any (" + "\n" * 200000 + "sid:1;)\n"
@@ -99,6 +99,15 @@ class CostTest(ProgramTest):
         self.write("a.yaml", f'vars.address-groups.HOME_NET: "[x{" " * 600000}]"')
         errors = self.nidsd("-T", "-S", "rules", "-c", "a.yaml", status=1).stderr
         self.assertEqual(errors.count("in $HOME_NET: 'x' is not an address"), 1000)
+
+    def test_rules_share_the_index_of_a_list(self):
+        capture = secret_capture()
+        (alert,) = self.inspect(capture, SECRET_RULE).alerts
+        lists = [f"[{alert['src_ip']},203.0.113.1]", "203.0.113.2"]
+        text = "".join(
+            rule("", f"tcp {lists[sid % 2]} any -> any any", sid) + "\n" for sid in range(1, 8)
+        )
+        self.assertEqual(self.inspect(capture, text).sids, [2, 4, 6])
 
     def test_tag_directives_are_refused(self):
         self.write("a.yaml", "%YAML 1.1\n%TAG !a! b\n---\na: 1\n")
