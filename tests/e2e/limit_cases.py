@@ -236,7 +236,7 @@ CASES = {
         lambda n: settings("a" * n + ": 1"), "a.yaml:1: more than {n} characters"
     ),
     "Anchors": Case(
-        lambda n: settings(f"a: [{numbered('&a# ~,', n)}]"), "a.yaml:1: more than {n} anchors"
+        lambda n: settings(f"a: [{numbered('&a# ~,', n)}]"), "a.yaml:1: more than {n} anchors", "at"
     ),
     "Files that YAML includes": Case(
         lambda n: settings(f"include: [{'i,' * n}]", i=""), "a.yaml:1: more than {n} included"
@@ -261,7 +261,7 @@ CASES = {
         0.01,
     ),
     "Definitions of Snort variables": Case(
-        lambda n: settings("portvar A 1\n" * n, "a.conf"), "more than {n} variables"
+        lambda n: settings("portvar A 1\n" * n, "a.conf"), "more than {n} variables", "at"
     ),
     "A Snort variable's name": Case(
         lambda n: settings(f"portvar {'A' * n} 1", "a.conf"),
@@ -290,7 +290,9 @@ CASES = {
     ),
     "A filter's file": Case(padded(bpf), "filter: larger than {mib} MiB"),
     "A BPF filter": Case(
-        lambda n: bpf("not".ljust(n - 3) + "tcp"), "filter: the BPF filter is longer than {kib} KiB"
+        lambda n: bpf("not".ljust(n - 3) + "tcp"),
+        "filter: the BPF filter is longer than {kib} KiB",
+        "at",
     ),
     "Its terms, between and and or": Case(
         lambda n: bpf("ip" + " or ip" * (n - 2) + "&&ip"), "more than {n} terms", "at"
@@ -354,6 +356,7 @@ CASES = {
     "The script of a lua keyword": Case(
         lambda n: rules(rule("lua:a.lua;"), **{"a.lua": LUA_RULE.ljust(n)}),
         "a.lua: the file is larger than {n} bytes",
+        "at",
     ),
     "A pcap packet": Case(lambda n: capture(pcap(n, 1500)), "the limit is {n}"),
     "A pcap packet, whatever the snap length": Case(
@@ -361,7 +364,7 @@ CASES = {
     ),
     "A pcapng block": Case(lambda n: capture(block(n)), "the limit is {n}", "at"),
     "Interfaces in a pcapng section": Case(
-        lambda n: capture(SECTION + INTERFACE * n), "more than {n} interfaces"
+        lambda n: capture(SECTION + INTERFACE * n), "more than {n} interfaces", "at"
     ),
     "A zstd window": Case(lambda n: capture(zstd(n)), "the window is larger than {mib} MiB"),
     "A log's line, for --report": Case(lambda n: report(alert().ljust(n)), "overlong line", "at"),

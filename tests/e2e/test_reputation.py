@@ -65,7 +65,9 @@ class Reputation(AddressTest):
         result = self.inspect(Capture(), text, settings=REPUTATION)
         self.assertEqual(result.summary["rules"]["malformed"], 4)
         self.assertIn("'Nice' is no category", result.stderr)
-        self.write("lists/hosts", "1.2.3.4;1;1\n")
+        self.write("lists/hosts", '"1.2.3.4";1;1\n')
+        self.assertNotIn("lists/hosts", self.inspect(Capture(), text, settings=REPUTATION).stderr)
+        self.write("lists/hosts", "1.2.3.4 1 1\n")
         result = self.inspect(Capture(), text, settings=REPUTATION, status=1)
         self.assert_one_line(result.stderr, "lists/hosts:1: expected an address")
 
