@@ -25,7 +25,9 @@ static void set_hook(const struct nidsd_budget *budget)
 /*
  * In a builtin such as tostring, the top of the stack may lie in a caller's frame. LuaJIT writes
  * "not enough memory" there all the same, and then crashes as it unwinds. The index 0 is the slot
- * at the top itself, so this moves the top up and changes no slot.
+ * at the top itself, so this moves the top up and changes no slot. That is not in Lua's manual, but
+ * each documented way overwrites the frames, and never to refuse would let one concatenation take
+ * 2 GB. test_sandbox shows whether it holds for the LuaJIT in use.
  */
 static void raise_stale_top(lua_State *lua)
 {
@@ -38,10 +40,8 @@ static bool may_grow(struct nidsd_budget *budget, size_t total)
 {
     if (total <= budget->next_audit || !budget->lua)
         return true;
-    if (total > budget->most_memory) {
+    if (total > budget->most_memory)
         budget->breach = NIDSD_BREACH_MEMORY;
-        raise_stale_top(budget->lua);
-    }
     budget->awaits_audit = true;
     set_hook(budget);
     return total <= budget->most_memory;
@@ -51,11 +51,13 @@ static void *allocate(void *user, void *block, size_t old_size, size_t size)
 {
     struct nidsd_budget *budget = user;
     size_t total = budget->memory_used - old_size + size;
-    if (size > old_size && !may_grow(budget, total))
-        return NULL;
-    void *moved = nidsd_lua_heap_resize(&budget->heap, block, old_size, size);
+    void *moved = NULL;
+    if (size <= old_size || may_grow(budget, total))
+        moved = nidsd_lua_heap_resize(&budget->heap, block, old_size, size);
     if (moved || size == 0)
         budget->memory_used = total;
+    else if (budget->lua)
+        raise_stale_top(budget->lua);
     return moved;
 }
 
