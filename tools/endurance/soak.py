@@ -41,6 +41,16 @@ STOCK_TIMEOUTS = {
     "flow-timeouts.default.established": 300,
     "defrag.timeout": 60,
 }
+# A table of fixed size becomes resident as it is used. At their stock sizes these would take hours.
+SMALL_TABLES = [
+    "detect.thresholds.memcap=1mb",
+    "host.memcap=1mb",
+    "scripts.settings.intel.suppress-for=30",
+    *(
+        f"scripts.settings.{script}.limit=1024"
+        for script in ("baseline", "beacons", "dns-tunnel", "floods", "guessing", "scans")
+    ),
+]
 
 
 @dataclass(frozen=True)
@@ -75,8 +85,9 @@ def command_for(rig: Rig, site: Site, options: argparse.Namespace) -> list[str |
     """Time-outs are cut where the flow table could not level off within the warm-up."""
     command = [options.nidsd.resolve(), *rig.arguments(options.capture), *site.arguments()]
     longest = max(10, int(options.seconds * WARM_UP_SHARE / 4))
-    for key, stock in STOCK_TIMEOUTS.items():
-        command += ["--set", f"{key}={min(stock, longest)}"]
+    timeouts = [f"{key}={min(stock, longest)}" for key, stock in STOCK_TIMEOUTS.items()]
+    for setting in timeouts + SMALL_TABLES:
+        command += ["--set", setting]
     return [*command, *options.arguments]
 
 
