@@ -10,12 +10,12 @@ from pathlib import Path
 
 import every_log
 import traffic
-from load.pcap import ETHERNET_HEADER, address_span, read_frames, shifted
-from rig import RigError
+from load.pcap import ETHERNET_HEADER, Pool, address_span, read_frames, shifted
 from traffic import Capture, http_request, http_response
 
 # One client in ten is one of these, so that workers meet at the same counts, keys and certificates.
 REGULARS = [f"192.168.7.{number}" for number in range(1, 5)]
+MOST_FRAMES_READ = 500_000
 REPLAYED_AT_A_TIME = 50
 DISTANCE_PER_PASS = 257
 
@@ -148,16 +148,14 @@ def _moved(frame: bytes, distance: int) -> bytes:
     return frame[:start] + shifted(frame[start:end], distance) + frame[end:]
 
 
-def replayed(capture: Path, scratch: Path, mtu: int) -> Iterator[list[bytes]]:
-    """Pieces of a capture, which comes again and again, with other addresses each time."""
+def sample_of(capture: Path, scratch: Path, mtu: int, length: int) -> list[bytes]:
+    """Whole conversations, of about so many frames in all."""
+    frames = islice(read_frames(capture, scratch), MOST_FRAMES_READ)
+    return Pool(frame for frame in frames if len(frame) <= ETHERNET_HEADER + mtu).sample(length)
+
+
+def replayed(frames: list[bytes]) -> Iterator[list[bytes]]:
+    """Pieces of these, which come again and again, with other addresses each time."""
     for distance in count(0, DISTANCE_PER_PASS):
-        frames = (
-            _moved(frame, distance)
-            for frame in read_frames(capture, scratch)
-            if 0 < len(frame) - ETHERNET_HEADER <= mtu
-        )
-        if not (piece := list(islice(frames, REPLAYED_AT_A_TIME))):
-            raise RigError(f"{capture} has no frame that can be sent")
-        while piece:
-            yield piece
-            piece = list(islice(frames, REPLAYED_AT_A_TIME))
+        for start in range(0, len(frames), REPLAYED_AT_A_TIME):
+            yield [_moved(frame, distance) for frame in frames[start : start + REPLAYED_AT_A_TIME]]

@@ -27,6 +27,8 @@ from endurance.sensor_site import Site
 
 SAMPLES_PER_RELOAD = 5
 ATTACKS_SHARE = 0.1
+# Over a longer pass through a capture, the number of its open flows would have a trend of its own.
+PASS_SECONDS = 60
 WARM_UP_SHARE = 1 / 3
 # Memory is flat if its trend adds no more than this share over the rest of the run.
 GROWTH_SHARE = 0.01
@@ -98,7 +100,8 @@ def senders_for(
     rate = options.pps * (1 - ATTACKS_SHARE)
     if not options.replay:
         return [planter, Sender(rig, rate, mix.conversations())]
-    replay = Sender(rig, rate / 2, mix.replayed(options.replay, scratch, rig.mtu), at_once=1)
+    frames = mix.sample_of(options.replay, scratch, rig.mtu, int(rate / 2 * PASS_SECONDS) + 1)
+    replay = Sender(rig, rate / 2, mix.replayed(frames), at_once=1)
     return [planter, Sender(rig, rate / 2, mix.conversations()), replay]
 
 
