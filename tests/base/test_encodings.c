@@ -107,7 +107,7 @@ static void test_base64_modes(void **state)
         for (int mode = 0; mode < 3; mode++) {
             uint8_t out[16];
             out[nidsd_base64_decode(out, TEXT(cases[i][0]), mode)] = '\0';
-            assert_string_equal(out, cases[i][1 + mode]);
+            assert_string_equal((char *)out, cases[i][1 + mode]);
         }
     }
 }
