@@ -10,8 +10,6 @@ void nidsd_worker_end_parser(struct nidsd_worker *worker, struct nidsd_flow *flo
         return;
     if (flow->app->follower)
         nidsd_follower_end(worker, flow, hands_over);
-    else if (parser->wanted.rows)
-        nidsd_rows_end_parser(&worker->rows, flow, parser, hands_over);
     nidsd_app_free(parser, flow->app);
     flow->app = NULL;
 }

@@ -123,8 +123,6 @@ static void end_turn(struct turn *turn)
     worker->counters[NIDSD_COUNTER_ROWS_MEMCAP] += !!(parser->requests & NIDSD_PARSER_NO_MEMORY);
     if (!is_last)
         return;
-    nidsd_rows_end_parser(&worker->rows, turn->flow, parser,
-                          parser->requests & NIDSD_PARSER_HAND_OVER);
     nidsd_app_free(parser, turn->follower->app);
     turn->follower->app = NULL;
     release_streams(parser->pool, turn->follower);

@@ -104,23 +104,3 @@ struct nidsd_app *nidsd_app_copy(struct nidsd_parser *parser, const struct nidsd
     nidsd_app_free(parser, app);
     return NULL;
 }
-
-struct nidsd_app *nidsd_app_copy_one(struct nidsd_parser *parser, const struct nidsd_tx *tx)
-{
-    struct nidsd_app *app = nidsd_app_new(parser->pool, parser->protocol);
-    if (!app)
-        return NULL;
-    struct nidsd_copy copy = { parser, &app->state };
-    parser->app = &app->state;
-    struct nidsd_tx *twin = nidsd_copy_block(&copy, tx, parser->protocol->tx_size);
-    if (twin) {
-        twin->next = NULL;
-        app->state.first = app->state.last = twin;
-        app->state.open = 1;
-        copy_contents(&copy, twin, tx);
-    }
-    if (!copy.failed)
-        return app;
-    nidsd_app_free(parser, app);
-    return NULL;
-}

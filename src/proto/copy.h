@@ -27,5 +27,3 @@ struct nidsd_file *nidsd_copy_find_file(const struct nidsd_tx *to, const struct 
 
 /* For the engine. It sets parser->app. NULL for want of memory. */
 struct nidsd_app *nidsd_app_copy(struct nidsd_parser *parser, const struct nidsd_app *original);
-/* The same, with a blank state and only this transaction, to keep that beyond its end. */
-struct nidsd_app *nidsd_app_copy_one(struct nidsd_parser *parser, const struct nidsd_tx *tx);

@@ -204,7 +204,8 @@ struct nidsd_protocol {
 
     /* The rest is empty for a protocol that is only recognised. */
 
-    bool any_depth; /* unless its stream-depth is set, its streams are followed to their end */
+    bool any_depth;     /* unless its stream-depth is set, its streams are followed to their end */
+    bool needs_replies; /* to understand what the client sends next */
     size_t state_size;
     size_t tx_size;
     uint8_t done_stage[2];

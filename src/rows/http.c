@@ -1,14 +1,14 @@
 /* http rows: a request with its response, in HTTP/1 or HTTP/2. */
 #include "base/base64.h"
 #include "proto/http/start_line.h"
+#include "proto/http/transaction.h"
 #include "proto/http2/transaction.h"
-#include "rows/interim.h"
+#include "rows/maker.h"
 #include "rows/phrase.h"
 
 enum {
     MAX_FILES = 15, /* in each direction, as in Zeek */
     MAX_PROXIED = 16,
-    CONTINUE = 100,
     UNAUTHORIZED = 401,
     UNAUTHORIZED_BY_PROXY = 407,
     LONGEST_SCHEME = 32,
@@ -130,12 +130,11 @@ static void set_files(struct draft *draft, const struct nidsd_tx *tx,
     nidsd_row_list_if_any(&draft->row, ORIG_MIME_TYPES + shift, lists->types, types);
 }
 
-static void emit_draft(struct nidsd_making *making, struct draft *draft,
-                       const struct nidsd_tx *asked, const struct nidsd_tx *answered)
+static void emit_draft(struct nidsd_making *making, struct draft *draft, const struct nidsd_tx *tx)
 {
     nidsd_row_list_if_any(&draft->row, PROXIED, draft->proxied, draft->proxied_count);
-    set_files(draft, asked, NIDSD_TO_SERVER);
-    set_files(draft, answered, NIDSD_TO_CLIENT);
+    set_files(draft, tx, NIDSD_TO_SERVER);
+    set_files(draft, tx, NIDSD_TO_CLIENT);
     nidsd_rows_emit(making->rows, &draft->row);
 }
 
@@ -302,8 +301,8 @@ static void set_status(struct nidsd_row *row, const struct nidsd_http_tx *tx)
     if (tx->status / 100 == 1) {
         nidsd_row_count(row, INFO_CODE, tx->status);
         nidsd_row_bytes(row, INFO_MSG, reason);
-    } else if (tx->continued) {
-        nidsd_row_count(row, INFO_CODE, CONTINUE);
+    } else if (tx->interim_status) {
+        nidsd_row_count(row, INFO_CODE, tx->interim_status);
         nidsd_row_bytes(row, INFO_MSG, nidsd_bytes_slice(&tx->interim_reason));
     }
 }
@@ -320,26 +319,23 @@ static void set_simple_response(struct nidsd_row *row, const struct nidsd_http_m
     nidsd_row_text(row, STATUS_MSG, "<empty>");
 }
 
-static void take_exchange(struct nidsd_making *making, const struct nidsd_http_tx *asked,
-                          const struct nidsd_http_tx *answered, uint64_t depth)
+static void take_exchange(struct nidsd_making *making, const struct nidsd_http_tx *tx)
 {
-    const struct nidsd_http_message *request = nidsd_http_request(asked);
-    const struct nidsd_http_message *response = nidsd_http_response(answered);
-    bool has_request = is_sound_request(asked);
+    const struct nidsd_http_message *request = nidsd_http_request(tx);
+    const struct nidsd_http_message *response = nidsd_http_response(tx);
+    bool has_request = is_sound_request(tx);
     if (!has_request && !response->line_length)
         return;
     struct draft draft;
-    begin_draft(making, &draft, &asked->base, depth);
-    if (asked != answered)
-        set_status(&draft.row, asked);
+    begin_draft(making, &draft, &tx->base, tx->base.id + 1);
     bool is_simple = has_request && set_request(&draft, request);
     nidsd_row_count(&draft.row, REQUEST_BODY_LEN, nidsd_http_plain_length(request));
     nidsd_row_count(&draft.row, RESPONSE_BODY_LEN, nidsd_http_plain_length(response));
     if (is_simple)
         set_simple_response(&draft.row, response);
     else if (response->line_length)
-        set_status(&draft.row, answered);
-    emit_draft(making, &draft, &asked->base, &answered->base);
+        set_status(&draft.row, tx);
+    emit_draft(making, &draft, &tx->base);
 }
 
 /* HTTP/2 */
@@ -402,29 +398,15 @@ static void take_stream(struct nidsd_making *making, const struct nidsd_http2_tx
     set_stream_status(&draft.row, response);
     nidsd_row_count(&draft.row, REQUEST_BODY_LEN, stream_length(&tx->base, NIDSD_TO_SERVER));
     nidsd_row_count(&draft.row, RESPONSE_BODY_LEN, stream_length(&tx->base, NIDSD_TO_CLIENT));
-    emit_draft(making, &draft, &tx->base, &tx->base);
+    emit_draft(making, &draft, &tx->base);
 }
 
 static void take_transaction(struct nidsd_making *making, struct nidsd_tx *tx)
 {
     if (making->flow->app_id == NIDSD_APP_HTTP)
-        nidsd_interim_take(making, nidsd_http_tx_of(tx), take_exchange);
+        take_exchange(making, nidsd_http_tx_of(tx));
     else
         take_stream(making, nidsd_http2_tx_of(tx));
-}
-
-static void end_parser(struct nidsd_making *making, bool hands_over)
-{
-    struct nidsd_interim *interim = nidsd_making_find_state(making, NIDSD_ROW_HTTP);
-    if (!interim)
-        return;
-    nidsd_interim_flush(making, interim, take_exchange);
-    nidsd_making_drop_state(making);
-}
-
-static void end_flow(struct nidsd_making *making, void *state)
-{
-    nidsd_interim_flush(making, state, NULL);
 }
 
 static void add_needs(const struct nidsd_rows *rows, enum nidsd_app_id app,
@@ -436,9 +418,6 @@ static void add_needs(const struct nidsd_rows *rows, enum nidsd_app_id app,
 const struct nidsd_row_maker nidsd_maker_http = {
     .kind = { NIDSD_ROW_HTTP, "http", columns, NIDSD_COUNT_OF(columns), .unlogged_count = 4 },
     .protocols = 1 << NIDSD_APP_HTTP | 1 << NIDSD_APP_HTTP2 | 1 << NIDSD_APP_DOH2,
-    .state_size = sizeof(struct nidsd_interim),
     .needs = add_needs,
     .transaction = take_transaction,
-    .parser_end = end_parser,
-    .flow_end = end_flow,
 };

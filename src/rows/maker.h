@@ -44,12 +44,6 @@ struct nidsd_row_maker {
     /* Once, after that and after all its files, just before it is freed. */
     void (*transaction_end)(struct nidsd_making *making, struct nidsd_tx *tx);
     /*
-     * The parser's state is about to be freed, and no transaction is left: the connection has
-     * closed or timed out, or is handed over to another protocol, as by STARTTLS or an upgrade to
-     * h2c.
-     */
-    void (*parser_end)(struct nidsd_making *making, bool hands_over);
-    /*
      * The flow has ended, and the maker has state on it: give back what that points to. This comes
      * even if the kind is no longer wanted, and before the flow's conn row.
      */

@@ -13,7 +13,6 @@ core_sources += files(
   'history.c',
   'ftp_transfers.c',
   'http.c',
-  'interim.c',
   'kerberos.c',
   'known_certificates.c',
   'notice.c',

@@ -204,17 +204,6 @@ void nidsd_rows_file(struct nidsd_rows *rows, struct nidsd_flow *flow, struct ni
     }
 }
 
-void nidsd_rows_end_parser(struct nidsd_rows *rows, struct nidsd_flow *flow,
-                           struct nidsd_parser *parser, bool hands_over)
-{
-    for (uint64_t ids = rows->listeners[flow->app_id]; ids;) {
-        struct nidsd_making making;
-        nidsd_making_init(&making, rows, nidsd_bit_pop(&ids), flow, parser);
-        if (making.maker->parser_end)
-            making.maker->parser_end(&making, hands_over);
-    }
-}
-
 void nidsd_rows_tick(struct nidsd_rows *rows, bool last)
 {
     for (size_t id = 0; id < NIDSD_ROW_COUNT; id++) {

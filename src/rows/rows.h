@@ -138,8 +138,6 @@ void nidsd_rows_transaction(struct nidsd_rows *rows, struct nidsd_flow *flow,
                             struct nidsd_parser *parser, struct nidsd_tx *tx, bool done);
 void nidsd_rows_file(struct nidsd_rows *rows, struct nidsd_flow *flow, struct nidsd_parser *parser,
                      struct nidsd_tx *tx, struct nidsd_file *file, uint32_t number);
-void nidsd_rows_end_parser(struct nidsd_rows *rows, struct nidsd_flow *flow,
-                           struct nidsd_parser *parser, bool hands_over);
 
 /* Once a second, and with "last" when the input has ended. */
 void nidsd_rows_tick(struct nidsd_rows *rows, bool last);

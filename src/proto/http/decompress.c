@@ -32,6 +32,8 @@ struct nidsd_http_layer {
     bool proven;             /* it has given output, so the bytes are compressed indeed */
     struct nidsd_bytes held; /* the input until then */
     bool zlib_open;
+    bool is_gzip;
+    bool had_member; /* of gzip, which may have any number in a row */
     z_stream zlib;
     BrotliDecoderState *brotli;
 };
@@ -73,6 +75,7 @@ static bool open_layer(struct nidsd_pool *pool, struct nidsd_http_layer *layer, 
         return layer->brotli;
     }
     layer->zlib = (z_stream){ .zalloc = take_items, .zfree = nidsd_library_give, .opaque = pool };
+    layer->is_gzip = window_bits_for(magic) > MAX_WBITS;
     layer->zlib_open = inflateInit2(&layer->zlib, window_bits_for(magic)) == Z_OK;
     /* The output is inspected whatever its checksum, so none is computed. */
     return layer->zlib_open && inflateValidate(&layer->zlib, 0) == Z_OK;
@@ -103,6 +106,19 @@ static enum step step_zlib(z_stream *zlib, struct nidsd_slice *input, uint8_t *o
     if (result == Z_STREAM_END)
         return STEP_END;
     return result == Z_MEM_ERROR ? STEP_NO_MEMORY : STEP_ERROR;
+}
+
+/* Bytes after a member that start no other are ignored, as clients do. */
+static enum step step_members(struct nidsd_http_layer *layer, struct nidsd_slice *input,
+                              uint8_t *out, size_t *length)
+{
+    enum step step = step_zlib(&layer->zlib, input, out, length);
+    if (step == STEP_ERROR && layer->had_member && layer->zlib.total_out == 0)
+        return STEP_END;
+    if (step != STEP_END || !layer->is_gzip)
+        return step;
+    layer->had_member = layer->proven = true;
+    return inflateReset(&layer->zlib) == Z_OK ? STEP_OK : STEP_END;
 }
 
 static enum step step_brotli(BrotliDecoderState *brotli, struct nidsd_slice *input, uint8_t *out,
@@ -178,7 +194,7 @@ static bool decode(const struct pass *pass, size_t depth, struct nidsd_slice inp
     enum step step;
     do {
         step = layer->brotli ? step_brotli(layer->brotli, &rest, out, &length)
-                             : step_zlib(&layer->zlib, &rest, out, &length);
+                             : step_members(layer, &rest, out, &length);
         /* Plain text can pass for a few symbols of deflate that has no wrapper. */
         if (step == STEP_ERROR && !layer->proven && length < LEAST_PROOF)
             length = 0;

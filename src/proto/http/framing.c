@@ -60,12 +60,14 @@ static void hand_over(struct nidsd_parser *parser)
 static void await_final_response(struct nidsd_parser *parser, struct nidsd_http_reader *reader)
 {
     struct nidsd_http_message *response = &reader->tx->messages[NIDSD_TO_CLIENT];
-    if (reader->tx->continued)
-        nidsd_http_raise(parser, reader->tx, NIDSD_HTTP_EVENT_SECOND_CONTINUE);
-    else if (parser->wanted.rows)
-        nidsd_bytes_append(parser->pool, &reader->tx->interim_reason,
+    struct nidsd_http_tx *tx = reader->tx;
+    if (tx->status == 100 && tx->interim_status == 100)
+        nidsd_http_raise(parser, tx, NIDSD_HTTP_EVENT_SECOND_CONTINUE);
+    tx->interim_status = tx->status;
+    tx->interim_reason.length = 0;
+    if (parser->wanted.rows)
+        nidsd_bytes_append(parser->pool, &tx->interim_reason,
                            nidsd_http_word(response, NIDSD_HTTP_REASON));
-    reader->tx->continued = true;
     response->text.length = response->headers_start;
     response->headers_end = response->headers_start;
     response->headers.length = 0;
@@ -127,7 +129,7 @@ static void frame_response(struct nidsd_parser *parser, struct nidsd_http_reader
     struct nidsd_http_reader *client = &nidsd_http_state_of(parser)->readers[NIDSD_TO_SERVER];
     bool bodiless = tx->status / 100 == 1 || tx->status == 204 || tx->status == 304;
     bool promised = bodiless && promises_body(nidsd_http_response(tx));
-    if (tx->status == 100 && !promised) {
+    if (tx->status / 100 == 1 && tx->status != 101 && !promised) {
         await_final_response(parser, reader);
         return;
     }

@@ -12,7 +12,7 @@ static enum nidsd_probe_result probe_http(const struct nidsd_probe *probe)
 {
     bool lenient = probe->inline_mode && probe->direction == NIDSD_TO_SERVER;
     struct nidsd_slice data = probe->data;
-    while (lenient && data.length && nidsd_is_space(data.data[0]))
+    while (probe->direction == NIDSD_TO_SERVER && data.length && nidsd_is_space(data.data[0]))
         data = nidsd_slice_after(data, 1);
     /* SIP shares two methods with HTTP. */
     enum nidsd_probe_result sip = nidsd_probe_words(
@@ -40,6 +40,7 @@ const struct nidsd_protocol nidsd_protocol_http = {
     .name = "http",
     .aliases = "http1",
     .transports = NIDSD_OVER_TCP,
+    .needs_replies = true,
     .probe = probe_http,
     .state_size = sizeof(struct nidsd_http_state),
     .tx_size = sizeof(struct nidsd_http_tx),

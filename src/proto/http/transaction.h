@@ -106,12 +106,12 @@ struct nidsd_http_message {
 struct nidsd_http_tx {
     struct nidsd_tx base;
     struct nidsd_http_message messages[2]; /* by direction */
-    struct nidsd_bytes interim_reason;     /* of a "100 Continue", if rows are made */
+    struct nidsd_bytes interim_reason;     /* of the latest interim response, if rows are made */
     uint16_t status;                       /* 0 unless it is a number from 100 to 999 */
     uint8_t method;
-    bool simple;       /* HTTP/0.9: no headers either way */
-    bool host_settled; /* the request's head came to its end, so no other Host can follow */
-    bool continued;    /* a "100 Continue" has come */
+    bool simple;            /* HTTP/0.9: no headers either way */
+    bool host_settled;      /* the request's head came to its end, so no other Host can follow */
+    uint8_t interim_status; /* such as 100 or 103; 0 if none has come */
 };
 
 static inline struct nidsd_http_tx *nidsd_http_tx_of(struct nidsd_tx *tx)

@@ -224,6 +224,7 @@ void nidsd_http_uploads_begin(struct nidsd_parser *parser, struct nidsd_http_tx 
         return;
     }
     if (!nidsd_http_find(nidsd_http_request(tx), NIDSD_HTTP_CONTENT_TYPE, &type) ||
+        !nidsd_slice_starts_nocase(type, "multipart") ||
         !nidsd_http_parameter(type, "boundary", &boundary)) {
         open_file(parser, tx, form, name_by_path(parser, tx), true);
         return;
