@@ -246,8 +246,14 @@ bool nidsd_detect_in_chunk(struct nidsd_detector *detector, const struct nidsd_r
         return chunk->message && matches_message(rule, section, match, chunk);
     struct nidsd_view all = { chunk->bytes };
     struct nidsd_view earlier = { nidsd_slice_first(chunk->bytes, chunk->seen) };
-    return chunk->history && nidsd_section_match(section, match, &all) &&
-           (rule->phase == NIDSD_PHASE_TX || !nidsd_section_match(section, match, &earlier));
+    if (!chunk->history || !nidsd_section_match(section, match, &all))
+        return false;
+    if (rule->phase == NIDSD_PHASE_TX)
+        return true;
+    /* An earlier match stands for this one only if it is sure to have raised an alert. */
+    if ((rule->flags & NIDSD_RULE_FLOW_VARIABLE) || counts_matches(rule))
+        return matches_anew(section, match, chunk);
+    return !nidsd_section_match(section, match, &earlier);
 }
 
 static void note_variables(struct nidsd_detector *detector, struct nidsd_flow *flow)

@@ -58,6 +58,21 @@ static void test_a_rule_without_an_anchor_matches_however_the_stream_is_cut(void
     }
 }
 
+static void test_a_match_that_raised_nothing_does_not_hide_the_next(void **state)
+{
+    engine_rig_open(&rig,
+                    "alert tcp any any -> any any (content:\"open\"; flowbits:set,a; sid:1;)\n"
+                    "alert tcp any any -> any any (content:\"needle\"; flowbits:isset,a; sid:2;)\n"
+                    "alert tcp any any -> any any (content:\"needle\"; "
+                    "detection_filter:track by_src, count 1, seconds 9; sid:3;)\n",
+                    "stream.reassembly.toserver-chunk-size=1", NULL);
+    engine_rig_connect(&rig);
+    static const char *const pieces[] = { "needle", "open", "nee", "dle", "more" };
+    for (size_t i = 0; i < NIDSD_COUNT_OF(pieces); i++)
+        engine_rig_say(&rig, NIDSD_TO_SERVER, pieces[i]);
+    finish("1 2 3");
+}
+
 static void test_packet_rules_do_not_see_across_segments(void **state)
 {
     engine_rig_open(&rig,
@@ -134,6 +149,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_rule_without_an_anchor_matches_however_the_stream_is_cut),
+        cmocka_unit_test(test_a_match_that_raised_nothing_does_not_hide_the_next),
         cmocka_unit_test(test_packet_rules_do_not_see_across_segments),
         cmocka_unit_test(test_an_anchored_rule_tries_the_packet_and_the_chunk),
         cmocka_unit_test(test_more_hits_than_are_kept_lose_no_alert),
