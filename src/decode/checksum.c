@@ -160,5 +160,10 @@ enum nidsd_checksum nidsd_transport_checksum(const struct nidsd_packet *packet)
 
 bool nidsd_ipv4_checksum_valid(const struct nidsd_packet *packet)
 {
-    return nidsd_checksum_sum(packet->ip_header) == ALL_ONES;
+    uint32_t words[5];
+    if (packet->ip_header.length != sizeof(words))
+        return nidsd_checksum_sum(packet->ip_header) == ALL_ONES;
+    /* Each TCP segment comes by here. The version keeps the sum from being 0. */
+    memcpy(words, packet->ip_header.data, sizeof(words));
+    return ((uint64_t)words[0] + words[1] + words[2] + words[3] + words[4]) % ALL_ONES == 0;
 }

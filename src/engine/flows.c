@@ -40,6 +40,15 @@ static void inspect(struct nidsd_worker *worker, struct nidsd_inspection *inspec
         nidsd_report_transactions(worker, inspection, false);
 }
 
+/* A server that has acknowledged the data in a SYN acts on it, however the handshake goes on. */
+static bool is_established(const struct nidsd_flow *flow)
+{
+    if (flow->state != NIDSD_FLOW_NEW)
+        return true;
+    const struct nidsd_tcp_side *client = flow->tcp ? &flow->tcp->sides[NIDSD_TO_SERVER] : NULL;
+    return client && client->acked - client->isn > 1;
+}
+
 static void make_pseudo_packet(struct nidsd_flow *flow, enum nidsd_direction direction,
                                struct nidsd_packet *packet, struct nidsd_inspection *inspection)
 {
@@ -60,7 +69,7 @@ static void make_pseudo_packet(struct nidsd_flow *flow, enum nidsd_direction dir
         .packet = packet,
         .flow = flow,
         .direction = direction,
-        .established = flow->state != NIDSD_FLOW_NEW,
+        .established = is_established(flow),
         .flush = true,
     };
 }
@@ -319,10 +328,21 @@ static bool track(struct nidsd_worker *worker, struct nidsd_inspection *inspecti
     return flow->tcp != NULL;
 }
 
+/* An end that answers without acknowledging must not make the parser hear the two out of order. */
+static void presume_peer_heard(const struct nidsd_inspection *inspection)
+{
+    const struct nidsd_flow *flow = inspection->flow;
+    struct nidsd_stream *peer = &flow->tcp->streams[!inspection->direction];
+    if (inspection->in_stream && peer->acked < peer->end &&
+        (flow->app_id == NIDSD_APP_UNKNOWN || nidsd_protocols[flow->app_id]->needs_replies))
+        peer->acked = peer->end;
+}
+
 static void parse_streams(struct nidsd_worker *worker, struct nidsd_inspection *inspection)
 {
     struct nidsd_flow *flow = inspection->flow;
     bool was_parsed = flow->app;
+    presume_peer_heard(inspection);
     /* An ACK releases the peer's data, which was sent before this packet's own. */
     nidsd_worker_parse_stream(worker, inspection, !inspection->direction);
     nidsd_worker_parse_stream(worker, inspection, inspection->direction);
@@ -338,7 +358,7 @@ static void take_segment(struct nidsd_worker *worker, struct nidsd_inspection *i
     struct nidsd_flow *flow = inspection->flow;
     struct nidsd_tcp_step step = { &worker->tracker, flow, inspection->packet,
                                    inspection->direction };
-    inspection->established = flow->state != NIDSD_FLOW_NEW;
+    inspection->established = is_established(flow);
     bool was_open = flow->tcp;
     if (!track(worker, inspection, &step)) {
         inspect(worker, inspection);

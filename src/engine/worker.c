@@ -99,6 +99,7 @@ static bool set_up_stages(struct nidsd_worker *worker, unsigned workers)
         .hash_seed = ruleset->hash_seed,
         .track_vlan = nidsd_setting(settings, NIDSD_SETTING_TRACK_VLAN) != NIDSD_NO,
         .join_tunnel_levels = !nidsd_setting(settings, NIDSD_SETTING_TRACK_TUNNEL_LEVEL),
+        .checks_headers = worker->tracker.checksums != NIDSD_NO,
         .enforces = worker->enforces,
         .never_evicts =
             worker->enforces &&

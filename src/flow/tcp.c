@@ -118,10 +118,6 @@ static bool timestamp_passes(const struct nidsd_tcp_step *step)
     if (!(own->flags & NIDSD_SIDE_TIMESTAMPS) || !(header->options & NIDSD_TCP_HAS_TIMESTAMP) ||
         tcp->midstream || own->timestamp == 0)
         return true;
-    /* A segment that was overtaken is older than those seen, and its receiver still takes it. */
-    if (step->tracker->enforces && step->packet->payload.length &&
-        nidsd_seq_before(header->seq, own->next_seq))
-        return true;
     return !nidsd_seq_before(header->ts_value + 1, own->timestamp);
 }
 
@@ -256,7 +252,8 @@ static void take_segment(struct nidsd_tcp_step *step)
         tcp->one_sided = false;
     if (header->flags & NIDSD_TCP_ACK)
         take_ack(step);
-    if (seq == own->next_seq && (header->options & NIDSD_TCP_HAS_TIMESTAMP))
+    /* As in RFC 7323. Any later segment may have overtaken older ones, which are still welcome. */
+    if ((header->options & NIDSD_TCP_HAS_TIMESTAMP) && own->acked - seq <= packet->payload.length)
         own->timestamp = header->ts_value;
     if (packet->payload.length && (own->flags & NIDSD_SIDE_FIN))
         reconsider_fin(step, seq + packet->payload.length);
@@ -385,7 +382,7 @@ static void leave_out(struct nidsd_tcp_step *step)
         return;
     }
     if ((header->flags & NIDSD_TCP_ACK) && (peer->flags & NIDSD_SIDE_STRAYED) &&
-        header->ack == peer->stray_end)
+        header->ack == peer->stray_end && !nidsd_seq_within(header->ack, peer->isn, peer->next_seq))
         start_afresh(step);
     uint32_t end = header->seq + step->packet->payload.length + !!(header->flags & NIDSD_TCP_SYN);
     if (end != header->seq && !nidsd_seq_within(end, own->isn, own->next_seq)) {

@@ -36,6 +36,7 @@ enum nidsd_tcp_side_flag {
     NIDSD_SIDE_STARVED = 0x1000, /* bytes were given up for want of memory */
     NIDSD_SIDE_FAR_ON =
         0x2000, /* it has left its closed stream so far behind that the numbers may wrap */
+    NIDSD_SIDE_IP_CHECKSUMS = 0x4000, /* as NIDSD_SIDE_CHECKSUMS, for IPv4's header */
 };
 
 /* What is known of the data that one end sends. */

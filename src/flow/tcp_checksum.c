@@ -18,7 +18,9 @@ static bool is_offloaded(const struct nidsd_tcp_step *step, enum nidsd_checksum 
     };
     const struct nidsd_tcp *tcp = step->flow->tcp;
     const uint64_t *counters = step->tracker->counters;
-    if (step->packet->payload.length > LARGEST_PLAIN_PAYLOAD)
+    /* No card merges fragments. */
+    if (step->packet->payload.length > LARGEST_PLAIN_PAYLOAD &&
+        !(step->packet->flags & NIDSD_PACKET_REASSEMBLED))
         return true;
     if (tcp && (tcp->sides[step->direction].flags & NIDSD_SIDE_CHECKSUMS))
         return false;
@@ -36,6 +38,14 @@ static bool is_vouched_for(const struct nidsd_packet *packet)
            !(packet->flags & NIDSD_PACKET_REASSEMBLED);
 }
 
+static bool has_damaged_ip_header(const struct nidsd_tcp_step *step)
+{
+    const struct nidsd_tcp *tcp = step->flow->tcp;
+    return tcp && (tcp->sides[step->direction].flags & NIDSD_SIDE_IP_CHECKSUMS) &&
+           !(step->packet->flags & NIDSD_PACKET_NO_LENGTH) &&
+           !nidsd_ipv4_checksum_valid(step->packet);
+}
+
 bool nidsd_tcp_checksum_passes(struct nidsd_tcp_step *step, bool *is_right)
 {
     uint64_t *counters = step->tracker->counters;
@@ -43,9 +53,9 @@ bool nidsd_tcp_checksum_passes(struct nidsd_tcp_step *step, bool *is_right)
         return true;
     enum nidsd_checksum checksum = nidsd_transport_checksum(step->packet);
     *is_right = checksum == NIDSD_CHECKSUM_VALID;
-    if (*is_right)
+    if (*is_right && !has_damaged_ip_header(step))
         return true;
-    if (step->tracker->checksums == NIDSD_AUTO && is_offloaded(step, checksum)) {
+    if (!*is_right && step->tracker->checksums == NIDSD_AUTO && is_offloaded(step, checksum)) {
         counters[NIDSD_COUNTER_TCP_OFFLOADED]++;
         counters[NIDSD_COUNTER_TCP_MERGED] +=
             step->packet->payload.length > LARGEST_PLAIN_PAYLOAD &&
@@ -65,6 +75,9 @@ void nidsd_tcp_note_right_checksum(const struct nidsd_tcp_step *step)
 {
     struct nidsd_tcp_side *side = &step->flow->tcp->sides[step->direction];
     bool opens = (step->packet->tcp.flags & NIDSD_TCP_SYN) || !(side->flags & NIDSD_SIDE_SPOKE);
-    if (opens && step->packet->skipped != NIDSD_SKIP_TRUNCATED)
-        side->flags |= NIDSD_SIDE_CHECKSUMS;
+    if (!opens || step->packet->skipped == NIDSD_SKIP_TRUNCATED)
+        return;
+    side->flags |= NIDSD_SIDE_CHECKSUMS;
+    if (step->packet->tuple.ip_version == 4 && nidsd_ipv4_checksum_valid(step->packet))
+        side->flags |= NIDSD_SIDE_IP_CHECKSUMS;
 }

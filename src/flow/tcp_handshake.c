@@ -319,6 +319,18 @@ bool nidsd_tcp_handshake(struct nidsd_tcp_step *step)
     return accepted;
 }
 
+/* A FIN behind a hole has closed nothing yet, so a SYN after it must not cost the flow its state.
+ */
+static bool has_hung_up(const struct nidsd_tcp *tcp, enum nidsd_direction direction)
+{
+    const struct nidsd_tcp_side *side = &tcp->sides[direction];
+    const struct nidsd_stream *stream = &tcp->streams[direction];
+    if (tcp->state == NIDSD_TCP_CLOSED || nidsd_tcp_fin_is_acked(side))
+        return true;
+    return (side->flags & NIDSD_SIDE_FIN) &&
+           (tcp->one_sided || stream->closed || stream->end_seq + 1 == side->next_seq);
+}
+
 bool nidsd_tcp_is_reuse(const struct nidsd_flow *flow, const struct nidsd_packet *packet,
                         enum nidsd_direction direction)
 {
@@ -333,5 +345,5 @@ bool nidsd_tcp_is_reuse(const struct nidsd_flow *flow, const struct nidsd_packet
         return true; /* nothing has confirmed the packets that it was picked up from */
     bool refused = tcp->was_reset && !(tcp->sides[!direction].flags & NIDSD_SIDE_KNOWN);
     return (packet->tcp.seq != tcp->sides[direction].isn || refused) &&
-           tcp->state >= NIDSD_TCP_TIME_WAIT;
+           tcp->state >= NIDSD_TCP_TIME_WAIT && has_hung_up(tcp, direction);
 }

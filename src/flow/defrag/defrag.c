@@ -27,7 +27,8 @@ struct key {
     uint32_t id;
     uint16_t vlans[NIDSD_MAX_VLANS];
     uint16_t protocol;
-    uint16_t ip_version;
+    uint8_t ip_version;
+    bool damaged; /* a host discards such a fragment, so it must not displace a sound one */
     uint16_t depth;
 };
 
@@ -142,6 +143,8 @@ static struct key key_of(const struct nidsd_defrag *defrag, const struct nidsd_p
         .id = fragment->ip_id,
         .protocol = fragment->tuple.protocol,
         .ip_version = fragment->tuple.ip_version,
+        .damaged = defrag->config.checks_headers && fragment->tuple.ip_version == 4 &&
+                   !nidsd_ipv4_checksum_valid(fragment),
         .depth = defrag->config.join_tunnel_levels ? 0 : fragment->depth,
     };
     if (defrag->config.track_vlan)
@@ -294,7 +297,7 @@ static void put_be16(uint8_t *place, uint16_t value)
     place[1] = (uint8_t)value;
 }
 
-static void finish_ipv4_header(uint8_t *header, size_t header_size, size_t size)
+static void finish_ipv4_header(uint8_t *header, size_t header_size, size_t size, bool damaged)
 {
     const size_t length_at = 2;
     const size_t fragment_at = 6;
@@ -303,6 +306,7 @@ static void finish_ipv4_header(uint8_t *header, size_t header_size, size_t size)
     put_be16(header + fragment_at, 0);
     put_be16(header + checksum_at, 0);
     uint16_t checksum = ~nidsd_checksum_sum(nidsd_slice_of(header, header_size));
+    checksum ^= damaged;
     memcpy(header + checksum_at, &checksum, sizeof(checksum));
 }
 
@@ -322,7 +326,7 @@ static bool assemble(struct nidsd_defrag *defrag, const struct datagram *datagra
     nidsd_pieces_copy(&datagram->pieces, bytes + header_size, length);
 
     if (fragment->tuple.ip_version == 4) {
-        finish_ipv4_header(bytes, header_size, size);
+        finish_ipv4_header(bytes, header_size, size, datagram->key.damaged);
         defrag->config.counters[NIDSD_COUNTER_IPV4_REASSEMBLED]++;
     } else {
         const size_t payload_length_at = 4;

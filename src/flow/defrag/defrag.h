@@ -12,6 +12,7 @@ struct nidsd_defrag_config {
     uint64_t hash_seed;
     bool track_vlan;
     bool join_tunnel_levels; /* fragments at different depths may make one datagram */
+    bool checks_headers;     /* fragments with a wrong checksum join only each other */
     bool enforces;           /* inline: drop fragments that contradict earlier ones */
     bool guards;             /* and those that cannot be put in their place */
     bool never_evicts;       /* at the cap, the new fragment is the one that finds no room */

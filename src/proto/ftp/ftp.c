@@ -152,6 +152,7 @@ static void *local_new(void)
 const struct nidsd_protocol nidsd_protocol_ftp = {
     .name = "ftp",
     .transports = NIDSD_OVER_TCP,
+    .needs_replies = true,
     .probe = probe,
     .state_size = sizeof(struct nidsd_ftp_session),
     .tx_size = sizeof(struct nidsd_ftp_tx),

@@ -45,6 +45,7 @@ const struct nidsd_protocol nidsd_protocol_smb = {
     .name = "smb",
     .answers_to = "dcerpc",
     .transports = NIDSD_OVER_TCP,
+    .needs_replies = true,
     .probe = nidsd_smb_probe,
     .any_depth = true,
     .state_size = sizeof(struct nidsd_smb_state),

@@ -231,6 +231,7 @@ static const char *const frames[] = {
 const struct nidsd_protocol nidsd_protocol_smtp = {
     .name = "smtp",
     .transports = NIDSD_OVER_TCP,
+    .needs_replies = true,
     .probe = probe,
     .state_size = sizeof(struct nidsd_smtp_session),
     .tx_size = sizeof(struct nidsd_smtp_tx),

@@ -196,6 +196,7 @@ static const char *const frames[] = {
 const struct nidsd_protocol nidsd_protocol_tls = {
     .name = "tls",
     .transports = NIDSD_OVER_TCP,
+    .needs_replies = true,
     .probe = probe_tls,
     .state_size = sizeof(struct nidsd_tls_session),
     .tx_size = sizeof(struct nidsd_tx),
