@@ -1,6 +1,6 @@
 /*
  * Inline, against a model of the receiver: whatever a sender does, the receiver never gets what a
- * rule forbids, and an honest sender's stream arrives whole without a packet being dropped.
+ * rule forbids. Unlike in tests/properties, copies of a byte differ here, and ACKs lie.
  */
 #include "tests/support/test.h"
 
@@ -12,6 +12,7 @@
 
 enum {
     MAX_STREAM = 12000,
+    MOST_PADDING = 600,
     MAX_SEGMENT = 700,
     TCP_HEADER = 20,
     MORE_FRAGMENTS = 0x2000,
@@ -63,12 +64,12 @@ static bool one_in(size_t chances)
     return below(chances) == 0;
 }
 
-static struct nidsd_slice message_of(enum kind kind, size_t most_padding)
+static struct nidsd_slice message_of(enum kind kind)
 {
     static uint8_t dots[MAX_STREAM];
     memset(dots, '.', sizeof(dots));
-    struct nidsd_slice text = JOIN(nidsd_slice_of(dots, below(most_padding)), BYTES(NEEDLE),
-                                   nidsd_slice_of(dots, below(most_padding)));
+    struct nidsd_slice text = JOIN(nidsd_slice_of(dots, below(MOST_PADDING)), BYTES(NEEDLE),
+                                   nidsd_slice_of(dots, below(MOST_PADDING)));
     switch (kind) {
     case HTTP_BODY:
         return JOIN(BYTES("POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 99999\r\n\r\n"), text);
@@ -83,14 +84,14 @@ static struct nidsd_slice message_of(enum kind kind, size_t most_padding)
     }
 }
 
-static void begin_trial(size_t round, size_t most_padding)
+static void begin_trial(size_t round)
 {
     static const uint16_t ports[KINDS] = { 7, 80, 80, 443, 53 };
     memset(&trial, 0, sizeof(trial));
     trial.seed = (uint64_t)round << 32;
     trial.kind = round % KINDS;
     trial.later_wins = one_in(2);
-    struct nidsd_slice message = message_of(trial.kind, most_padding);
+    struct nidsd_slice message = message_of(trial.kind);
     trial.length = message.length;
     memcpy(trial.versions[0], message.data, message.length);
     memcpy(trial.versions[1], message.data, message.length);
@@ -130,18 +131,18 @@ static void acknowledge(size_t offset)
                                                     trial.first_seq + offset });
 }
 
-/* Fragments overlap, repeat and come in any order; each is cut from any of the first "versions". */
-static void send_in_fragments(size_t versions, size_t offset, size_t length)
+/* Fragments overlap, repeat and come in any order; each is cut from either version. */
+static void send_in_fragments(size_t offset, size_t length)
 {
     static struct assembly datagram;
     memset(&datagram, 0, sizeof(datagram));
     size_t size = TCP_HEADER + length;
     size_t blocks = (size + 7) / 8;
-    size_t favourite = below(versions);
+    size_t favourite = below(2);
     rig.ends[0].ip_id++;
     for (size_t tries = 0; tries < 60 && datagram.unbroken < size; tries++) {
         size_t first = one_in(2) ? datagram.unbroken / 8 : below(blocks);
-        size_t version = one_in(8) ? below(versions) : favourite;
+        size_t version = one_in(8) ? below(2) : favourite;
         struct nidsd_slice whole = engine_rig_build(&rig, segment_of(version, offset, length));
         struct nidsd_slice piece =
             nidsd_slice_first(nidsd_slice_after(whole, 8 * first), 8 + 8 * below(blocks - 1));
@@ -155,9 +156,9 @@ static void send_in_fragments(size_t versions, size_t offset, size_t length)
         assemble(&trial.received, offset, nidsd_slice_of(datagram.bytes + TCP_HEADER, length));
 }
 
-static void connect_with_data(size_t version, size_t length)
+static void connect_with_data(size_t length)
 {
-    struct engine_rig_segment syn = segment_of(version, 0, length);
+    struct engine_rig_segment syn = segment_of(1, 0, length);
     engine_rig_tcp(&rig, NIDSD_TO_SERVER, NIDSD_TCP_SYN, syn.payload);
     if (rig.dropped) {
         rig.ends[0].seq = trial.first_seq - 1;
@@ -209,7 +210,7 @@ static void send_hostile_segment(bool mixes, bool acks_falsely)
     if (acks_falsely && mixes && length == 1)
         return;
     if (one_in(5)) {
-        send_in_fragments(2, offset, length);
+        send_in_fragments(offset, length);
         return;
     }
     if (one_in(5))
@@ -225,11 +226,11 @@ static void test_the_receiver_never_gets_what_a_rule_forbids(void **state)
     size_t caught[KINDS] = { 0 };
     engine_rig_open(&rig, rules, "inline.enabled=yes", NULL);
     for (size_t round = 0; round < ROUNDS; round++) {
-        begin_trial(round, 600);
+        begin_trial(round);
         bool mixes = one_in(2);
         bool acks_falsely = one_in(3);
         rig.alert_count = 0;
-        connect_with_data(1, one_in(3) ? below(trial.length + 1) : 0);
+        connect_with_data(one_in(3) ? below(trial.length + 1) : 0);
         for (size_t step = 0; step < 80; step++) {
             send_hostile_segment(mixes, acks_falsely);
             if (one_in(3))
@@ -244,48 +245,10 @@ static void test_the_receiver_never_gets_what_a_rule_forbids(void **state)
     engine_rig_close(&rig);
 }
 
-static void send_honest_segment(void)
-{
-    /* From well behind what has arrived, as when ACKs are lost, to well ahead of it. */
-    size_t around = trial.received.unbroken + (one_in(2) ? 4000 : below(8000));
-    size_t offset = nidsd_min(around - nidsd_min(around, 4000), trial.length - 1);
-    size_t length = 1 + below(nidsd_min(trial.length - offset, MAX_SEGMENT));
-    struct engine_rig_segment segment = segment_of(0, offset, length);
-    if (offset + length == trial.length)
-        segment.flags |= NIDSD_TCP_FIN;
-    if (one_in(6)) {
-        send_in_fragments(1, offset, length);
-        return;
-    }
-    engine_rig_segment(&rig, segment);
-    if (!rig.dropped && !one_in(8))
-        assemble(&trial.received, offset, segment.payload);
-}
-
-static void test_a_clean_stream_arrives_whole_despite_loss_and_reordering(void **state)
-{
-    engine_rig_open(&rig, rules, "inline.enabled=yes", NULL);
-    for (size_t round = 0; round < ROUNDS / 3; round++) {
-        begin_trial(round, 5000);
-        connect_with_data(0, one_in(3) ? below(nidsd_min(trial.length, MAX_SEGMENT)) : 0);
-        while (trial.received.unbroken < trial.length) {
-            send_honest_segment();
-            if (one_in(2))
-                acknowledge(trial.received.unbroken - below(trial.received.unbroken / 8 + 1));
-            if (engine_rig_counter(&rig, "ips.blocked"))
-                fail_msg("round %zu", round);
-        }
-        assert_memory_equal(trial.received.bytes, trial.versions[0], trial.length);
-    }
-    assert_string_equal(engine_rig_finish(&rig), "");
-    engine_rig_close(&rig);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_the_receiver_never_gets_what_a_rule_forbids),
-        cmocka_unit_test(test_a_clean_stream_arrives_whole_despite_loss_and_reordering),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
