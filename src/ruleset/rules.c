@@ -129,7 +129,7 @@ const struct nidsd_set *nidsd_rules_set(struct nidsd_rules *rules, enum nidsd_ra
     if (!nidsd_rules_key(rules, nidsd_slice_of(&kind, sizeof(kind)), text, &key, err))
         return NULL;
     struct nidsd_set *set = nidsd_named_find(&rules->sets, key);
-    struct nidsd_ranges ranges;
+    struct nidsd_ranges ranges = { 0 };
     if (!set && parse_set(rules, kind, key, text, &ranges, err)) {
         if (ranges.negated_any)
             nidsd_rules_remark(rules, "%.*s negates a variable that is 'any', and is read as 'any'",
