@@ -6,9 +6,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     if (size == 0)
         return 0;
-    struct fuzz_sensor sensor;
-    fuzz_sensor_open_stock(&sensor, data[0]);
-    fuzz_sensor_play(&sensor, nidsd_slice_of(data + 1, size - 1));
-    fuzz_sensor_close(&sensor);
+    struct fuzz_sensor *sensor = fuzz_sensor_borrow(data[0]);
+    fuzz_sensor_play(sensor, nidsd_slice_of(data + 1, size - 1));
+    fuzz_sensor_give_back(sensor);
     return 0;
 }

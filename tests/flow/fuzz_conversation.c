@@ -34,6 +34,8 @@ static const char *const settings[] = {
     "stream.reassembly.memcap=4 KiB\nstream.inline=yes\napp-layer.memcap=2 KiB",
     "flow.memcap=1 KiB\nstream.memcap=2 KiB\nstream.reassembly.depth=100",
     "stream.reassembly.look-back=4\nstream.reassembly.toserver-chunk-size=1",
+    "host-os-policy.bsd=10.0.0.0/8\nhost-os-policy.linux=198.0.0.0/8",
+    "host-os-policy.solaris=10.0.0.0/8\nhost-os-policy.old-linux=198.0.0.0/8",
     "inline.enabled=yes",
     "inline.enabled=yes\nstream.reassembly.memcap=8 KiB\nstream.reassembly.depth=3000",
     "inline.enabled=yes\nexception-policy=auto\nstream.drop-invalid=yes\napp-layer.memcap=2 KiB",

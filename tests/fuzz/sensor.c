@@ -1,5 +1,6 @@
 #include "tests/fuzz/sensor.h"
 
+#include "engine/scripting.h"
 #include "engine/worker.h"
 #include "tests/fuzz/forms.h"
 #include "tests/fuzz/outputs.h"
@@ -8,19 +9,22 @@
 #include "tests/support/fuzz.h"
 
 enum {
-    MAX_BURST = 32
+    MAX_BURST = 32,
+    MOST_USES = 100,
 };
 
 static void release(struct fuzz_sensor *sensor)
 {
     nidsd_worker_free(sensor->worker);
     fuzz_outputs_free(sensor->outputs);
+    sensor->worker = NULL;
 }
 
 bool fuzz_sensor_open(struct fuzz_sensor *sensor, const struct nidsd_ruleset *ruleset,
                       bool with_rows, struct nidsd_error *err)
 {
-    *sensor = (struct fuzz_sensor){ ruleset, .outputs = fuzz_outputs_new() };
+    *sensor = (struct fuzz_sensor){ ruleset, .outputs = fuzz_outputs_new(),
+                                    .time_ns = 1700000000 * NIDSD_NS_PER_SECOND };
     sensor->worker = nidsd_worker_new(ruleset, 1, fuzz_outputs_hear, sensor->outputs, err);
     if (!sensor->worker ||
         !fuzz_outputs_open(sensor->outputs, ruleset->settings, ruleset, sensor->worker, err)) {
@@ -34,7 +38,7 @@ bool fuzz_sensor_open(struct fuzz_sensor *sensor, const struct nidsd_ruleset *ru
     return true;
 }
 
-void fuzz_sensor_open_stock(struct fuzz_sensor *sensor, uint8_t choices)
+static void open_stock(struct fuzz_sensor *sensor, uint8_t choices)
 {
     struct nidsd_error err;
     struct nidsd_file_wishes wishes = { .stores = true, .hold = 100, .depth = 3000 };
@@ -43,6 +47,31 @@ void fuzz_sensor_open_stock(struct fuzz_sensor *sensor, uint8_t choices)
         fuzz_sensor_open(sensor, fuzz_stock_rules(choices), !(choices & FUZZ_NO_ROWS), &err), &err);
     if ((choices & FUZZ_PROFILE) != FUZZ_STOCK)
         fuzz_expect(nidsd_worker_wish_for_files(sensor->worker, &wishes, &err), &err);
+}
+
+struct fuzz_sensor *fuzz_sensor_borrow(uint8_t choices)
+{
+    static struct fuzz_sensor all[2 * FUZZ_KEEPS];
+    struct fuzz_sensor *sensor = &all[(choices & ~FUZZ_UDP) % NIDSD_COUNT_OF(all)];
+    if (!sensor->worker)
+        open_stock(sensor, choices);
+    return sensor;
+}
+
+/* A script of the successor's may fail to start. */
+static void switch_over(struct fuzz_sensor *sensor)
+{
+    if (!sensor->successor)
+        return;
+    struct nidsd_error err;
+    struct nidsd_switchover *switchover =
+        nidsd_switchover_new(sensor->worker, sensor->successor, &err);
+    if (switchover) {
+        nidsd_switchover_commit(switchover);
+        nidsd_switchover_free(switchover);
+        sensor->ruleset = sensor->successor;
+    }
+    sensor->successor = NULL;
 }
 
 static void inspect(struct fuzz_sensor *sensor, struct nidsd_frame *frames, size_t count)
@@ -63,7 +92,7 @@ void fuzz_sensor_play(struct fuzz_sensor *sensor, struct nidsd_slice frames)
                                                        31000, 61000, 700000, -700000 };
     struct nidsd_cursor input = nidsd_cursor_of(frames);
     struct nidsd_frame burst[MAX_BURST];
-    struct nidsd_frame frame = { .time_ns = 1700000000 * NIDSD_NS_PER_SECOND };
+    struct nidsd_frame frame = { .time_ns = sensor->time_ns };
     frame.link_type = nidsd_cursor_be16(&input);
     for (size_t count = 0; input.left;) {
         uint8_t flags = nidsd_cursor_u8(&input);
@@ -76,6 +105,7 @@ void fuzz_sensor_play(struct fuzz_sensor *sensor, struct nidsd_slice frames)
         frame.hints = flags & FUZZ_VERIFY ? 0 : NIDSD_HINT_CHECKSUM_GOOD;
         frame.time_ns += pauses_ms[flags & FUZZ_PAUSE] * 1000000;
         frame.number++;
+        sensor->time_ns = nidsd_max(sensor->time_ns, frame.time_ns);
         if ((flags & FUZZ_TICK) && count == 0)
             nidsd_worker_tick(sensor->worker, frame.time_ns);
         burst[count++] = frame;
@@ -83,6 +113,8 @@ void fuzz_sensor_play(struct fuzz_sensor *sensor, struct nidsd_slice frames)
             inspect(sensor, burst, count);
             count = 0;
         }
+        if (input.left < frames.length / 2)
+            switch_over(sensor);
     }
 }
 
@@ -97,13 +129,14 @@ void fuzz_sensor_play_sample(struct fuzz_sensor *sensor)
     engine_rig_connect(&rig);
     engine_rig_say(&rig, NIDSD_TO_SERVER,
                    "POST /a?%61 HTTP/1.1\r\nHost: a.co.uk\r\nContent-Length: 4\r\n\r\naGVs");
+    switch_over(sensor);
     engine_rig_say(&rig, NIDSD_TO_CLIENT, "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nab");
     engine_rig_disconnect(&rig);
     rig.ends[1].port = 53;
     engine_rig_udp(&rig, NIDSD_TO_SERVER, nidsd_slice_of(query, sizeof(query) - 1));
 }
 
-void fuzz_sensor_close(struct fuzz_sensor *sensor)
+static void flush(struct fuzz_sensor *sensor)
 {
     struct nidsd_worker *worker = sensor->worker;
     nidsd_worker_flush(worker);
@@ -115,5 +148,20 @@ void fuzz_sensor_close(struct fuzz_sensor *sensor)
     fuzz_require(!worker->tracker.data.used);
     /* A block that went back to the wrong pool would take one of them below zero. */
     fuzz_require(worker->rows.pool.used <= UINT32_MAX && worker->app_pool.used <= UINT32_MAX);
+}
+
+void fuzz_sensor_close(struct fuzz_sensor *sensor)
+{
+    flush(sensor);
     release(sensor);
+}
+
+/* A flush ends scripts for good. What outlives flows, such as a fragment, is left to time out. */
+void fuzz_sensor_give_back(struct fuzz_sensor *sensor)
+{
+    flush(sensor);
+    sensor->time_ns += 700 * NIDSD_NS_PER_SECOND;
+    nidsd_worker_tick(sensor->worker, sensor->time_ns);
+    if (nidsd_ruleset_has_scripts(sensor->ruleset) || ++sensor->uses == MOST_USES)
+        release(sensor);
 }

@@ -52,9 +52,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     uint16_t port = nidsd_cursor_be16(&input);
     uint8_t choices = nidsd_cursor_u8(&input);
     bool is_udp = choices & FUZZ_UDP;
-    struct fuzz_sensor sensor;
-    fuzz_sensor_open_stock(&sensor, choices);
-    engine_rig_begin(&rig, sensor.worker);
+    struct fuzz_sensor *sensor = fuzz_sensor_borrow(choices);
+    engine_rig_begin(&rig, sensor->worker);
+    rig.time_ns = sensor->time_ns;
+    size_t app_limit = rig.worker->app_pool.limit;
+    size_t rows_limit = rig.worker->rows.pool.limit;
     rig.ends[NIDSD_TO_CLIENT].port = port;
     if (!is_udp)
         engine_rig_connect(&rig);
@@ -64,6 +66,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     if (!is_udp && size % 2)
         engine_rig_disconnect(&rig);
-    fuzz_sensor_close(&sensor);
+    rig.worker->app_pool.limit = app_limit;
+    rig.worker->rows.pool.limit = rows_limit;
+    sensor->time_ns = rig.time_ns;
+    fuzz_sensor_give_back(sensor);
     return 0;
 }

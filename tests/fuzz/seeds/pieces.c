@@ -43,7 +43,8 @@ bool wrap_nidsd_pattern_search(struct nidsd_pattern_match *match, size_t from, b
         seed.length = 0;
         seed_add_text(&seed, anchored ? "^" : "");
         seed_add(&seed, match->pattern);
-        uint64_t key = nidsd_hash_bytes(0, seed_slice(&seed));
+        /* A test generates thousands of patterns, and a few hundred will do. */
+        uint64_t key = nidsd_hash_bytes(0, seed_slice(&seed)) % 300;
         seed_add_text(&seed, "\n%1\n");
         seed_add(&seed, nidsd_slice_first(match->subject, UINT8_MAX));
         seed_save_as("lua_patterns", key, seed_slice(&seed));

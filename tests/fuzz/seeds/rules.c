@@ -1,4 +1,4 @@
-/* Seeds for fuzz_rules.c: a rule set's texts, a file that they read, a script, and their traffic.
+/* Seeds from a rule set's texts, a file that they read, a script, and their traffic.
  */
 #include "ruleset/rules.h"
 #include "script/scripts.h"
@@ -40,6 +40,7 @@ bool wrap_nidsd_rules_add(struct nidsd_rules *rules, enum nidsd_text_kind kind, 
 {
     /* The built-in texts would be in nearly every seed. */
     if (text.length && strncmp(name, "built-in", strlen("built-in")) != 0 && seeds_lock()) {
+        seed_save("rule_text", nidsd_slice_first(text, LONGEST_PART));
         seed_add_text(&texts, texts.length ? "\n" : "");
         seed_add(&texts, text);
         seeds_unlock();
