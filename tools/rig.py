@@ -243,10 +243,10 @@ class Rig:
         """Makes the link of one of the sensor's interfaces: at first, or after it was deleted."""
         far, peer = self.peer(port)
         shape = f"mtu {self.mtu} numrxqueues {self.queues} numtxqueues {self.queues}"
+        # Up from the start: DPDK reads the flags and writes them back, and could undo a later step.
         near_lines = [
-            f"link add {port} address {MACS[port]} {shape} type veth"
+            f"link add {port} up address {MACS[port]} {shape} type veth"
             f" peer name {peer} address {MACS[peer]} {shape} netns {far.pid}",
-            f"link set {port} up",
         ]
         far_lines = ["link set lo up", f"link set {peer} up"]
         if port in ("m0", "m1"):
