@@ -6,6 +6,7 @@ import struct
 from collections.abc import Iterator
 
 from traffic import ACK, SYN
+
 from worst.case import FLOW, STREAM, Case, scaled
 from worst.wire import TARGET, source, tcp, udp
 

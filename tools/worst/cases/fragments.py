@@ -9,6 +9,7 @@ from itertools import count, islice
 
 import traffic
 from traffic import UDP
+
 from worst.case import DEFRAG, Case, scaled
 from worst.wire import MORE_FRAGMENTS, TARGET, ip, source
 

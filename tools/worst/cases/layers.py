@@ -8,6 +8,7 @@ from functools import partial
 
 import traffic
 from traffic import GRE, UDP
+
 from worst.case import FLOW, Case, scaled
 from worst.wire import TARGET, ip, source, udp
 

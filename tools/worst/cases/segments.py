@@ -8,6 +8,7 @@ from functools import partial
 from itertools import count, islice
 
 from traffic import ACK, URG, http_request, http_response
+
 from worst.case import FLOW, MIB, REASSEMBLY, STREAM, Case, scaled
 from worst.wire import Connection, source
 
