@@ -391,12 +391,15 @@ static void take_segment(struct nidsd_worker *worker, struct nidsd_inspection *i
     /* Before a bypass, the bytes that are pending still get their turn. */
     if ((flow->flags & (NIDSD_FLOW_TO_ENCRYPTED | NIDSD_FLOW_TO_BYPASS)) == NIDSD_FLOW_TO_ENCRYPTED)
         flow->flags |= NIDSD_FLOW_ENCRYPTED;
-    if (step.ended)
-        nidsd_worker_drain(worker, flow, !flow->tcp->was_reset);
+    /* After a lost end, no packet comes to have the last bytes inspected, or their memory freed. */
+    bool rests = step.ended ||
+                 (flow->tcp->state > NIDSD_TCP_ESTABLISHED && nidsd_tcp_seems_closed(flow->tcp));
+    if (rests)
+        nidsd_worker_drain(worker, flow, step.ended && !flow->tcp->was_reset);
     else if (flow->app && flow->app->state.open > MANY_TRANSACTIONS)
         nidsd_worker_flush_direction(worker, flow, !inspection->direction, false);
     nidsd_worker_retire_streams(worker, flow);
-    if (step.ended)
+    if (rests)
         nidsd_worker_shrink(worker, flow);
 }
 

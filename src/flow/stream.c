@@ -242,6 +242,8 @@ bool nidsd_stream_add(struct nidsd_pool *pool, struct nidsd_stream *stream,
     struct extent newer = { offset, offset + segment->bytes.length };
     overlap_buffer(stream, segment, newer);
     bool kept = add_to_islands(pool, stream, segment, newer);
+    if (newer.start > stream->end && !nidsd_stream_is_crowded(stream))
+        return kept;
     return join_islands(pool, stream) && kept;
 }
 
@@ -331,7 +333,7 @@ bool nidsd_stream_expect_urgent(struct nidsd_stream *stream, uint32_t seq)
 
 uint64_t nidsd_stream_gap(const struct nidsd_stream *stream)
 {
-    if (stream->islands.length == 0)
+    if (stream->islands.length == 0 || stream->acked <= stream->end)
         return 0;
     uint64_t resumes = island_at(stream, 0).start;
     return resumes <= stream->acked ? resumes - stream->end : 0;

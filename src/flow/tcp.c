@@ -225,6 +225,18 @@ static void advance_closing(struct nidsd_tcp_step *step)
     step->ended = tcp->state == NIDSD_TCP_CLOSED;
 }
 
+bool nidsd_tcp_seems_closed(const struct nidsd_tcp *tcp)
+{
+    const struct nidsd_tcp_side *sides = tcp->sides;
+    if (tcp->state == NIDSD_TCP_CLOSED || !((sides[0].flags | sides[1].flags) & NIDSD_SIDE_FIN))
+        return false;
+    /* Only the last ACK is missing. That is worth waiting for where nothing has been lost. */
+    if (sides[0].flags & sides[1].flags & NIDSD_SIDE_FIN)
+        return (sides[0].flags | sides[1].flags) & NIDSD_SIDE_GAP;
+    const struct nidsd_tcp_side *unclosed = &sides[!!(sides[0].flags & NIDSD_SIDE_FIN)];
+    return nidsd_seq_before(unclosed->next_seq, unclosed->acked);
+}
+
 /* Data beyond a FIN that was never acknowledged shows that the FIN did not count. */
 static void reconsider_fin(struct nidsd_tcp_step *step, uint32_t end)
 {

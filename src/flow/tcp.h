@@ -134,6 +134,8 @@ void nidsd_tcp_free(struct nidsd_tcp_tracker *tracker, struct nidsd_flow *flow);
 /* Whether the packet opens a new connection on the ports of a finished or doubtful one. */
 bool nidsd_tcp_is_reuse(const struct nidsd_flow *flow, const struct nidsd_packet *packet,
                         enum nidsd_direction direction);
+/* Whether both ends have most likely closed it, though the packet that would say so was lost. */
+bool nidsd_tcp_seems_closed(const struct nidsd_tcp *tcp);
 /* The first byte of a stream that its receiver may still take from a retransmission. */
 uint64_t nidsd_tcp_first_unreceived(const struct nidsd_tcp *tcp, enum nidsd_direction direction);
 /* Goes with nidsd_flow_reverse(). */

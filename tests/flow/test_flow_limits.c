@@ -153,6 +153,28 @@ static void each_packet_of_an_unparsed_flow_is_counted(void **state)
     assert_ends_with(&rig, "1");
 }
 
+static void a_lost_end_does_not_leave_bytes_waiting(void **state)
+{
+    for (int loses_fin = 0; loses_fin < 2; loses_fin++) {
+        struct engine_rig rig;
+        engine_rig_open(&rig, rule, NULL, NULL);
+        engine_rig_connect(&rig);
+        engine_rig_say(&rig, CLIENT, "no protocol that is known\n");
+        rig.ends[SERVER].seq += loses_fin ? 0 : 100;
+        engine_rig_send(&rig, SERVER, filler(20000), 1400);
+        talk(&rig, SERVER, ACK, "attack");
+        if (loses_fin)
+            rig.ends[SERVER].seq++;
+        else
+            talk(&rig, SERVER, FIN | ACK, "");
+        assert_counter(&rig, "detect.alert", 0);
+        talk(&rig, CLIENT, FIN | ACK, "");
+        assert_counter(&rig, "detect.alert", 1);
+        assert_in_range(rig.worker->tracker.data.used, 0, 4096);
+        assert_ends_with(&rig, "1");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -164,6 +186,7 @@ int main(void)
         cmocka_unit_test(a_segment_that_finds_no_room_is_inspected_alone),
         cmocka_unit_test(endless_holes_are_given_up),
         cmocka_unit_test(each_packet_of_an_unparsed_flow_is_counted),
+        cmocka_unit_test(a_lost_end_does_not_leave_bytes_waiting),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
