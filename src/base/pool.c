@@ -54,6 +54,7 @@ void *nidsd_pool_take(struct nidsd_pool *pool, size_t size)
     void *block = pool->lists[class];
     if (block) {
         pool->lists[class] = *(void **)block;
+        __builtin_prefetch(pool->lists[class]);
         pool->idle -= cost;
     } else {
         if (pool->limit && pool->used + pool->idle + cost > pool->limit)
