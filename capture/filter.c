@@ -1,5 +1,6 @@
 #include "capture/filter.h"
 
+#include <errno.h>
 #include <pcap/pcap.h>
 #include <stdlib.h>
 
@@ -54,10 +55,13 @@ struct nidsd_filter *nidsd_filter_new(const char *expression, uint16_t link_type
     pcap_t *compiler =
         pcap_open_dead(link_type == NIDSD_LINKTYPE_RAW_IP ? DLT_RAW : link_type, SNAP_LENGTH);
     bool compiled = (filter && compiler) || nidsd_error_memory(err);
+    errno = 0;
     if (compiled &&
         pcap_compile(compiler, &filter->program, expression, 1, PCAP_NETMASK_UNKNOWN) != 0)
-        compiled = nidsd_error_set(err, NIDSD_ERR_INVALID, "the BPF filter '%.200s': %s",
-                                   expression, pcap_geterr(compiler));
+        compiled = errno == ENOMEM
+                       ? nidsd_error_memory(err)
+                       : nidsd_error_set(err, NIDSD_ERR_INVALID, "the BPF filter '%.200s': %s",
+                                         expression, pcap_geterr(compiler));
     if (compiler)
         pcap_close(compiler);
     if (compiled)

@@ -1,4 +1,5 @@
 /* Hyperscan's literal engine, with one database for each group. */
+#include <errno.h>
 #include <hs.h>
 #include <stdlib.h>
 
@@ -78,11 +79,16 @@ static bool compile_group(const struct nidsd_pattern *patterns, size_t count, un
         columns->ids[members++] = i;
     }
     hs_compile_error_t *failure = NULL;
+    errno = 0;
     if (members == 0 ||
         hs_compile_lit_multi(columns->bytes, columns->flags, columns->ids, columns->lengths,
                              members, HS_MODE_BLOCK, NULL, database, &failure) == HS_SUCCESS)
         return true;
-    nidsd_error_set(err, NIDSD_ERR_SYSTEM, "Hyperscan: %s", failure ? failure->message : "failed");
+    if (errno == ENOMEM)
+        nidsd_error_memory(err);
+    else
+        nidsd_error_set(err, NIDSD_ERR_SYSTEM, "Hyperscan: %s",
+                        failure ? failure->message : "failed");
     hs_free_compile_error(failure);
     return false;
 }

@@ -54,7 +54,8 @@ local function beat(rhythm, gap)
 end
 
 local function advance(rhythm, now)
-    if rhythm == nil then
+    local last = type(rhythm) == "table" and rhythm[LAST] or rhythm
+    if last == nil or now < last - 60 then -- time has jumped back
         return now
     elseif type(rhythm) == "number" then
         return now - rhythm < BURST and rhythm or {now, now - rhythm, 1, 0}

@@ -22,6 +22,8 @@ static bool add_block(struct nidsd_arena *arena, size_t needed)
     } else {
         size_t size = NIDSD_SANITIZED ? needed : nidsd_max(needed, BLOCK_SIZE);
         block = malloc(sizeof(*block) + size);
+        if (!block && arena->failures)
+            ++*arena->failures;
         if (!block)
             return false;
         block->size = size;

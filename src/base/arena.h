@@ -8,6 +8,7 @@ struct nidsd_arena {
     struct nidsd_arena_block *spare; /* emptied by a reset */
     uint8_t *next;
     size_t left;
+    uint64_t *failures; /* if not NULL, counts the times that the system had no more */
 };
 
 /* Aligned to 8 bytes. These return NULL when the system has no more memory. */

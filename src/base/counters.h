@@ -28,7 +28,8 @@
     X(STREAM_MEMCAP,   "stream.memcap",        "inspected alone; raise stream.memcap or stream.reassembly.memcap") \
     X(ENCRYPTED,       "app.encrypted",        "encrypted, so only header rules ran; see encryption-handling") \
     X(APP_MEMCAP,      "app.memcap",           "a protocol parser ran out of memory; raise app-layer.memcap") \
-    X(DETECT_LIMIT,    "detect.limit",         "a rule gave up at pcre.match-limit or detect.inspection-recursion-limit, or its script failed")
+    X(DETECT_LIMIT,    "detect.limit",         "a rule gave up at pcre.match-limit or detect.inspection-recursion-limit, or its script failed") \
+    X(NO_MEMORY,       "memory.exhausted",     "the system had no memory for part of the inspection; lower the memcaps, or give nidsd more")
 
 /* Why a packet was blocked: as a counter, and in a drop record. */
 #define NIDSD_DROP_REASONS(X) \
@@ -158,6 +159,7 @@
     X(SCRIPT_SKIPPED,        "script.skipped",                "Calls left out because their handler keeps hitting a limit") \
     X(SCRIPT_EVICTIONS,      "script.evictions",              "Keys of scripts' tables, counters and notices that gave way at their limit") \
     X(SCRIPT_OVERSIZED,      "script.oversized",              "Entries that did not fit the size of a script's table") \
+    X(NO_MEMORY,             "memory.failures",               "Times that the system had no memory for a worker") \
     X(EXCEPTIONS,            "exception_policy.applied",      "Times that an exception policy other than ignore was applied") \
     X(ACCEPTED,              "ips.accepted",                  "Inline, frames that may pass") \
     X(BLOCKED,               "ips.blocked",                   "Inline, frames to drop in silence") \

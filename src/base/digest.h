@@ -1,4 +1,4 @@
-/* The digests that fingerprints are made of, with their algorithms fetched once. */
+/* The digests that fingerprints are made of. */
 #pragma once
 
 #include "base/slice.h"
@@ -14,6 +14,7 @@ enum {
     NIDSD_MD5_SIZE = 16,
     NIDSD_SHA1_SIZE = 20,
     NIDSD_SHA256_SIZE = 32,
+    NIDSD_SHA512_SIZE = 64,
 };
 
 static inline size_t nidsd_digest_size(enum nidsd_digest_kind kind)
@@ -22,10 +23,7 @@ static inline size_t nidsd_digest_size(enum nidsd_digest_kind kind)
     return sizes[kind];
 }
 
-/* For one thread. NULL for want of memory. */
-struct nidsd_digests *nidsd_digests_new(void);
-void nidsd_digests_free(struct nidsd_digests *digests);
-
-/* "out" has the digest's size. False if libcrypto lacks the algorithm, or has no memory. */
-bool nidsd_digest(struct nidsd_digests *digests, enum nidsd_digest_kind kind,
-                  struct nidsd_slice bytes, uint8_t *out);
+/* "out" has the digest's size. It needs no memory, and so cannot fail. */
+void nidsd_digest(enum nidsd_digest_kind kind, struct nidsd_slice bytes, uint8_t *out);
+/* Only one keyword uses it, so files and lists do not have it as a kind. */
+void nidsd_digest_sha512(struct nidsd_slice bytes, uint8_t out[NIDSD_SHA512_SIZE]);

@@ -60,8 +60,10 @@ void *nidsd_pool_take(struct nidsd_pool *pool, size_t size)
         if (pool->limit && pool->used + pool->idle + cost > pool->limit)
             nidsd_pool_drain(pool);
         block = allocate(pool, NIDSD_SANITIZED && size ? size : rounded);
-        if (!block)
+        if (!block) {
+            nidsd_pool_count_failure(pool);
             return NULL;
+        }
     }
     pool->used += cost;
     return block;

@@ -15,10 +15,17 @@ enum {
 struct nidsd_pool {
     size_t limit; /* 0 for none */
     size_t used;
-    size_t idle;     /* bytes in the lists */
-    bool huge_pages; /* for its large blocks, and the shelves that it accounts for */
+    size_t idle;        /* bytes in the lists */
+    bool huge_pages;    /* for its large blocks, and the shelves that it accounts for */
+    uint64_t *failures; /* if not NULL, counts the times that the system had no more */
     void *lists[NIDSD_POOL_CLASSES];
 };
+
+static inline void nidsd_pool_count_failure(const struct nidsd_pool *pool)
+{
+    if (pool->failures)
+        ++*pool->failures;
+}
 
 /* Aligned as by malloc. NULL at the cap, or when the system has no more. */
 void *nidsd_pool_take(struct nidsd_pool *pool, size_t size);

@@ -52,8 +52,10 @@ void *nidsd_shelf_take(struct nidsd_shelf *shelf, struct nidsd_pool *pool)
     if (pool->limit && pool->used + stride_of(shelf) > pool->limit)
         return NULL;
     void *object = find_room(shelf, pool);
-    if (!object)
+    if (!object) {
+        nidsd_pool_count_failure(pool);
         return NULL;
+    }
     pool->used += stride_of(shelf);
     shelf->idle -= nidsd_min(shelf->idle, stride_of(shelf));
     return object;

@@ -35,7 +35,7 @@ enum status {
 static enum status report(enum status status, const struct nidsd_error *err)
 {
     nidsd_fail("%s", err->text);
-    return status;
+    return err->code == NIDSD_ERR_MEMORY ? STATUS_FAILED : status;
 }
 
 static enum status load_settings(struct nidsd_settings *settings, const struct nidsd_flags *flags)

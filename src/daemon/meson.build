@@ -123,6 +123,7 @@ program_sources += files(
   'snort/outputs.c',
   'snort/variables.c',
   'text_file.c',
+  'text_stream.c',
   'top/canvas.c',
   'top/line.c',
   'top/readings.c',

@@ -96,6 +96,8 @@ static bool read_all(gzFile file, size_t limit, struct nidsd_json *text, struct 
     gzerror(file, &status);
     if (status == Z_ERRNO)
         return nidsd_error_set(err, NIDSD_ERR_SYSTEM, "%s", strerror(cause));
+    if (status == Z_MEM_ERROR)
+        return nidsd_error_memory(err);
     if (status != Z_OK)
         return nidsd_error_set(err, NIDSD_ERR_INVALID, "the gzip data is damaged or cut off");
     return true;

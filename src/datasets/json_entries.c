@@ -1,7 +1,9 @@
 /* Entries that are JSON objects: one member is the value, and the whole is its context. */
+#include <errno.h>
 #include <jansson.h>
 
 #include "base/error.h"
+#include "datasets/json_reading.h"
 #include "datasets/load.h"
 
 enum {
@@ -49,8 +51,13 @@ static enum nidsd_entry_outcome take_object(struct nidsd_dataset_loading *loadin
     }
     if (layout->remove_key)
         json_object_deln(holder, nidsd_slice_chars(key), key.length);
+    errno = 0;
     size_t length =
         json_dumpb(object, loading->context_room, sizeof(loading->context_room), JSON_COMPACT);
+    if (length == 0 && errno == ENOMEM) {
+        nidsd_error_memory(cause);
+        return NIDSD_ENTRY_FATAL;
+    }
     if (length == 0 || length > sizeof(loading->context_room))
         return nidsd_entry_lacks(cause, "an object of at most 64 KiB");
     struct nidsd_dataset_note note = { .context = nidsd_slice_of(loading->context_room, length) };
@@ -69,7 +76,7 @@ static enum nidsd_entry_outcome take_line(void *loading, struct nidsd_slice line
                                           struct nidsd_error *cause)
 {
     json_error_t syntax = { 0 };
-    json_t *object = json_loadb(nidsd_slice_chars(line), line.length, 0, &syntax);
+    json_t *object = nidsd_json_read(line, 0, &syntax);
     if (!object) {
         describe_syntax(&syntax, cause);
         return cause->code == NIDSD_ERR_MEMORY ? NIDSD_ENTRY_FATAL : NIDSD_ENTRY_BAD;
@@ -124,7 +131,7 @@ static json_t *read_document(struct nidsd_source *source, struct nidsd_error *er
     if (nidsd_source_whole(source, &bytes, err) && check_document(source, &bytes, err)) {
         struct nidsd_slice text = nidsd_source_unmarked(nidsd_slice_of(bytes.data, bytes.length));
         json_error_t syntax = { 0 };
-        document = json_loadb(nidsd_slice_chars(text), text.length, 0, &syntax);
+        document = nidsd_json_read(text, 0, &syntax);
         if (!document) {
             describe_syntax(&syntax, err);
             nidsd_error_prefix(err, "%s:%d", source->name, syntax.line);

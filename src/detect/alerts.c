@@ -4,6 +4,10 @@
 #include "detect/phases.h"
 #include "ruleset/sequel.h"
 
+enum {
+    BACKOFF_MEMORY_SECONDS = 3600
+};
+
 enum admission {
     ADMITTED,
     SILENT,   /* the rule's action holds, without an alert */
@@ -43,9 +47,6 @@ static struct nidsd_host_key key_of(const struct nidsd_rule *rule, const struct 
 static enum admission count_match(const struct nidsd_limit *limit, struct nidsd_host_entry *entry,
                                   uint64_t now)
 {
-    enum {
-        BACKOFF_MEMORY_SECONDS = 3600
-    };
     if (!entry->expires_ns) {
         entry->expires_ns = now + limit->seconds * NIDSD_NS_PER_SECOND;
         entry->next_count = limit->count;
@@ -90,6 +91,14 @@ static bool exceeds_rate(const struct nidsd_limit *limit, struct nidsd_host_entr
     return entry->count > limit->count;
 }
 
+static uint64_t longest_memory(const struct nidsd_limit *limit)
+{
+    if (limit->type == NIDSD_LIMIT_BACKOFF)
+        return BACKOFF_MEMORY_SECONDS;
+    return limit->type == NIDSD_LIMIT_RATE_FILTER ? nidsd_max(limit->seconds, limit->timeout)
+                                                  : limit->seconds;
+}
+
 /* Also sets the alert's action. */
 static enum admission admit(struct nidsd_detector *detector, struct nidsd_alert *alert)
 {
@@ -106,11 +115,12 @@ static enum admission admit(struct nidsd_detector *detector, struct nidsd_alert 
         size_t place = limit->type == NIDSD_LIMIT_RATE_FILTER ? filters++ : 0;
         if (!covers(limit, match->packet))
             continue;
-        uint64_t now = match->packet->time_ns;
+        uint64_t now = nidsd_match_time(match);
         struct nidsd_host_key key = key_of(alert->rule, limit, place, match);
         bool evicted;
         struct nidsd_host_entry *entry =
             nidsd_host_table_lock(detector->thresholds, &key, now, &evicted);
+        nidsd_host_entry_follow_time(entry, now, longest_memory(limit));
         if (limit->type != NIDSD_LIMIT_RATE_FILTER) {
             admission = count_match(limit, entry, now);
         } else if (exceeds_rate(limit, entry, now) && !filtered) {

@@ -115,6 +115,7 @@ struct nidsd_detector_config {
     struct nidsd_arena *scratch;
     struct nidsd_pool *flow_pool;
     struct nidsd_tcp_tracker *tracker;
+    const struct nidsd_packet_clock *clock; /* may be NULL */
     uint64_t *counters;
     nidsd_clock_fn *rule_clock; /* may be NULL */
 };

@@ -59,6 +59,8 @@ struct nidsd_detector *nidsd_detector_new(const struct nidsd_detector_config *co
     match->step_limit = step_limit ? step_limit : UINT64_MAX;
     match->scratch = config->scratch;
     match->flow_pool = config->flow_pool;
+    detector->pool.failures = &config->counters[NIDSD_COUNTER_NO_MEMORY];
+    match->clock = config->clock;
     match->host_bits = config->host_bits;
     match->counters = config->counters;
     if (config->rule_clock)
@@ -103,7 +105,11 @@ const struct nidsd_profile *nidsd_detect_profile(struct nidsd_detector *detector
             protocol == IPPROTO_TCP || protocol == IPPROTO_UDP || protocol == IPPROTO_SCTP;
         flow->rule_class = nidsd_tuple_class(detector->plan, &flow->tuple, has_ports);
     }
-    return nidsd_profile_get(&detector->profiles, flow->rule_class, direction, flow->app_id);
+    const struct nidsd_profile *profile =
+        nidsd_profile_get(&detector->profiles, flow->rule_class, direction, flow->app_id);
+    if (!profile)
+        detector->match.counters[NIDSD_COUNTER_NO_MEMORY]++;
+    return profile;
 }
 
 void nidsd_detect_convert(const struct nidsd_detector *detector, struct nidsd_flow *flow,

@@ -248,7 +248,7 @@ void nidsd_detect(struct nidsd_detector *detector, const struct nidsd_inspection
     begin_packet(detector, inspection);
     bool listed = find_profile(detector) & NIDSD_CLASS_LISTED;
     if (!detector->profile) {
-        nidsd_match_gave_up(&detector->match, NIDSD_COUNTER_STATE_MEMCAP);
+        detector->match.counters[NIDSD_COUNTER_NO_MEMORY]++;
         return;
     }
     if ((detector->has & NIDSD_RULE_REAL_PACKET) &&
@@ -285,7 +285,7 @@ NIDSD_METERED void nidsd_detect_review(struct nidsd_detector *detector,
     begin_packet(detector, inspection);
     find_profile(detector);
     if (!detector->profile) {
-        nidsd_match_gave_up(&detector->match, NIDSD_COUNTER_STATE_MEMCAP);
+        detector->match.counters[NIDSD_COUNTER_NO_MEMORY]++;
         return;
     }
     if (detector->stream)

@@ -181,7 +181,7 @@ static void count_new_flow(uint64_t *counters, uint8_t protocol)
 static void evict_one(struct nidsd_worker *worker, enum nidsd_shortage shortage)
 {
     struct nidsd_flow *victim =
-        nidsd_flow_least_valuable(&worker->flows, shortage, worker->time_ns);
+        nidsd_flow_least_valuable(&worker->flows, shortage, worker->clock.now_ns);
     if (!victim)
         return;
     worker->counters[NIDSD_COUNTER_FLOW_EVICTED]++;
@@ -244,13 +244,22 @@ static bool recall_roles(struct nidsd_worker *worker, const struct nidsd_packet 
     return false;
 }
 
+/* A connection that begins after a jump is a new one, whether or not the jump is to last. */
+static bool has_expired(const struct nidsd_worker *worker, const struct nidsd_flow *flow,
+                        const struct nidsd_packet *packet)
+{
+    if (worker->clock.stamp == NIDSD_STAMP_UNDECIDED && nidsd_packet_is(packet, IPPROTO_TCP))
+        return (packet->tcp.flags & (NIDSD_TCP_SYN | NIDSD_TCP_ACK)) == NIDSD_TCP_SYN;
+    return nidsd_flow_has_expired(&worker->flows, flow, worker->clock.steady_ns);
+}
+
 static struct nidsd_flow *find_flow(struct nidsd_worker *worker, struct nidsd_packet *packet,
                                     const struct nidsd_flow_key *key,
                                     enum nidsd_direction *direction)
 {
     struct nidsd_flow *flow = nidsd_flow_find(&worker->flows, key, packet, direction);
     bool keeps_roles = false;
-    if (flow && nidsd_flow_has_expired(&worker->flows, flow, packet->time_ns)) {
+    if (flow && has_expired(worker, flow, packet)) {
         nidsd_worker_end_flow(worker, flow, NIDSD_FLOW_END_TIMEOUT);
     } else if (flow && starts_afresh(flow, packet, *direction)) {
         keeps_roles = flow->flags & NIDSD_FLOW_LOST_TRACK;
@@ -282,7 +291,6 @@ static void count_packet(struct nidsd_flow *flow, const struct nidsd_packet *pac
     flow->bytes[direction] += packet->bytes.length;
     if ((packet->flags & NIDSD_PACKET_REASSEMBLED) && packet->ethernet)
         flow->bytes[direction] += ETHERNET_HEADER + VLAN_TAG * packet->vlan_count;
-    flow->last_ns = nidsd_max(flow->last_ns, packet->time_ns);
 }
 
 static bool lacks_handshake(const struct nidsd_flow *flow, const struct nidsd_packet *packet)
@@ -436,6 +444,7 @@ static void take_in_flow(struct nidsd_worker *worker, struct nidsd_inspection *i
     struct nidsd_flow *flow = inspection->flow;
     struct nidsd_packet *packet = inspection->packet;
     uint64_t previous_ns = flow->last_ns;
+    nidsd_flow_note_stamp(&worker->flows, flow, packet->time_ns);
     count_packet(flow, packet, inspection->direction);
     if (worker->rows.follows_flows)
         nidsd_rows_packet(&worker->rows, flow, packet, inspection->direction);

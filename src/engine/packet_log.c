@@ -134,12 +134,13 @@ static void start_sequel(struct nidsd_worker *worker, const struct nidsd_sequel 
                          const struct nidsd_inspection *inspection)
 {
     struct nidsd_packet *packet = inspection->packet;
+    uint64_t now = nidsd_packet_time(&worker->clock, packet, inspection->flow);
     if (sequel->activates)
-        wake_rules(&worker->ruleset->rules, sequel->activates, packet->time_ns);
+        wake_rules(&worker->ruleset->rules, sequel->activates, now);
     if (!worker->logs_packets || !packet->tuple.ip_version)
         return;
     for (size_t i = 0; i < sequel->tag_count; i++) {
-        if (!nidsd_tags_start(worker->ruleset->tags, &sequel->tags[i], packet))
+        if (!nidsd_tags_start(worker->ruleset->tags, &sequel->tags[i], packet, now))
             worker->counters[NIDSD_COUNTER_TAGS_EVICTED]++;
         worker->tags_live = worker->logs_after_packets = true;
         packet->flags |= NIDSD_PACKET_TAGGED;
@@ -181,9 +182,10 @@ static void log_tagged(struct nidsd_worker *worker, const struct nidsd_inspectio
     struct nidsd_packet *packet = inspection->packet;
     const struct nidsd_packet *outer = outermost(packet);
     if (*last_logged(worker, outer) == outer->frame) {
-        if (worker->recorder && nidsd_tags_cover(worker->ruleset->tags, packet))
+        if (worker->recorder &&
+            nidsd_tags_cover(worker->ruleset->tags, packet, worker->clock.now_ns))
             packet->flags |= NIDSD_PACKET_TAGGED;
-    } else if (nidsd_tags_take(worker->ruleset->tags, packet)) {
+    } else if (nidsd_tags_take(worker->ruleset->tags, packet, worker->clock.now_ns)) {
         packet->flags |= NIDSD_PACKET_TAGGED;
         log_packet(worker, inspection);
     }

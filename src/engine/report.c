@@ -222,7 +222,7 @@ void nidsd_report_flow(struct nidsd_worker *worker, const struct nidsd_flow *flo
 {
     nidsd_emit(worker, &(struct nidsd_event){
                            .type = NIDSD_EVENT_FLOW,
-                           .time_ns = nidsd_max(worker->time_ns, flow->last_ns),
+                           .time_ns = nidsd_max(worker->clock.now_ns, flow->last_ns),
                            .ruleset = worker->ruleset,
                            .flow = flow,
                            .flow_end = reason,

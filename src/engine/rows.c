@@ -6,7 +6,7 @@ static void emit_row(void *user, const struct nidsd_row *row)
     const struct nidsd_worker *worker = user;
     nidsd_emit(worker, &(struct nidsd_event){
                            .type = NIDSD_EVENT_ROW,
-                           .time_ns = worker->time_ns,
+                           .time_ns = worker->clock.now_ns,
                            .ruleset = worker->ruleset,
                            .flow = row->flow,
                            .row = row,

@@ -55,7 +55,7 @@ bool nidsd_worker_make_scripts(struct nidsd_worker *worker, const struct nidsd_r
 static void hear_row(void *user, const struct nidsd_row *row)
 {
     const struct nidsd_worker *worker = user;
-    const struct nidsd_script_event event = { worker->time_ns, row->flow };
+    const struct nidsd_script_event event = { worker->clock.now_ns, row->flow };
     nidsd_script_deliver(worker->scripts, (enum nidsd_topic)row->kind->id, &event, row);
 }
 
@@ -111,15 +111,13 @@ void nidsd_worker_drop_scripts(struct nidsd_worker *worker)
     nidsd_script_runtime_free(runtime);
 }
 
-void nidsd_worker_run_timers(struct nidsd_worker *worker, uint64_t time_ns)
+void nidsd_worker_run_timers(struct nidsd_worker *worker)
 {
     if (!worker->scripts)
         return;
-    nidsd_script_catch_up(worker->scripts);
-    worker->time_ns = time_ns;
-    nidsd_script_run_timers(
-        worker->scripts,
-        nidsd_script_clock_tell(clock_of(worker), &worker->seat, time_ns / NIDSD_NS_PER_SECOND));
+    nidsd_script_run_timers(worker->scripts,
+                            nidsd_script_clock_tell(clock_of(worker), &worker->seat,
+                                                    worker->clock.now_ns / NIDSD_NS_PER_SECOND));
     nidsd_script_runtime_tally(worker->scripts);
 }
 
@@ -127,8 +125,8 @@ void nidsd_worker_finish_scripts(struct nidsd_worker *worker)
 {
     if (!worker->scripts)
         return;
-    if (nidsd_script_clock_finish(clock_of(worker), &worker->seat) && worker->time_ns)
-        nidsd_script_finish_timers(worker->scripts, worker->time_ns);
+    if (nidsd_script_clock_finish(clock_of(worker), &worker->seat) && worker->clock.now_ns)
+        nidsd_script_finish_timers(worker->scripts, worker->clock.now_ns);
     nidsd_script_runtime_tally(worker->scripts);
 }
 
@@ -137,7 +135,7 @@ static struct nidsd_script_event event_of(const struct nidsd_worker *worker,
                                           struct nidsd_tx *tx)
 {
     return (struct nidsd_script_event){
-        .time_ns = worker->time_ns,
+        .time_ns = worker->clock.now_ns,
         .flow = inspection->flow,
         .packet = inspection->packet,
         .direction = inspection->direction,

@@ -7,6 +7,7 @@
 #include "engine/prefetch.h"
 #include "engine/recorder/recorder.h"
 #include "engine/scripting.h"
+#include "engine/timing.h"
 #include "proto/file_type.h"
 #include "rows/connection_failure.h"
 #include "script/runtime.h"
@@ -39,6 +40,7 @@ struct nidsd_detector *nidsd_worker_make_detector(struct nidsd_worker *worker,
         .scratch = &worker->scratch,
         .flow_pool = &worker->flows.pool,
         .tracker = &worker->tracker,
+        .clock = &worker->clock,
         .counters = worker->counters,
     });
 }
@@ -65,10 +67,20 @@ void nidsd_worker_bind(struct nidsd_worker *worker, const struct nidsd_ruleset *
     nidsd_defrag_renew(worker->defrag, &ruleset->policies, worker->tracker.guards);
 }
 
+static void count_memory_failures(struct nidsd_worker *worker)
+{
+    uint64_t *failures = &worker->counters[NIDSD_COUNTER_NO_MEMORY];
+    worker->scratch.failures = worker->app_pool.failures = worker->rows.pool.failures = failures;
+    worker->flows.pool.failures = failures;
+    worker->tracker.sessions.failures = worker->tracker.data.failures = failures;
+}
+
 static bool set_up_stages(struct nidsd_worker *worker, unsigned workers)
 {
     const struct nidsd_ruleset *ruleset = worker->ruleset;
     const struct nidsd_settings *settings = ruleset->settings;
+    nidsd_packet_clock_init(&worker->clock);
+    worker->believed_second = UINT64_MAX;
     nidsd_tcp_tracker_init(&worker->tracker, settings, workers);
     worker->tracker.counters = worker->counters;
     worker->app_pool.limit = nidsd_setting(settings, NIDSD_SETTING_APP_MEMCAP) / workers;
@@ -82,6 +94,7 @@ static bool set_up_stages(struct nidsd_worker *worker, unsigned workers)
     worker->rows.counters = worker->counters;
     worker->rows.hash_seed = ruleset->hash_seed;
     worker->rows.workers = workers;
+    worker->rows.clock = &worker->clock;
     worker->rows.scratch = &worker->scratch;
     worker->rows.annexes.size = sizeof(struct nidsd_annex);
     worker->rows.pool.huge_pages = nidsd_setting(settings, NIDSD_SETTING_HUGE_PAGES);
@@ -104,11 +117,13 @@ static bool set_up_stages(struct nidsd_worker *worker, unsigned workers)
         .never_evicts =
             worker->enforces &&
             nidsd_policy_blocks(ruleset->exceptions.policies[NIDSD_EXCEPTION_DEFRAG_MEMCAP]),
+        .clock = &worker->clock,
         .counters = worker->counters,
     });
     worker->detector = nidsd_worker_make_detector(worker, ruleset);
     size_t flow_memcap = nidsd_setting(settings, NIDSD_SETTING_FLOW_MEMCAP) / workers;
     bool ok = nidsd_flow_table_init(&worker->flows, settings, flow_memcap, ruleset->hash_seed);
+    worker->flows.clock = &worker->clock;
     for (size_t app = 0; app < NIDSD_APP_COUNT; app++) {
         if (nidsd_protocols[app]->local_new) {
             worker->locals[app] = nidsd_protocols[app]->local_new();
@@ -117,6 +132,7 @@ static bool set_up_stages(struct nidsd_worker *worker, unsigned workers)
     }
     if (!ok || !worker->defrag || !worker->detector)
         return false;
+    count_memory_failures(worker);
     nidsd_worker_bind(worker, ruleset);
     return true;
 }
@@ -184,15 +200,37 @@ static void tick_rows(struct nidsd_worker *worker, bool last)
 {
     if (!worker->rows.follows_flows && !worker->rows.pool.used)
         return;
-    worker->rows.time_ns = worker->time_ns;
+    worker->rows.time_ns = worker->clock.now_ns;
     nidsd_rows_tick(&worker->rows, last);
     nidsd_arena_reset(&worker->scratch);
 }
 
-static __attribute__((noinline)) void enter_second(struct nidsd_worker *worker, uint64_t time_ns)
+static void end_all_flows(struct nidsd_worker *worker, enum nidsd_flow_end reason)
 {
-    worker->expired_second = time_ns / NIDSD_NS_PER_SECOND;
-    nidsd_worker_run_timers(worker, time_ns);
+    for (size_t ahead = 0; ahead < NIDSD_WHEEL_SECONDS; ahead++) {
+        struct nidsd_flow **waiting =
+            &worker->flows.wheel[(worker->flows.second + ahead) % NIDSD_WHEEL_SECONDS];
+        while (*waiting) {
+            nidsd_prefetch_later_flows(*waiting);
+            nidsd_worker_end_flow(worker, *waiting, reason);
+            nidsd_arena_reset(&worker->scratch);
+        }
+    }
+}
+
+static void enter_second(struct nidsd_worker *worker)
+{
+    uint64_t time_ns = worker->clock.steady_ns;
+    nidsd_worker_run_timers(worker);
+    if (nidsd_is_far_ahead(worker->expired_second * NIDSD_NS_PER_SECOND, worker->clock.now_ns))
+        nidsd_expectations_rewind(worker->ruleset->expectations, worker->clock.now_ns);
+    bool scale_starts_again =
+        (time_ns + 2 * NIDSD_JUMP_NS) / NIDSD_NS_PER_SECOND < worker->flows.second;
+    if (scale_starts_again) {
+        nidsd_defrag_expire(worker->defrag, UINT64_MAX);
+        end_all_flows(worker, NIDSD_FLOW_END_TIMEOUT);
+        worker->flows.second = 0;
+    }
     nidsd_defrag_expire(worker->defrag, time_ns);
     struct nidsd_flow *flow;
     while ((flow = nidsd_flow_next_expired(&worker->flows, time_ns))) {
@@ -203,11 +241,51 @@ static __attribute__((noinline)) void enter_second(struct nidsd_worker *worker, 
     tick_rows(worker, false);
 }
 
+static void keep_up_with_clock(struct nidsd_worker *worker)
+{
+    worker->believed_second = UINT64_MAX;
+    if (worker->clock.stamp != NIDSD_STAMP_BELIEVED)
+        return;
+    uint64_t second = worker->clock.now_ns / NIDSD_NS_PER_SECOND;
+    worker->believed_second = second < NIDSD_LAST_NS / NIDSD_NS_PER_SECOND ? second : UINT64_MAX;
+    if (second != worker->expired_second)
+        enter_second(worker);
+    worker->expired_second = second;
+}
+
+/* What is put off for scripts is delivered while it is still its time. */
+static void leave_moment(struct nidsd_worker *worker, uint64_t time_ns)
+{
+    if (worker->scripts && time_ns / NIDSD_NS_PER_SECOND != worker->expired_second)
+        nidsd_script_catch_up(worker->scripts);
+}
+
 void nidsd_worker_tick(struct nidsd_worker *worker, uint64_t time_ns)
 {
-    worker->time_ns = time_ns;
-    if (time_ns / NIDSD_NS_PER_SECOND != worker->expired_second)
-        enter_second(worker, time_ns);
+    leave_moment(worker, time_ns);
+    nidsd_packet_clock_set(&worker->clock, time_ns);
+    keep_up_with_clock(worker);
+}
+
+void nidsd_worker_expect_no_pauses(struct nidsd_worker *worker)
+{
+    worker->clock.never_pauses = true;
+}
+
+void nidsd_worker_adopt_clock(struct nidsd_worker *worker, const struct nidsd_packet_clock *clock)
+{
+    leave_moment(worker, clock->now_ns);
+    worker->clock = *clock;
+    worker->clock.is_led = true;
+    nidsd_worker_run_timers(worker);
+}
+
+static __attribute__((noinline)) void read_stamp(struct nidsd_worker *worker,
+                                                 const struct nidsd_frame *frames, size_t count)
+{
+    leave_moment(worker, frames->time_ns);
+    nidsd_packet_clock_read(&worker->clock, frames, count);
+    keep_up_with_clock(worker);
 }
 
 static void take_levels(struct nidsd_worker *worker, struct nidsd_packet *packet,
@@ -272,10 +350,16 @@ static void give_verdict(struct nidsd_worker *worker, const struct nidsd_packet 
 }
 
 static void take_frame(struct nidsd_worker *worker, struct nidsd_frame *frame,
-                       struct arrival *arrival)
+                       const struct nidsd_frame *end, struct arrival *arrival)
 {
-    nidsd_worker_tick(worker, frame->time_ns);
+    if (frame->time_ns / NIDSD_NS_PER_SECOND == worker->believed_second)
+        nidsd_packet_clock_follow(&worker->clock, frame->time_ns);
+    else
+        read_stamp(worker, frame, (size_t)(end - frame));
+    uint64_t failures = worker->counters[NIDSD_COUNTER_NO_MEMORY];
     take_levels(worker, &arrival->packet, &arrival->key);
+    if (worker->counters[NIDSD_COUNTER_NO_MEMORY] != failures)
+        nidsd_packet_skip(&arrival->packet, NIDSD_SKIP_NO_MEMORY);
     if (worker->scratch.blocks)
         nidsd_arena_reset(&worker->scratch);
     give_verdict(worker, &arrival->packet, frame);
@@ -295,7 +379,8 @@ void nidsd_worker_inspect(struct nidsd_worker *worker, struct nidsd_frame *frame
     const struct nidsd_flow_table *flows = &worker->flows;
     struct arrival arrivals[UNDER_WAY];
     worker->tags_live = count && worker->logs_packets &&
-                        nidsd_tags_are_live(worker->ruleset->tags, frames[0].time_ns);
+                        nidsd_tags_are_live(worker->ruleset->tags,
+                                            nidsd_min(frames[0].time_ns, worker->clock.now_ns));
     worker->logs_after_packets = worker->tags_live || worker->recorder || worker->sniffs;
     worker->logged_frame = worker->logged_datagram = NULL;
     for (size_t now = 0; now < count + INSPECTION_LAG; now++) {
@@ -320,7 +405,7 @@ void nidsd_worker_inspect(struct nidsd_worker *worker, struct nidsd_frame *frame
         if ((at = lagging(arrivals, now, BUFFER_LAG, count)))
             nidsd_prefetch_buffers(nidsd_flow_guessed(flows, &at->key), &at->packet);
         if ((at = lagging(arrivals, now, INSPECTION_LAG, count)))
-            take_frame(worker, &frames[now - INSPECTION_LAG], at);
+            take_frame(worker, &frames[now - INSPECTION_LAG], frames + count, at);
     }
     if (worker->scripts)
         nidsd_script_catch_up(worker->scripts);
@@ -333,15 +418,7 @@ void nidsd_worker_flush(struct nidsd_worker *worker)
     if (worker->defrag)
         nidsd_defrag_expire(worker->defrag, UINT64_MAX);
     nidsd_failure_flush(&worker->rows);
-    for (size_t ahead = 0; ahead < NIDSD_WHEEL_SECONDS; ahead++) {
-        struct nidsd_flow **waiting =
-            &worker->flows.wheel[(worker->flows.second + ahead) % NIDSD_WHEEL_SECONDS];
-        while (*waiting) {
-            nidsd_prefetch_later_flows(*waiting);
-            nidsd_worker_end_flow(worker, *waiting, NIDSD_FLOW_END_SHUTDOWN);
-            nidsd_arena_reset(&worker->scratch);
-        }
-    }
+    end_all_flows(worker, NIDSD_FLOW_END_SHUTDOWN);
     tick_rows(worker, true);
     nidsd_worker_finish_scripts(worker);
 }

@@ -52,7 +52,8 @@ struct nidsd_worker {
     const struct nidsd_frame *logged_frame;    /* the latest in the packet log */
     const struct nidsd_frame *logged_datagram; /* the frame that completed the latest there */
 
-    uint64_t time_ns; /* the latest that a packet or a tick has told */
+    struct nidsd_packet_clock clock;
+    uint64_t believed_second; /* of the last stamp, if it was believed */
     uint64_t expired_second;
     struct nidsd_arena scratch;
     struct nidsd_defrag *defrag;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
+#include "flow/packet_clock.h"
 
 enum {
     BUCKET_ENTRIES = 8,
@@ -102,6 +103,22 @@ static void publish(struct nidsd_expectations *table, size_t bucket)
         table->until_ns = until;
 }
 
+void nidsd_expectations_rewind(struct nidsd_expectations *table, uint64_t time_ns)
+{
+    uint64_t latest_ns = time_ns + NIDSD_EXPECTATION_SECONDS * NIDSD_NS_PER_SECOND;
+    if (!nidsd_is_far_ahead(table->until_ns, latest_ns))
+        return;
+    pthread_mutex_lock(&table->lock);
+    for (size_t i = 0; i < NIDSD_MAX_EXPECTATIONS; i++) {
+        if (table->entries[i].until_ns > latest_ns)
+            table->entries[i].until_ns = latest_ns;
+    }
+    for (size_t bucket = 0; bucket < BUCKETS; bucket++)
+        publish(table, bucket);
+    table->until_ns = latest_ns;
+    pthread_mutex_unlock(&table->lock);
+}
+
 static uint64_t deadline(const struct nidsd_flow *parent)
 {
     return parent->last_ns + NIDSD_EXPECTATION_SECONDS * NIDSD_NS_PER_SECOND;
@@ -152,15 +169,16 @@ void nidsd_expectation_leave_note(struct nidsd_expectations *table, const struct
 static struct entry *lock_entry(struct nidsd_expectations *table, const struct nidsd_flow *flow,
                                 unsigned listener)
 {
-    if (flow->first_ns >= table->until_ns)
+    uint64_t began_ns = nidsd_min(flow->first_ns, flow->last_ns); /* the first may be a stray */
+    if (began_ns >= table->until_ns)
         return NULL;
     struct key key = key_of(flow, listener, flow->tuple.ports[listener]);
     size_t bucket = bucket_of(table, &key);
-    if (flow->first_ns >= table->bucket_until_ns[bucket])
+    if (began_ns >= table->bucket_until_ns[bucket])
         return NULL;
     pthread_mutex_lock(&table->lock);
     struct entry *entry = find(table, bucket, &key);
-    if (entry && flow->first_ns < entry->until_ns)
+    if (entry && began_ns < entry->until_ns)
         return entry;
     pthread_mutex_unlock(&table->lock);
     return NULL;

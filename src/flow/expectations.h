@@ -25,6 +25,8 @@ struct nidsd_expectations;
 
 struct nidsd_expectations *nidsd_expectations_new(uint64_t hash_seed);
 void nidsd_expectations_free(struct nidsd_expectations *table);
+/* After time has jumped back: none lasts longer than one that is announced now. */
+void nidsd_expectations_rewind(struct nidsd_expectations *table, uint64_t time_ns);
 
 /* Replaces an earlier one for the same place. False if it cost another its entry. */
 bool nidsd_expectation_add(struct nidsd_expectations *table, const struct nidsd_flow *parent,

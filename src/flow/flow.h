@@ -91,7 +91,8 @@ struct nidsd_flow {
     struct nidsd_tcp *tcp;
     struct nidsd_app *app;
     struct nidsd_variable *variables;
-    uint64_t variable_filter; /* nidsd_variable_bit() of each */
+    uint32_t variable_filter; /* nidsd_variable_bit() of each */
+    uint32_t active_second;   /* of its latest packet, on the steady scale of packet_clock.h */
 
     uint64_t first_ns;
     union {
@@ -123,6 +124,12 @@ _Static_assert(sizeof(struct nidsd_flow) <= (size_t)3 * NIDSD_CACHE_LINE,
 static inline uint64_t nidsd_flow_id(const struct nidsd_flow *flow)
 {
     return flow->has_annex ? flow->annex->flow_id : flow->own_id;
+}
+
+/* Its last stamp is before its first if time has jumped back. */
+static inline uint64_t nidsd_flow_end_ns(const struct nidsd_flow *flow)
+{
+    return nidsd_max(flow->first_ns, flow->last_ns);
 }
 
 enum {

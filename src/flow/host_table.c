@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
+#include "flow/packet_clock.h"
 
 enum {
     BUCKET_ENTRIES = 8,
@@ -75,8 +76,17 @@ static size_t share_of(const struct bucket *bucket, uint64_t owner, uint64_t new
     return share;
 }
 
-static bool is_worth_less(const struct nidsd_host_entry *a, const struct nidsd_host_entry *b)
+/* What is a month from its end is most likely from before time jumped back. */
+static bool is_stranded(const struct nidsd_host_entry *entry, uint64_t time_ns)
 {
+    return entry->expires_ns > time_ns + 31 * NIDSD_NS_PER_SECOND * 24 * 3600;
+}
+
+static bool is_worth_less(const struct nidsd_host_entry *a, const struct nidsd_host_entry *b,
+                          uint64_t time_ns)
+{
+    if (is_stranded(a, time_ns) != is_stranded(b, time_ns))
+        return is_stranded(a, time_ns);
     return a->count != b->count ? a->count < b->count : a->expires_ns < b->expires_ns;
 }
 
@@ -92,12 +102,20 @@ static struct nidsd_host_entry *least_valuable(struct bucket *bucket, uint64_t n
     for (size_t i = 0; i < BUCKET_ENTRIES; i++) {
         struct nidsd_host_entry *entry = &bucket->entries[i];
         size_t share = share_of(bucket, entry->key.owner, newcomer);
-        if (share > largest || (share == largest && is_worth_less(entry, victim))) {
+        if (share > largest || (share == largest && is_worth_less(entry, victim, time_ns))) {
             victim = entry;
             largest = share;
         }
     }
     return victim;
+}
+
+void nidsd_host_entry_follow_time(struct nidsd_host_entry *entry, uint64_t time_ns,
+                                  uint64_t seconds)
+{
+    uint64_t latest_ns = time_ns + seconds * NIDSD_NS_PER_SECOND;
+    if (nidsd_is_far_ahead(entry->expires_ns, latest_ns))
+        entry->expires_ns = latest_ns;
 }
 
 struct nidsd_host_entry *nidsd_host_table_lock(struct nidsd_host_table *table,
@@ -127,7 +145,9 @@ bool nidsd_host_table_has(struct nidsd_host_table *table, const struct nidsd_hos
                           uint64_t time_ns)
 {
     struct bucket *bucket = lock_bucket(table, key);
-    const struct nidsd_host_entry *entry = find(bucket, key);
+    struct nidsd_host_entry *entry = find(bucket, key);
+    if (entry)
+        nidsd_host_entry_follow_time(entry, time_ns, entry->seconds);
     bool has = entry && is_live(entry, time_ns);
     nidsd_host_table_unlock(table, bucket->entries);
     return has;

@@ -17,7 +17,10 @@ struct nidsd_host_entry {
     struct nidsd_host_key key;
     uint64_t expires_ns; /* 0 in a new entry, and set to 0 to remove one */
     uint32_t count;
-    uint32_t next_count;
+    union {
+        uint32_t next_count; /* of a threshold */
+        uint32_t seconds;    /* how long a bit lasts */
+    };
 };
 
 struct nidsd_host_table;
@@ -34,6 +37,11 @@ struct nidsd_host_entry *nidsd_host_table_lock(struct nidsd_host_table *table,
                                                bool *evicted);
 void nidsd_host_table_unlock(struct nidsd_host_table *table, struct nidsd_host_entry *entry);
 
+/* If time has jumped back, an entry lasts from now at most as long as a new one would. */
+void nidsd_host_entry_follow_time(struct nidsd_host_entry *entry, uint64_t time_ns,
+                                  uint64_t seconds);
+
+/* Whether the bit is set. */
 bool nidsd_host_table_has(struct nidsd_host_table *table, const struct nidsd_host_key *key,
                           uint64_t time_ns);
 

@@ -5,6 +5,7 @@ core_sources += files(
   'host_table.c',
   'islands.c',
   'os_policy.c',
+  'packet_clock.c',
   'stream.c',
   'stream_events.c',
   'table.c',

@@ -282,8 +282,25 @@ static uint64_t timeout_seconds(const struct nidsd_flow_table *table, const stru
 bool nidsd_flow_has_expired(const struct nidsd_flow_table *table, const struct nidsd_flow *flow,
                             uint64_t time_ns)
 {
-    return time_ns > flow->last_ns &&
-           time_ns - flow->last_ns > timeout_seconds(table, flow) * NIDSD_NS_PER_SECOND;
+    uint64_t second = time_ns / NIDSD_NS_PER_SECOND;
+    uint64_t timeout = timeout_seconds(table, flow);
+    if (second < nidsd_flow_active_second(flow, second) + timeout)
+        return false;
+    /* The stamps settle the fraction of a second, and spare a flow that came with a jump. */
+    uint64_t now_ns = table->clock ? table->clock->now_ns : time_ns;
+    bool is_ahead = flow->last_ns > now_ns + NIDSD_JUMP_NS;
+    return is_ahead || now_ns > flow->last_ns + timeout * NIDSD_NS_PER_SECOND;
+}
+
+/* A stray leaves the flow's time alone, unless that is as far from the clock. */
+void nidsd_flow_note_odd_stamp(const struct nidsd_flow_table *table, struct nidsd_flow *flow,
+                               uint64_t stamp_ns)
+{
+    bool is_out_of_order = flow->last_ns - stamp_ns <= NIDSD_JUMP_NS;
+    bool is_stray = table->clock && table->clock->stamp == NIDSD_STAMP_STRAY &&
+                    nidsd_is_recent(table->clock, flow->last_ns, NIDSD_WORKER_LAG_NS);
+    if (!is_out_of_order && !is_stray)
+        flow->last_ns = stamp_ns;
 }
 
 static void unschedule(struct nidsd_flow_table *table, struct nidsd_flow *flow)
@@ -299,7 +316,8 @@ static void unschedule(struct nidsd_flow_table *table, struct nidsd_flow *flow)
 
 static uint64_t due_second(const struct nidsd_flow_table *table, const struct nidsd_flow *flow)
 {
-    uint64_t second = flow->last_ns / NIDSD_NS_PER_SECOND + timeout_seconds(table, flow) + 1;
+    uint64_t second =
+        nidsd_flow_active_second(flow, table->second) + timeout_seconds(table, flow) + 1;
     return nidsd_min(nidsd_max(second, table->second + 1), table->second + NIDSD_WHEEL_SECONDS - 1);
 }
 
@@ -341,6 +359,8 @@ struct nidsd_flow *nidsd_flow_next_expired(struct nidsd_flow_table *table, uint6
             struct nidsd_flow *flow = *waiting;
             if (nidsd_flow_has_expired(table, flow, time_ns))
                 return flow;
+            if (nidsd_flow_active_second(flow, now) + timeout_seconds(table, flow) + 1 < now)
+                flow->active_second = now; /* only its stamp has spared it */
             reschedule(table, flow);
         }
         if (table->second >= now)
@@ -439,6 +459,7 @@ struct nidsd_flow *nidsd_flow_add(struct nidsd_flow_table *table, const struct n
         .hash = hash,
         .first_ns = packet->time_ns,
         .last_ns = packet->time_ns,
+        .active_second = nidsd_steady_time(table->clock, packet->time_ns) / NIDSD_NS_PER_SECOND,
     };
     memcpy(flow->vlans, packet->vlans, sizeof(flow->vlans));
     flow->own_id = id_of(flow);

@@ -5,7 +5,7 @@
 #include "base/settings.h"
 #include "base/shelf.h"
 #include "flow/eviction.h"
-#include "flow/flow.h"
+#include "flow/packet_clock.h"
 
 enum {
     NIDSD_WHEEL_SECONDS = 1024,
@@ -38,6 +38,7 @@ struct nidsd_flow_table {
     struct nidsd_pool pool; /* of flows, their variables, and the slots */
     struct nidsd_shelf shelf;
     const struct nidsd_settings *settings;
+    const struct nidsd_packet_clock *clock; /* or NULL, to believe every stamp */
 
     /* A flow waits at or before the second in which it expires, and is looked at again then. */
     uint64_t second;
@@ -96,6 +97,22 @@ void nidsd_flow_set_state(struct nidsd_flow_table *table, struct nidsd_flow *flo
 /* Makes the client the server. */
 void nidsd_flow_reverse(struct nidsd_flow *flow);
 
+void nidsd_flow_note_odd_stamp(const struct nidsd_flow_table *table, struct nidsd_flow *flow,
+                               uint64_t stamp_ns);
+
+/* For each of its packets. */
+static inline void nidsd_flow_note_stamp(const struct nidsd_flow_table *table,
+                                         struct nidsd_flow *flow, uint64_t stamp_ns)
+{
+    uint64_t second = nidsd_steady_time(table->clock, stamp_ns) / NIDSD_NS_PER_SECOND;
+    flow->active_second = nidsd_max(second, nidsd_flow_active_second(flow, second));
+    if (__builtin_expect(stamp_ns - flow->last_ns <= NIDSD_JUMP_NS, true))
+        flow->last_ns = stamp_ns;
+    else
+        nidsd_flow_note_odd_stamp(table, flow, stamp_ns);
+}
+
+/* These two take the steady time. */
 bool nidsd_flow_has_expired(const struct nidsd_flow_table *table, const struct nidsd_flow *flow,
                             uint64_t time_ns);
 /* A flow that has been idle too long, which the caller must remove; NULL when there is no more. */

@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "base/vector.h"
 #include "flow/host_table.h"
+#include "flow/packet_clock.h"
 
 enum {
     BUCKET_ENTRIES = 8,
@@ -68,10 +69,17 @@ static size_t bucket_of(const struct nidsd_tags *tags, const struct nidsd_host_k
     return nidsd_hash_bytes(tags->hash_seed, nidsd_slice_of(key, sizeof(*key))) % BUCKETS;
 }
 
+/* A tag also ends when time jumps back to well before its start. */
+static uint64_t end_of(const struct entry *entry, uint64_t now)
+{
+    return nidsd_is_far_ahead(entry->since_ns, now) ? nidsd_min(entry->until_ns, now)
+                                                    : entry->until_ns;
+}
+
 static struct entry *find_live(struct entry *bucket, const struct nidsd_host_key *key, uint64_t now)
 {
     for (struct entry *entry = bucket; entry < bucket + BUCKET_ENTRIES; entry++) {
-        if (now < entry->until_ns && entry->key.owner == key->owner &&
+        if (now < end_of(entry, now) && entry->key.owner == key->owner &&
             nidsd_address_equal(&entry->key.addresses[0], &key->addresses[0]) &&
             nidsd_address_equal(&entry->key.addresses[1], &key->addresses[1]))
             return entry;
@@ -79,11 +87,11 @@ static struct entry *find_live(struct entry *bucket, const struct nidsd_host_key
     return NULL;
 }
 
-static struct entry *first_to_end(struct entry *bucket)
+static struct entry *first_to_end(struct entry *bucket, uint64_t now)
 {
     struct entry *first = bucket;
     for (struct entry *entry = bucket; entry < bucket + BUCKET_ENTRIES; entry++) {
-        if (entry->until_ns < first->until_ns)
+        if (end_of(entry, now) < end_of(first, now))
             first = entry;
     }
     return first;
@@ -106,17 +114,16 @@ static void publish(struct nidsd_tags *tags, size_t bucket)
 }
 
 bool nidsd_tags_start(struct nidsd_tags *tags, const struct nidsd_tag *tag,
-                      const struct nidsd_packet *packet)
+                      const struct nidsd_packet *packet, uint64_t now)
 {
     struct nidsd_host_key key = key_of(tag->scope, &packet->tuple);
     size_t bucket = bucket_of(tags, &key);
-    uint64_t now = packet->time_ns;
     bool evicts = false;
     pthread_mutex_lock(&tags->lock);
     struct entry *entry = find_live(tags->buckets[bucket], &key, now);
     if (!entry) {
-        entry = first_to_end(tags->buckets[bucket]);
-        evicts = now < entry->until_ns;
+        entry = first_to_end(tags->buckets[bucket], now);
+        evicts = now < end_of(entry, now);
         *entry = (struct entry){ .key = key, .since_ns = now };
     }
     uint64_t lasts = tag->seconds ? tag->seconds * NIDSD_NS_PER_SECOND : IDLE_NS;
@@ -130,28 +137,28 @@ bool nidsd_tags_start(struct nidsd_tags *tags, const struct nidsd_tag *tag,
     return !evicts;
 }
 
-static void count_packet(struct entry *entry, const struct nidsd_packet *packet)
+static void count_packet(struct entry *entry, const struct nidsd_packet *packet, uint64_t now)
 {
     entry->packets_left--;
     entry->bytes_left -= nidsd_min(entry->bytes_left, packet->bytes.length);
     if (entry->packets_left == 0 || entry->bytes_left == 0)
         entry->until_ns = 0;
     else if (entry->ends_when_idle)
-        entry->until_ns = nidsd_max(entry->until_ns, packet->time_ns + IDLE_NS);
+        entry->until_ns = nidsd_max(entry->until_ns, now + IDLE_NS);
 }
 
 static bool take(struct nidsd_tags *tags, enum nidsd_tag_scope scope,
-                 const struct nidsd_packet *packet, bool counts)
+                 const struct nidsd_packet *packet, uint64_t now, bool counts)
 {
     struct nidsd_host_key key = key_of(scope, &packet->tuple);
     size_t bucket = bucket_of(tags, &key);
-    if (packet->time_ns >= tags->bucket_until_ns[bucket])
+    if (now >= tags->bucket_until_ns[bucket])
         return false;
     pthread_mutex_lock(&tags->lock);
-    struct entry *entry = find_live(tags->buckets[bucket], &key, packet->time_ns);
-    bool covers = entry && packet->time_ns >= entry->since_ns;
+    struct entry *entry = find_live(tags->buckets[bucket], &key, now);
+    bool covers = entry && now >= entry->since_ns;
     if (covers && counts) {
-        count_packet(entry, packet);
+        count_packet(entry, packet, now);
         publish(tags, bucket);
     }
     pthread_mutex_unlock(&tags->lock);
@@ -159,27 +166,28 @@ static bool take(struct nidsd_tags *tags, enum nidsd_tag_scope scope,
 }
 
 /* A fragment shows its hosts, and only the whole datagram its session. */
-static bool cover(struct nidsd_tags *tags, const struct nidsd_packet *packet, bool counts)
+static bool cover(struct nidsd_tags *tags, const struct nidsd_packet *packet, uint64_t now,
+                  bool counts)
 {
     const struct nidsd_address *addresses = packet->tuple.addresses;
-    bool covered =
-        !(packet->flags & NIDSD_PACKET_FRAGMENT) && take(tags, NIDSD_TAG_SESSION, packet, counts);
+    bool covered = !(packet->flags & NIDSD_PACKET_FRAGMENT) &&
+                   take(tags, NIDSD_TAG_SESSION, packet, now, counts);
     if (packet->flags & NIDSD_PACKET_REASSEMBLED)
         return covered;
-    covered |= take(tags, NIDSD_TAG_SOURCE, packet, counts);
+    covered |= take(tags, NIDSD_TAG_SOURCE, packet, now, counts);
     if (!nidsd_address_equal(&addresses[0], &addresses[1]))
-        covered |= take(tags, NIDSD_TAG_DESTINATION, packet, counts);
+        covered |= take(tags, NIDSD_TAG_DESTINATION, packet, now, counts);
     return covered;
 }
 
-bool nidsd_tags_take(struct nidsd_tags *tags, const struct nidsd_packet *packet)
+bool nidsd_tags_take(struct nidsd_tags *tags, const struct nidsd_packet *packet, uint64_t now)
 {
-    return cover(tags, packet, true);
+    return cover(tags, packet, now, true);
 }
 
-bool nidsd_tags_cover(struct nidsd_tags *tags, const struct nidsd_packet *packet)
+bool nidsd_tags_cover(struct nidsd_tags *tags, const struct nidsd_packet *packet, uint64_t now)
 {
-    return cover(tags, packet, false);
+    return cover(tags, packet, now, false);
 }
 
 bool nidsd_tags_are_live(const struct nidsd_tags *tags, uint64_t time_ns)

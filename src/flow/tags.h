@@ -33,10 +33,10 @@ void nidsd_tags_free(struct nidsd_tags *tags);
 
 /* A tag that is live already keeps the wider of each limit. False if it cost another its place. */
 bool nidsd_tags_start(struct nidsd_tags *tags, const struct nidsd_tag *tag,
-                      const struct nidsd_packet *packet);
+                      const struct nidsd_packet *packet, uint64_t now);
 /* Whether a tag covers the packet. It counts against each that does. */
-bool nidsd_tags_take(struct nidsd_tags *tags, const struct nidsd_packet *packet);
+bool nidsd_tags_take(struct nidsd_tags *tags, const struct nidsd_packet *packet, uint64_t now);
 /* The same, without counting it. */
-bool nidsd_tags_cover(struct nidsd_tags *tags, const struct nidsd_packet *packet);
+bool nidsd_tags_cover(struct nidsd_tags *tags, const struct nidsd_packet *packet, uint64_t now);
 /* Takes no lock. */
 bool nidsd_tags_are_live(const struct nidsd_tags *tags, uint64_t time_ns);

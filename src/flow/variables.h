@@ -10,10 +10,10 @@ static inline struct nidsd_variable *nidsd_variable_find(struct nidsd_variable *
     return list;
 }
 
-/* One of 64 that stands for a variable, so that most tests for an absent one read no list. */
+/* One of 32 that stands for a variable, so that most tests for an absent one read no list. */
 static inline unsigned nidsd_variable_bit(uint32_t id)
 {
-    return 1 + id % 63;
+    return 1 + id % 31;
 }
 
 /* Finds a bit or number, or adds it as 0. NULL for want of memory. */

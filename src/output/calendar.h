@@ -18,5 +18,12 @@ struct nidsd_calendar {
     } minutes[64];
 };
 
+/* For formats whose time ends in 2106. A later one stays there, and does not wrap round. */
+static inline uint32_t nidsd_seconds_in_32_bits(uint64_t time_ns)
+{
+    uint64_t seconds = time_ns / 1000000000;
+    return seconds < UINT32_MAX ? (uint32_t)seconds : UINT32_MAX;
+}
+
 void nidsd_calendar_text(struct nidsd_calendar *calendar, uint64_t time_ns,
                          struct nidsd_time_text *text);

@@ -1,37 +1,24 @@
 #include "output/community_id.h"
 
-#include <openssl/evp.h>
-#include <openssl/sha.h>
 #include <stdlib.h>
 
 #include "base/base64.h"
+#include "base/digest.h"
 
 struct nidsd_community_id {
-    EVP_MD *sha1;
-    EVP_MD_CTX *context;
     uint16_t seed;
 };
 
 struct nidsd_community_id *nidsd_community_id_new(uint16_t seed)
 {
     struct nidsd_community_id *hasher = calloc(1, sizeof(*hasher));
-    if (!hasher)
-        return NULL;
-    hasher->sha1 = EVP_MD_fetch(NULL, "SHA1", NULL);
-    hasher->context = EVP_MD_CTX_new();
-    hasher->seed = seed;
-    if (hasher->sha1 && hasher->context)
-        return hasher;
-    nidsd_community_id_free(hasher);
-    return NULL;
+    if (hasher)
+        hasher->seed = seed;
+    return hasher;
 }
 
 void nidsd_community_id_free(struct nidsd_community_id *hasher)
 {
-    if (!hasher)
-        return;
-    EVP_MD_CTX_free(hasher->context);
-    EVP_MD_free(hasher->sha1);
     free(hasher);
 }
 
@@ -90,12 +77,9 @@ static bool hash_tuple(struct nidsd_community_id *hasher, const struct nidsd_tup
                        uint8_t icmp_type, uint8_t icmp_code, char out[NIDSD_COMMUNITY_ID_LENGTH])
 {
     uint8_t input[40];
-    uint8_t digest[SHA_DIGEST_LENGTH];
+    uint8_t digest[NIDSD_SHA1_SIZE];
     const uint8_t *end = put_tuple(put_be16(input, hasher->seed), tuple, icmp_type, icmp_code);
-    if (!EVP_DigestInit_ex2(hasher->context, hasher->sha1, NULL) ||
-        !EVP_DigestUpdate(hasher->context, input, end - input) ||
-        !EVP_DigestFinal_ex(hasher->context, digest, NULL))
-        return false;
+    nidsd_digest(NIDSD_SHA1, nidsd_slice_of(input, end - input), digest);
     out[0] = '1';
     out[1] = ':';
     nidsd_base64_encode(out + 2, nidsd_slice_of(digest, sizeof(digest)));

@@ -9,7 +9,7 @@ enum {
 
 struct nidsd_community_id;
 
-/* NULL if there is no memory, or libcrypto offers no SHA-1. */
+/* NULL for want of memory. */
 struct nidsd_community_id *nidsd_community_id_new(uint16_t seed);
 /* Writes no NUL. */
 bool nidsd_community_id_text(struct nidsd_community_id *hasher, const struct nidsd_flow *flow,

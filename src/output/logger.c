@@ -101,7 +101,7 @@ static void end_record(struct channel *channel, size_t start, bool wanted, bool 
     struct nidsd_records *records = &channel->records;
     if (records->bytes.failed || !wanted || records->bytes.length == start) {
         if (records->bytes.failed && channel->writer)
-            nidsd_writer_lose(channel->writer, 1);
+            nidsd_writer_lack_memory(channel->writer);
         records->bytes.length = start;
         records->bytes.failed = false;
         return;

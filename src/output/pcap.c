@@ -5,6 +5,7 @@
 #include <net/ethernet.h>
 
 #include "decode/decode.h"
+#include "output/calendar.h"
 #include "output/destinations/log_file.h"
 #include "output/format.h"
 #include "output/pcap_file.h"
@@ -65,7 +66,7 @@ static bool pcap_write(void *instance, const struct nidsd_event *event, struct n
         bytes = event->logged.ip;
     size_t uncaptured = nidsd_max(frame->length, frame->captured) - frame->captured;
     struct nidsd_pcap_record record = {
-        .seconds = frame->time_ns / NIDSD_NS_PER_SECOND,
+        .seconds = nidsd_seconds_in_32_bits(frame->time_ns),
         .fraction = frame->time_ns % NIDSD_NS_PER_SECOND / 1000,
         .captured = nidsd_min(added + bytes.length, NIDSD_PCAP_SNAP_LENGTH),
         .length = nidsd_min(added + bytes.length + uncaptured, UINT32_MAX),

@@ -199,9 +199,10 @@ void nidsd_store_close(struct nidsd_store *store, struct nidsd_output_figures *f
     nidsd_store_end(store);
     pthread_t thread = store->thread;
     pthread_mutex_lock(&store->lock);
-    while (!store->done && !is_overdue(store))
-        pthread_cond_timedwait(&store->changed, &store->lock,
-                               &(struct timespec){ .tv_sec = time(NULL) + 2 });
+    while (!store->done && !is_overdue(store)) {
+        struct timespec until = { .tv_sec = (time_t)(nidsd_account_now() / 1000 + 2) };
+        pthread_cond_clockwait(&store->changed, &store->lock, CLOCK_MONOTONIC, &until);
+    }
     nidsd_account_settle(&store->account, false, figures);
     bool hangs = !store->done;
     store->abandoned = hangs;
@@ -266,6 +267,12 @@ static bool find_room(struct nidsd_store *store, uint64_t cost)
     return false;
 }
 
+void nidsd_store_lose(struct nidsd_store *store)
+{
+    store->account.made++;
+    nidsd_account_failed(&store->account, 1, "out of memory");
+}
+
 bool nidsd_store_put(struct nidsd_store *store, uint64_t id, uint64_t offset,
                      struct nidsd_slice bytes, const char *name)
 {
@@ -275,6 +282,8 @@ bool nidsd_store_put(struct nidsd_store *store, uint64_t id, uint64_t offset,
         snprintf(piece->name, sizeof(piece->name), "%s", name ? name : "");
         if (bytes.length)
             memcpy(piece->bytes, bytes.data, bytes.length);
+    } else {
+        nidsd_store_lose(store);
     }
     pthread_mutex_lock(&store->lock);
     bool taken = piece && find_room(store, cost_of(piece));

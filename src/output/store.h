@@ -43,5 +43,7 @@ uint64_t nidsd_store_new_id(struct nidsd_store *store);
 bool nidsd_store_put(struct nidsd_store *store, uint64_t id, uint64_t offset,
                      struct nidsd_slice bytes, const char *name);
 void nidsd_store_give_up(struct nidsd_store *store, uint64_t id);
+/* Counts a file that was lost for want of memory. */
+void nidsd_store_lose(struct nidsd_store *store);
 /* A whole file at once. */
 bool nidsd_store_put_whole(struct nidsd_store *store, struct nidsd_slice bytes, const char *name);

@@ -125,6 +125,8 @@ static bool put(struct tls_store *output, const struct nidsd_event *event,
     bool taken =
         !text->failed &&
         nidsd_store_put_whole(output->store, nidsd_slice_of(text->data, text->length), name);
+    if (text->failed)
+        nidsd_store_lose(output->store);
     text->length = 0;
     text->failed = false;
     return taken;

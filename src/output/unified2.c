@@ -8,6 +8,7 @@
 #include "base/cursor.h"
 #include "base/error.h"
 #include "decode/decode.h"
+#include "output/calendar.h"
 #include "output/destinations/log_file.h"
 #include "output/format.h"
 
@@ -47,7 +48,7 @@ static void put(struct nidsd_json *out, uint32_t number, size_t size)
 
 static void put_time(struct nidsd_json *out, uint64_t time_ns)
 {
-    put(out, time_ns / NIDSD_NS_PER_SECOND, 4);
+    put(out, nidsd_seconds_in_32_bits(time_ns), 4);
     put(out, time_ns % NIDSD_NS_PER_SECOND / 1000, 4);
 }
 
@@ -121,7 +122,7 @@ static void put_packet(const struct unified2 *unified2, const struct nidsd_event
     rest = nidsd_slice_first(rest, LONGEST_PACKET - link.length);
     size_t length = link.length + rest.length;
     begin_record(unified2, event, PACKET, PACKET_HEADER_SIZE + length, out);
-    put(out, event->time_ns / NIDSD_NS_PER_SECOND, 4);
+    put(out, nidsd_seconds_in_32_bits(event->time_ns), 4);
     put_time(out, event->time_ns);
     put(out, link_type, 4);
     put(out, length, 4);

@@ -367,6 +367,12 @@ void nidsd_writer_lose(struct nidsd_writer *writer, uint64_t count)
     writer->account.failed += count;
 }
 
+void nidsd_writer_lack_memory(struct nidsd_writer *writer)
+{
+    writer->account.made++;
+    nidsd_account_failed(&writer->account, 1, "out of memory");
+}
+
 void nidsd_writer_shed(struct nidsd_writer *writer, uint64_t count)
 {
     if (writer->broken) {

@@ -38,6 +38,8 @@ bool nidsd_writer_is_crowded(const struct nidsd_writer *writer);
 /* These count records that were never handed over: for want of room, and of memory. */
 void nidsd_writer_shed(struct nidsd_writer *writer, uint64_t count);
 void nidsd_writer_lose(struct nidsd_writer *writer, uint64_t count);
+/* The same for one that could not be made, and it says why. */
+void nidsd_writer_lack_memory(struct nidsd_writer *writer);
 
 /* Asks the thread to open the destination again, and returns at once. */
 void nidsd_writer_reopen(struct nidsd_writer *writer);

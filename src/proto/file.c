@@ -1,5 +1,7 @@
 #include "proto/file.h"
 
+#include <errno.h>
+
 #include "proto/app.h"
 #include "proto/file_type.h"
 #include "proto/mime_type.h"
@@ -106,9 +108,12 @@ static void settle_type(struct nidsd_parser *parser, struct nidsd_tx *tx, struct
 {
     struct nidsd_file_extras *extras = file->extras;
     file->needs &= ~NIDSD_FILE_MAGIC;
+    errno = 0;
     if (extras->head.length)
         nidsd_parser_append(parser, &extras->type,
                             nidsd_file_type(parser->file_types, nidsd_bytes_slice(&extras->head)));
+    if (errno == ENOMEM && !extras->type.length)
+        nidsd_pool_count_failure(parser->pool);
     nidsd_bytes_release(parser->pool, &extras->head);
     tell_rules(tx, file);
 }

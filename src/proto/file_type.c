@@ -1,5 +1,6 @@
 #include "proto/file_type.h"
 
+#include <errno.h>
 #include <magic.h>
 #include <sys/stat.h>
 
@@ -20,10 +21,16 @@ struct nidsd_file_types *nidsd_file_types_new(const struct nidsd_settings *setti
         nidsd_error_memory(err);
         return NULL;
     }
+    errno = 0;
     if (magic_load(magic, *path ? path : NULL) == 0)
         return (struct nidsd_file_types *)magic;
+    bool lacks_memory = errno == ENOMEM || magic_errno(magic) == ENOMEM;
     const char *cause = magic_error(magic);
-    nidsd_error_set(err, NIDSD_ERR_SYSTEM, "magic-file: %s", cause ? cause : "it does not load");
+    if (lacks_memory)
+        nidsd_error_memory(err);
+    else
+        nidsd_error_set(err, NIDSD_ERR_SYSTEM, "magic-file: %s",
+                        cause ? cause : "it does not load");
     magic_close(magic);
     return NULL;
 }

@@ -22,7 +22,6 @@ struct slot {
 };
 
 struct nidsd_certificate_cache {
-    struct nidsd_digests *digests;
     struct nidsd_pool pool;
     struct slot slots[SLOTS];
 };
@@ -31,10 +30,12 @@ static struct nidsd_certificate_cache *cache_of(struct nidsd_rows *rows)
 {
     if (!rows->certificates)
         rows->certificates = calloc(1, sizeof(*rows->certificates));
-    struct nidsd_certificate_cache *cache = rows->certificates;
-    if (cache && !cache->digests)
-        cache->digests = nidsd_digests_new();
-    return cache && cache->digests ? cache : NULL;
+    uint64_t *failures = &rows->counters[NIDSD_COUNTER_NO_MEMORY];
+    if (rows->certificates)
+        rows->certificates->pool.failures = failures;
+    else
+        ++*failures;
+    return rows->certificates;
 }
 
 void nidsd_certificate_cache_free(struct nidsd_certificate_cache *cache)
@@ -44,7 +45,6 @@ void nidsd_certificate_cache_free(struct nidsd_certificate_cache *cache)
     for (size_t i = 0; i < SLOTS; i++)
         nidsd_bytes_release(&cache->pool, &cache->slots[i].text);
     nidsd_pool_drain(&cache->pool);
-    nidsd_digests_free(cache->digests);
     free(cache);
 }
 
@@ -67,18 +67,18 @@ static bool derive(struct nidsd_certificate_cache *cache, struct slot *slot,
     char fingerprint[FINGERPRINT_LENGTH];
     nidsd_bytes_release(&cache->pool, &slot->text);
     *slot = (struct slot){ 0 };
-    if (!nidsd_digest(cache->digests, NIDSD_SHA256, bytes, slot->digest))
-        return false;
+    nidsd_digest(NIDSD_SHA256, bytes, slot->digest);
     nidsd_hex_encode(fingerprint, nidsd_slice_of(slot->digest, sizeof(slot->digest)), 0);
     if (!nidsd_bytes_append(&cache->pool, &slot->text,
                             nidsd_slice_of(fingerprint, sizeof(fingerprint))))
         return false;
+    uint64_t failures = *cache->pool.failures;
     struct nidsd_certificate certificate;
     if (nidsd_certificate_read(&certificate, bytes) == NIDSD_CERTIFICATE_SOUND) {
         slot->subject_length = add_name(&cache->pool, slot, certificate.subject);
         slot->issuer_length = add_name(&cache->pool, slot, certificate.issuer);
     }
-    return true;
+    return *cache->pool.failures == failures; /* half an answer must not be remembered */
 }
 
 static bool copy_facts(const struct slot *slot, struct nidsd_arena *scratch,

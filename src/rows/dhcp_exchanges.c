@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
+#include "flow/packet_clock.h"
 
 enum {
     BUCKETS = 8192,
@@ -40,6 +41,7 @@ struct nidsd_dhcp_exchanges {
     struct entry *oldest;
     struct entry *newest;
     uint64_t earliest_ns; /* no message is earlier */
+    uint64_t latest_ns;   /* nor later */
     struct nidsd_dhcp_clock *clocks;
     unsigned joined; /* so far, with those that have left */
 };
@@ -166,6 +168,7 @@ static struct entry *insert(struct nidsd_dhcp_exchanges *table,
         entry->last = copy;
     entry->count++;
     table->earliest_ns = nidsd_min(table->earliest_ns, copy->time_ns);
+    table->latest_ns = nidsd_max(table->latest_ns, copy->time_ns);
     return entry;
 }
 
@@ -221,6 +224,27 @@ static uint64_t slowest_time(const struct nidsd_dhcp_exchanges *table, unsigned 
     return time_ns;
 }
 
+/* Time has jumped back from where they began, or their stamps were wrong. */
+static void end_those_far_ahead(struct nidsd_dhcp_exchanges *table, struct nidsd_dhcp_reader reader)
+{
+    uint64_t now_ns = 0;
+    for (const struct nidsd_dhcp_clock *clock = table->clocks; clock; clock = clock->next)
+        now_ns = nidsd_max(now_ns, clock->time_ns);
+    if (!nidsd_is_far_ahead(table->latest_ns, now_ns))
+        return;
+    table->latest_ns = 0;
+    for (struct entry *entry = table->oldest; entry;) {
+        struct entry *older = entry->older;
+        if (nidsd_is_far_ahead(entry->first->time_ns, now_ns)) {
+            hand_out(table, detach(table, entry), reader);
+            entry = older ? older->newer : table->oldest;
+        } else {
+            table->latest_ns = nidsd_max(table->latest_ns, entry->last->time_ns);
+            entry = entry->newer;
+        }
+    }
+}
+
 void nidsd_dhcp_exchanges_advance(struct nidsd_dhcp_exchanges *table,
                                   struct nidsd_dhcp_clock *clock, unsigned workers,
                                   uint64_t time_ns, struct nidsd_dhcp_reader reader)
@@ -232,6 +256,7 @@ void nidsd_dhcp_exchanges_advance(struct nidsd_dhcp_exchanges *table,
         table->joined++;
     }
     clock->time_ns = time_ns;
+    end_those_far_ahead(table, reader);
     uint64_t now_ns = slowest_time(table, workers);
     while (table->oldest && is_over(table->earliest_ns, now_ns)) {
         struct nidsd_dhcp_message *ended[256];

@@ -355,7 +355,8 @@ static void progress(struct nidsd_making *making, struct nidsd_tx *tx)
         .fuid = nidsd_file_uid(flow, tx->id, direction, 0),
         .mime_type = file->mime_type,
     };
-    nidsd_ftp_transfers_put(making->rows->shared->transfers, &transfer);
+    if (!nidsd_ftp_transfers_put(making->rows->shared->transfers, &transfer))
+        making->rows->counters[NIDSD_COUNTER_NO_MEMORY]++;
 }
 
 static void needs(const struct nidsd_rows *rows, enum nidsd_app_id app,

@@ -36,15 +36,17 @@ static size_t place_of(const struct nidsd_ftp_transfer *transfer)
     return nidsd_hash_word(transfer->control_id << 13, transfer->port) % SLOTS;
 }
 
-void nidsd_ftp_transfers_put(struct nidsd_ftp_transfers *table,
+bool nidsd_ftp_transfers_put(struct nidsd_ftp_transfers *table,
                              const struct nidsd_ftp_transfer *transfer)
 {
     pthread_mutex_lock(&table->lock);
     if (!table->slots)
         table->slots = calloc(SLOTS, sizeof(*table->slots));
-    if (table->slots)
+    bool has_room = table->slots != NULL;
+    if (has_room)
         table->slots[place_of(transfer)] = *transfer;
     pthread_mutex_unlock(&table->lock);
+    return has_room;
 }
 
 bool nidsd_ftp_transfers_take(struct nidsd_ftp_transfers *table,

@@ -11,8 +11,9 @@ struct nidsd_ftp_transfer {
     const char *mime_type; /* a constant, or NULL */
 };
 
-/* The table's size is fixed, so it may cost an earlier transfer its place. */
-void nidsd_ftp_transfers_put(struct nidsd_ftp_transfers *table,
+/* The table's size is fixed, so it may cost an earlier transfer its place. False for want of
+ * memory. */
+bool nidsd_ftp_transfers_put(struct nidsd_ftp_transfers *table,
                              const struct nidsd_ftp_transfer *transfer);
 /* Fills in the one with these first two members, and forgets it. False if there is none. */
 bool nidsd_ftp_transfers_take(struct nidsd_ftp_transfers *table,

@@ -57,7 +57,8 @@ bool nidsd_known_certificates_add(struct nidsd_known_certificates *known,
     for (;;) {
         uint64_t entry;
         size_t way = choose_way(bucket, tag, &entry);
-        if (entry && entry >> TIME_BITS == tag && now < (entry & TIME_MASK) + DAY)
+        if (entry && entry >> TIME_BITS == tag && now < (entry & TIME_MASK) + DAY &&
+            (entry & TIME_MASK) < now + DAY)
             return false;
         if (atomic_compare_exchange_strong(&bucket[way], &entry, tag << TIME_BITS | now))
             return true;

@@ -59,7 +59,7 @@ void nidsd_rows_wish(struct nidsd_rows *rows, enum nidsd_row_reader reader,
             enlist(rows, nidsd_makers[id]);
         } else {
             rows->kinds &= ~(1U << id);
-            rows->counters[NIDSD_COUNTER_ROWS_MEMCAP]++;
+            rows->counters[NIDSD_COUNTER_NO_MEMORY]++;
         }
     }
     rows->follows_flows = rows->kinds & ~not_from_traffic;

@@ -47,6 +47,7 @@ struct nidsd_rows {
     struct nidsd_pool pool; /* under rows.memcap */
     struct nidsd_shelf annexes;
     uint64_t time_ns; /* of the latest tick */
+    const struct nidsd_packet_clock *clock;
     struct nidsd_arena *scratch;
     uint64_t *counters;
     uint64_t hash_seed;

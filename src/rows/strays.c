@@ -23,7 +23,9 @@ static struct nidsd_strays *strays_new(const struct nidsd_rows *rows)
         return NULL;
     }
     strays->table.pool.huge_pages = false;
-    strays->table.second = rows->time_ns / NIDSD_NS_PER_SECOND;
+    strays->table.pool.failures = &rows->counters[NIDSD_COUNTER_NO_MEMORY];
+    strays->table.clock = rows->clock;
+    strays->table.second = nidsd_steady_time(rows->clock, rows->time_ns) / NIDSD_NS_PER_SECOND;
     return strays;
 }
 
@@ -81,14 +83,17 @@ struct nidsd_flow *nidsd_strays_flow(struct nidsd_rows *rows, struct nidsd_stray
 {
     if (!*strays)
         *strays = strays_new(rows);
-    if (!*strays)
+    if (!*strays) {
+        rows->counters[NIDSD_COUNTER_NO_MEMORY]++;
         return NULL;
+    }
     struct nidsd_flow_table *table = &(*strays)->table;
     struct nidsd_flow_key key;
     table->settings = rows->settings; /* a reload replaces them */
     key_of(table, packet, &key);
     struct nidsd_flow *flow = nidsd_flow_find(table, &key, packet, direction);
-    if (flow && nidsd_flow_has_expired(table, flow, packet->time_ns)) {
+    if (flow &&
+        nidsd_flow_has_expired(table, flow, nidsd_steady_time(rows->clock, packet->time_ns))) {
         end(rows, table, flow);
         flow = NULL;
     }
@@ -98,7 +103,7 @@ struct nidsd_flow *nidsd_strays_flow(struct nidsd_rows *rows, struct nidsd_stray
     }
     if (flow) {
         flow->packets[*direction]++;
-        flow->last_ns = nidsd_max(flow->last_ns, packet->time_ns);
+        nidsd_flow_note_stamp(table, flow, packet->time_ns);
     }
     return flow;
 }
@@ -117,7 +122,7 @@ void nidsd_strays_expire(struct nidsd_rows *rows, struct nidsd_strays *strays, b
         return;
     }
     struct nidsd_flow *flow;
-    while ((flow = nidsd_flow_next_expired(table, rows->time_ns)))
+    while ((flow = nidsd_flow_next_expired(table, nidsd_steady_time(rows->clock, rows->time_ns))))
         end(rows, table, flow);
 }
 

@@ -86,7 +86,8 @@ static bool is_repeat(const struct state *state, unsigned anomaly)
 
 static bool is_sampled(struct tally *tally, uint32_t second, uint32_t threshold, uint32_t period)
 {
-    if (tally->count == 0 || (second > tally->since && second - tally->since >= period))
+    uint32_t apart = nidsd_max(second, tally->since) - nidsd_min(second, tally->since);
+    if (tally->count == 0 || apart >= period)
         *tally = (struct tally){ .since = second };
     tally->count++;
     return tally->count <= threshold || (tally->count - threshold) % SAMPLING_RATE == 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "flow/host_table.h"
+#include "flow/packet_clock.h"
 #include "ruleset/rule.h"
 
 enum {
@@ -53,6 +54,7 @@ struct nidsd_match {
     struct nidsd_arena *scratch; /* lasts until the packet is done with */
     struct nidsd_pool *flow_pool;
     struct nidsd_host_table *host_bits;
+    const struct nidsd_packet_clock *clock; /* may be NULL */
     struct nidsd_regex_scratch *regex;
     struct nidsd_script_runtime *scripts; /* NULL if the rule set has none */
     uint64_t *counters;
@@ -60,6 +62,12 @@ struct nidsd_match {
     struct nidsd_slice set_findings[NIDSD_MAX_SET_FINDINGS];
     uint8_t decode_space[UINT16_MAX];
 };
+
+/* For state that spans flows. */
+static inline uint64_t nidsd_match_time(const struct nidsd_match *match)
+{
+    return nidsd_packet_time(match->clock, match->packet, match->flow);
+}
 
 static inline int64_t nidsd_operand_value(struct nidsd_operand operand,
                                           const struct nidsd_match *match)

@@ -67,7 +67,7 @@ static bool spell_out_minimums(struct nidsd_draft *draft, struct nidsd_slice *pa
 
 static pcre2_code *compile(struct nidsd_draft *draft, struct nidsd_slice pattern, unsigned options)
 {
-    int error;
+    int error = 0;
     size_t place;
     PCRE2_SPTR text = (PCRE2_SPTR)nidsd_slice_chars(pattern);
     uint32_t flags = pcre2_options(options);
@@ -76,13 +76,15 @@ static pcre2_code *compile(struct nidsd_draft *draft, struct nidsd_slice pattern
     if (!(options & NIDSD_REGEX_CAPTURES))
         code = pcre2_compile(text, pattern.length, flags | PCRE2_NO_AUTO_CAPTURE, &error, &place,
                              NULL);
-    if (!code)
+    if (!code && error != PCRE2_ERROR_HEAP_FAILED)
         code = pcre2_compile(text, pattern.length, flags, &error, &place, NULL);
     if (code)
         return code;
     PCRE2_UCHAR message[128];
     pcre2_get_error_message(error, message, sizeof(message));
-    if (error == PCRE2_ERROR_UTF_IS_DISABLED)
+    if (error == PCRE2_ERROR_HEAP_FAILED)
+        nidsd_error_memory(draft->err);
+    else if (error == PCRE2_ERROR_UTF_IS_DISABLED)
         nidsd_draft_unsupported(draft, "UTF mode is not supported");
     else
         nidsd_draft_invalid(draft, "%s, at character %zu", (const char *)message, place);

@@ -168,6 +168,8 @@ bool nidsd_rules_init(struct nidsd_rules *rules, const struct nidsd_settings *se
                       nidsd_load_callback *callback, void *user, struct nidsd_error *err)
 {
     *rules = (struct nidsd_rules){ .settings = settings, .callback = callback, .user = user };
+    rules->arena.failures = rules->texts.failures = &rules->memory_failures;
+    rules->scratch.failures = &rules->memory_failures;
     rank_actions(rules);
     return nidsd_keywords_index(rules, err) && nidsd_labels_add_built_in(rules, err);
 }
@@ -327,7 +329,9 @@ bool nidsd_rules_add(struct nidsd_rules *rules, enum nidsd_text_kind kind, const
                 tell(rules, kind, line, NULL);
             continue;
         }
-        ok = err->code != NIDSD_ERR_MEMORY;
+        ok = err->code != NIDSD_ERR_MEMORY && !rules->memory_failures;
+        if (!ok)
+            break;
         name_look_alikes(line, err);
         if (rules->observer)
             tell(rules, kind, line, err);
@@ -335,13 +339,13 @@ bool nidsd_rules_add(struct nidsd_rules *rules, enum nidsd_text_kind kind, const
         reject_line(rules, kind, err);
         rules->refused.length = 0;
     }
-    ok = ok && !lines.failed;
+    rules->memory_failures += !ok || lines.failed;
     nidsd_lines_release(&lines);
     if (rules->mixed && kept.length == text.length)
         nidsd_dialect_warn_twofold(rules, text);
     rules->mixed = false;
     rules->file = NULL;
-    return ok || nidsd_error_memory(err);
+    return !rules->memory_failures || nidsd_error_memory(err);
 }
 
 static int compare_running_order(const void *a, const void *b)
@@ -372,6 +376,8 @@ bool nidsd_rules_finish(struct nidsd_rules *rules, struct nidsd_error *err)
     rules->predecessor = NULL;
     if (!nidsd_limits_attach(rules, err) || !nidsd_activations_check(rules, err))
         return false;
+    if (rules->memory_failures)
+        return nidsd_error_memory(err);
     nidsd_map_release(&rules->rules.names);
     void **list = rules->rules.things.items;
     nidsd_sort(list, nidsd_rules_count(rules), sizeof(*list), compare_running_order);

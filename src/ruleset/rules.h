@@ -99,6 +99,7 @@ struct nidsd_rules {
     bool mixed;                 /* the file has a Snort 3 rule among others */
     size_t fresh_scripts;       /* added for its rule so far */
     struct nidsd_arena scratch; /* lasts until the next line */
+    uint64_t memory_failures;   /* after one, the set may lack anything, and is never finished */
 };
 
 /* Release it even after a failure. The settings must outlive it. */

@@ -47,17 +47,31 @@ static bool may_grow(struct nidsd_budget *budget, size_t total)
     return total <= budget->most_memory;
 }
 
+/* As a breach, it ends the call even if the script catches the error. */
+static void meet_exhaustion(struct nidsd_budget *budget)
+{
+    budget->breach = NIDSD_BREACH_SYSTEM;
+    raise_stale_top(budget->lua);
+    set_hook(budget);
+}
+
 static void *allocate(void *user, void *block, size_t old_size, size_t size)
 {
     struct nidsd_budget *budget = user;
     size_t total = budget->memory_used - old_size + size;
-    void *moved = NULL;
-    if (size <= old_size || may_grow(budget, total))
-        moved = nidsd_lua_heap_resize(&budget->heap, block, old_size, size);
+    if (size > old_size && !may_grow(budget, total)) {
+        raise_stale_top(budget->lua);
+        return NULL;
+    }
+    void *moved = nidsd_lua_heap_resize(&budget->heap, block, old_size, size);
+    if (!moved && size && size <= old_size)
+        moved = block; /* LuaJIT also shrinks blocks where it cannot take an error */
+    if (!moved && size && !budget->lua) /* lua_newstate() crashes if it is refused */
+        moved = nidsd_lua_heap_grow_in_reserve(&budget->heap, block, old_size, size);
     if (moved || size == 0)
         budget->memory_used = total;
     else if (budget->lua)
-        raise_stale_top(budget->lua);
+        meet_exhaustion(budget);
     return moved;
 }
 
@@ -94,7 +108,8 @@ bool nidsd_budget_open(struct nidsd_budget *budget, const struct nidsd_sandbox_c
     *budget = (struct nidsd_budget){ *config };
     budget->config.memory = nidsd_min(config->memory, SIZE_MAX / 4);
     plan_audit(budget);
-    budget->lua = lua_newstate(allocate, budget);
+    if (nidsd_lua_heap_reserve(&budget->heap))
+        budget->lua = lua_newstate(allocate, budget);
     if (budget->lua)
         set_hook(budget);
     return budget->lua != NULL;
@@ -122,7 +137,9 @@ void nidsd_budget_recover(struct nidsd_budget *budget)
 
 void nidsd_budget_describe(const struct nidsd_budget *budget, struct nidsd_error *err)
 {
-    if (budget->breach == NIDSD_BREACH_MEMORY)
+    if (budget->breach == NIDSD_BREACH_SYSTEM)
+        nidsd_error_memory(err);
+    else if (budget->breach == NIDSD_BREACH_MEMORY)
         nidsd_error_set(err, NIDSD_ERR_INVALID, "the script needs more than %.4g MiB of memory",
                         (double)budget->config.memory / (1 << 20));
     else if (budget->breach == NIDSD_BREACH_DEPTH)
@@ -185,6 +202,19 @@ void nidsd_sandbox_charge(lua_State *lua, double instructions)
         budget->breach = spend(budget, instructions);
     if (budget->breach)
         raise_breach(budget);
+}
+
+void nidsd_sandbox_lack_memory(lua_State *lua)
+{
+    struct nidsd_budget *budget = nidsd_budget_of(lua);
+    budget->breach = NIDSD_BREACH_SYSTEM;
+    raise_breach(budget);
+}
+
+void nidsd_sandbox_check_memory(lua_State *lua, const struct nidsd_error *err)
+{
+    if (err->code == NIDSD_ERR_MEMORY)
+        nidsd_sandbox_lack_memory(lua);
 }
 
 static void count_instructions(lua_State *lua, lua_Debug *where)

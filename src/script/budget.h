@@ -10,6 +10,7 @@ enum nidsd_breach {
     NIDSD_BREACH_TIME,
     NIDSD_BREACH_DEPTH,
     NIDSD_BREACH_MEMORY,
+    NIDSD_BREACH_SYSTEM, /* no limit, but the system has no memory */
 };
 
 struct nidsd_budget {

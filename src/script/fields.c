@@ -184,7 +184,7 @@ static bool read_of_flow(struct nidsd_occasion *occasion, unsigned field, struct
         cell->time_ns = flow->first_ns;
         return true;
     case DURATION:
-        cell->interval_ns = (int64_t)(flow->last_ns - flow->first_ns);
+        cell->interval_ns = (int64_t)(nidsd_flow_end_ns(flow) - flow->first_ns);
         return true;
     default:
         read_of_end(occasion, field, cell);

@@ -35,8 +35,10 @@ static void read_addresses(lua_State *lua, struct nidsd_script_filter *filter, s
     struct nidsd_ranges ranges;
     struct nidsd_error err;
     if (!nidsd_ranges_parse(&ranges, NIDSD_RANGE_ADDRESSES, nidsd_slice_text(lua_tostring(lua, -1)),
-                            nidsd_script_context(lua)->script->scripts->settings, &err))
+                            nidsd_script_context(lua)->script->scripts->settings, &err)) {
+        nidsd_sandbox_check_memory(lua, &err);
         luaL_error(lua, "%s: %s", filter->column->name, err.text);
+    }
     filter->addresses = ranges;
     lua_pop(lua, 1);
 }
@@ -76,7 +78,7 @@ static void read_condition(lua_State *lua, enum nidsd_topic topic,
     struct nidsd_script_filter *filter =
         calloc(1, sizeof(*filter) + count * sizeof(*filter->values));
     if (!filter) {
-        luaL_error(lua, "out of memory");
+        nidsd_sandbox_lack_memory(lua);
         return;
     }
     filter->field = field;

@@ -22,11 +22,16 @@ static bool is_in_region(const struct nidsd_lua_heap *heap, const void *block)
     return (uintptr_t)block - (uintptr_t)heap->region < heap->region_used;
 }
 
-static void *take_fresh(struct nidsd_lua_heap *heap, size_t size)
+bool nidsd_lua_heap_reserve(struct nidsd_lua_heap *heap)
 {
     if (!heap->region)
         heap->region = malloc(REGION);
-    if (!heap->region || heap->region_used + size > REGION)
+    return heap->region != NULL;
+}
+
+static void *take_fresh(struct nidsd_lua_heap *heap, size_t size)
+{
+    if (!nidsd_lua_heap_reserve(heap) || heap->region_used + size > REGION)
         return malloc(size);
     heap->region_used += size;
     return heap->region + heap->region_used - size;
@@ -51,6 +56,8 @@ static void give(struct nidsd_lua_heap *heap, void *block, size_t size)
         free(block);
         return;
     }
+    if (size > LARGEST) /* it came from the reserve */
+        return;
     *(void **)block = heap->returned[class_of(size)];
     heap->returned[class_of(size)] = block;
 }
@@ -68,6 +75,17 @@ void *nidsd_lua_heap_resize(struct nidsd_lua_heap *heap, void *block, size_t old
     void *moved = take(heap, size);
     if (moved) {
         memcpy(moved, block, nidsd_min(old_size, size));
+        give(heap, block, old_size);
+    }
+    return moved;
+}
+
+void *nidsd_lua_heap_grow_in_reserve(struct nidsd_lua_heap *heap, void *block, size_t old_size,
+                                     size_t size)
+{
+    void *moved = take_fresh(heap, (class_of(size) + 1) * STEP);
+    if (moved && block) {
+        memcpy(moved, block, old_size);
         give(heap, block, old_size);
     }
     return moved;

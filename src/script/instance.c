@@ -195,6 +195,7 @@ static void take_fault(struct nidsd_script_handler *handler, enum nidsd_call_out
                         handler->rest);
     }
     handler->instance->host.counters[NIDSD_COUNTER_SCRIPT_FAULTS]++;
+    handler->instance->host.counters[NIDSD_COUNTER_NO_MEMORY] += fault->code == NIDSD_ERR_MEMORY;
     nidsd_script_report_fault(script, fault);
 }
 

@@ -224,7 +224,7 @@ static struct nidsd_script_log *enlist(lua_State *lua, const struct nidsd_script
         luaL_error(lua, "scripts may have %d logs", MAX_LOGS);
     struct nidsd_script_log *log = keep(scripts, declared);
     if (!log)
-        luaL_error(lua, "out of memory");
+        nidsd_sandbox_lack_memory(lua);
     return log;
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "flow/packet_clock.h"
 #include "script/backlog.h"
 #include "script/instance.h"
 #include "script/state/state.h"
@@ -74,9 +75,14 @@ struct nidsd_script_runtime *nidsd_script_runtime_new(const struct nidsd_scripts
             return NULL;
         }
     }
-    if (starts_can_wait(runtime))
-        runtime->backlog = calloc(1, sizeof(*runtime->backlog));
-    return runtime;
+    if (!starts_can_wait(runtime))
+        return runtime;
+    runtime->backlog = calloc(1, sizeof(*runtime->backlog));
+    if (runtime->backlog)
+        return runtime;
+    nidsd_script_runtime_free(runtime);
+    nidsd_error_memory(err);
+    return NULL;
 }
 
 void nidsd_script_runtime_free(struct nidsd_script_runtime *runtime)
@@ -213,11 +219,15 @@ static uint64_t due_after(const struct nidsd_script_handler *timer, uint64_t sec
     return (second / timer->period + 1) * timer->period;
 }
 
-static void purge_states(const struct nidsd_scripts *scripts, uint64_t second)
+static void take_states_back(const struct nidsd_scripts *scripts, struct nidsd_clock_step step)
 {
-    uint64_t end_ns = nidsd_store_later(second * NIDSD_NS_PER_SECOND, NIDSD_NS_PER_SECOND);
-    for (size_t i = 0; i < scripts->list.count; i++)
+    uint64_t end_ns = nidsd_store_later(step.abandoned * NIDSD_NS_PER_SECOND, NIDSD_NS_PER_SECOND);
+    uint64_t now_ns = step.to * NIDSD_NS_PER_SECOND;
+    for (size_t i = 0; i < scripts->list.count; i++) {
         nidsd_script_state_purge(scripts->list.items[i]->state, end_ns);
+        if (nidsd_is_far_ahead(end_ns, now_ns))
+            nidsd_script_state_rewind(scripts->list.items[i]->state, now_ns);
+    }
 }
 
 /* In the order in which they were due, so that time does not run backwards for the scripts. */
@@ -226,7 +236,7 @@ void nidsd_script_run_timers(struct nidsd_script_runtime *runtime, struct nidsd_
     struct nidsd_script_handler *const *timers = runtime->handlers[NIDSD_TOPIC_TIMER].items;
     size_t count = runtime->handlers[NIDSD_TOPIC_TIMER].count;
     if (step.abandoned)
-        purge_states(runtime->scripts, step.abandoned);
+        take_states_back(runtime->scripts, step);
     for (uint64_t second = step.from, next; second <= step.to; second = next) {
         next = UINT64_MAX;
         for (size_t i = 0; i < count; i++) {

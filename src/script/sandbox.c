@@ -72,9 +72,13 @@ static bool compile(lua_State *lua, const struct chunk *chunk)
 static bool has_look_alike(lua_State *lua, const struct chunk *chunk)
 {
     size_t offset;
-    char *copy = nidsd_text_look_alike(chunk->text, &offset) ? malloc(chunk->text.length) : NULL;
-    if (!copy)
+    if (!nidsd_text_look_alike(chunk->text, &offset))
         return false;
+    char *copy = malloc(chunk->text.length);
+    if (!copy) {
+        nidsd_sandbox_lack_memory(lua);
+        return false;
+    }
     memcpy(copy, chunk->text.data, chunk->text.length);
     struct nidsd_slice text = nidsd_slice_of(copy, chunk->text.length);
     for (size_t at = 0; nidsd_text_look_alike(nidsd_slice_after(text, at), &offset); at += offset)
@@ -132,8 +136,10 @@ static struct chunk read_file(lua_State *lua, const char *name)
         luaL_error(lua, "includes are nested more than %d deep, or a file includes itself",
                    MAX_NESTING);
     else if (!sandbox->budget.config.read(sandbox->budget.config.user, sandbox->file, name, file,
-                                          &err))
+                                          &err)) {
+        nidsd_sandbox_check_memory(lua, &err);
         luaL_error(lua, "%s", err.text);
+    }
     return (struct chunk){ file->path, nidsd_slice_of(file->text, file->length) };
 }
 
@@ -252,13 +258,16 @@ static enum nidsd_call_outcome recover(struct nidsd_sandbox *sandbox, int status
     struct nidsd_budget *budget = &sandbox->budget;
     lua_State *lua = budget->lua;
     /* Without an error, a pcall in the last statement has caught it. */
-    if (status == 0 || (budget->breach && strcmp(message_at(lua, -1), "not enough memory") == 0))
+    if (status == 0 || budget->breach == NIDSD_BREACH_SYSTEM ||
+        (budget->breach && strcmp(message_at(lua, -1), "not enough memory") == 0))
         nidsd_budget_describe(budget, err);
     else
         nidsd_error_set(err, NIDSD_ERR_INVALID, "%s", message_at(lua, -1));
     enum nidsd_breach breach = budget->breach;
     lua_settop(lua, top);
     nidsd_budget_recover(budget);
+    if (breach == NIDSD_BREACH_SYSTEM)
+        return NIDSD_CALL_FAILED; /* the script is not to blame, and gets no rest for it */
     if (breach == NIDSD_BREACH_TIME)
         return NIDSD_CALL_OVER_TIME;
     return breach || strstr(err->text, "stack overflow") ? NIDSD_CALL_OVER_LIMIT

@@ -81,3 +81,7 @@ static inline struct nidsd_slice nidsd_lua_text(lua_State *lua, int index)
 void *nidsd_sandbox_user(lua_State *lua);
 /* For a C function that does much work in one instruction. Raises an error at the limit. */
 void nidsd_sandbox_charge(lua_State *lua, double instructions);
+/* Raises an error that no script can catch, and that ends the call with NIDSD_ERR_MEMORY. */
+void nidsd_sandbox_lack_memory(lua_State *lua);
+/* The same, if that is what the error is. Call it before passing one on to Lua. */
+void nidsd_sandbox_check_memory(lua_State *lua, const struct nidsd_error *err);

@@ -29,7 +29,7 @@ static struct nidsd_script_handler *add_handler(lua_State *lua, enum nidsd_topic
         .topic = topic,
     };
     if (!NIDSD_VECTOR_PUSH(&instance->handlers, &handler))
-        luaL_error(lua, "out of memory");
+        nidsd_sandbox_lack_memory(lua);
     return &instance->handlers.items[instance->handlers.count - 1];
 }
 

@@ -117,7 +117,8 @@ class SharedState(ProgramTest):
             end)"""
         capture = Capture().add(syn(HOME, 80))
         for host, pause in (1, 90), (2, 1000):
-            capture.wait(pause).add(syn(HOME, 81)).wait(-pause).add(syn(spoofed(host), 80))
+            capture.wait(pause).add(*[syn(HOME, 81)] * 9)  # fewer would be strays
+            capture.wait(-pause).add(syn(spoofed(host), 80), *[syn(HOME, 82)] * 8)
         for workers in "12":
             _, lines = self.run_script(script, capture, "--workers", workers)
             self.assertEqual(lines, ["1 true", "2 false", "1 true"])

@@ -104,7 +104,7 @@ static void flows_expire_by_state_and_last_packet(void **state)
     struct rig rig;
     open_table(&rig, "auto", 0);
     add(&rig, datagram(1, NIDSD_TO_SERVER, 0));
-    add(&rig, datagram(2, NIDSD_TO_SERVER, 0))->last_ns = at(20);
+    nidsd_flow_note_stamp(&rig.table, add(&rig, datagram(2, NIDSD_TO_SERVER, 0)), at(20));
     nidsd_flow_set_state(&rig.table, add(&rig, datagram(3, NIDSD_TO_SERVER, 0)),
                          NIDSD_FLOW_ESTABLISHED);
     for (int64_t second = 1; second < 2000; second++)

@@ -12,13 +12,13 @@ static struct nidsd_packet packet_of(uint64_t source, uint64_t destination, uint
 static bool start(struct nidsd_tags *tags, struct nidsd_tag tag, uint64_t host, uint64_t second)
 {
     struct nidsd_packet packet = packet_of(host, 0, second);
-    return nidsd_tags_start(tags, &tag, &packet);
+    return nidsd_tags_start(tags, &tag, &packet, packet.time_ns);
 }
 
 static bool take(struct nidsd_tags *tags, uint64_t host, uint64_t second)
 {
     struct nidsd_packet packet = packet_of(0, host, second);
-    return nidsd_tags_take(tags, &packet);
+    return nidsd_tags_take(tags, &packet, packet.time_ns);
 }
 
 static bool are_live(const struct nidsd_tags *tags, uint64_t second)

@@ -23,6 +23,7 @@ static bool is_shortage(enum nidsd_skip reason)
     case NIDSD_SKIP_STREAM_MEMCAP:
     case NIDSD_SKIP_APP_MEMCAP:
     case NIDSD_SKIP_DETECT_LIMIT:
+    case NIDSD_SKIP_NO_MEMORY:
         return true;
     default:
         return false;

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "daemon/live/reload.h"
+#include "datasets/json_reading.h"
 
 /* Clients of version 0.1 end no request with a newline, so a closing brace ends one too. */
 size_t nidsd_request_measure(struct nidsd_slice input)
@@ -53,6 +54,12 @@ static bool obey(struct nidsd_call *call, const json_t *request)
     return nidsd_call_refuse(call, "Unknown command");
 }
 
+static bool refuse_unread(struct nidsd_call *call, const json_error_t *error)
+{
+    bool is_sound = json_error_code(error) == json_error_out_of_memory;
+    return nidsd_call_refuse(call, "%s%s", is_sound ? "" : "Not JSON: ", error->text);
+}
+
 static void end_reply(struct nidsd_call *call, bool ok)
 {
     nidsd_json_text(call->reply, "return", ok ? "OK" : "NOK");
@@ -63,10 +70,9 @@ void nidsd_request_answer(struct nidsd_call *call, struct nidsd_slice request)
 {
     size_t start = call->reply->length;
     json_error_t error;
-    json_t *parsed = json_loadb(nidsd_slice_chars(request), request.length, 0, &error);
+    json_t *parsed = nidsd_json_read(request, 0, &error);
     nidsd_json_object(call->reply, NULL);
-    end_reply(call,
-              parsed ? obey(call, parsed) : nidsd_call_refuse(call, "Not JSON: %s", error.text));
+    end_reply(call, parsed ? obey(call, parsed) : refuse_unread(call, &error));
     json_decref(parsed);
     call->arguments = NULL;
     if (call->awaited_reload)

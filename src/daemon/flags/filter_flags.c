@@ -8,6 +8,7 @@
 #include "capture/live/live.h"
 #include "daemon/settings/config.h"
 #include "daemon/text_file.h"
+#include "daemon/text_stream.h"
 
 enum {
     LONGEST_FILTER_FILE = 1 << 20
@@ -39,18 +40,17 @@ static bool add_file(const char *path, FILE *out, struct nidsd_error *err)
 static bool store(const char *const *words, size_t count, const char *file,
                   struct nidsd_settings *settings, struct nidsd_error *err)
 {
-    char *expression = NULL;
-    size_t length;
-    FILE *out = open_memstream(&expression, &length);
+    struct nidsd_json expression = { 0 };
+    FILE *out = nidsd_text_stream_open(&expression);
     if (!out)
         return nidsd_error_memory(err);
     for (size_t i = 0; i < count; i++)
         add_word(nidsd_slice_text(words[i]), out);
     bool ok = !file || add_file(file, out, err);
-    if (fclose(out) != 0)
+    if (!nidsd_text_stream_close(out, &expression))
         ok = nidsd_error_memory(err);
-    ok = ok && nidsd_config_set(settings, "bpf-filter", expression, err);
-    free(expression);
+    ok = ok && nidsd_config_set(settings, "bpf-filter", expression.data, err);
+    nidsd_json_release(&expression);
     return ok;
 }
 
@@ -79,7 +79,8 @@ bool nidsd_filter_flags_apply(const struct nidsd_flags *flags, struct nidsd_sett
     struct nidsd_filter *trial = nidsd_filter_new(expression, NIDSD_LINKTYPE_ETHERNET, err);
     bool compiles = trial != NULL;
     nidsd_filter_free(trial);
-    if (!compiles && flags->filter_words.count && flags->inputs.count)
+    if (!compiles && err->code != NIDSD_ERR_MEMORY && flags->filter_words.count &&
+        flags->inputs.count)
         nidsd_error_prefix(err, "put -r before each capture, or mend the filter");
     return compiles;
 }

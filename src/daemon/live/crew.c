@@ -10,6 +10,7 @@
 #include "daemon/live/shift.h"
 #include "daemon/settings/config.h"
 #include "daemon/signals.h"
+#include "engine/timing.h"
 
 typedef uint64_t port_counts[NIDSD_PORT_COUNTER_COUNT];
 
@@ -40,6 +41,8 @@ static bool make_workers(struct nidsd_crew *crew, struct nidsd_error *err)
         ok = (nidsd_counts_init(&shift->published) || nidsd_error_memory(err)) &&
              nidsd_inspector_init(&shift->inspector, run->rules.ruleset, run->logs, crew->workers,
                                   err);
+        if (ok)
+            nidsd_worker_expect_no_pauses(shift->inspector.worker);
     }
     nidsd_placement_return(&run->placement);
     if (ok)

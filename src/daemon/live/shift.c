@@ -46,8 +46,9 @@ static void tick_if_idle(struct nidsd_shift *shift)
 {
     struct nidsd_worker *worker = shift->inspector.worker;
     uint64_t packets = nidsd_worker_counter(worker, NIDSD_COUNTER_PACKETS);
+    uint64_t now = nidsd_clock_ns(CLOCK_REALTIME);
     if (packets == shift->packets_at_upkeep)
-        nidsd_worker_tick(worker, nidsd_clock_ns(CLOCK_REALTIME) - idle_lag);
+        nidsd_worker_tick(worker, now - nidsd_min(idle_lag, now));
     shift->packets_at_upkeep = packets;
 }
 

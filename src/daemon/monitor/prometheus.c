@@ -8,6 +8,7 @@
 #include "daemon/monitor/metrics.h"
 #include "daemon/monitor/scrape.h"
 #include "daemon/settings/config.h"
+#include "daemon/text_stream.h"
 
 enum {
     IDLE_SECONDS = 10,
@@ -19,22 +20,20 @@ static const uint64_t page_life = 100 * NIDSD_MILLISECOND;
 
 struct endpoint {
     struct nidsd_metrics metrics;
-    char *page; /* or NULL */
-    size_t page_length;
+    struct nidsd_json page;
     uint64_t page_expires;
 };
 
 static bool refresh_page(struct endpoint *endpoint)
 {
-    if (endpoint->page && nidsd_clock_steady() < endpoint->page_expires)
+    if (nidsd_clock_steady() < endpoint->page_expires)
         return true;
-    free(endpoint->page);
-    endpoint->page = NULL;
-    FILE *out = open_memstream(&endpoint->page, &endpoint->page_length);
+    nidsd_json_release(&endpoint->page);
+    FILE *out = nidsd_text_stream_open(&endpoint->page);
     if (!out)
         return false;
-    bool whole = nidsd_metrics_write(&endpoint->metrics, out) && !ferror(out);
-    whole &= fclose(out) == 0;
+    bool whole = nidsd_metrics_write(&endpoint->metrics, out);
+    whole &= nidsd_text_stream_close(out, &endpoint->page);
     endpoint->page_expires = whole ? nidsd_clock_steady() + page_life : 0;
     return whole;
 }
@@ -46,7 +45,7 @@ static void answer(void *user, struct nidsd_client *client, struct nidsd_slice r
     if (scrape.status == NIDSD_SCRAPE_OK && !refresh_page(endpoint))
         scrape.status = NIDSD_SCRAPE_FAILED;
     bool ok = scrape.status == NIDSD_SCRAPE_OK;
-    struct nidsd_slice body = ok ? nidsd_slice_of(endpoint->page, endpoint->page_length)
+    struct nidsd_slice body = ok ? nidsd_slice_of(endpoint->page.data, endpoint->page.length)
                                  : nidsd_slice_text("This server answers GET /metrics.\n");
     char head[HEAD_SIZE];
     int length = snprintf(head, sizeof(head),
@@ -66,7 +65,7 @@ static void answer(void *user, struct nidsd_client *client, struct nidsd_slice r
 static void release(void *user)
 {
     struct endpoint *endpoint = user;
-    free(endpoint->page);
+    nidsd_json_release(&endpoint->page);
     free(endpoint);
 }
 

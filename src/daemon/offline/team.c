@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "daemon/inspector.h"
 #include "engine/scripting.h"
+#include "engine/timing.h"
 
 struct member {
     struct nidsd_team *team;
@@ -27,7 +28,8 @@ struct nidsd_team {
     unsigned reader;
     uint64_t no_memory;
     uint64_t last_time_ns;
-    uint64_t second; /* of packet time, where the workers are kept in step */
+    struct nidsd_packet_clock clock; /* these two where the workers are kept in step */
+    uint64_t second;
 
     struct member members[];
 };
@@ -111,6 +113,8 @@ struct nidsd_team *nidsd_team_start(const struct nidsd_ruleset *ruleset, struct 
     team->ruleset = ruleset;
     team->placement = placement;
     team->count = count;
+    team->second = UINT64_MAX;
+    nidsd_packet_clock_init(&team->clock);
     team->turns = count > 1 ? nidsd_turns_new(count) : NULL;
     bool started = count == 1 || team->turns || nidsd_error_memory(err);
     for (unsigned i = 0; started && i < count; i++)
@@ -177,13 +181,16 @@ static bool needs_step(const struct nidsd_team *team, const struct nidsd_frame *
     return false;
 }
 
-static void step_together(struct nidsd_team *team, uint64_t time_ns)
+/* To the time of the first frame, unless its stamp is a stray. */
+static void step_together(struct nidsd_team *team, const struct nidsd_frame *frames, size_t count)
 {
-    team->second = time_ns / NIDSD_NS_PER_SECOND;
-    for (unsigned i = 0; i < team->count; i++)
-        nidsd_worker_run_timers(team->members[i].inspector.worker, time_ns);
-    for (unsigned i = 0; i < team->count; i++)
-        nidsd_worker_tick(team->members[i].inspector.worker, time_ns);
+    nidsd_packet_clock_read(&team->clock, frames, count);
+    bool is_believed = team->clock.stamp == NIDSD_STAMP_BELIEVED;
+    team->second = is_believed ? frames->time_ns / NIDSD_NS_PER_SECOND : UINT64_MAX;
+    for (unsigned i = 0; is_believed && i < team->count; i++)
+        nidsd_worker_adopt_clock(team->members[i].inspector.worker, &team->clock);
+    for (unsigned i = 0; is_believed && i < team->count; i++)
+        nidsd_worker_tick(team->members[i].inspector.worker, team->clock.now_ns);
 }
 
 /* The reader does the work of all, as waking them for each second could cost more than that. */
@@ -192,7 +199,7 @@ static void inspect_in_order(struct nidsd_team *team, struct nidsd_frame *frames
     await_rest(team);
     for (size_t first = 0, end; first < count; first = end) {
         if (!is_in_step(team, &frames[first]))
-            step_together(team, frames[first].time_ns);
+            step_together(team, frames + first, count - first);
         unsigned owner = owner_of(team, &frames[first]);
         end = first + 1;
         while (end < count && is_in_step(team, &frames[end]) &&

@@ -175,9 +175,13 @@ static json_t *parse_summary(struct nidsd_account *account, int fd, int64_t *wri
                status.st_mtim.tv_nsec / 1000;
     char *text = malloc(status.st_size + 1);
     ssize_t length = text ? read(fd, text, status.st_size) : -1;
-    json_t *summary = length < 0 ? NULL : nidsd_members_parse(nidsd_slice_of(text, length));
-    if (!summary)
-        refuse_summary(account, length < 0 ? strerror(errno) : "it is damaged");
+    bool out_of_memory = false;
+    json_t *summary =
+        length < 0 ? NULL : nidsd_members_parse(nidsd_slice_of(text, length), &out_of_memory);
+    if (length < 0 || out_of_memory)
+        refuse_summary(account, strerror(out_of_memory ? ENOMEM : errno));
+    else if (!summary)
+        refuse_summary(account, "it is damaged");
     free(text);
     return summary;
 }

@@ -95,7 +95,7 @@ static void count_alert(struct nidsd_findings *findings, json_t *record)
 /* False if the line is damaged. */
 static bool parse_record(struct nidsd_findings *findings, struct nidsd_slice line)
 {
-    json_t *record = nidsd_members_parse(line);
+    json_t *record = nidsd_members_parse(line, &findings->out_of_memory);
     struct nidsd_slice type = nidsd_member_text(record, "event_type");
     bool is_sound = type.length > 0;
     if (nidsd_slice_is(type, "alert")) {
@@ -187,7 +187,8 @@ void nidsd_findings_feed(struct nidsd_findings *findings, struct nidsd_slice tex
 /* False if the line is damaged. */
 static bool parse_stats(struct nidsd_findings *findings, const struct nidsd_json *line)
 {
-    json_t *record = nidsd_members_parse(nidsd_slice_of(line->data, line->length));
+    json_t *record =
+        nidsd_members_parse(nidsd_slice_of(line->data, line->length), &findings->out_of_memory);
     int64_t utc;
     int64_t zone;
     bool is_sound = json_is_object(nidsd_member(record, "stats")) &&

@@ -135,6 +135,8 @@ static void read_blocks(struct nidsd_log_file *file, gzFile input, struct nidsd_
     gzerror(input, &code);
     if (code == Z_ERRNO)
         set_problem(file, strerror(errno));
+    else if (code == Z_MEM_ERROR)
+        set_problem(file, strerror(ENOMEM));
     else if (code != Z_OK)
         set_problem(file, "read only in part, since its gzip data is damaged or cut off");
 }

@@ -1,6 +1,7 @@
 #include "daemon/report/members.h"
 
 #include "base/text.h"
+#include "datasets/json_reading.h"
 
 enum {
     /* A value of two bytes can take over 200 in memory. */
@@ -17,13 +18,15 @@ static bool has_too_many_values(struct nidsd_slice text)
     return marks > MOST_VALUES;
 }
 
-json_t *nidsd_members_parse(struct nidsd_slice text)
+json_t *nidsd_members_parse(struct nidsd_slice text, bool *out_of_memory)
 {
     if (has_too_many_values(text))
         return NULL;
     /* Numbers become doubles, because jansson refuses a record with an integer above 2^63. */
-    return json_loadb(nidsd_slice_chars(text), text.length,
-                      JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, NULL);
+    json_error_t error;
+    json_t *value = nidsd_json_read(text, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, &error);
+    *out_of_memory |= !value && json_error_code(&error) == json_error_out_of_memory;
+    return value;
 }
 
 json_t *nidsd_member(json_t *value, const char *path)

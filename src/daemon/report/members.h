@@ -6,7 +6,7 @@
 #include "base/slice.h"
 
 /* To be ended with json_decref(). NULL if the text is damaged, or has too many values. */
-json_t *nidsd_members_parse(struct nidsd_slice text);
+json_t *nidsd_members_parse(struct nidsd_slice text, bool *out_of_memory);
 
 /* NULL if there is none. Where the path meets an array, it goes on in the first item. */
 json_t *nidsd_member(json_t *value, const char *path);

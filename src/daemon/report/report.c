@@ -10,6 +10,7 @@
 #include "daemon/console.h"
 #include "daemon/figures.h"
 #include "daemon/report/page.h"
+#include "daemon/text_stream.h"
 
 struct destination {
     char folder[PATH_MAX];
@@ -64,14 +65,13 @@ static bool write_page(const struct nidsd_page *content, const struct destinatio
                        struct nidsd_error *err)
 {
     struct nidsd_json page = { 0 };
-    FILE *out = open_memstream(&page.data, &page.length);
+    FILE *out = nidsd_text_stream_open(&page);
     if (!out)
         return nidsd_error_memory(err);
     nidsd_page_write(content, out);
-    bool complete = !ferror(out);
-    complete &= fclose(out) == 0;
+    bool complete = nidsd_text_stream_close(out, &page);
     bool written = complete ? deliver(&page, to, err) : nidsd_error_memory(err);
-    free(page.data);
+    nidsd_json_release(&page);
     return written;
 }
 

@@ -78,6 +78,8 @@ static bool pass_on(gzFile file, const char *path, nidsd_data_sink *sink, void *
     gzerror(file, &status);
     if (status == Z_ERRNO)
         fail_at(path, err);
+    else if (status == Z_MEM_ERROR)
+        nidsd_error_memory(err);
     else if (status != Z_OK)
         nidsd_error_set(err, NIDSD_ERR_INVALID, "%s: the gzip data is damaged or cut off", path);
     free(piece);

@@ -2,6 +2,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <errno.h>
 #include <fnmatch.h>
 #include <limits.h>
 
@@ -67,6 +68,8 @@ static bool holds_stubs(const char *member)
 
 static bool fail_damaged(struct reading *reading, const char *name, struct archive *archive)
 {
+    if (archive_errno(archive) == ENOMEM)
+        return nidsd_error_memory(reading->err);
     const char *cause = archive_error_string(archive);
     return nidsd_error_set(reading->err, NIDSD_ERR_INVALID,
                            "%s: the archive is damaged or cut off (%s)", name,
@@ -106,7 +109,10 @@ static bool read_members(struct reading *reading, struct archive *archive, bool 
             return true;
         if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
             return fail_damaged(reading, reading->path, archive);
+        errno = 0;
         const char *member = archive_entry_pathname(entry);
+        if (!member && errno == ENOMEM)
+            return nidsd_error_memory(reading->err);
         enum nidsd_text_kind kind;
         if (!member || archive_entry_filetype(entry) != AE_IFREG || !find_kind(member, &kind) ||
             rules != (kind == NIDSD_TEXT_RULES))

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/vector.h"
 #include "daemon/settings/config.h"
+#include "daemon/text_stream.h"
 #include "output/format.h"
 
 enum {
@@ -199,15 +200,13 @@ static void print_findings(const char *title, const struct findings *findings, b
 
 static char *describe(const struct survey *survey, bool list_all)
 {
-    char *text = NULL;
-    size_t length;
-    FILE *out = survey->keys.failed || survey->logs.failed ? NULL : open_memstream(&text, &length);
+    struct nidsd_json text = { 0 };
+    FILE *out = survey->keys.failed || survey->logs.failed ? NULL : nidsd_text_stream_open(&text);
     if (!out)
         return NULL;
     print_findings("settings without effect", &survey->keys, list_all, out);
     print_findings("logs that are not written", &survey->logs, list_all, out);
-    fclose(out);
-    return text;
+    return nidsd_text_stream_close(out, &text) ? text.data : NULL;
 }
 
 char *nidsd_unused_settings(const struct nidsd_settings *settings, bool list_all)

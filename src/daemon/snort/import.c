@@ -12,6 +12,7 @@
 #include "daemon/flags/filter_flags.h"
 #include "daemon/settings/config.h"
 #include "daemon/text_file.h"
+#include "daemon/text_stream.h"
 
 enum {
     MAX_BYTES = 1 << 30,
@@ -67,18 +68,18 @@ void nidsd_snort_warn(const struct nidsd_snort_import *import, bool list_all)
 {
     size_t count = import->ignored.count;
     size_t shown = list_all ? count : nidsd_min(count, NAMES_SHOWN);
-    char *names = NULL;
-    size_t length;
-    FILE *out = count ? open_memstream(&names, &length) : NULL;
-    if (!out)
+    if (count == 0)
         return;
-    for (size_t i = 0; i < shown; i++)
+    struct nidsd_json names = { 0 };
+    FILE *out = nidsd_text_stream_open(&names);
+    for (size_t i = 0; out && i < shown; i++)
         fprintf(out, "%s%s", i ? ", " : "", import->ignored.items[i]);
-    if (shown < count)
+    if (out && shown < count)
         fprintf(out, " and %zu more (-v lists them)", count - shown);
-    if (fclose(out) == 0)
-        nidsd_warn("%s: settings without effect: %s", import->path, names);
-    free(names);
+    bool listed = out && nidsd_text_stream_close(out, &names);
+    nidsd_warn("%s: settings without effect: %s", import->path,
+               listed ? names.data : "no memory to list them");
+    nidsd_json_release(&names);
 }
 
 void nidsd_snort_release(struct nidsd_snort_import *import)

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "daemon/monitor/snapshot.h"
+#include "datasets/json_reading.h"
 
 enum {
     LONGEST_REPLY = 16 << 20,
@@ -86,8 +87,10 @@ bool nidsd_line_listen(struct nidsd_line *line, struct nidsd_readings *readings,
                        struct nidsd_error *err)
 {
     struct nidsd_json *input = &line->input;
-    if (input->length > LONGEST_REPLY || !nidsd_json_reserve(input, READ_SIZE))
+    if (input->length > LONGEST_REPLY)
         return fail(line, "the reply is too long", err);
+    if (!nidsd_json_reserve(input, READ_SIZE))
+        return fail(line, "out of memory", err);
     char *fresh = input->data + input->length;
     ssize_t length = recv(line->fd, fresh, READ_SIZE, 0);
     if (length < 0 && (errno == EAGAIN || errno == EINTR))
@@ -99,8 +102,11 @@ bool nidsd_line_listen(struct nidsd_line *line, struct nidsd_readings *readings,
     input->length += length;
     if (!memchr(fresh, '\n', length))
         return true;
-    json_t *reply = json_loadb(input->data, input->length, 0, NULL);
+    json_error_t error;
+    json_t *reply = nidsd_json_read(nidsd_slice_of(input->data, input->length), 0, &error);
     input->length = 0;
+    if (!reply && json_error_code(&error) == json_error_out_of_memory)
+        return fail(line, error.text, err);
     bool taken = take_reply(line, reply, readings, err);
     json_decref(reply);
     return taken;

@@ -212,8 +212,8 @@ static void describe_check(struct nidsd_finding *finding, const struct nidsd_att
         nidsd_finding_say(finding,
                           "In %llu s, the client sent %" PRIu64 " packets (%" PRIu64
                           " bytes), and the server %" PRIu64 " (%" PRIu64 ").",
-                          (flow->last_ns - flow->first_ns) / NIDSD_NS_PER_SECOND, flow->packets[0],
-                          flow->bytes[0], flow->packets[1], flow->bytes[1]);
+                          (nidsd_flow_end_ns(flow) - flow->first_ns) / NIDSD_NS_PER_SECOND,
+                          flow->packets[0], flow->bytes[0], flow->packets[1], flow->bytes[1]);
     } else if (flow && nidsd_slice_is_nocase(keyword, "app-layer-protocol")) {
         nidsd_finding_say(finding, "The flow's protocol is %s.",
                           nidsd_protocols[flow->app_id]->name);

@@ -36,7 +36,8 @@ struct datagram {
     struct key key;
     LIST_ENTRY(datagram) bucket;
     TAILQ_ENTRY(datagram) by_age;
-    uint64_t last_time_ns;
+    uint64_t last_time_ns; /* steady */
+    uint64_t last_stamp_ns;
     struct nidsd_bytes header; /* of the fragment at offset 0 */
     struct nidsd_pieces pieces;
     uint32_t length; /* of the data, from the last fragment */
@@ -63,6 +64,7 @@ struct nidsd_defrag *nidsd_defrag_new(const struct nidsd_defrag_config *config)
         return NULL;
     defrag->config = *config;
     defrag->pool.limit = config->memcap;
+    defrag->pool.failures = defrag->lent.failures = &config->counters[NIDSD_COUNTER_NO_MEMORY];
     defrag->bucket_count = count;
     TAILQ_INIT(&defrag->by_age);
     return defrag;
@@ -100,11 +102,18 @@ void nidsd_defrag_free(struct nidsd_defrag *defrag)
     free(defrag);
 }
 
+static uint64_t time_of(const struct nidsd_defrag *defrag, const struct nidsd_packet *fragment)
+{
+    return nidsd_steady_time(defrag->config.clock, fragment->time_ns);
+}
+
 static bool drop_if_timed_out(struct nidsd_defrag *defrag, struct datagram *datagram,
                               uint64_t time_ns)
 {
-    bool late = time_ns > datagram->last_time_ns &&
-                time_ns - datagram->last_time_ns > defrag->config.timeout_ns;
+    bool late =
+        time_ns > datagram->last_time_ns &&
+        time_ns - datagram->last_time_ns > defrag->config.timeout_ns &&
+        !nidsd_is_recent(defrag->config.clock, datagram->last_stamp_ns, defrag->config.timeout_ns);
     if (!late && time_ns != UINT64_MAX)
         return false;
     defrag->config.counters[NIDSD_COUNTER_DEFRAG_TIMEOUT] += !datagram->blocked;
@@ -163,25 +172,28 @@ static struct datagram *datagram_of(struct nidsd_defrag *defrag,
     while (datagram && memcmp(&datagram->key, &key, sizeof(key)) != 0)
         datagram = LIST_NEXT(datagram, bucket);
 
-    if (datagram && !drop_if_timed_out(defrag, datagram, fragment->time_ns))
+    if (datagram && !drop_if_timed_out(defrag, datagram, time_of(defrag, fragment)))
         return datagram;
     while (!(datagram = nidsd_pool_take(&defrag->pool, sizeof(*datagram)))) {
-        if (!evict_oldest(defrag, NULL, fragment->time_ns))
+        if (!evict_oldest(defrag, NULL, time_of(defrag, fragment)))
             return NULL;
     }
     *datagram = (struct datagram){ .key = key,
-                                   .last_time_ns = fragment->time_ns,
+                                   .last_time_ns = time_of(defrag, fragment),
+                                   .last_stamp_ns = fragment->time_ns,
                                    .length = LENGTH_UNKNOWN };
     LIST_INSERT_HEAD(bucket, datagram, bucket);
     TAILQ_INSERT_TAIL(&defrag->by_age, datagram, by_age);
     return datagram;
 }
 
-static void make_youngest(struct nidsd_defrag *defrag, struct datagram *datagram, uint64_t time_ns)
+static void make_youngest(struct nidsd_defrag *defrag, struct datagram *datagram,
+                          const struct nidsd_packet *fragment)
 {
     TAILQ_REMOVE(&defrag->by_age, datagram, by_age);
     TAILQ_INSERT_TAIL(&defrag->by_age, datagram, by_age);
-    datagram->last_time_ns = time_ns;
+    datagram->last_time_ns = time_of(defrag, fragment);
+    datagram->last_stamp_ns = fragment->time_ns;
 }
 
 static void raise_for_version(struct nidsd_packet *fragment, enum nidsd_decode_event ipv4,
@@ -281,7 +293,7 @@ static bool store(struct nidsd_defrag *defrag, struct datagram *datagram,
     size_t header_size = is_first ? fragment->ip_header.length : 0;
     while (!nidsd_bytes_reserve(&defrag->pool, &datagram->header, header_size) ||
            !nidsd_pieces_reserve(pieces, &defrag->pool, span, overlapping)) {
-        if (!evict_oldest(defrag, datagram, fragment->time_ns))
+        if (!evict_oldest(defrag, datagram, time_of(defrag, fragment)))
             return ignore(fragment, NIDSD_SKIP_DEFRAG_MEMCAP);
     }
     if (nidsd_pieces_add(pieces, span, fragment->transport.data, policy) && is_first)
@@ -355,7 +367,7 @@ bool nidsd_defrag_add(struct nidsd_defrag *defrag, struct nidsd_packet *fragment
         return ignore(fragment, NIDSD_SKIP_DEFRAG_MEMCAP);
     if (defrag->config.enforces && !may_pass(defrag, unfinished, fragment))
         return false;
-    make_youngest(defrag, unfinished, fragment->time_ns);
+    make_youngest(defrag, unfinished, fragment);
     if (!store(defrag, unfinished, fragment) || unfinished->pieces.unbroken < unfinished->length)
         return false;
     bool assembled = assemble(defrag, unfinished, fragment, datagram);

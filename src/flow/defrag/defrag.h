@@ -3,6 +3,7 @@
 
 #include "decode/packet.h"
 #include "flow/os_policy.h"
+#include "flow/packet_clock.h"
 
 struct nidsd_defrag;
 
@@ -17,6 +18,7 @@ struct nidsd_defrag_config {
     bool guards;             /* and those that cannot be put in their place */
     bool never_evicts;       /* at the cap, the new fragment is the one that finds no room */
     const struct nidsd_os_policies *policies; /* this and the counters outlive the defragmenter */
+    const struct nidsd_packet_clock *clock;   /* or NULL, to believe every stamp */
     uint64_t *counters;
 };
 
@@ -42,5 +44,6 @@ void nidsd_defrag_give_back(struct nidsd_defrag *defrag, struct nidsd_slice data
  */
 void nidsd_defrag_block(struct nidsd_defrag *defrag, const struct nidsd_packet *fragment);
 
-/* Drops and counts the datagrams that have waited too long. UINT64_MAX drops all. */
+/* Drops and counts the datagrams that have waited too long. The time is steady; UINT64_MAX drops
+ * all. */
 void nidsd_defrag_expire(struct nidsd_defrag *defrag, uint64_t time_ns);

@@ -18,6 +18,7 @@ enum {
     HOUR = 60 * MINUTE,
     DAY = 24 * HOUR,
     WEEK = 7 * DAY,
+    SLACK = HOUR + MINUTE, /* a day may have 25 hours, and records come out of order */
 };
 
 struct nidsd_log_file {
@@ -31,6 +32,7 @@ struct nidsd_log_file {
     uint32_t variant;
     bool opened_before;
     bool told_of_leftovers;
+    bool time_went_back;
     time_t next_rotation; /* 0 for never */
     time_t next_stamp;    /* stamps rise, even when files fill within a second */
 };
@@ -71,6 +73,11 @@ time_t nidsd_log_file_rotation_after(const struct nidsd_log_file_spec *spec, tim
     };
     time_t next = mktime(&midnight);
     return next > time ? next : time + HOUR;
+}
+
+bool nidsd_log_file_is_far_off(const struct nidsd_log_file_spec *spec, time_t rotation, time_t time)
+{
+    return rotation - time > (time_t)spec->rotate_seconds + SLACK;
 }
 
 struct nidsd_log_file *nidsd_log_file_new(const struct nidsd_log_file_spec *spec,
@@ -287,6 +294,26 @@ static bool is_due(const struct nidsd_log_file *file, time_t time)
     return file->next_rotation && time >= file->next_rotation;
 }
 
+/*
+ * Whether the interval must be counted anew from this time. Once records' time has gone back, that
+ * holds for a jump ahead too: a file for each flap would push the older ones out of the series.
+ */
+static bool has_jumped(const struct nidsd_log_file *file, time_t time)
+{
+    if (!file->next_rotation)
+        return false;
+    return nidsd_log_file_is_far_off(&file->spec, file->next_rotation, time) ||
+           (file->time_went_back && time - file->next_rotation > SLACK);
+}
+
+static void follow_jump(struct nidsd_log_file *file, time_t time)
+{
+    if (!has_jumped(file, time))
+        return;
+    file->next_rotation = nidsd_log_file_rotation_after(&file->spec, time);
+    file->time_went_back = file->spec.framing->record_time != NULL;
+}
+
 /* How much of the parcel belongs in this file, at this size. The first record always does. */
 static size_t share_of(const struct nidsd_log_file *file, const struct nidsd_parcel *parcel,
                        uint64_t size)
@@ -303,8 +330,10 @@ static size_t share_of(const struct nidsd_log_file *file, const struct nidsd_par
         return length;
     struct nidsd_parcel rest = *parcel;
     size_t timely = 0;
-    while (timely < length &&
-           (!timely || !is_due(file, spec->framing->record_time(rest.records)))) {
+    while (timely < length) {
+        time_t time = spec->framing->record_time(rest.records);
+        if (timely && (is_due(file, time) || has_jumped(file, time)))
+            break;
         timely += nidsd_parcel_first(&rest).length;
         rest.records = nidsd_slice_after(parcel->records, timely);
     }
@@ -393,6 +422,7 @@ enum nidsd_delivery nidsd_log_file_write(struct nidsd_log_file *file, struct nid
     }
     if (!file->is_regular)
         return write_stream(file, parcel, err);
+    follow_jump(file, now);
     off_t size = size_of(file); /* logrotate may have emptied it */
     bool is_full = is_full_for(file, parcel, (uint64_t)size);
     if (is_full || is_due(file, now))
@@ -408,7 +438,10 @@ void nidsd_log_file_poll(struct nidsd_log_file *file)
     bool is_open = file->stream.fd >= 0;
     if (is_open && !file->is_regular && nidsd_stream_lost_reader(&file->stream))
         end_file(file);
-    if (is_open && file->is_regular && !file->spec.framing->record_time && is_due(file, now))
+    bool follows_clock = is_open && file->is_regular && !file->spec.framing->record_time;
+    if (follows_clock)
+        follow_jump(file, now);
+    if (follows_clock && is_due(file, now))
         rotate(file, now, false, &unused);
     if (file->stream.fd < 0 && !file->spec.lazy)
         begin_file(file, now, &unused);

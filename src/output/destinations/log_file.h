@@ -39,6 +39,9 @@ bool nidsd_log_file_read_spec(struct nidsd_log_file_spec *file,
 bool nidsd_log_file_interval(struct nidsd_log_file_spec *spec, const char *text);
 /* When a file that begins at this time is to end; 0 for never. */
 time_t nidsd_log_file_rotation_after(const struct nidsd_log_file_spec *spec, time_t time);
+/* Whether that rotation is so far from the time that the clock must have been set back. */
+bool nidsd_log_file_is_far_off(const struct nidsd_log_file_spec *spec, time_t rotation,
+                               time_t time);
 
 /* These are as in struct nidsd_destination. */
 struct nidsd_log_file *nidsd_log_file_new(const struct nidsd_log_file_spec *spec,

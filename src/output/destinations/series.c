@@ -13,13 +13,15 @@
 
 enum {
     FOLDER_MODE = 0750,
-    CLOCK_STAMP_DIGITS = 10, /* logrotate's eve.json.1 is not of the series */
+    CLOCK_TOLERANCE = 60 * 60, /* a file server has a clock of its own */
+    CLOCK_STAMP_DIGITS = 10,   /* logrotate's eve.json.1 is not of the series */
 };
 
 struct member {
     const char *path;
     struct timespec changed;
     uint64_t size;
+    bool is_ahead; /* so it is from before the clock was set back */
     bool stays;
 };
 
@@ -134,6 +136,8 @@ static int compare_ages(const void *left, const void *right)
 {
     const struct member *a = left;
     const struct member *b = right;
+    if (a->is_ahead != b->is_ahead)
+        return a->is_ahead ? -1 : 1;
     if (a->changed.tv_sec != b->changed.tv_sec)
         return NIDSD_COMPARE(a->changed.tv_sec, b->changed.tv_sec);
     if (a->changed.tv_nsec != b->changed.tv_nsec)
@@ -154,7 +158,8 @@ static void find_members(const struct nidsd_log_file_spec *spec, struct members 
         struct stat status;
         if (!is_member(spec, path) || lstat(path, &status) != 0 || !S_ISREG(status.st_mode))
             continue;
-        struct member member = { path, status.st_mtim, (uint64_t)status.st_size };
+        struct member member = { path, status.st_mtim, (uint64_t)status.st_size,
+                                 status.st_mtim.tv_sec > time(NULL) + CLOCK_TOLERANCE };
         found = NIDSD_VECTOR_PUSH(&members->list, &member);
     }
     nidsd_sort(members->list.items, members->list.count, sizeof(struct member), compare_ages);

@@ -182,8 +182,7 @@ struct nidsd_community_id *nidsd_eve_community_hasher(const struct nidsd_section
     }
     struct nidsd_community_id *hasher = nidsd_community_id_new(seed);
     if (!hasher)
-        nidsd_error_set(err, NIDSD_ERR_SYSTEM, "%scommunity-id: libcrypto offers no SHA-1",
-                        output->prefix);
+        nidsd_error_memory(err);
     return hasher;
 }
 

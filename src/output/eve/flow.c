@@ -90,12 +90,12 @@ static void write_flow_object(struct nidsd_eve *eve, const struct nidsd_event *e
     };
     const struct nidsd_flow *flow = event->flow;
     uint64_t first = flow->first_ns / NIDSD_NS_PER_SECOND;
-    uint64_t last = flow->last_ns / NIDSD_NS_PER_SECOND;
+    uint64_t last = nidsd_flow_end_ns(flow) / NIDSD_NS_PER_SECOND;
 
     nidsd_json_object(json, "flow");
     nidsd_eve_flow_counts(eve, flow, json);
-    nidsd_eve_time(eve, "end", flow->last_ns, json);
-    nidsd_json_number(json, "age", last > first ? last - first : 0);
+    nidsd_eve_time(eve, "end", nidsd_flow_end_ns(flow), json);
+    nidsd_json_number(json, "age", last - first);
     if (flow->state == NIDSD_FLOW_BYPASSED)
         nidsd_eve_word(json, "bypass", "local");
     nidsd_eve_word(json, "state", states[flow->state]);

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "capture/filter.h"
 #include "decode/decode.h"
+#include "output/calendar.h"
 #include "output/format.h"
 #include "output/pcap_file.h"
 #include "output/pcap_log/files.h"
@@ -68,7 +69,7 @@ static bool write_frame(void *instance, const struct nidsd_event *event, struct 
         return false;
     uint32_t nanoseconds = frame->time_ns % NIDSD_NS_PER_SECOND;
     struct nidsd_pcap_record record = {
-        .seconds = frame->time_ns / NIDSD_NS_PER_SECOND,
+        .seconds = nidsd_seconds_in_32_bits(frame->time_ns),
         .fraction = log->nanoseconds ? nanoseconds : nanoseconds / 1000,
         .captured = nidsd_min(frame->captured, NIDSD_PCAP_SNAP_LENGTH),
         .length = nidsd_max(frame->length, frame->captured),

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -17,6 +18,8 @@ enum {
     LOCK_WAIT_MS = 250,
     SECONDS_A_DAY = 24 * 60 * 60,
 };
+
+#define MICROSECONDS INT64_C(1000000)
 
 enum file {
     FILE_MAIN,
@@ -34,8 +37,9 @@ enum statement {
 
 /*
  * The columns are read from the record, so the two cannot differ. Each trim is bounded, so that a
- * new limit on a large database holds up no alert. Ages count from the newest alert, unless that is
- * in the future, so that an old capture's alerts do not expire as they arrive.
+ * new limit on a large database holds up no alert. Ages count from the newest alert that is not
+ * in the future, so that an old capture's alerts do not expire as they arrive, nor for a wrong
+ * stamp.
  */
 static const char *const statement_texts[STATEMENT_COUNT] = {
     [INSERT] =
@@ -52,7 +56,7 @@ static const char *const statement_texts[STATEMENT_COUNT] = {
     [TRIM_BY_COUNT] = "DELETE FROM alerts WHERE id IN (SELECT id FROM alerts "
                       "WHERE id <= (SELECT max(id) FROM alerts) - ?1 ORDER BY id LIMIT 10000)",
     [TRIM_BY_AGE] = "DELETE FROM alerts WHERE id IN (SELECT id FROM alerts WHERE time_us < "
-                    "min((SELECT max(time_us) FROM alerts), unixepoch() * 1000000) - ?1 * 1000000 "
+                    "(SELECT max(time_us) FROM alerts WHERE time_us <= ?2) - ?1 * 1000000 "
                     "ORDER BY time_us LIMIT 10000)",
 };
 
@@ -68,6 +72,8 @@ struct nidsd_database {
     sqlite3 *connection; /* NULL until it is opened, and after a failure to */
     sqlite3_stmt *statements[STATEMENT_COUNT];
     struct stat opened[FILE_COUNT];
+    /* In microseconds since the machine started, and from there to the wall clock. */
+    int64_t agreed_at, trusted_offset;
 };
 
 static bool is_in_place(const struct nidsd_database *database, enum file file)
@@ -177,6 +183,28 @@ bool nidsd_database_open(struct nidsd_database *database, struct nidsd_error *er
            (complete_moved(database, err) && connect_to_path(database, err));
 }
 
+static int64_t microseconds(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * MICROSECONDS + now.tv_nsec / 1000;
+}
+
+/* A clock that is set ahead ages no alert, until it has stayed there for as long as they are kept.
+ */
+static int64_t trusted_present(struct nidsd_database *database, int64_t kept_seconds)
+{
+    int64_t elapsed = microseconds(CLOCK_BOOTTIME);
+    int64_t offset = microseconds(CLOCK_REALTIME) - elapsed;
+    bool agrees = llabs(offset - database->trusted_offset) <= 60 * MICROSECONDS;
+    if (agrees || !database->agreed_at ||
+        elapsed - database->agreed_at > kept_seconds * MICROSECONDS) {
+        database->trusted_offset = offset;
+        database->agreed_at = elapsed;
+    }
+    return elapsed + (offset < database->trusted_offset ? offset : database->trusted_offset);
+}
+
 struct nidsd_database *nidsd_database_new(const char *path, struct nidsd_retention retention,
                                           struct nidsd_error *err)
 {
@@ -187,6 +215,7 @@ struct nidsd_database *nidsd_database_new(const char *path, struct nidsd_retenti
         return NULL;
     }
     database->retention = retention;
+    trusted_present(database, 0);
     bool fits = true;
     /* To SQLite, a path that starts with "file:" would be a URI. */
     for (size_t file = 0; file < FILE_COUNT; file++)
@@ -245,6 +274,9 @@ bool nidsd_database_insert(struct nidsd_database *database, struct nidsd_slice l
     if (!nidsd_database_open(database, err))
         return false;
     uint64_t seconds = nidsd_min(database->retention.days, (uint64_t)UINT32_MAX) * SECONDS_A_DAY;
+    seconds = nidsd_min(seconds, (uint64_t)INT64_MAX / MICROSECONDS);
+    sqlite3_bind_int64(database->statements[TRIM_BY_AGE], 2,
+                       trusted_present(database, (int64_t)seconds));
     bool ok = nidsd_sqlite_run(database->connection, "BEGIN IMMEDIATE", err) &&
               insert_lines(database, lines, refused, err) &&
               trim(database, TRIM_BY_COUNT, database->retention.alerts, err) &&

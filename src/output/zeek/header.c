@@ -75,7 +75,7 @@ enum nidsd_zeek_content nidsd_zeek_examine(int fd, const struct nidsd_zeek_layou
     size_t most = ROOM_BEFORE_COLUMNS + strlen(layout->columns);
     char *text = calloc(1, most + 1);
     if (!text)
-        return NIDSD_ZEEK_FOREIGN;
+        return NIDSD_ZEEK_UNREAD;
     bool is_empty = pread(fd, text, most, 0) == 0;
     enum nidsd_zeek_content content =
         is_empty ? NIDSD_ZEEK_NOTHING : content_of(text, layout, opened);

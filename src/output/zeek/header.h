@@ -20,6 +20,7 @@ enum nidsd_zeek_content {
     NIDSD_ZEEK_OTHER_COLUMNS,
     NIDSD_ZEEK_JSON,
     NIDSD_ZEEK_FOREIGN,
+    NIDSD_ZEEK_UNREAD, /* for want of memory */
 };
 
 void nidsd_zeek_header(const struct nidsd_zeek_layout *layout, time_t opened,

@@ -152,6 +152,8 @@ static bool take_over(struct nidsd_zeek_log *log, struct nidsd_error *err)
     log->opened_before = true;
     log->opened = birth_of(log->fd);
     enum nidsd_zeek_content content = nidsd_zeek_examine(log->fd, &log->layout, &log->opened);
+    if (content == NIDSD_ZEEK_UNREAD)
+        return refuse(log, ENOMEM, strerror(ENOMEM), err);
     enum nidsd_zeek_content own = folder->is_json ? NIDSD_ZEEK_JSON : NIDSD_ZEEK_SAME_COLUMNS;
     log->has_rows = content != NIDSD_ZEEK_NOTHING;
     bool fits = !log->has_rows || content == own;
@@ -246,6 +248,8 @@ bool nidsd_zeek_log_write(struct nidsd_zeek_log *log, const struct nidsd_zeek_la
 void nidsd_zeek_log_poll(struct nidsd_zeek_log *log, time_t now)
 {
     struct nidsd_error unused;
+    if (nidsd_log_file_is_far_off(&log->folder->spec, log->next_rotation, now))
+        log->next_rotation = nidsd_log_file_rotation_after(&log->folder->spec, now);
     if (log->fd >= 0 && is_due(log, now))
         set_aside(log, &unused);
 }

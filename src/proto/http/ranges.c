@@ -16,8 +16,8 @@ struct part {
 };
 
 struct whole {
-    uint64_t size; /* 0 in a free place */
-    uint64_t last_ns;
+    uint64_t size;        /* 0 in a free place */
+    uint32_t last_second; /* as a flow's active_second */
     struct nidsd_address client;
     struct nidsd_bytes host;
     struct nidsd_bytes target;
@@ -91,7 +91,8 @@ static struct whole *least_recent(struct ranges *ranges, const struct whole *spa
 {
     struct whole *found = NULL;
     for (struct whole *whole = ranges->wholes; whole < ranges->wholes + MAX_WHOLES; whole++) {
-        if (whole->size && whole != spared && (!found || whole->last_ns < found->last_ns))
+        if (whole->size && whole != spared &&
+            (!found || (int32_t)(whole->last_second - found->last_second) < 0))
             found = whole;
     }
     return found;
@@ -110,11 +111,11 @@ static struct whole *find_whole(struct nidsd_parser *parser, const struct nidsd_
     struct nidsd_slice host = part->host;
     struct nidsd_slice target = part->target;
     uint64_t size = part->range.size;
-    uint64_t now = parser->flow->last_ns;
+    uint32_t now = parser->flow->active_second;
     uint64_t seconds = nidsd_setting(parser->settings, NIDSD_SETTING_HTTP_RANGE_TIMEOUT);
     struct whole *vacant = NULL;
     for (struct whole *whole = ranges->wholes; whole < ranges->wholes + MAX_WHOLES; whole++) {
-        if (whole->size && (now - nidsd_min(whole->last_ns, now)) / NIDSD_NS_PER_SECOND > seconds)
+        if (whole->size && (int32_t)(now - whole->last_second) > (int64_t)seconds)
             forget(ranges, whole);
         if (whole->size == size && memcmp(&whole->client, client, sizeof(*client)) == 0 &&
             nidsd_slice_equal(nidsd_bytes_slice(&whole->target), target) &&
@@ -214,7 +215,7 @@ void nidsd_http_join(struct nidsd_parser *parser, struct nidsd_tx *tx,
     struct whole *whole = find_whole(parser, part);
     if (!whole)
         return;
-    whole->last_ns = parser->flow->last_ns;
+    whole->last_second = parser->flow->active_second;
     if (part->range.end < whole->joined.length)
         return;
     if (!make_room(parser, whole, part->body.length) ||

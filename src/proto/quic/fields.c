@@ -10,17 +10,13 @@ static bool counted(struct nidsd_parser *parser, bool had_memory)
     return had_memory;
 }
 
-static struct nidsd_digests *digests_of(const struct nidsd_parser *parser)
-{
-    const struct nidsd_quic_local *local = parser->local;
-    return local ? local->digests : NULL;
-}
-
 bool nidsd_quic_hash(struct nidsd_parser *parser, struct nidsd_slice text, struct nidsd_slice *hash)
 {
     char *room = nidsd_arena_take(parser->scratch, NIDSD_JA3_HASH_LENGTH);
     *hash = nidsd_slice_of(room, NIDSD_JA3_HASH_LENGTH);
-    return counted(parser, room && nidsd_ja3_hash(text, digests_of(parser), room));
+    if (room)
+        nidsd_ja3_hash(text, room);
+    return counted(parser, room != NULL);
 }
 
 static bool read_version(struct nidsd_parser *parser, const struct nidsd_quic_tx *tx,
@@ -72,8 +68,7 @@ static bool read_ja4(struct nidsd_parser *parser, const struct nidsd_quic_tx *tx
     hello.supported_version = highest_version(&hello);
     char *hash = nidsd_arena_take(parser->scratch, NIDSD_JA4_LENGTH);
     *value = nidsd_slice_of(hash, NIDSD_JA4_LENGTH);
-    return counted(parser,
-                   hash && nidsd_ja4(&hello, 'q', parser->scratch, digests_of(parser), hash));
+    return counted(parser, hash && nidsd_ja4(&hello, 'q', parser->scratch, hash));
 }
 
 bool nidsd_quic_value(struct nidsd_parser *parser, const struct nidsd_quic_tx *tx,

@@ -249,11 +249,10 @@ static struct nidsd_slice id_of(const struct connection *connection)
 static bool decrypt(struct nidsd_parser *parser, const struct nidsd_quic_packet *packet,
                     struct nidsd_quic_opening *opening)
 {
-    const struct nidsd_quic_local *local = parser->local;
     opening->from_server = parser->direction == NIDSD_TO_CLIENT;
     opening->room = nidsd_arena_take(parser->scratch, packet->bytes.length);
-    if (local && opening->room)
-        return nidsd_quic_open(local->ciphers, packet, opening);
+    if (parser->local && opening->room)
+        return nidsd_quic_open(parser->local, packet, opening);
     parser->requests |= NIDSD_PARSER_NO_MEMORY;
     return false;
 }
@@ -352,26 +351,14 @@ static size_t parse(struct nidsd_parser *parser, struct nidsd_slice input)
     return input.length;
 }
 
-static void local_free(void *pointer)
+static void local_free(void *ciphers)
 {
-    struct nidsd_quic_local *local = pointer;
-    if (!local)
-        return;
-    nidsd_digests_free(local->digests);
-    nidsd_quic_ciphers_free(local->ciphers);
-    free(local);
+    nidsd_quic_ciphers_free(ciphers);
 }
 
 static void *local_new(void)
 {
-    struct nidsd_quic_local *local = malloc(sizeof(*local));
-    if (!local)
-        return NULL;
-    *local = (struct nidsd_quic_local){ nidsd_digests_new(), nidsd_quic_ciphers_new() };
-    if (local->digests && local->ciphers)
-        return local;
-    local_free(local);
-    return NULL;
+    return nidsd_quic_ciphers_new();
 }
 
 static const char *const events[] = {

@@ -33,11 +33,6 @@ struct nidsd_quic_tx {
     struct nidsd_tls_hello hello;
 };
 
-struct nidsd_quic_local {
-    struct nidsd_digests *digests;
-    struct nidsd_quic_ciphers *ciphers;
-};
-
 extern const struct nidsd_field nidsd_quic_fields[NIDSD_QUIC_FIELD_COUNT];
 
 /* A field, whatever the settings say of fingerprints. False if the packet has no such value. */

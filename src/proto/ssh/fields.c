@@ -31,9 +31,9 @@ bool nidsd_ssh_hassh(struct nidsd_parser *parser, const struct nidsd_ssh_side *s
                      char hash[NIDSD_SSH_HASSH_LENGTH])
 {
     uint8_t digest[NIDSD_MD5_SIZE];
-    if (side->algorithms.length == 0 ||
-        !nidsd_digest(parser->local, NIDSD_MD5, nidsd_bytes_slice(&side->algorithms), digest))
+    if (side->algorithms.length == 0)
         return false;
+    nidsd_digest(NIDSD_MD5, nidsd_bytes_slice(&side->algorithms), digest);
     nidsd_hex_encode(hash, nidsd_slice_of(digest, sizeof(digest)), NIDSD_HEX_PLAIN);
     return true;
 }

@@ -187,8 +187,10 @@ static void read_host_key(struct nidsd_parser *parser, struct nidsd_slice body)
     struct nidsd_slice key = nidsd_cursor_take(&cursor, nidsd_cursor_be32(&cursor));
     cursor = nidsd_cursor_of(key);
     struct nidsd_slice name = nidsd_cursor_take(&cursor, nidsd_cursor_be32(&cursor));
-    if (name.length)
-        tx->has_host_key = nidsd_digest(parser->local, NIDSD_MD5, key, tx->host_key_md5);
+    if (name.length) {
+        nidsd_digest(NIDSD_MD5, key, tx->host_key_md5);
+        tx->has_host_key = true;
+    }
 }
 
 static bool is_over(struct nidsd_tx *tx, enum nidsd_direction direction)
@@ -338,16 +340,6 @@ static void release_tx(struct nidsd_parser *parser, struct nidsd_tx *tx)
     }
 }
 
-static void *local_new(void)
-{
-    return nidsd_digests_new();
-}
-
-static void local_free(void *local)
-{
-    nidsd_digests_free(local);
-}
-
 static const char *const events[] = {
     [INVALID_BANNER] = "invalid_banner",
     [LONG_BANNER_EVENT] = "long_banner",
@@ -376,8 +368,6 @@ const struct nidsd_protocol nidsd_protocol_ssh = {
     .gap = gap,
     .finish = finish,
     .release_tx = release_tx,
-    .local_new = local_new,
-    .local_free = local_free,
     .fields = nidsd_ssh_fields,
     .field_count = NIDSD_SSH_FIELD_COUNT,
     .events = events,

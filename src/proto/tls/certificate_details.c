@@ -1,5 +1,6 @@
 #include "proto/tls/certificate_details.h"
 
+#include <errno.h>
 #include <openssl/err.h>
 #include <openssl/x509.h>
 
@@ -154,9 +155,14 @@ bool nidsd_certificate_append_any_name(struct nidsd_pool *pool, struct nidsd_byt
                                                     name.length >> 8, name.length & 0xff };
     memcpy(element + HEADER_SIZE, name.data, name.length);
     const uint8_t *start = element;
+    errno = 0;
     X509_NAME *parsed = d2i_X509_NAME(NULL, &start, (long)(HEADER_SIZE + name.length));
     BIO *output = parsed ? BIO_new(BIO_s_mem()) : NULL;
     bool ok = output && X509_NAME_print_ex(output, parsed, 0, XN_FLAG_RFC2253) >= 0;
+    if (errno == ENOMEM) {
+        nidsd_pool_count_failure(pool);
+        ok = false;
+    }
     if (ok) {
         char *printed;
         size_t length = BIO_get_mem_data(output, &printed);

@@ -55,8 +55,10 @@ static bool get_ja3_hash(struct nidsd_parser *parser, const struct nidsd_field_q
                          struct nidsd_slice *value)
 {
     struct nidsd_tls_side *side = side_of(parser, query);
-    if (!side->has_ja3_hash && get_ja3_string(parser, query, value))
-        side->has_ja3_hash = counted(parser, nidsd_ja3_hash(*value, parser->local, side->ja3_hash));
+    if (!side->has_ja3_hash && get_ja3_string(parser, query, value)) {
+        nidsd_ja3_hash(*value, side->ja3_hash);
+        side->has_ja3_hash = true;
+    }
     *value = nidsd_slice_of(side->ja3_hash, sizeof(side->ja3_hash));
     return side->has_ja3_hash;
 }
@@ -69,8 +71,7 @@ static bool get_ja4(struct nidsd_parser *parser, const struct nidsd_field_query 
         return false;
     char *hash = nidsd_arena_take(parser->scratch, NIDSD_JA4_LENGTH);
     *value = nidsd_slice_of(hash, NIDSD_JA4_LENGTH);
-    return counted(parser,
-                   hash && nidsd_ja4(&side->hello, 't', parser->scratch, parser->local, hash));
+    return counted(parser, hash && nidsd_ja4(&side->hello, 't', parser->scratch, hash));
 }
 
 typedef bool item_reader(struct nidsd_cursor *list, struct nidsd_der *item);
@@ -170,9 +171,10 @@ static bool get_fingerprint(struct nidsd_parser *parser, const struct nidsd_fiel
                             struct nidsd_slice *value)
 {
     struct nidsd_tls_side *side = side_of(parser, query);
-    if (side->has_leaf && !side->has_sha1)
-        side->has_sha1 =
-            counted(parser, nidsd_digest(parser->local, NIDSD_SHA1, side->leaf.bytes, side->sha1));
+    if (side->has_leaf && !side->has_sha1) {
+        nidsd_digest(NIDSD_SHA1, side->leaf.bytes, side->sha1);
+        side->has_sha1 = true;
+    }
     return side->has_sha1 &&
            as_hex(parser, nidsd_slice_of(side->sha1, sizeof(side->sha1)), NIDSD_HEX_COLONS, value);
 }

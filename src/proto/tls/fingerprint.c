@@ -85,14 +85,11 @@ bool nidsd_ja3_greased_string(const struct nidsd_tls_hello *hello, struct nidsd_
     return write_ja3(hello, next_any_number, next_any_extension, arena, text);
 }
 
-bool nidsd_ja3_hash(struct nidsd_slice string, struct nidsd_digests *digests,
-                    char hash[NIDSD_JA3_HASH_LENGTH])
+void nidsd_ja3_hash(struct nidsd_slice string, char hash[NIDSD_JA3_HASH_LENGTH])
 {
     uint8_t digest[NIDSD_MD5_SIZE];
-    if (!nidsd_digest(digests, NIDSD_MD5, string, digest))
-        return false;
+    nidsd_digest(NIDSD_MD5, string, digest);
     nidsd_hex_encode(hash, nidsd_slice_of(digest, sizeof(digest)), NIDSD_HEX_PLAIN);
-    return true;
 }
 
 struct numbers {
@@ -159,7 +156,7 @@ static char *put_ja4_list(char *out, const struct numbers *numbers)
 
 /* Writes "_" and the start of the digest of one list, or of two. */
 static bool put_ja4_digest(char *out, const struct numbers *first, const struct numbers *second,
-                           struct nidsd_arena *arena, struct nidsd_digests *digests)
+                           struct nidsd_arena *arena)
 {
     size_t count = first->count + (second ? second->count : 0);
     char *text = nidsd_arena_take(arena, JA4_ITEM_ROOM * count + 1);
@@ -171,8 +168,7 @@ static bool put_ja4_digest(char *out, const struct numbers *first, const struct 
         end = put_ja4_list(end, second);
     }
     uint8_t digest[NIDSD_SHA256_SIZE];
-    if (!nidsd_digest(digests, NIDSD_SHA256, nidsd_slice_of(text, end - text), digest))
-        return false;
+    nidsd_digest(NIDSD_SHA256, nidsd_slice_of(text, end - text), digest);
     *out++ = '_';
     nidsd_hex_encode(out, nidsd_slice_of(digest, JA4_DIGEST_SIZE), NIDSD_HEX_PLAIN);
     return true;
@@ -221,7 +217,7 @@ static void put_ja4_protocol(char out[2], const struct nidsd_tls_hello *hello)
 
 /* As in "t13d1516h2_8daaf6152771_e5627efa2ab1". */
 bool nidsd_ja4(const struct nidsd_tls_hello *hello, char transport, struct nidsd_arena *arena,
-               struct nidsd_digests *digests, char hash[NIDSD_JA4_LENGTH])
+               char hash[NIDSD_JA4_LENGTH])
 {
     struct numbers ciphers, extensions, algorithms;
     if (!gather(&ciphers, hello->ciphers, nidsd_tls_next_number, arena) ||
@@ -236,6 +232,6 @@ bool nidsd_ja4(const struct nidsd_tls_hello *hello, char transport, struct nidsd
     hash[3] = drop_named_extensions(&extensions) ? 'd' : 'i';
     sort(&ciphers);
     sort(&extensions);
-    return put_ja4_digest(hash + 10, &ciphers, NULL, arena, digests) &&
-           put_ja4_digest(hash + 23, &extensions, &algorithms, arena, digests);
+    return put_ja4_digest(hash + 10, &ciphers, NULL, arena) &&
+           put_ja4_digest(hash + 23, &extensions, &algorithms, arena);
 }

@@ -16,8 +16,7 @@ bool nidsd_ja3_string(const struct nidsd_tls_hello *hello, struct nidsd_arena *a
 /* As Suricata writes it for QUIC: GREASE stays in, and as an extension it is always 0xfafa. */
 bool nidsd_ja3_greased_string(const struct nidsd_tls_hello *hello, struct nidsd_arena *arena,
                               struct nidsd_slice *text);
-bool nidsd_ja3_hash(struct nidsd_slice string, struct nidsd_digests *digests,
-                    char hash[NIDSD_JA3_HASH_LENGTH]);
+void nidsd_ja3_hash(struct nidsd_slice string, char hash[NIDSD_JA3_HASH_LENGTH]);
 /* The transport is 't' for TCP and 'q' for QUIC. */
 bool nidsd_ja4(const struct nidsd_tls_hello *hello, char transport, struct nidsd_arena *arena,
-               struct nidsd_digests *digests, char hash[NIDSD_JA4_LENGTH]);
+               char hash[NIDSD_JA4_LENGTH]);

@@ -169,16 +169,6 @@ static void release_state(struct nidsd_parser *parser)
         nidsd_bytes_release(parser->pool, &session->sides[i].message);
 }
 
-static void *local_new(void)
-{
-    return nidsd_digests_new();
-}
-
-static void local_free(void *local)
-{
-    nidsd_digests_free(local);
-}
-
 #define X(id) #id,
 static const char *const events[] = { NIDSD_TLS_EVENTS(X) };
 #undef X
@@ -213,8 +203,6 @@ const struct nidsd_protocol nidsd_protocol_tls = {
     .finish = finish,
     .release_tx = release_tx,
     .release_state = release_state,
-    .local_new = local_new,
-    .local_free = local_free,
     .fields = nidsd_tls_fields,
     .field_count = NIDSD_TLS_FIELD_COUNT,
     .events = events,

@@ -158,7 +158,9 @@ struct sleeper {
 static bool is_awake(const void *data, struct nidsd_match *match)
 {
     const struct nidsd_sequel *sequel = ((const struct sleeper *)data)->sequel;
-    return sequel->matches_left && match->packet->time_ns >= sequel->woken_ns;
+    uint64_t now = nidsd_match_time(match);
+    uint64_t woken_ns = sequel->woken_ns;
+    return sequel->matches_left && (now >= woken_ns || nidsd_is_far_ahead(woken_ns, now));
 }
 
 static bool parse_activated_by(struct nidsd_draft *draft, struct nidsd_slice value)

@@ -81,7 +81,8 @@ static bool side_holds(const struct measure_test *test, const struct nidsd_flow 
     if (test->measure == STREAM_BYTES)
         value = nidsd_tcp_sequence_used(flow->tcp, side);
     else if (test->measure == SECONDS)
-        value = flow->last_ns / NIDSD_NS_PER_SECOND - flow->first_ns / NIDSD_NS_PER_SECOND;
+        value =
+            nidsd_flow_end_ns(flow) / NIDSD_NS_PER_SECOND - flow->first_ns / NIDSD_NS_PER_SECOND;
     else
         value = test->measure == PACKETS ? flow->packets[side] : flow->bytes[side];
     return nidsd_comparison_holds(&test->comparison, value);

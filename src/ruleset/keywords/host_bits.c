@@ -49,7 +49,7 @@ static bool match_bit(const void *data, struct nidsd_match *match)
 {
     const struct host_bit *bit = data;
     struct nidsd_host_key key = key_of(bit, match);
-    return nidsd_host_table_has(match->host_bits, &key, match->packet->time_ns) ==
+    return nidsd_host_table_has(match->host_bits, &key, nidsd_match_time(match)) ==
            (bit->command == ISSET);
 }
 
@@ -57,11 +57,12 @@ static void apply_bit(const void *data, struct nidsd_match *match)
 {
     const struct host_bit *bit = data;
     struct nidsd_host_key key = key_of(bit, match);
-    uint64_t now = match->packet->time_ns;
+    uint64_t now = nidsd_match_time(match);
     bool evicted;
     struct nidsd_host_entry *entry = nidsd_host_table_lock(match->host_bits, &key, now, &evicted);
     bool set = bit->command == SET || (bit->command == TOGGLE && !entry->expires_ns);
     entry->expires_ns = set ? now + bit->seconds * NIDSD_NS_PER_SECOND : 0;
+    entry->seconds = bit->seconds;
     nidsd_host_table_unlock(match->host_bits, entry);
     match->counters[NIDSD_COUNTER_STATE_MEMCAP] += evicted;
 }

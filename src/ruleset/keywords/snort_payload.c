@@ -1,7 +1,7 @@
 /* Snort's tests that read a little structure from a buffer: BER, SIP, Sun RPC and digests. */
-#include <openssl/evp.h>
 
 #include "base/cursor.h"
+#include "base/digest.h"
 #include "base/text.h"
 #include "ruleset/keyword.h"
 
@@ -192,7 +192,6 @@ static bool parse_rpc(struct nidsd_draft *draft, struct nidsd_slice value)
 }
 
 struct digest_test {
-    const EVP_MD *algorithm;
     struct nidsd_needle expected;
     struct nidsd_operand offset;
     uint64_t length;
@@ -208,9 +207,13 @@ static bool match_digest(const void *data, struct nidsd_match *match, const stru
     start += test->relative ? (int64_t)position->cursor : -(int64_t)view->offset;
     if (start < 0 || start + test->length > view->bytes.length)
         return test->negated && !view->partial;
-    uint8_t digest[EVP_MAX_MD_SIZE];
-    if (!EVP_Digest(view->bytes.data + start, test->length, digest, NULL, test->algorithm, NULL))
-        return false;
+    uint8_t digest[NIDSD_SHA512_SIZE];
+    struct nidsd_slice bytes = nidsd_slice_of(view->bytes.data + start, test->length);
+    if (test->expected.length == NIDSD_SHA512_SIZE)
+        nidsd_digest_sha512(bytes, digest);
+    else
+        nidsd_digest(test->expected.length == NIDSD_MD5_SIZE ? NIDSD_MD5 : NIDSD_SHA256, bytes,
+                     digest);
     bool equal = memcmp(digest, test->expected.bytes, test->expected.length) == 0;
     if (equal)
         position->cursor = start + test->length;
@@ -232,9 +235,8 @@ static bool parse_digest_parameter(struct nidsd_draft *draft, struct nidsd_slice
 
 static bool parse_digest(struct nidsd_draft *draft, struct nidsd_slice value)
 {
-    struct digest_test test = { EVP_get_digestbyname(draft->keyword->argument) };
-    if (!test.algorithm)
-        return nidsd_draft_unsupported(draft, "libcrypto lacks this digest");
+    struct digest_test test = { 0 };
+    const int *size = draft->keyword->argument;
     struct nidsd_slice text = value;
     test.negated = nidsd_value_negated(&text);
     for (struct nidsd_slice list = nidsd_value_take_modifiers(&text); list.length;) {
@@ -245,9 +247,9 @@ static bool parse_digest(struct nidsd_draft *draft, struct nidsd_slice value)
         return nidsd_draft_bad_value(draft, value);
     if (!nidsd_draft_needle(draft, text, &test.expected))
         return false;
-    if ((int)test.expected.length != EVP_MD_size(test.algorithm))
+    if ((int)test.expected.length != *size)
         return nidsd_draft_invalid(draft, "the digest has %d bytes, in hexadecimal between bars",
-                                   EVP_MD_size(test.algorithm));
+                                   *size);
     struct nidsd_step step = { match_digest, &test, test.relative ? 0 : NIDSD_STEP_ANCHORED };
     step.flags |= test.relative || test.offset.variable ? NIDSD_STEP_RELATIVE : 0;
     step.flags |= test.negated ? 0 : NIDSD_STEP_JUMPS;
@@ -267,13 +269,13 @@ const struct nidsd_keyword nidsd_keywords_snort_payload[] = {
       "rpc:100000,*,3;", parse_rpc },
     { "md5", "Compare the MD5 digest of some bytes",
       "md5:\"|900150983cd24fb0d6963f7d28e17f72|\",length 3,offset 0,relative;", parse_digest,
-      NIDSD_VALUE_REQUIRED, "MD5" },
+      NIDSD_VALUE_REQUIRED, &(const int){ NIDSD_MD5_SIZE } },
     { "sha256", "The same with SHA-256",
       "sha256:\"|ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad|\",length 3;",
-      parse_digest, NIDSD_VALUE_REQUIRED, "SHA256" },
+      parse_digest, NIDSD_VALUE_REQUIRED, &(const int){ NIDSD_SHA256_SIZE } },
     { "sha512", "The same with SHA-512",
       "sha512:\"|ddaf35a193617abacc417349ae20413112e6fa4e89a97ea20a9eeee64b55d39a "
       "2192992a274fc1a836ba3c23a3feebbd454d4423643ce80e2a9ac94fa54ca49f|\",length 3;",
-      parse_digest, NIDSD_VALUE_REQUIRED, "SHA512" },
+      parse_digest, NIDSD_VALUE_REQUIRED, &(const int){ NIDSD_SHA512_SIZE } },
     { 0 },
 };

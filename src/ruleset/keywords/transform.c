@@ -1,11 +1,11 @@
 /* Transforms: each changes the sticky buffer for the tests that follow it. */
 #include <libpsl.h>
-#include <openssl/evp.h>
 #include <stdio.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
 #include "base/base64.h"
+#include "base/digest.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "ruleset/regex.h"
@@ -140,12 +140,12 @@ static size_t write_base64_decoded(const void *data, struct nidsd_slice input, u
 static bool apply_digest(const void *data, struct nidsd_match *match, struct nidsd_slice input,
                          struct nidsd_slice *output)
 {
-    uint8_t *out = nidsd_arena_take(match->scratch, EVP_MAX_MD_SIZE);
-    unsigned length;
-    const EVP_MD *const *algorithm = data;
-    if (!out || !EVP_Digest(nidsd_slice_chars(input), input.length, out, &length, *algorithm, NULL))
+    const enum nidsd_digest_kind *kind = data;
+    uint8_t *out = nidsd_arena_take(match->scratch, nidsd_digest_size(*kind));
+    if (!out)
         return false;
-    *output = nidsd_slice_of(out, length);
+    nidsd_digest(*kind, input, out);
+    *output = nidsd_slice_of(out, nidsd_digest_size(*kind));
     return true;
 }
 
@@ -287,10 +287,8 @@ static bool parse_from_base64(struct nidsd_draft *draft, struct nidsd_slice valu
 
 static bool parse_digest(struct nidsd_draft *draft, struct nidsd_slice value)
 {
-    const EVP_MD *algorithm = EVP_get_digestbyname(draft->keyword->argument);
-    if (!algorithm)
-        return nidsd_draft_unsupported(draft, "libcrypto lacks this digest");
-    return nidsd_draft_transform(draft, value, apply_digest, &algorithm, sizeof(algorithm));
+    return nidsd_draft_transform(draft, value, apply_digest, draft->keyword->argument,
+                                 sizeof(enum nidsd_digest_kind));
 }
 
 static bool parse_inflate(struct nidsd_draft *draft, struct nidsd_slice value)
@@ -348,10 +346,12 @@ const struct nidsd_keyword nidsd_keywords_transform[] = {
     { "xor", "XOR with a repeating key", "xor:\"0d0ac8ff\";", parse_xor },
     { "from_base64", "Decode base64", "from_base64:offset 4, mode rfc2045;", parse_from_base64,
       NIDSD_VALUE_OPTIONAL },
-    { "to_md5", "Take the MD5 digest", "to_md5;", parse_digest, NIDSD_VALUE_NONE, "MD5" },
-    { "to_sha1", "Take the SHA-1 digest", "to_sha1;", parse_digest, NIDSD_VALUE_NONE, "SHA1" },
+    { "to_md5", "Take the MD5 digest", "to_md5;", parse_digest, NIDSD_VALUE_NONE,
+      &(const enum nidsd_digest_kind){ NIDSD_MD5 } },
+    { "to_sha1", "Take the SHA-1 digest", "to_sha1;", parse_digest, NIDSD_VALUE_NONE,
+      &(const enum nidsd_digest_kind){ NIDSD_SHA1 } },
     { "to_sha256", "Take the SHA-256 digest", "to_sha256;", parse_digest, NIDSD_VALUE_NONE,
-      "SHA256" },
+      &(const enum nidsd_digest_kind){ NIDSD_SHA256 } },
     { "gunzip", "Undo gzip", "gunzip:max-size 4096;", parse_inflate, NIDSD_VALUE_OPTIONAL,
       &(const int){ MAX_WBITS + 16 } },
     { "zlib_deflate", "Undo zlib's deflate", "zlib_deflate:max-size 4096;", parse_inflate,

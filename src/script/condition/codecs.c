@@ -1,5 +1,4 @@
 /* suricata.hashlib and suricata.base64 */
-#include <openssl/evp.h>
 
 #include "base/base64.h"
 #include "base/digest.h"
@@ -13,13 +12,11 @@ enum {
 /* Of the string on top of the stack. */
 static int push_digest(lua_State *lua, enum nidsd_digest_kind kind, bool as_hex)
 {
-    const EVP_MD *const algorithms[] = { EVP_md5(), EVP_sha1(), EVP_sha256() };
     struct nidsd_slice bytes = nidsd_lua_check_bytes(lua, -1);
-    uint8_t digest[EVP_MAX_MD_SIZE];
-    char text[2 * EVP_MAX_MD_SIZE];
+    uint8_t digest[NIDSD_SHA256_SIZE];
+    char text[2 * NIDSD_SHA256_SIZE];
     nidsd_sandbox_charge(lua, INSTRUCTIONS_PER_DIGEST);
-    if (!EVP_Digest(bytes.data, bytes.length, digest, NULL, algorithms[kind], NULL))
-        return luaL_error(lua, "libcrypto lacks this digest");
+    nidsd_digest(kind, bytes, digest);
     bytes = nidsd_slice_of(digest, nidsd_digest_size(kind));
     if (as_hex)
         bytes = nidsd_slice_of(text, nidsd_hex_encode(text, bytes, NIDSD_HEX_PLAIN));

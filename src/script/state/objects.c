@@ -73,8 +73,10 @@ static const struct nidsd_shared *obtain(lua_State *lua, const struct nidsd_shar
     const struct nidsd_shared *shared = context->phase == NIDSD_PHASE_TRIAL
                                             ? nidsd_script_state_declare(state, spec, &err)
                                             : nidsd_script_state_find(state, spec);
-    if (!shared && context->phase == NIDSD_PHASE_TRIAL)
+    if (!shared && context->phase == NIDSD_PHASE_TRIAL) {
+        nidsd_sandbox_check_memory(lua, &err);
         luaL_error(lua, "%s", err.text);
+    }
     if (!shared)
         luaL_error(lua, "%s must be declared alike in every worker", spec->name);
     return shared;

@@ -50,6 +50,13 @@ void nidsd_script_state_purge(const struct nidsd_script_state *state, uint64_t t
     nidsd_store_purge(state->suppressions, time_ns);
 }
 
+void nidsd_script_state_rewind(const struct nidsd_script_state *state, uint64_t time_ns)
+{
+    for (size_t i = 0; i < state->declared.count; i++)
+        nidsd_store_rewind(state->declared.items[i]->store, time_ns);
+    nidsd_store_rewind(state->suppressions, time_ns);
+}
+
 static const struct nidsd_shared *find_named(const struct nidsd_script_state *state,
                                              const char *name)
 {

@@ -38,8 +38,9 @@ struct nidsd_script_state {
 struct nidsd_script_state *nidsd_script_state_new(const struct nidsd_script_state *predecessor,
                                                   size_t memory, uint64_t seed);
 void nidsd_script_state_free(struct nidsd_script_state *state);
-/* nidsd_store_purge() for all its stores. */
+/* These two are for all its stores: see store.h. */
 void nidsd_script_state_purge(const struct nidsd_script_state *state, uint64_t time_ns);
+void nidsd_script_state_rewind(const struct nidsd_script_state *state, uint64_t time_ns);
 
 /* It starts empty, unless the predecessor has one with the same spec. */
 const struct nidsd_shared *nidsd_script_state_declare(struct nidsd_script_state *state,

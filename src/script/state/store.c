@@ -251,6 +251,19 @@ void nidsd_store_purge(struct nidsd_store *store, uint64_t time_ns)
     }
 }
 
+void nidsd_store_rewind(struct nidsd_store *store, uint64_t time_ns)
+{
+    uint64_t latest_ns = nidsd_store_later(time_ns, store->shape.lifetime_ns);
+    for (size_t i = 0; i < store->shard_count; i++) {
+        struct nidsd_store_shard *shard = &store->shards[i];
+        pthread_mutex_lock(&shard->lock);
+        for (uint32_t index = 0; index < shard->used; index++)
+            shard->slots[index].expires_ns = nidsd_min(shard->slots[index].expires_ns, latest_ns);
+        shard->earliest_ns = nidsd_min(shard->earliest_ns, latest_ns);
+        pthread_mutex_unlock(&shard->lock);
+    }
+}
+
 static bool toss_coin(struct nidsd_store_shard *shard)
 {
     shard->dice = shard->dice * 6364136223846793005 + 1442695040888963407;

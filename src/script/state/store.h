@@ -83,6 +83,8 @@ void nidsd_store_remove(struct nidsd_hold *hold);
  * still there, and so come back to life if time goes back. Hold no lock.
  */
 void nidsd_store_purge(struct nidsd_store *store, uint64_t time_ns);
+/* After time has jumped far back: no entry outlasts one that is written now. Hold no lock. */
+void nidsd_store_rewind(struct nidsd_store *store, uint64_t time_ns);
 
 /*
  * Locks the next live entry. *cursor starts at 0. False at the end, with nothing locked. Entries
