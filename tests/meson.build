@@ -35,6 +35,7 @@ subdir('properties')
 subdir('rows')
 subdir('output')
 subdir('daemon')
+subdir('faults')
 
 # Meson has glibc fill every allocation, which more than doubles the time of a short run of nidsd.
 # For the program, only the sanitised build looks for reads of unset memory in that way.

@@ -67,6 +67,8 @@ class LiveTest(ProgramTest):
     """A test calls build(), start() and finish(), which keep self.rig and self.sensor."""
 
     back_end = "af-packet"
+    program = PROGRAM
+    environment = ENVIRONMENT
 
     def setUp(self):
         if reason := obstacle(self.back_end):
@@ -87,10 +89,10 @@ class LiveTest(ProgramTest):
         """Starts with just these arguments, and a new log folder."""
         self.runs += 1
         self.logs = self.folder / f"logs-{self.runs}"
-        command = [PROGRAM, "-l", self.logs, "-S", self.write("test.rules", rules)]
+        command = [self.program, "-l", self.logs, "-S", self.write("test.rules", rules)]
         if settings is not None:
             command += ["-c", self.write("settings.yaml", settings)]
-        sensor = Sensor(self.rig, [*command, *args], cwd=self.folder, env=ENVIRONMENT)
+        sensor = Sensor(self.rig, [*command, *args], cwd=self.folder, env=self.environment)
         self.sensor = self.enterContext(sensor)
 
     def finish(self, status=0):
