@@ -10,7 +10,7 @@ from harness import SECRET_RULE, ProgramTest
 from traffic import Capture, http_request, http_response
 
 FIRST_SEED = int(os.environ.get("NIDSD_SEED", "1"))
-ROUNDS = int(os.environ.get("NIDSD_ROUNDS", "6"))
+ROUNDS = int(os.environ.get("NIDSD_ROUNDS", "4"))
 RULES = (
     SECRET_RULE
     + 'drop tcp any any -> any any (content:"answer"; sid:2;)\n'

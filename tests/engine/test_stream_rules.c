@@ -73,6 +73,48 @@ static void test_a_match_that_raised_nothing_does_not_hide_the_next(void **state
     finish("1 2 3");
 }
 
+#define NEEDLE_RULE \
+    "alert http any any -> any any (flow:established; http.uri; content:\"/needle\"; sid:1;)"
+
+static void test_data_in_a_syn_is_established_once_it_is_acknowledged(void **state)
+{
+    engine_rig_open(&rig, NEEDLE_RULE, NULL, NULL);
+    engine_rig_tcp(&rig, NIDSD_TO_SERVER, NIDSD_TCP_SYN,
+                   nidsd_slice_text("GET /needle HTTP/1.1\r\n\r\n"));
+    engine_rig_tcp(&rig, NIDSD_TO_CLIENT, NIDSD_TCP_SYN | NIDSD_TCP_ACK, nidsd_slice_text(""));
+    finish("1");
+}
+
+static void send_astray(enum nidsd_direction direction, uint8_t flags, uint32_t ahead, uint32_t ack,
+                        const char *text)
+{
+    engine_rig_segment(&rig, (struct engine_rig_segment){ direction, flags,
+                                                          rig.ends[direction].seq + ahead, ack,
+                                                          .payload = nidsd_slice_text(text) });
+}
+
+static void test_a_syn_after_a_fin_behind_a_hole_ends_nothing(void **state)
+{
+    engine_rig_open(&rig, NEEDLE_RULE, NULL, NULL);
+    engine_rig_connect(&rig);
+    engine_rig_say(&rig, NIDSD_TO_SERVER, "GET /nee");
+    send_astray(NIDSD_TO_SERVER, NIDSD_TCP_FIN | NIDSD_TCP_ACK, 999, rig.ends[1].seq, "");
+    send_astray(NIDSD_TO_SERVER, NIDSD_TCP_SYN, 5, 0, "");
+    engine_rig_say(&rig, NIDSD_TO_SERVER, "dle HTTP/1.1\r\n\r\n");
+    finish("1");
+}
+
+static void test_bytes_that_came_again_are_no_sign_of_a_lost_track(void **state)
+{
+    engine_rig_open(&rig, NEEDLE_RULE, NULL, NULL);
+    engine_rig_connect(&rig);
+    send_astray(NIDSD_TO_SERVER, NIDSD_TCP_PSH, 0, 0, "GET /nee");
+    engine_rig_say(&rig, NIDSD_TO_SERVER, "GET /nee");
+    send_astray(NIDSD_TO_CLIENT, NIDSD_TCP_ACK, 1 << 30, rig.ends[0].seq, "");
+    engine_rig_say(&rig, NIDSD_TO_SERVER, "dle HTTP/1.1\r\n\r\n");
+    finish("1");
+}
+
 static void test_packet_rules_do_not_see_across_segments(void **state)
 {
     engine_rig_open(&rig,
@@ -150,6 +192,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_rule_without_an_anchor_matches_however_the_stream_is_cut),
         cmocka_unit_test(test_a_match_that_raised_nothing_does_not_hide_the_next),
+        cmocka_unit_test(test_data_in_a_syn_is_established_once_it_is_acknowledged),
+        cmocka_unit_test(test_a_syn_after_a_fin_behind_a_hole_ends_nothing),
+        cmocka_unit_test(test_bytes_that_came_again_are_no_sign_of_a_lost_track),
         cmocka_unit_test(test_packet_rules_do_not_see_across_segments),
         cmocka_unit_test(test_an_anchored_rule_tries_the_packet_and_the_chunk),
         cmocka_unit_test(test_more_hits_than_are_kept_lose_no_alert),

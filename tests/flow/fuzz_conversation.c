@@ -129,7 +129,7 @@ static void check_and_free(struct nidsd_worker *worker)
     for (size_t reason = 0; reason < NIDSD_SKIP_COUNT; reason++)
         accounted += worker->skipped[reason];
     nidsd_worker_flush(worker);
-    size_t slots = (worker->flows.mask + 1) * sizeof(*worker->flows.slots);
+    size_t slots = nidsd_pool_cost((worker->flows.mask + 1) * sizeof(*worker->flows.slots));
     if (accounted != worker->counters[NIDSD_COUNTER_PACKETS] || worker->flows.count ||
         worker->flows.pool.used != slots || worker->tracker.sessions.used ||
         worker->tracker.data.used || worker->app_pool.used)

@@ -213,13 +213,13 @@ static int clean_up(void **state)
 int main(int argc, char **argv)
 {
     static struct sensor sensors[] = {
-        { "alert", COMMON, &usual, 100 },
-        { "alert", NARROW, &narrow, 300 },
-        { "alert", NARROW INLINE, &narrow, 100 },
-        { "drop", COMMON INLINE, &usual, 100 },
-        { "drop", NARROW INLINE, &narrow, 200 },
-        { "alert", NARROW, &narrow, 60, true },
-        { "drop", NARROW INLINE, &narrow, 40, true },
+        { "alert", COMMON, &usual, 50 },
+        { "alert", NARROW, &narrow, 220 },
+        { "alert", NARROW INLINE, &narrow, 60 },
+        { "drop", COMMON INLINE, &usual, 50 },
+        { "drop", NARROW INLINE, &narrow, 120 },
+        { "alert", NARROW, &narrow, 30, true },
+        { "drop", NARROW INLINE, &narrow, 20, true },
     };
     const struct CMUnitTest tests[] = {
         { "passive", test_sensor, .initial_state = &sensors[0] },

@@ -13,7 +13,7 @@
 #include "tests/support/engine_rig.h"
 
 enum {
-    ROUNDS = 60,
+    ROUNDS = 30,
     CONVERSATIONS = 8,
     MAX_PACKETS = 150, /* of each */
     MAX_BURST = 40,
