@@ -212,7 +212,14 @@ REPLACEMENT void *mmap(void *at, size_t size, int access, int flags, int fd, off
                            from); /* NOLINT(performance-no-int-to-ptr) */
 }
 
-__attribute__((visibility("default"), alias("mmap64"))) __typeof__(mmap) plain_mmap __asm__("mmap");
+#ifdef __USE_FILE_OFFSET64
+void *plain_mmap(void *at, size_t size, int access, int flags, int fd, off_t from) __asm__("mmap");
+
+REPLACEMENT void *plain_mmap(void *at, size_t size, int access, int flags, int fd, off_t from)
+{
+    return mmap(at, size, access, flags, fd, from);
+}
+#endif
 
 struct errand {
     void *(*run)(void *);
