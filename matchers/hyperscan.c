@@ -10,6 +10,7 @@ extern const struct nidsd_matcher_ops nidsd_matcher_hyperscan;
 
 enum {
     LONGEST_FINAL_RUN = 32,
+    ESCAPE_SIZE = 4, /* \xNN */
     SMALLEST_PAGE = 4096,
     /* On AVX-512 VBMI, Hyperscan 5.4.0 may load a few bytes beyond the buffer's end. */
     OVERREAD = 16,
@@ -65,6 +66,64 @@ static bool note_excesses(struct hyperscan *hyperscan, const struct nidsd_patter
     return true;
 }
 
+static char *put_expression(char *out, const char *bytes, size_t length)
+{
+    static const char digits[] = "0123456789abcdef";
+    for (size_t i = 0; i < length; i++) {
+        uint8_t byte = bytes[i];
+        char escape[ESCAPE_SIZE] = { '\\', 'x', digits[byte >> 4], digits[byte & 0xf] };
+        out = mempcpy(out, escape, sizeof(escape));
+    }
+    *out++ = '\0';
+    return out;
+}
+
+/* Hyperscan 5.4.2 takes a literal that begins with a zero for empty, but not its regex. */
+static hs_error_t compile_as_expressions(const struct columns *columns, unsigned members,
+                                         hs_database_t **database, hs_compile_error_t **failure)
+{
+    size_t size = members;
+    for (unsigned i = 0; i < members; i++)
+        size += ESCAPE_SIZE * columns->lengths[i];
+    char *texts = malloc(size);
+    if (!texts)
+        return HS_NOMEM;
+    char *next = texts;
+    for (unsigned i = 0; i < members; i++) {
+        const char *literal = columns->bytes[i];
+        columns->bytes[i] = next;
+        next = put_expression(next, literal, columns->lengths[i]);
+    }
+    hs_error_t status = hs_compile_multi(columns->bytes, columns->flags, columns->ids, members,
+                                         HS_MODE_BLOCK, NULL, database, failure);
+    free(texts);
+    return status;
+}
+
+static bool compile(const struct columns *columns, unsigned members, hs_database_t **database,
+                    struct nidsd_error *err)
+{
+    hs_compile_error_t *failure = NULL;
+    errno = 0;
+    hs_error_t status =
+        hs_compile_lit_multi(columns->bytes, columns->flags, columns->ids, columns->lengths,
+                             members, HS_MODE_BLOCK, NULL, database, &failure);
+    if (failure && failure->expression >= 0 && columns->bytes[failure->expression][0] == 0) {
+        hs_free_compile_error(failure);
+        failure = NULL;
+        status = compile_as_expressions(columns, members, database, &failure);
+    }
+    if (status == HS_SUCCESS)
+        return true;
+    if (errno == ENOMEM)
+        nidsd_error_memory(err);
+    else
+        nidsd_error_set(err, NIDSD_ERR_SYSTEM, "Hyperscan: %s",
+                        failure ? failure->message : "failed");
+    hs_free_compile_error(failure);
+    return false;
+}
+
 static bool compile_group(const struct nidsd_pattern *patterns, size_t count, unsigned group,
                           const struct columns *columns, hs_database_t **database,
                           struct nidsd_error *err)
@@ -78,19 +137,7 @@ static bool compile_group(const struct nidsd_pattern *patterns, size_t count, un
         columns->flags[members] = nidsd_pattern_is_nocase(&patterns[i]) ? HS_FLAG_CASELESS : 0;
         columns->ids[members++] = i;
     }
-    hs_compile_error_t *failure = NULL;
-    errno = 0;
-    if (members == 0 ||
-        hs_compile_lit_multi(columns->bytes, columns->flags, columns->ids, columns->lengths,
-                             members, HS_MODE_BLOCK, NULL, database, &failure) == HS_SUCCESS)
-        return true;
-    if (errno == ENOMEM)
-        nidsd_error_memory(err);
-    else
-        nidsd_error_set(err, NIDSD_ERR_SYSTEM, "Hyperscan: %s",
-                        failure ? failure->message : "failed");
-    hs_free_compile_error(failure);
-    return false;
+    return members == 0 || compile(columns, members, database, err);
 }
 
 static void free_matcher(struct nidsd_matcher *matcher)
