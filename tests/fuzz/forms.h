@@ -9,7 +9,7 @@
 static inline struct nidsd_slice fuzz_next_part(struct nidsd_slice *rest)
 {
     const size_t size = strlen(FUZZ_PARTING);
-    const uint8_t *end = memmem(nidsd_slice_chars(*rest), rest->length, FUZZ_PARTING, size);
+    const uint8_t *end = rest->length ? memmem(rest->data, rest->length, FUZZ_PARTING, size) : NULL;
     struct nidsd_slice part = end ? nidsd_slice_of(rest->data, end - rest->data) : *rest;
     *rest = nidsd_slice_after(*rest, part.length + size);
     return part;

@@ -24,6 +24,11 @@ void fuzz_check_json(struct nidsd_slice lines)
     }
 }
 
+void *fuzz_copy(struct nidsd_slice bytes)
+{
+    return memcpy(malloc(bytes.length ? bytes.length : 1), nidsd_slice_chars(bytes), bytes.length);
+}
+
 void fuzz_read(struct nidsd_slice bytes)
 {
     volatile uint64_t sum = nidsd_hash_bytes(0, bytes);

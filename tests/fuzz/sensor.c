@@ -5,6 +5,7 @@
 #include "tests/fuzz/forms.h"
 #include "tests/fuzz/outputs.h"
 #include "tests/fuzz/profiles.h"
+#include "tests/fuzz/records.h"
 #include "tests/support/engine_rig.h"
 #include "tests/support/fuzz.h"
 
@@ -98,8 +99,7 @@ void fuzz_sensor_play(struct fuzz_sensor *sensor, struct nidsd_slice frames)
         uint8_t flags = nidsd_cursor_u8(&input);
         size_t length = nidsd_cursor_be16(&input);
         struct nidsd_slice bytes = nidsd_cursor_take(&input, nidsd_min(length, input.left));
-        /* A block of its own, so that a read past its end, or after its burst, is seen. */
-        frame.data = memcpy(malloc(bytes.length), nidsd_slice_chars(bytes), bytes.length);
+        frame.data = fuzz_copy(bytes);
         frame.captured = bytes.length;
         frame.length = bytes.length + (flags & FUZZ_CUT_SHORT ? 100 : 0);
         frame.hints = flags & FUZZ_VERIFY ? 0 : NIDSD_HINT_CHECKSUM_GOOD;

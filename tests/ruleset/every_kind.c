@@ -1,5 +1,7 @@
 #include "tests/ruleset/every_kind.h"
 
+#include "tests/fuzz/records.h"
+
 static void check_message(void *user, enum nidsd_load_outcome outcome, const char *message)
 {
     for (; *message; message++)
@@ -36,12 +38,11 @@ struct nidsd_ruleset *every_kind_successor(const struct nidsd_ruleset *ruleset,
         file, &err);
 }
 
-/* From a block of its own, so that a read past its end, or after the call, is seen. */
 void every_kind_add_as(struct nidsd_ruleset *ruleset, enum nidsd_text_kind kind,
                        struct nidsd_slice text)
 {
     struct nidsd_error err;
-    char *exact = memcpy(malloc(text.length), nidsd_slice_chars(text), text.length);
+    char *exact = fuzz_copy(text);
     nidsd_ruleset_add(ruleset, kind, "input", exact, text.length, &err);
     free(exact);
 }

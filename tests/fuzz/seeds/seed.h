@@ -54,4 +54,4 @@ const char *seed_harness_of(const char *protocol);
 /* rules.c: a worker of the latest rules saw these frames. With the lock held. */
 void seed_rules_saw(struct nidsd_slice frames);
 /* The same for a file that they read. */
-void seed_rules_read(struct nidsd_slice file);
+void seed_rules_read(struct nidsd_slice bytes);
