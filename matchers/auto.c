@@ -5,11 +5,15 @@
 extern const struct nidsd_matcher_ops nidsd_matcher_simd, nidsd_matcher_simd_avx2,
     nidsd_matcher_hyperscan;
 
-/* Past these, in one group, simd's filters fill up and let too much through. */
+/*
+ * Past these, in one group, simd's filters fill up and let too much through. In a large set it may
+ * have more short patterns, as Hyperscan slows down too, and takes 70 times as long to build.
+ */
 enum {
-    MOST_PATTERNS = 20000,
+    MOST_PATTERNS = 200000,
     SHORT_LENGTH = 3,
     MOST_SHORT = 150,
+    PATTERNS_PER_SHORT = 20,
 };
 
 static bool suits_simd(const struct nidsd_pattern *patterns, size_t count)
@@ -23,9 +27,13 @@ static bool suits_simd(const struct nidsd_pattern *patterns, size_t count)
         for (uint64_t groups = patterns[i].groups; groups;) {
             size_t group = nidsd_bit_pop(&groups);
             short_members[group] += patterns[i].length <= SHORT_LENGTH;
-            if (++members[group] > MOST_PATTERNS || short_members[group] > MOST_SHORT)
-                return false;
+            members[group]++;
         }
+    }
+    for (size_t group = 0; group < NIDSD_MATCHER_GROUPS; group++) {
+        if (members[group] > MOST_PATTERNS ||
+            short_members[group] > nidsd_max(MOST_SHORT, count / PATTERNS_PER_SHORT))
+            return false;
     }
     return true;
 }

@@ -172,7 +172,7 @@ static void test_auto_goes_by_the_fullest_group(void **state)
     assert_false(auto_picks_hyperscan(400, 8, true));
     assert_true(auto_picks_hyperscan(400, 3, true));
     assert_false(auto_picks_hyperscan(400, 3, false));
-    assert_true(auto_picks_hyperscan(21000, 8, true));
+    assert_false(auto_picks_hyperscan(21000, 8, true));
 }
 
 int main(void)
