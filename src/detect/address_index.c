@@ -11,6 +11,17 @@ static bool is_ipv4(__uint128_t number)
     return number >> 32 == 0xffff;
 }
 
+/* A range can start among the IPv6 addresses below IPv4, and run on into it. */
+static void note_ipv4_blocks(struct nidsd_address_index *index, struct nidsd_range range)
+{
+    if (range.low >> 32 > 0xffff || range.high >> 32 < 0xffff)
+        return;
+    uint32_t first = is_ipv4(range.low) ? (uint32_t)range.low : 0;
+    uint32_t last = is_ipv4(range.high) ? (uint32_t)range.high : UINT32_MAX;
+    for (uint32_t block = first >> BLOCK_SHIFT; block <= last >> BLOCK_SHIFT; block++)
+        nidsd_bit_set(index->ipv4_blocks, block);
+}
+
 static bool add_ranges(struct nidsd_address_index *index, const struct nidsd_set *set,
                        uint32_t listing)
 {
@@ -18,12 +29,7 @@ static bool add_ranges(struct nidsd_address_index *index, const struct nidsd_set
         struct nidsd_listed_range listed = { set->ranges.list.items[i], .listing = listing };
         if (!NIDSD_VECTOR_PUSH(&index->ranges, &listed))
             return false;
-        if (!is_ipv4(listed.range.low))
-            continue;
-        uint32_t last = is_ipv4(listed.range.high) ? (uint32_t)listed.range.high : UINT32_MAX;
-        for (uint32_t block = (uint32_t)listed.range.low >> BLOCK_SHIFT;
-             block <= last >> BLOCK_SHIFT; block++)
-            nidsd_bit_set(index->ipv4_blocks, block);
+        note_ipv4_blocks(index, listed.range);
     }
     return true;
 }

@@ -147,9 +147,8 @@ static bool may_yet_be_passed(struct nidsd_detector *detector)
     if ((tx ? tx->id : state->next_id) != state->preamble)
         return false;
     for (size_t side = 0; side < 2; side++) {
-        const struct nidsd_profile *profile = nidsd_detect_profile(detector, flow, side);
-        if (profile && !(tx && (tx->absent >> side & 1)) &&
-            (tx ? tx->next_stage[side] : 0) < profile->pass_stages)
+        if (!(tx && (tx->absent >> side & 1)) &&
+            nidsd_detect_awaits_pass(detector, side, tx ? tx->next_stage[side] : 0))
             return true;
     }
     return false;

@@ -326,10 +326,10 @@ void nidsd_classifier_headers(const struct nidsd_classifier *classifier,
 }
 
 static bool side_fits(const struct nidsd_header *header, size_t side,
-                      const struct nidsd_packet *packet, size_t packet_side, unsigned app)
+                      const struct nidsd_packet *packet, size_t packet_side, uint32_t apps)
 {
     const struct nidsd_set *ports = header->ports[side];
-    if (!ports->any && !(header->services >> app & 1) &&
+    if (!ports->any && !(header->services & apps) &&
         (!(packet->flags & NIDSD_PACKET_PORTS) ||
          !nidsd_ranges_contain(&ports->ranges, packet->tuple.ports[packet_side])))
         return false;
@@ -337,10 +337,17 @@ static bool side_fits(const struct nidsd_header *header, size_t side,
                                 nidsd_address_number(&packet->tuple.addresses[packet_side]));
 }
 
+bool nidsd_header_fits_turned(const struct nidsd_header *header, const struct nidsd_packet *packet,
+                              bool turned, uint32_t apps)
+{
+    return (side_fits(header, 0, packet, turned, apps) &&
+            side_fits(header, 1, packet, !turned, apps)) ||
+           (header->either_way && side_fits(header, 0, packet, !turned, apps) &&
+            side_fits(header, 1, packet, turned, apps));
+}
+
 bool nidsd_header_fits_exactly(const struct nidsd_header *header, const struct nidsd_packet *packet,
                                unsigned app)
 {
-    return (side_fits(header, 0, packet, 0, app) && side_fits(header, 1, packet, 1, app)) ||
-           (header->either_way && side_fits(header, 0, packet, 1, app) &&
-            side_fits(header, 1, packet, 0, app));
+    return nidsd_header_fits_turned(header, packet, false, 1U << app);
 }

@@ -61,5 +61,8 @@ void nidsd_classifier_headers(const struct nidsd_classifier *classifier,
 
 bool nidsd_header_fits_exactly(const struct nidsd_header *header, const struct nidsd_packet *packet,
                                unsigned app);
+/* The same for any of some apps, and for the packet's answer if "turned". */
+bool nidsd_header_fits_turned(const struct nidsd_header *header, const struct nidsd_packet *packet,
+                              bool turned, uint32_t apps);
 /* A list of single hosts and small networks, which a rule can be looked up by. */
 bool nidsd_set_is_narrow(const struct nidsd_set *set);

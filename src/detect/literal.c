@@ -212,7 +212,17 @@ struct nidsd_literal nidsd_literal_choose(const struct nidsd_literal_chooser *ch
             section->absence != NIDSD_ABSENCE_FAILS || section->direction == NIDSD_TO_SERVER)
             continue;
         int bias = is_payload && rule->phase == NIDSD_PHASE_TX ? PAYLOAD_OF_TX : 0;
-        consider_section(chooser, section, bias, may_look_up, &best);
+        /* Beside a body, the payload is the whole message, whose edges are not a chunk's. */
+        bool has_places = !is_payload || !nidsd_rule_has_body(rule);
+        consider_section(chooser, section, bias, may_look_up && has_places, &best);
     }
+    return best.literal;
+}
+
+struct nidsd_literal nidsd_literal_to_scan(const struct nidsd_literal_chooser *chooser,
+                                           const struct nidsd_section *section)
+{
+    struct choice best = { .score = INT32_MIN };
+    consider_section(chooser, section, 0, false, &best);
     return best.literal;
 }

@@ -36,3 +36,15 @@ struct nidsd_literal_chooser {
 struct nidsd_literal_chooser *nidsd_literal_chooser_new(const struct nidsd_rules *rules);
 struct nidsd_literal nidsd_literal_choose(const struct nidsd_literal_chooser *chooser,
                                           const struct nidsd_rule *rule, bool may_look_up);
+/* For the matcher, and from this section alone. */
+struct nidsd_literal nidsd_literal_to_scan(const struct nidsd_literal_chooser *chooser,
+                                           const struct nidsd_section *section);
+
+static inline bool nidsd_rule_has_body(const struct nidsd_rule *rule)
+{
+    for (size_t i = 0; i < rule->section_count; i++) {
+        if (nidsd_buffer_is_body(rule->sections[i].buffer))
+            return true;
+    }
+    return false;
+}

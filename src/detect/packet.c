@@ -13,8 +13,8 @@ static bool island_matches(struct nidsd_detector *detector, const struct nidsd_r
     struct nidsd_view view = { detector->inspection->island, .provisional = true };
     return nidsd_action_blocks(rule->info.action) && (rule->flags & needed) == needed &&
            !rule->limits && !rule->checks && !rule->scripts &&
-           !detector->profile->passes_by_content &&
-           nidsd_section_match(section, &detector->match, &view);
+           nidsd_section_match(section, &detector->match, &view) &&
+           !nidsd_detect_may_pass_by_content(detector);
 }
 
 static bool payload_matches(struct nidsd_detector *detector, const struct nidsd_rule *rule,
@@ -154,20 +154,20 @@ static void run_ip_only(struct nidsd_detector *detector)
 static void run_packet_rules(struct nidsd_detector *detector, bool listed)
 {
     nidsd_detect_prefilter_payload(detector);
-    if (detector->payload.length || detector->chunk.bytes.length)
+    if (detector->payload.length || detector->chunk.bytes.length) {
         detector->has |= NIDSD_RULE_PAYLOAD;
+        /* Inline, data that comes before the handshake ends is inspected now or never. */
+        if (detector->inline_mode &&
+            (detector->inspection->in_stream || detector->chunk.bytes.length))
+            detector->has |= NIDSD_RULE_ESTABLISHED;
+    }
     add_direct(detector, NIDSD_DIRECT_ALWAYS, 0);
     if (detector->has & NIDSD_RULE_FLOW_VARIABLE)
         add_direct(detector, NIDSD_DIRECT_WITH_VARIABLE, 0);
     if (detector->has & NIDSD_RULE_PACKET_EVENT)
         add_direct(detector, NIDSD_DIRECT_WITH_EVENT, 0);
-    if (detector->has & NIDSD_RULE_PAYLOAD) {
-        /* Inline, data that comes before the handshake ends is inspected now or never. */
-        if (detector->inline_mode &&
-            (detector->inspection->in_stream || detector->chunk.bytes.length))
-            detector->has |= NIDSD_RULE_ESTABLISHED;
+    if (detector->has & NIDSD_RULE_PAYLOAD)
         add_direct(detector, NIDSD_DIRECT_WITH_PAYLOAD, 0);
-    }
     if (listed)
         add_listed(detector, NIDSD_PHASE_PACKET);
     run_candidates(detector, NIDSD_PHASE_PACKET);

@@ -39,6 +39,11 @@ static void consider_for_history(void *user, uint32_t rule)
     consider(user, rule, NIDSD_GATE_IN_STREAM | NIDSD_GATE_LOOKS_BACK);
 }
 
+static void consider_for_message(void *user, uint32_t rule)
+{
+    consider(user, rule, NIDSD_GATE_IN_STREAM | NIDSD_GATE_HAS_BODY);
+}
+
 static inline void visit_rules(struct nidsd_detector *detector, uint32_t pattern,
                                nidsd_rule_visitor *visit)
 {
@@ -117,40 +122,54 @@ static void prefilter_packet(struct nidsd_detector *detector)
         visit_rules(detector, detector->hits[i].pattern, consider_for_packet);
 }
 
-static void visit_hits(struct nidsd_detector *detector, const struct nidsd_hit *hits, size_t count,
-                       uint64_t from, uint64_t to)
+static inline void visit_hits(struct nidsd_detector *detector, const struct nidsd_hit *hits,
+                              size_t count, uint64_t from, uint64_t to, nidsd_rule_visitor *visit)
 {
     for (size_t i = 0; i < count; i++) {
         if (hits[i].first > to)
             continue;
         if (hits[i].last > from)
-            visit_rules(detector, hits[i].pattern, consider_for_chunk);
-        else
+            visit_rules(detector, hits[i].pattern, visit);
+        else if (detector->chunk.bytes.length)
             visit_rules(detector, hits[i].pattern, consider_for_history);
     }
 }
 
-static void prefilter_chunk(struct nidsd_detector *detector, uint64_t from, uint64_t to)
+static inline void prefilter_stream(struct nidsd_detector *detector, uint64_t from, uint64_t to,
+                                    nidsd_rule_visitor *visit)
 {
     struct nidsd_stream *stream = detector->stream;
-    nidsd_index_look_up(&detector->plan->payload, detector->profile->payload_group,
-                        detector->profile->payload_spots, nidsd_stream_bytes(stream, from, to), 0,
-                        consider_for_chunk, detector);
     if (!detector->profile->scans_payload)
         return;
     if (stream->scanned < stream->end) {
         scan_stream(detector, nidsd_min(stream->end, nidsd_max(stream->scanned, to) + CATCH_UP));
         if (stream->scanned < to)
-            visit_hits(detector, detector->hits, detector->hit_count, from, to);
+            visit_hits(detector, detector->hits, detector->hit_count, from, to, visit);
     }
     size_t count;
     const struct nidsd_hit *hits = kept_hits(stream, &count);
-    visit_hits(detector, hits, count, from, to);
+    visit_hits(detector, hits, count, from, to, visit);
+}
+
+static void prefilter_chunk(struct nidsd_detector *detector, uint64_t from, uint64_t to)
+{
+    nidsd_index_look_up(&detector->plan->payload, detector->profile->payload_group,
+                        detector->profile->payload_spots,
+                        nidsd_stream_bytes(detector->stream, from, to), 0, consider_for_chunk,
+                        detector);
+    prefilter_stream(detector, nidsd_min(from, to - detector->chunk.message), to,
+                     consider_for_chunk);
 }
 
 static uint64_t before(uint64_t offset, uint64_t distance)
 {
     return offset - nidsd_min(offset, distance);
+}
+
+static uint64_t history_of(const struct nidsd_detector *detector, enum nidsd_direction direction)
+{
+    return detector->inline_mode ? nidsd_max(detector->look_back, detector->chunk_sizes[direction])
+                                 : detector->look_back;
 }
 
 /* A passive chunk starts with a message. A window does not, so anchors get a second place. */
@@ -185,15 +204,25 @@ static void find_chunk(struct nidsd_detector *detector)
     else if (to - from < size && !stream->released && !stream->closed && !inspection->flush)
         return;
     uint64_t start = nidsd_min(from, before(stream->inspected, detector->look_back));
+    /* A segment that adds few of its bytes must not reach those that are held only by chance. */
+    start =
+        nidsd_max(start, before(stream->inspected, history_of(detector, inspection->direction)));
     start = nidsd_max(start, nidsd_stream_start(stream));
     from = nidsd_max(from, start);
     detector->chunk = (struct nidsd_chunk){ nidsd_stream_bytes(stream, start, to), from - start,
                                             nidsd_max(stream->inspected, start) - start };
     if (!detector->profile->reads_stream)
         return;
-    prefilter_chunk(detector, from, to);
     if (detector->inline_mode)
         find_message(detector, from, to);
+    prefilter_chunk(detector, from, to);
+}
+
+void nidsd_detect_prefilter_pending(struct nidsd_detector *detector)
+{
+    uint64_t ready = nidsd_stream_ready(detector->stream);
+    if (ready > detector->stream->inspected)
+        prefilter_stream(detector, detector->stream->inspected, ready, consider_for_message);
 }
 
 static void prefilter_island(struct nidsd_detector *detector)
@@ -212,12 +241,6 @@ void nidsd_detect_prefilter_payload(struct nidsd_detector *detector)
         prefilter_island(detector);
     if (detector->stream)
         find_chunk(detector);
-}
-
-static uint64_t history_of(const struct nidsd_detector *detector, enum nidsd_direction direction)
-{
-    return detector->inline_mode ? nidsd_max(detector->look_back, detector->chunk_sizes[direction])
-                                 : detector->look_back;
 }
 
 void nidsd_detect_finish_chunk(struct nidsd_detector *detector)

@@ -32,8 +32,17 @@ bool nidsd_detect_in_chunk(struct nidsd_detector *detector, const struct nidsd_r
 /* Unless a script of the rule objects: applies its effects, and queues its alert. */
 bool nidsd_detect_matched(struct nidsd_detector *detector, struct nidsd_alert alert);
 
+/* Whether a pass rule that depends on what the flow carries fits the packet's header. */
+bool nidsd_detect_may_pass_by_content(const struct nidsd_detector *detector);
+/* Whether a pass rule for that direction of the flow is decided at this stage or a later one. */
+bool nidsd_detect_awaits_pass(struct nidsd_detector *detector, enum nidsd_direction direction,
+                              unsigned next_stage);
+
 /* Sets detector->chunk, and adds the candidates that the payload and the chunk call for. */
 void nidsd_detect_prefilter_payload(struct nidsd_detector *detector);
+/* Where there is no chunk: adds the rules on a message and its body that the ready bytes call for.
+ */
+void nidsd_detect_prefilter_pending(struct nidsd_detector *detector);
 void nidsd_detect_finish_chunk(struct nidsd_detector *detector);
 void nidsd_detect_frames(struct nidsd_detector *detector);
 void nidsd_detect_transactions(struct nidsd_detector *detector);

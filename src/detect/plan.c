@@ -27,8 +27,7 @@ static struct nidsd_gate gate_of(const struct nidsd_plan *plan, const struct nid
     unsigned flags = headers->inexact ? NIDSD_GATE_INEXACT : 0;
     flags |= rule->flags & NIDSD_RULE_IN_PACKET ? NIDSD_GATE_IN_PACKET : 0;
     flags |= rule->flags & NIDSD_RULE_IN_STREAM ? NIDSD_GATE_IN_STREAM : 0;
-    for (size_t i = 0; i < rule->section_count; i++)
-        flags |= nidsd_buffer_is_body(rule->sections[i].buffer) ? NIDSD_GATE_HAS_BODY : 0;
+    flags |= nidsd_rule_has_body(rule) ? NIDSD_GATE_HAS_BODY : 0;
     if (payload && (rule->flags & NIDSD_RULE_FLOATING)) {
         const struct nidsd_step *first = &payload->steps[0];
         const struct nidsd_content *content =
@@ -57,6 +56,17 @@ static bool is_same_buffer(const struct nidsd_field_index *index, const struct n
            strcmp(index->buffer->transforms_text, buffer->transforms_text) == 0;
 }
 
+static struct nidsd_index *add_index(struct nidsd_plan *plan)
+{
+    struct nidsd_index *index = calloc(1, sizeof(*index));
+    if (!index || !NIDSD_VECTOR_PUSH(&plan->field_indexes, &index)) {
+        free(index);
+        return NULL;
+    }
+    index->header_words = plan->classifier.words;
+    return index;
+}
+
 /* The index that the protocol fills for this buffer. */
 static struct nidsd_index *own_index(struct nidsd_plan *plan, size_t app, size_t direction,
                                      const struct nidsd_buffer *buffer)
@@ -67,14 +77,8 @@ static struct nidsd_index *own_index(struct nidsd_plan *plan, size_t app, size_t
         if (!known->borrowed && is_same_buffer(known, buffer->fields[app], buffer, direction))
             return known->index;
     }
-    struct nidsd_index *index = calloc(1, sizeof(*index));
-    if (!index || !NIDSD_VECTOR_PUSH(&plan->field_indexes, &index)) {
-        free(index);
-        return NULL;
-    }
-    index->header_words = plan->classifier.words;
-    struct nidsd_field_index fresh = { buffer->fields[app], buffer, index };
-    return NIDSD_VECTOR_PUSH(&app_plan->indexes, &fresh) ? index : NULL;
+    struct nidsd_field_index fresh = { buffer->fields[app], buffer, add_index(plan) };
+    return fresh.index && NIDSD_VECTOR_PUSH(&app_plan->indexes, &fresh) ? fresh.index : NULL;
 }
 
 /* The index may hold rules that are not for this protocol: their gates keep them out. */
@@ -124,13 +128,33 @@ static void note_fields(struct nidsd_plan *plan, const struct nidsd_rule *rule, 
     }
 }
 
-static void note_pass_rule(struct nidsd_plan *plan, const struct nidsd_rule *rule, size_t app,
-                           size_t direction)
+unsigned nidsd_plan_pass_stages(const struct nidsd_plan *plan, uint32_t index, unsigned app,
+                                enum nidsd_direction direction)
+{
+    const struct nidsd_rule *rule = nidsd_rules_at(plan->rules, index);
+    if (rule->phase != NIDSD_PHASE_TX || (rule->flags & NIDSD_RULE_TX_EVENT) ||
+        !applies(rule, app, direction))
+        return 0;
+    bool has_body = plan->gates[index].flags & NIDSD_GATE_HAS_BODY;
+    return 1 +
+           (has_body ? nidsd_protocols[app]->done_stage[direction] : rule->stages[app][direction]);
+}
+
+static bool note_pass_rule(struct nidsd_plan *plan, const struct nidsd_rule *rule)
 {
     const struct nidsd_gate *gate = &plan->gates[rule->info.index];
-    size_t stage = gate->flags & NIDSD_GATE_HAS_BODY ? nidsd_protocols[app]->done_stage[direction]
-                                                     : rule->stages[app][direction];
-    note_headers(plan->apps[app][direction].pass_headers + stage * plan->classifier.words, gate);
+    if (rule->section_count == 0 && rule->header.apps == UINT64_MAX)
+        return true;
+    if (gate->flags & NIDSD_GATE_INEXACT)
+        return NIDSD_VECTOR_PUSH(&plan->inexact_passes, &rule->info.index);
+    note_headers(plan->content_pass_headers, gate);
+    for (size_t i = 0; i < 2 * NIDSD_APP_COUNT; i++) {
+        uint64_t *rows = plan->apps[i / 2][i % 2].pass_headers;
+        size_t stages = nidsd_plan_pass_stages(plan, rule->info.index, i / 2, i % 2);
+        if (stages)
+            note_headers(rows + (stages - 1) * plan->classifier.words, gate);
+    }
+    return true;
 }
 
 /*
@@ -200,12 +224,52 @@ static bool index_rule(struct nidsd_plan *plan, const struct nidsd_literal_choos
     *indexed = count != 0;
     if (count && nidsd_buffer_is_body(literal.section->buffer))
         gate->flags |= NIDSD_GATE_LITERAL_IN_BODY;
+    if (count && indexes[0] == &plan->payload)
+        gate->flags |= NIDSD_GATE_LITERAL_IN_PAYLOAD;
     for (size_t i = 0; i < count; i++) {
         uint64_t groups = indexes[i] == &plan->payload ? payload_groups(&rule->header) : 1;
         if (!nidsd_index_add(indexes[i], &literal, rule->info.index, gate->headers, groups))
             return false;
     }
     return true;
+}
+
+bool nidsd_rule_matches_early(const struct nidsd_rule *rule)
+{
+    const struct nidsd_section *section = nidsd_rule_section(rule, NIDSD_BUFFER_PAYLOAD);
+    if (!section || !(rule->flags & NIDSD_RULE_IN_STREAM))
+        return false;
+    for (size_t i = 0; i < section->step_count; i++) {
+        unsigned flags = section->steps[i].flags;
+        bool is_content = flags & NIDSD_STEP_CONTENT;
+        if (is_content ? flags & NIDSD_STEP_JUMPS : !(flags & NIDSD_STEP_FINDS))
+            return false;
+    }
+    return true;
+}
+
+static bool place_early(struct nidsd_plan *plan, const struct nidsd_literal_chooser *chooser,
+                        const struct nidsd_rule *rule)
+{
+    const struct nidsd_gate *gate = &plan->gates[rule->info.index];
+    if (gate->flags & NIDSD_GATE_LITERAL_IN_PAYLOAD)
+        return true;
+    struct nidsd_literal literal =
+        nidsd_literal_to_scan(chooser, nidsd_rule_section(rule, NIDSD_BUFFER_PAYLOAD));
+    for (size_t i = 0; i < 2 * NIDSD_APP_COUNT; i++) {
+        struct nidsd_app_plan *app_plan = &plan->apps[i / 2][i % 2];
+        if (!applies(rule, i / 2, i % 2))
+            continue;
+        app_plan->early_stages = nidsd_max(app_plan->early_stages, rule->stages[i / 2][i % 2]);
+        if (literal.use == NIDSD_LITERAL_NONE &&
+            !NIDSD_VECTOR_PUSH(&app_plan->early_direct, &rule->info.index))
+            return false;
+    }
+    if (literal.use == NIDSD_LITERAL_NONE)
+        return true;
+    plan->early = plan->early ? plan->early : add_index(plan);
+    return plan->early &&
+           nidsd_index_add(plan->early, &literal, rule->info.index, gate->headers, 1);
 }
 
 static __uint128_t size_of(const struct nidsd_set *set)
@@ -233,9 +297,8 @@ static bool place_rule(struct nidsd_plan *plan, const struct nidsd_literal_choos
     plan->gates[rule->info.index] = gate_of(plan, rule);
     if ((rule->flags & NIDSD_RULE_IN_STREAM) && nidsd_rule_section(rule, NIDSD_BUFFER_PAYLOAD))
         note_headers(plan->stream_headers, &plan->gates[rule->info.index]);
-    if (rule->info.action == NIDSD_ACTION_PASS &&
-        (rule->section_count || rule->header.apps != UINT64_MAX))
-        note_headers(plan->content_pass_headers, &plan->gates[rule->info.index]);
+    if (rule->info.action == NIDSD_ACTION_PASS && !note_pass_rule(plan, rule))
+        return false;
     for (size_t app = 0; rule->header.apps != UINT64_MAX && app < NIDSD_APP_COUNT; app++)
         plan->wanted[app].rules |= rule->header.apps >> app & 1;
     bool on_event = rule->flags & NIDSD_RULE_TX_EVENT;
@@ -244,6 +307,8 @@ static bool place_rule(struct nidsd_plan *plan, const struct nidsd_literal_choos
         return false;
     if (rule->phase <= NIDSD_PHASE_PACKET)
         return indexed || list_packet_rule(plan, rule);
+    if (nidsd_rule_matches_early(rule) && !place_early(plan, chooser, rule))
+        return false;
 
     for (size_t i = 0; i < 2 * NIDSD_APP_COUNT; i++) {
         if (!applies(rule, i / 2, i % 2))
@@ -255,8 +320,6 @@ static bool place_rule(struct nidsd_plan *plan, const struct nidsd_literal_choos
         plan->wanted[i / 2].rules = true;
         plan->wanted[i / 2].event_rules |= on_event;
         note_fields(plan, rule, i / 2, i % 2);
-        if (rule->info.action == NIDSD_ACTION_PASS && rule->phase == NIDSD_PHASE_TX && !on_event)
-            note_pass_rule(plan, rule, i / 2, i % 2);
         if (!indexed && !NIDSD_VECTOR_PUSH(list, &rule->info.index))
             return false;
     }
@@ -333,6 +396,7 @@ void nidsd_plan_free(struct nidsd_plan *plan)
         struct nidsd_app_plan *app_plan = &plan->apps[i / 2][i % 2];
         free(app_plan->indexes.items);
         free(app_plan->direct.items);
+        free(app_plan->early_direct.items);
         free(app_plan->on_event.items);
         free(app_plan->on_frame.items);
         free(app_plan->field_headers);
@@ -349,6 +413,7 @@ void nidsd_plan_free(struct nidsd_plan *plan)
     nidsd_address_index_release(&plan->listed[NIDSD_PHASE_IP_ONLY]);
     nidsd_address_index_release(&plan->listed[NIDSD_PHASE_PACKET]);
     free(plan->direct.items);
+    free(plan->inexact_passes.items);
     free(plan->stream_headers);
     free(plan->content_pass_headers);
     free(plan->gates);

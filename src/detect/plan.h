@@ -18,6 +18,7 @@ enum nidsd_gate_flag {
     NIDSD_GATE_INEXACT = 0x08,    /* its header must still be tested exactly */
     NIDSD_GATE_HAS_BODY = 0x10,
     NIDSD_GATE_LITERAL_IN_BODY = 0x20,
+    NIDSD_GATE_LITERAL_IN_PAYLOAD = 0x40,
 };
 
 /* All that is read of a rule until it is known to be worth evaluating. */
@@ -49,13 +50,15 @@ struct nidsd_field_index {
 /* The rules on one direction of one protocol. */
 struct nidsd_app_plan {
     NIDSD_VECTOR(struct nidsd_field_index) indexes;
-    struct nidsd_rule_list direct; /* they have no literal */
+    struct nidsd_rule_list direct;       /* they have no literal */
+    struct nidsd_rule_list early_direct; /* like those of the plan's "early", with no literal */
     struct nidsd_rule_list on_event;
     struct nidsd_rule_list on_frame;
     uint64_t *field_headers;  /* a row for each field: the headers of the rules that read it */
     uint64_t *mixing_headers; /* of the rules that test the stream along with a body */
     uint64_t *pass_headers;   /* a row for each stage: of the pass rules that it decides */
     uint64_t body_fields;
+    uint8_t early_stages; /* how many go by before all of both kinds are ready */
 };
 
 struct nidsd_plan {
@@ -65,11 +68,17 @@ struct nidsd_plan {
     struct nidsd_classifier classifier;
 
     struct nidsd_index payload;
-    uint64_t *stream_headers;             /* of the rules that look at a stream */
-    uint64_t *content_pass_headers;       /* of the pass rules that depend on what a flow carries */
-    struct nidsd_rule_list direct;        /* IP-only and packet rules that have no literal */
-    struct nidsd_address_index listed[2]; /* those that list their addresses, by phase */
+    uint64_t *stream_headers;       /* of the rules that look at a stream */
+    uint64_t *content_pass_headers; /* of the pass rules that depend on what a flow carries */
+    struct nidsd_rule_list inexact_passes; /* those with an inexact header, which are in no row */
+    struct nidsd_rule_list direct;         /* IP-only and packet rules that have no literal */
+    struct nidsd_address_index listed[2];  /* those that list their addresses, by phase */
     NIDSD_VECTOR(struct nidsd_index *) field_indexes;
+    /*
+     * One of those, or NULL. It has the transaction rules that test the stream but are found in
+     * another way, for a chunk that goes by before they are ready.
+     */
+    struct nidsd_index *early;
     uint64_t families[NIDSD_APP_COUNT]; /* the protocols that answer to each one's name */
     struct nidsd_app_plan apps[NIDSD_APP_COUNT][2];
     struct nidsd_wanted wanted[NIDSD_APP_COUNT]; /* by any rule */
@@ -78,6 +87,15 @@ struct nidsd_plan {
 /* The rules must be finished, and outlive it. */
 struct nidsd_plan *nidsd_plan_new(const struct nidsd_rules *rules, struct nidsd_error *err);
 void nidsd_plan_free(struct nidsd_plan *plan);
+
+/*
+ * Whether a transaction rule can take a match from a chunk that goes by while it waits for its
+ * buffers. Its payload must not depend on what they yield.
+ */
+bool nidsd_rule_matches_early(const struct nidsd_rule *rule);
+/* How many stages must have been inspected to decide a pass rule; 0 if none is waited for. */
+unsigned nidsd_plan_pass_stages(const struct nidsd_plan *plan, uint32_t index, unsigned app,
+                                enum nidsd_direction direction);
 
 typedef bool nidsd_pattern_visitor(void *user, const struct nidsd_pattern *pattern);
 

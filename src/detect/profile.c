@@ -115,6 +115,8 @@ static bool take_app(struct nidsd_profile *profile, const struct nidsd_plan *pla
 {
     const struct nidsd_app_plan *app_plan = &plan->apps[app][direction];
     profile->mixes_stream_and_body = rows_meet(plan, app_plan->mixing_headers, profile->headers);
+    profile->scans_early =
+        plan->early && rows_meet(plan, plan->early->scan_headers, profile->headers);
     profile->pass_stages = 0;
     for (size_t stage = 0; stage < NIDSD_MAX_STAGES; stage++) {
         if (rows_meet(plan, app_plan->pass_headers + stage * plan->classifier.words,

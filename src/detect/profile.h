@@ -27,6 +27,7 @@ struct nidsd_profile {
     uint64_t *headers_of_any_app;
     uint64_t payload_spots;
     bool scans_payload; /* for any protocol, as data may come before its protocol is known */
+    bool scans_early;
     bool reads_stream;
     bool passes_by_content; /* for any protocol */
     bool mixes_stream_and_body;

@@ -4,8 +4,8 @@
  * as a whole.
  */
 #include "detect/explain/explain.h"
+#include "detect/fields.h"
 #include "detect/noted.h"
-#include "detect/phases.h"
 #include "proto/file.h"
 
 enum outcome {
@@ -13,138 +13,6 @@ enum outcome {
     NOT_YET,
     NEVER
 };
-
-/* One pass over one direction of a transaction. */
-struct pass {
-    struct nidsd_detector *detector;
-    struct nidsd_tx *tx;
-    enum nidsd_direction direction;
-    unsigned app;
-    unsigned first_stage; /* the stages from here to the transaction's own are new */
-    bool done;            /* this is the last pass */
-    bool reviews;         /* it is for newer rules, on what earlier passes have covered */
-    bool body_grew;
-    uint64_t body_size;
-    uint64_t body_window;
-    uint64_t body_minimum;
-};
-
-static const struct nidsd_body *read_body(const struct pass *pass, const struct nidsd_field *field,
-                                          const struct nidsd_field_query *query,
-                                          struct nidsd_body_view *view, bool *due)
-{
-    const struct nidsd_body *body = field->body(pass->detector->match.parser, query);
-    if (!body)
-        return NULL;
-    *due = !pass->reviews &&
-           nidsd_body_view(body, pass->done || query->direction != pass->direction, view);
-    if (!*due) {
-        /* What the last pass left, for a rule that became ready since. */
-        uint64_t start = body->size - body->bytes.length;
-        *view = (struct nidsd_body_view){
-            .bytes = nidsd_slice_first(nidsd_bytes_slice(&body->bytes), body->inspected - start),
-            .offset = start,
-            .last = body->finished,
-        };
-    }
-    return body;
-}
-
-/* A body that is there but has had no pass yet reads as partial and empty. */
-static bool read_value(const struct pass *pass, const struct nidsd_buffer *buffer,
-                       const struct nidsd_field_query *query, struct nidsd_view *view)
-{
-    struct nidsd_match *match = &pass->detector->match;
-    const struct nidsd_field *field = buffer->fields[pass->app];
-    struct nidsd_body_view window = { .last = true };
-    bool due;
-    const struct nidsd_body *body =
-        field->body ? read_body(pass, field, query, &window, &due) : NULL;
-    if (field->body ? !body : !field->bytes(match->parser, query, &window.bytes))
-        return false;
-    *view = (struct nidsd_view){ window.bytes, window.offset, !window.last };
-    if (body && body->at_once && view->partial && !(pass->tx->body_ended >> query->direction & 1)) {
-        view->open_ended = true;
-        view->provisional = body->size < body->minimum;
-    }
-    if (!nidsd_buffer_transform(buffer, match, &view->bytes))
-        view->bytes.length = 0;
-    return true;
-}
-
-/* Each value is read and transformed once in a pass, however many rules test it. */
-static const struct nidsd_view *values_of(const struct pass *pass,
-                                          const struct nidsd_buffer *buffer,
-                                          enum nidsd_direction direction, size_t *count)
-{
-    struct nidsd_detector *detector = pass->detector;
-    struct nidsd_cached_value *cached = &detector->values[2 * buffer->id + direction];
-    if (cached->pass != detector->tx_pass) {
-        const struct nidsd_field *field = buffer->fields[pass->app];
-        struct nidsd_field_query query = { pass->tx, direction, 0, field->argument };
-        struct nidsd_view view;
-        cached->pass = detector->tx_pass;
-        cached->views.length = 0;
-        for (; (field->multiple || !query.index) && read_value(pass, buffer, &query, &view);
-             query.index++) {
-            if (!nidsd_bytes_append(&detector->pool, &cached->views,
-                                    nidsd_slice_of(&view, sizeof(view))))
-                nidsd_match_gave_up(&detector->match, NIDSD_COUNTER_STATE_MEMCAP);
-        }
-    }
-    *count = cached->views.length / sizeof(struct nidsd_view);
-    return (const struct nidsd_view *)cached->views.data;
-}
-
-NIDSD_METERED const struct nidsd_view *nidsd_detect_values(struct nidsd_detector *detector,
-                                                           const struct nidsd_buffer *buffer,
-                                                           enum nidsd_direction direction,
-                                                           bool done, size_t *count)
-{
-    const struct nidsd_match *match = &detector->match;
-    struct pass pass = { detector, match->tx, match->direction, match->flow->app_id, .done = done };
-    return values_of(&pass, buffer, direction, count);
-}
-
-static void consider(void *user, uint32_t rule)
-{
-    struct nidsd_detector *detector = user;
-    if (nidsd_gate_fits(nidsd_gate_of(detector, rule), detector->profile->headers))
-        nidsd_candidates_add(&detector->candidates, rule);
-}
-
-static void prefilter_view(const struct pass *pass, const struct nidsd_live_index *live,
-                           const struct nidsd_view *view, size_t seen)
-{
-    struct nidsd_detector *detector = pass->detector;
-    const struct nidsd_index *index = live->field->index;
-    nidsd_index_look_up(index, 0, live->spots, view->bytes, view->offset, consider, detector);
-    if (!live->scans || view->bytes.length <= seen)
-        return;
-    nidsd_detect_scan(detector, index, 0, view->bytes, seen);
-    for (size_t i = 0; i < detector->hit_count; i++) {
-        struct nidsd_rule_run run = index->runs[detector->hits[i].pattern];
-        for (size_t j = 0; j < run.count; j++)
-            consider(detector, index->rules[run.first + j]);
-    }
-}
-
-static void prefilter_field(const struct pass *pass, const struct nidsd_live_index *live)
-{
-    const struct nidsd_field *field = live->field->field;
-    const struct nidsd_buffer *buffer = live->field->buffer;
-    size_t count;
-    const struct nidsd_view *views = values_of(pass, buffer, pass->direction, &count);
-    for (uint32_t index = 0; index < count; index++) {
-        struct nidsd_field_query query = { pass->tx, pass->direction, index, field->argument };
-        struct nidsd_body_view window = { 0 };
-        bool due = true;
-        if (field->body)
-            read_body(pass, field, &query, &window, &due);
-        if (due || pass->reviews)
-            prefilter_view(pass, live, &views[index], buffer->transform_count ? 0 : window.seen);
-    }
-}
 
 /* Looks for bodies that are due for a pass and, once it is over, marks them as inspected. */
 static void visit_bodies(struct pass *pass, bool mark)
@@ -172,33 +40,6 @@ static void visit_bodies(struct pass *pass, bool mark)
     }
 }
 
-static void gather_candidates(const struct pass *pass)
-{
-    struct nidsd_detector *detector = pass->detector;
-    const struct nidsd_profile *profile = detector->profile;
-    unsigned stage = pass->tx->stage[pass->direction];
-    for (size_t i = 0; i < profile->indexes.count; i++) {
-        const struct nidsd_field *field = profile->indexes.items[i].field->field;
-        unsigned ready = field->stage[pass->direction];
-        if (ready <= stage && (field->body ? pass->body_grew : ready >= pass->first_stage))
-            prefilter_field(pass, &profile->indexes.items[i]);
-    }
-    const struct nidsd_rule_list *direct = &profile->direct[NIDSD_DIRECT_TX];
-    for (size_t i = 0; i < direct->count; i++) {
-        const struct nidsd_rule *rule = nidsd_rules_at(detector->plan->rules, direct->items[i]);
-        unsigned ready = rule->stages[pass->app][pass->direction];
-        if (ready <= stage && ready >= pass->first_stage)
-            nidsd_candidates_add(&detector->candidates, direct->items[i]);
-    }
-    const struct nidsd_rule_list *on_event =
-        &detector->plan->apps[pass->app][pass->direction].on_event;
-    for (size_t i = 0; (pass->tx->events[0] | pass->tx->events[1]) && i < on_event->count; i++)
-        consider(detector, on_event->items[i]);
-    const uint32_t *carried = (const uint32_t *)detector->carried.data;
-    for (size_t i = 0; i < detector->carried.length / sizeof(*carried); i++)
-        nidsd_candidates_add(&detector->candidates, carried[i]);
-}
-
 static bool is_about_files(const struct pass *pass, const struct nidsd_section *section)
 {
     const struct nidsd_protocol *protocol = nidsd_protocols[pass->app];
@@ -213,7 +54,7 @@ static enum outcome match_field(const struct pass *pass, const struct nidsd_sect
         section->direction == NIDSD_ANY_DIRECTION ? pass->direction : section->direction;
     bool may_grow = section->buffer->fields[pass->app]->body && !pass->done;
     size_t count;
-    const struct nidsd_view *views = values_of(pass, section->buffer, direction, &count);
+    const struct nidsd_view *views = nidsd_pass_values(pass, section->buffer, direction, &count);
     struct nidsd_match *match = &pass->detector->match;
     size_t first = match->first_file;
     for (size_t i = first && is_about_files(pass, section) ? first : 0; i < count; i++) {
@@ -247,19 +88,10 @@ static bool chunk_matches(const struct pass *pass, const struct nidsd_rule *rule
     return nidsd_detect_in_chunk(detector, rule, section, &chunk);
 }
 
-/* For a rule that waits for its buffers. Its payload must not depend on what they yield. */
 static bool chunk_matches_early(const struct pass *pass, const struct nidsd_rule *rule)
 {
-    const struct nidsd_section *section = nidsd_rule_section(rule, NIDSD_BUFFER_PAYLOAD);
-    if (!section || !(rule->flags & NIDSD_RULE_IN_STREAM))
-        return false;
-    for (size_t i = 0; i < section->step_count; i++) {
-        unsigned flags = section->steps[i].flags;
-        bool is_content = flags & NIDSD_STEP_CONTENT;
-        if (is_content ? flags & NIDSD_STEP_JUMPS : !(flags & NIDSD_STEP_FINDS))
-            return false;
-    }
-    return chunk_matches(pass, rule, section);
+    return pass->owns_chunk && nidsd_rule_matches_early(rule) &&
+           chunk_matches(pass, rule, nidsd_rule_section(rule, NIDSD_BUFFER_PAYLOAD));
 }
 
 static bool payload_matches(const struct pass *pass, const struct nidsd_rule *rule,
@@ -338,6 +170,48 @@ static uint16_t files_done_with(const struct pass *pass, uint32_t index)
     return count;
 }
 
+/* Whether the pass has something new for the rule. Passes that other rules call for do not count.
+ */
+static bool is_due(const struct pass *pass, const struct nidsd_noted_rule *noted)
+{
+    const struct nidsd_detector *detector = pass->detector;
+    if (noted->fired &&
+        (!noted->files || noted->files >= nidsd_files_in(pass->tx, pass->direction)))
+        return false;
+    if (pass->moved)
+        return true;
+    const struct nidsd_rule *rule = nidsd_rules_at(detector->plan->rules, noted->rule);
+    if (pass->files_revised && (rule->flags & NIDSD_RULE_TESTS_FILES))
+        return true;
+    if (pass->body_grew &&
+        (rule->scripts || (nidsd_gate_of(detector, noted->rule)->flags & NIDSD_GATE_HAS_BODY)))
+        return true;
+    bool in_stream = detector->stream && (rule->flags & NIDSD_RULE_IN_STREAM);
+    return (in_stream ? detector->chunk.bytes.length : detector->payload.length) &&
+           nidsd_rule_section(rule, NIDSD_BUFFER_PAYLOAD);
+}
+
+static bool has_due_rule(const struct pass *pass)
+{
+    const struct nidsd_bytes *list = &pass->tx->rules[pass->direction];
+    const struct nidsd_noted_rule *noted = (const struct nidsd_noted_rule *)list->data;
+    for (size_t i = 0; i < list->length / sizeof(*noted); i++) {
+        if (is_due(pass, &noted[i]))
+            return true;
+    }
+    return false;
+}
+
+/* A revision brings back the rules that have failed, but does not scan a body again to find them.
+ */
+static bool is_hopeless(const struct pass *pass, const struct nidsd_noted_rule *noted,
+                        enum outcome outcome)
+{
+    if (noted->until == UINT64_MAX)
+        return outcome == NEVER;
+    return pass->body_size > noted->until && (outcome == NEVER || !noted->stream_matched);
+}
+
 /*
  * Evaluates the rule unless it has fired, and notes it for the next pass or a review. A rule
  * that fired on a file gets another turn with later ones.
@@ -345,7 +219,7 @@ static uint16_t files_done_with(const struct pass *pass, uint32_t index)
 static void advance(const struct pass *pass, struct nidsd_noted_rule noted)
 {
     struct nidsd_detector *detector = pass->detector;
-    if (!noted.fired || (noted.files && noted.files < nidsd_files_in(pass->tx, pass->direction))) {
+    if (is_due(pass, &noted)) {
         detector->match.first_file = noted.files;
         detector->match.files_used = 0;
         enum outcome outcome =
@@ -354,7 +228,7 @@ static void advance(const struct pass *pass, struct nidsd_noted_rule noted)
         if (outcome == MATCHED) {
             noted.fired = true;
             noted.files = files_done_with(pass, noted.rule);
-        } else if (!noted.fired && (outcome == NEVER || pass->body_size > noted.until)) {
+        } else if (!noted.fired && is_hopeless(pass, &noted, outcome)) {
             return;
         }
     }
@@ -394,13 +268,14 @@ static void run_rules(const struct pass *pass)
         nidsd_match_gave_up(&detector->match, NIDSD_COUNTER_STATE_MEMCAP);
 }
 
-static void inspect(struct nidsd_detector *detector, struct nidsd_tx *tx)
+/* Returns whether it was the transaction's last pass. */
+static bool inspect(struct nidsd_detector *detector, struct nidsd_tx *tx, bool owns_chunk)
 {
     enum nidsd_direction direction = detector->match.direction;
     unsigned stage = tx->stage[direction];
     unsigned done_stage = detector->match.parser->protocol->done_stage[direction];
     if ((tx->absent >> direction & 1) || tx->next_stage[direction] > done_stage)
-        return;
+        return false;
     bool done = stage >= done_stage || detector->inspection->ended;
     if (done && tx->files)
         nidsd_files_end(detector->match.parser, tx, direction);
@@ -412,16 +287,21 @@ static void inspect(struct nidsd_detector *detector, struct nidsd_tx *tx)
         .app = detector->match.flow->app_id,
         .first_stage = revised ? 0 : tx->next_stage[direction],
         .done = done,
+        .owns_chunk = owns_chunk,
+        .files_revised = tx->files_revised >> direction & 1,
     };
+    pass.moved = done || pass.first_stage <= stage;
     visit_bodies(&pass, false);
-    bool waits_for_stream = detector->chunk.bytes.length && tx->rules[direction].length &&
-                            detector->profile->reads_stream;
-    if (pass.first_stage > stage && !pass.body_grew && !pass.done && !detector->carried.length &&
-        !waits_for_stream)
-        return;
+    nidsd_pass_gather_early(&pass);
+    if (!pass.moved && !pass.files_revised && !pass.body_grew && !detector->carried.length &&
+        !detector->candidates.count && !has_due_rule(&pass))
+        return false;
+    if (detector->profile->mixes_stream_and_body && detector->stream &&
+        !detector->chunk.bytes.length)
+        nidsd_detect_prefilter_pending(detector);
     detector->tx_pass++;
     detector->match.tx = tx;
-    gather_candidates(&pass);
+    nidsd_pass_gather(&pass);
     run_rules(&pass);
     if (detector->explainer)
         nidsd_explain_transaction(detector, pass.done);
@@ -429,15 +309,21 @@ static void inspect(struct nidsd_detector *detector, struct nidsd_tx *tx)
     if (pass.body_grew)
         visit_bodies(&pass, true);
     tx->revised &= ~(1 << direction);
+    tx->files_revised &= ~(1 << direction);
     tx->next_stage[direction] = (pass.done ? done_stage : stage) + 1;
+    return done;
 }
 
 void nidsd_detect_transactions(struct nidsd_detector *detector)
 {
     struct nidsd_app *app = detector->match.flow->app;
     app->changed &= ~(1 << detector->match.direction);
-    for (struct nidsd_tx *tx = app->state.first; tx; tx = tx->next)
-        inspect(detector, tx);
+    bool owns_chunk = detector->chunk.bytes.length;
+    for (struct nidsd_tx *tx = app->state.first; tx; tx = tx->next) {
+        if (inspect(detector, tx, owns_chunk) && owns_chunk)
+            owns_chunk =
+                nidsd_stream_ready(detector->stream) > app->message_end[detector->match.direction];
+    }
 }
 
 /* Keeps the list as it is, but for the newer candidates that it does not have. */
@@ -470,10 +356,12 @@ NIDSD_METERED void nidsd_detect_review_transactions(struct nidsd_detector *detec
                              .done = tx->next_stage[direction] >
                                      match->parser->protocol->done_stage[direction],
                              .reviews = true,
+                             .owns_chunk = true,
+                             .moved = true,
                              .body_grew = true };
         detector->tx_pass++;
         match->tx = tx;
-        gather_candidates(&pass);
+        nidsd_pass_gather(&pass);
         run_newer_rules(&pass, since);
         match->tx = NULL;
     }

@@ -231,7 +231,7 @@ void nidsd_worker_parse_datagram(struct nidsd_worker *worker, struct nidsd_inspe
         return;
     if (flow->side_app_id[inspection->direction] == NIDSD_APP_UNKNOWN)
         recognise(worker, inspection, inspection->direction, payload);
-    if (!flow->app)
+    if (!flow->app || (flow->flags & NIDSD_FLOW_APP_DONE))
         return;
     struct nidsd_parser *parser = begin_call(worker, flow, inspection->direction, 0);
     parser->protocol->parse(parser, payload);

@@ -27,7 +27,7 @@ static unsigned needs_of(const struct nidsd_parser *parser, enum nidsd_direction
 static void tell_rules(struct nidsd_tx *tx, const struct nidsd_file *file)
 {
     if (file->needs & NIDSD_FILE_RULES)
-        tx->revised |= 1 << file->direction;
+        tx->files_revised |= 1 << file->direction;
 }
 
 static void *take(struct nidsd_parser *parser, size_t size)

@@ -24,10 +24,11 @@ struct nidsd_copy;
 /* The head of every transaction: a protocol's own struct starts with one. */
 struct nidsd_tx {
     struct nidsd_tx *next;
-    uint64_t id;        /* from 0 in each flow */
-    uint8_t stage[2];   /* how far each direction is parsed; only ever raised, by the parser */
-    uint8_t absent;     /* a bit for a direction that it does not have, as a DNS message has one */
-    uint8_t revised;    /* a bit for a direction whose fields or events changed after their stage */
+    uint64_t id;      /* from 0 in each flow */
+    uint8_t stage[2]; /* how far each direction is parsed; only ever raised, by the parser */
+    uint8_t absent;   /* a bit for a direction that it does not have, as a DNS message has one */
+    uint8_t revised;  /* a bit for a direction whose fields or events changed after their stage */
+    uint8_t files_revised; /* the same for its files, which only rules about files must notice */
     uint8_t body_ended; /* a bit for a direction whose body is whole, though excess may join it */
     bool logs_late;     /* its record waits until it is done, whatever the protocol's log_stage */
     uint64_t events[2]; /* by position in the protocol's list */

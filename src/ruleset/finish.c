@@ -1,6 +1,7 @@
 /* Checks a whole rule, and works out when and on what it runs. */
 #include "base/bitset.h"
 #include "base/error.h"
+#include "proto/file.h"
 #include "ruleset/keyword.h"
 
 static unsigned content_step_flags(const struct nidsd_content *content, bool only_forwards)
@@ -135,6 +136,13 @@ static bool settle_direction(struct nidsd_draft *draft, struct nidsd_section *se
     return true;
 }
 
+static bool is_fact_of_files(const struct nidsd_buffer *buffer)
+{
+    const struct nidsd_field *fields = nidsd_protocols[NIDSD_APP_HTTP]->fields;
+    const struct nidsd_field *field = buffer->fields[NIDSD_APP_HTTP];
+    return field == &fields[NIDSD_FILE_FIELD_NAME] || field == &fields[NIDSD_FILE_FIELD_MAGIC];
+}
+
 static bool apply_fields(struct nidsd_draft *draft)
 {
     struct nidsd_rule *rule = &draft->rule;
@@ -149,6 +157,7 @@ static bool apply_fields(struct nidsd_draft *draft)
             rule->header.directions &= 1 << section->direction;
             section->direction = NIDSD_ANY_DIRECTION;
         }
+        rule->flags |= is_fact_of_files(section->buffer) ? NIDSD_RULE_TESTS_FILES : 0;
         uint64_t apps = rule->header.apps;
         nidsd_draft_field_stages(draft, section->buffer, section->direction);
         if (rule->header.apps & ((1ULL << NIDSD_APP_COUNT) - 1))

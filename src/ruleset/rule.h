@@ -242,6 +242,7 @@ enum nidsd_rule_flag {
     NIDSD_RULE_DECODES = 0x40000,        /* it has a base64_data section */
     NIDSD_RULE_PASS_ALERTS = 0x80000,
     NIDSD_RULE_AWAITS_PASS = 0x100000, /* it blocks a whole protocol, but for what a rule passes */
+    NIDSD_RULE_TESTS_FILES = 0x200000, /* for more than their data: a name, a size, a digest */
 
     /* Snort's actions, and tags. */
     NIDSD_RULE_LOGS = 0x4000000,      /* the packet that it matches goes to the packet log */

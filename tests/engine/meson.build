@@ -9,3 +9,4 @@ endforeach
 unit_tests += {'index': [files('test_index.c'), []]}
 fuzzers += {'engine': [files('fuzz_engine.c'), []]}
 unit_tests += {'reject': [files('test_reject.c', '../decode/rig.c') + engine_rig, []]}
+unit_tests += {'routes': [files('test_routes.c') + engine_rig, []]}

@@ -35,7 +35,7 @@ static void read_helo(struct nidsd_parser *parser, struct nidsd_smtp_tx *tx,
         return;
     }
     session->has_helo = nidsd_parser_append(parser, &session->helo, name);
-    nidsd_smtp_revise(parser, tx, NIDSD_SMTP_FIELD_HELO, 1);
+    nidsd_smtp_revise(tx, 1);
 }
 
 static void read_sender(struct nidsd_parser *parser, struct nidsd_smtp_tx *tx,
@@ -46,7 +46,7 @@ static void read_sender(struct nidsd_parser *parser, struct nidsd_smtp_tx *tx,
         return;
     }
     tx->has_sender = nidsd_parser_append(parser, &tx->sender, address);
-    nidsd_smtp_revise(parser, tx, NIDSD_SMTP_FIELD_MAIL_FROM, 1);
+    nidsd_smtp_revise(tx, 1);
 }
 
 static void read_recipient(struct nidsd_parser *parser, struct nidsd_smtp_tx *tx,
@@ -62,8 +62,7 @@ static void read_recipient(struct nidsd_parser *parser, struct nidsd_smtp_tx *tx
     } else if (nidsd_smtp_list_add(parser, &tx->recipients, address)) {
         session->recipient_count++;
         session->recipient_bytes += address.length;
-        nidsd_smtp_revise(parser, tx, NIDSD_SMTP_FIELD_RCPT_TO,
-                          nidsd_smtp_list_count(&tx->recipients));
+        nidsd_smtp_revise(tx, nidsd_smtp_list_count(&tx->recipients));
     }
 }
 

@@ -96,8 +96,7 @@ static void end_headers(struct nidsd_parser *parser, struct nidsd_mime *mime)
     if (mime->past_own_headers)
         return;
     mime->past_own_headers = true;
-    if (parser->wanted.fields[NIDSD_TO_SERVER] >> NIDSD_SMTP_FIELD_FROM)
-        mime->tx->base.revised |= 1 << NIDSD_TO_SERVER;
+    mime->tx->base.revised |= 1 << NIDSD_TO_SERVER;
 }
 
 static void end_entity(struct nidsd_parser *parser, struct nidsd_mime *mime,

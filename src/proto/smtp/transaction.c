@@ -111,11 +111,9 @@ void nidsd_smtp_event(struct nidsd_parser *parser, struct nidsd_smtp_tx *tx,
 }
 
 /* Each look covers all values, so a long list gets one only as it doubles, and at each stage. */
-void nidsd_smtp_revise(struct nidsd_parser *parser, struct nidsd_smtp_tx *tx,
-                       enum nidsd_smtp_field field, uint32_t count)
+void nidsd_smtp_revise(struct nidsd_smtp_tx *tx, uint32_t count)
 {
-    if (nidsd_field_wanted(parser, NIDSD_TO_SERVER, field) &&
-        (count <= PROMPT_VALUES || (count & (count - 1)) == 0))
+    if (count <= PROMPT_VALUES || (count & (count - 1)) == 0)
         tx->base.revised |= 1 << NIDSD_TO_SERVER;
 }
 
@@ -126,9 +124,9 @@ void nidsd_smtp_reach(struct nidsd_parser *parser, struct nidsd_smtp_tx *tx,
         return;
     tx->base.stage[NIDSD_TO_SERVER] = stage;
     if (nidsd_smtp_list_count(&tx->recipients) > PROMPT_VALUES)
-        nidsd_smtp_revise(parser, tx, NIDSD_SMTP_FIELD_RCPT_TO, 1);
+        nidsd_smtp_revise(tx, 1);
     if (nidsd_smtp_list_count(&tx->urls) > PROMPT_VALUES)
-        nidsd_smtp_revise(parser, tx, NIDSD_SMTP_FIELD_URL, 1);
+        nidsd_smtp_revise(tx, 1);
 }
 
 static void release_list(struct nidsd_pool *pool, struct nidsd_smtp_list *list)

@@ -166,9 +166,8 @@ bool nidsd_smtp_event_wanted(const struct nidsd_parser *parser, enum nidsd_smtp_
 /* Rules of either direction hear of it. */
 void nidsd_smtp_event(struct nidsd_parser *parser, struct nidsd_smtp_tx *tx,
                       enum nidsd_smtp_event event);
-/* Has rules look again, if one reads the field, which has gained its value number "count". */
-void nidsd_smtp_revise(struct nidsd_parser *parser, struct nidsd_smtp_tx *tx,
-                       enum nidsd_smtp_field field, uint32_t count);
+/* Has rules look again, as a field has gained its value number "count". */
+void nidsd_smtp_revise(struct nidsd_smtp_tx *tx, uint32_t count);
 /* Takes the client's side to that stage, unless it is further. */
 void nidsd_smtp_reach(struct nidsd_parser *parser, struct nidsd_smtp_tx *tx,
                       enum nidsd_smtp_stage stage);

@@ -98,7 +98,7 @@ void nidsd_mime_end_urls(struct nidsd_parser *parser, struct nidsd_mime *mime)
             nidsd_smtp_event(parser, mime->tx, NIDSD_SMTP_MIME_MAX_URLS);
             mime->entity.finds_urls = false;
         } else if (nidsd_smtp_list_add(parser, list, nidsd_bytes_slice(&urls->open))) {
-            nidsd_smtp_revise(parser, mime->tx, NIDSD_SMTP_FIELD_URL, nidsd_smtp_list_count(list));
+            nidsd_smtp_revise(mime->tx, nidsd_smtp_list_count(list));
         }
     }
     urls->is_open = false;

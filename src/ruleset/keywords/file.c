@@ -96,6 +96,7 @@ bool nidsd_draft_file_test(struct nidsd_draft *draft, unsigned needs, nidsd_file
     struct file_test test = { holds, nidsd_draft_keep(draft, data, size), tests->last, tests };
     tests->last = test.data ? nidsd_draft_keep(draft, &test, sizeof(test)) : NULL;
     need_in_rules_protocols(draft, needs | NIDSD_FILE_FACTS | NIDSD_FILE_RULES);
+    draft->rule.flags |= NIDSD_RULE_TESTS_FILES;
     return tests->last &&
            nidsd_draft_check(draft, NIDSD_SCOPE_TX, match_file, &tests->last, sizeof(void *));
 }
