@@ -16,3 +16,4 @@ generated_traffic = files(
 foreach name : ['evasion', 'ledger']
   unit_tests += {name: [files('test_' + name + '.c') + generated_traffic, [brotli_encoder]]}
 endforeach
+subdir('plain')

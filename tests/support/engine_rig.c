@@ -36,7 +36,7 @@ static void on_event(void *user, const struct nidsd_event *event)
         rig->sids[rig->alert_count++] = nidsd_event_sid(event);
 }
 
-static struct nidsd_settings *settings_from(const char *lines)
+struct nidsd_settings *engine_rig_settings(const char *lines)
 {
     struct nidsd_settings *settings = nidsd_settings_new();
     for (struct nidsd_slice rest = nidsd_slice_text(lines ? lines : ""); rest.length;) {
@@ -76,7 +76,7 @@ void engine_rig_open(struct engine_rig *rig, const char *rules, const char *sett
 {
     engine_rig_begin(rig, NULL);
     struct nidsd_error err;
-    struct nidsd_settings *given = settings_from(settings);
+    struct nidsd_settings *given = engine_rig_settings(settings);
     rig->ruleset = nidsd_ruleset_new(given, on_load, rig, &err);
     nidsd_settings_free(given);
     require(rig->ruleset && compile(rig->ruleset, rules, thresholds, &err), &err);
@@ -88,7 +88,7 @@ void engine_rig_reload(struct engine_rig *rig, const char *rules, const char *se
                        const char *thresholds)
 {
     struct nidsd_error err;
-    struct nidsd_settings *given = settings_from(settings);
+    struct nidsd_settings *given = engine_rig_settings(settings);
     struct nidsd_ruleset *successor =
         nidsd_ruleset_new_successor(rig->ruleset, given, on_load, rig, &err);
     nidsd_settings_free(given);

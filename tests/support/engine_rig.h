@@ -47,6 +47,8 @@ struct engine_rig_segment {
     struct nidsd_slice payload;
 };
 
+/* From NULL, or lines of KEY=VALUE. The caller frees the result. */
+struct nidsd_settings *engine_rig_settings(const char *lines);
 /* "settings" is NULL or lines of KEY=VALUE. "thresholds" is NULL or a threshold.config. */
 void engine_rig_open(struct engine_rig *rig, const char *rules, const char *settings,
                      const char *thresholds);
