@@ -43,15 +43,23 @@ def _read_alerts(eve: Path) -> Counter[Alert]:
         )
 
 
+def _time_of_children() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def _measure(options: argparse.Namespace, rules: Path) -> Result:
     command = [str(options.nidsd), "-S", str(rules), "-r", str(options.capture), "--workers", "1"]
     command += ["-c", str(options.settings)] if options.settings else []
     engine = Engine("nidsd", "", [*command, *sets(_SETTINGS)], rules.with_suffix(".logs"))
+    loads = []
     for _ in range(options.runs):
+        before = _time_of_children()
         engine.run(os.sched_getaffinity(0))
+        loads.append(_time_of_children() - before - engine.timings[-1].processor)
     return Result(
         json.loads((engine.logs / "summary.json").read_bytes())["rules"]["loaded"],
-        min(timing.start_up for timing in engine.timings),
+        min(loads),
         min(timing.processor for timing in engine.timings),
         max(timing.memory for timing in engine.timings),
         _read_alerts(engine.logs / "eve.json"),
