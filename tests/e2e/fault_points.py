@@ -19,6 +19,8 @@ FAULTY_PROGRAM = Path(PROGRAM).parent / "tests/faults/nidsd_with_faults"
 ROUNDS = os.environ.get("NIDSD_ROUNDS")
 ONLY = os.environ.get("NIDSD_ONLY")
 LIBRARY_OR_BASE = "(?!src/daemon|src/output|capture)"
+# The faults of Hyperscan and libpcap that docs/library.md lists.
+BEYOND_REACH = r"in memset .*\n.*libhs\.so|#0 .*libpcap\.so|out of dynamic memory in yy"
 FOREIGN_VARIANTS = 50 if ONLY else 3  # of the many points in a library that one call leads to
 
 
@@ -45,8 +47,11 @@ def places(program, points):
 
 def conclude(test, program, made, wrong):
     """Each that went wrong is a point, its "+" or "", and what was amiss."""
+    count = len(wrong)
+    wrong = [fault for fault in wrong if not re.search(BEYOND_REACH, str(fault[2]))]
     if ROUNDS:
-        print(f"{test.id()}: {made} faults, {len(wrong)} wrong", file=sys.stderr)
+        tally = f"{made} faults, {len(wrong)} wrong, {count - len(wrong)} beyond reach"
+        print(f"{test.id()}: {tally}", file=sys.stderr)
     if wrong:
         place = places(program, [point for point, _, _ in wrong])
         stacks = (" < ".join(map(place.get, point.frames)) for point, _, _ in wrong)
@@ -87,6 +92,8 @@ def choose(program, points, usual_rounds, depth, skipped=None, wanted=None):
             points = [
                 p for p in points if any(re.search(wanted, place[f]) for f in frames[p][:depth])
             ]
+    else:  # the points in libraries differ from one system, and one run, to the next
+        points = sorted((point for point in points if not point.is_foreign), key=lambda p: p.id)
     points = distinct(points, lambda point: tuple(frames[point][:depth]), dice)
     faults = [(point, lasts) for point in points for lasts in ("", "+")]
     if ROUNDS == "all":

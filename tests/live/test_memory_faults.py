@@ -79,7 +79,11 @@ class MemoryFaults(ControlTest):
             ):
                 wrong.append((point, lasts, reply))
             sender.send(datagram(b"needle", port))
-        result = self.finish()
+            self.sensor.wait_until(lambda n=port: len(self.logged("alert")) == n - 1, "an alert")
+        # A lasting fault may also cost a record of statistics, or the saving of a set.
+        status = self.sensor.stop()
+        self.assertIn(status, (0, 1) if re.search("memory", self.sensor.output) else (0,))
+        result = self.finish(status)
         conclude(self, FAULTY_PROGRAM, len(faults), wrong)
         self.assertEqual(result.sids, [1] * len(faults))
         self.assert_has(result.summary["rules"], loaded=2, malformed=0, unsupported=0)
