@@ -21,6 +21,7 @@ struct conversation {
     uint16_t port;
     bool over_udp;        /* each turn is a datagram */
     bool needs_both_ways; /* a message, such as HEAD, changes how the peer is read */
+    bool is_announced;
     struct text said[2];
     struct turn turns[MAX_TURNS];
     size_t turn_count;

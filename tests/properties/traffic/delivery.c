@@ -125,7 +125,7 @@ static bool send_up_to(struct link *link, enum nidsd_direction direction, size_t
             acknowledge(link, direction, way->unbroken);
         if (way->window_end <= way->sent)
             return false;
-        struct segment flight[2 * MAX_FLIGHT];
+        struct segment flight[2 * MAX_FLIGHT] = { 0 };
         size_t limit = nidsd_min(nidsd_min(end, way->window_end), way->sent + MAX_FLIGHT_BYTES);
         size_t count = cut_flight(link, direction, limit, flight);
         disturb(link, flight, &count);
@@ -219,6 +219,8 @@ static bool take_turn(struct link *link, const struct conversation *conversation
 static void carry(struct delivery *delivery, const struct conversation *conversation)
 {
     struct link link = { delivery, delivery->habits, .ip_id = conversation->port * 1000 };
+    /* Only a whole handshake claims an announced channel, as docs/prevention.md says. */
+    link.habits.data_in_syn &= !conversation->is_announced;
     open_link(&link, conversation);
     bool goes_on = conversation->over_udp || shake_hands(&link, conversation);
     for (size_t i = 0; goes_on && i < conversation->turn_count; i++) {

@@ -136,6 +136,7 @@ void talk_ftp(struct conversation *conversation)
     }
     struct conversation *channel = round_memory(sizeof(*channel));
     enum nidsd_direction direction = below(2);
+    channel->is_announced = true;
     channel->port = 200 * 256 + 1;
     say(channel, direction, body_with(IN_FTP_FILE, file_limits));
     exchange(conversation, "PASV", "227 Entering Passive Mode (198,51,100,1,200,1)");
