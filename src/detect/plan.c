@@ -32,7 +32,9 @@ static struct nidsd_gate gate_of(const struct nidsd_plan *plan, const struct nid
         const struct nidsd_step *first = &payload->steps[0];
         const struct nidsd_content *content =
             first->flags & NIDSD_STEP_CONTENT ? first->data : NULL;
-        if (payload->step_count > 1 || !content || content->needle.length > NIDSD_MAX_LITERAL)
+        /* A transaction may begin, or be recognised, after the chunk that had its first bytes. */
+        if (payload->step_count > 1 || !content || content->needle.length > NIDSD_MAX_LITERAL ||
+            rule->phase == NIDSD_PHASE_TX)
             flags |= NIDSD_GATE_LOOKS_BACK;
     }
     return (struct nidsd_gate){

@@ -154,10 +154,18 @@ static void test_the_engine_agrees_with_plain_evaluation(void **state)
     assert_in_range(coverage.full_hit_lists, rounds.count, UINT64_MAX);
 }
 
+/* Few rounds have a rule whose only literal is in a chunk that came before its transaction. */
+static void test_a_literal_in_the_history_of_a_transaction(void **state)
+{
+    struct coverage coverage = { 0 };
+    assert_true(run_round(2286, &coverage));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_the_engine_agrees_with_plain_evaluation),
+        cmocka_unit_test(test_a_literal_in_the_history_of_a_transaction),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
