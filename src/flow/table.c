@@ -424,7 +424,7 @@ bool nidsd_flow_variables_are_full(const struct nidsd_flow_table *table)
 {
     const struct nidsd_pool *pool = &table->pool;
     return pool->limit &&
-           pool->used + table->shelf.idle + pool->limit / RESERVED_PART / 4 > pool->limit;
+           pool->used + table->shelf.idle + pool->limit / RESERVED_PART / 2 > pool->limit;
 }
 
 /* A hash leaves the tags out, so that directions can join, until that would make a long run. */

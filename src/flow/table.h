@@ -84,7 +84,7 @@ struct nidsd_flow *nidsd_flow_find(struct nidsd_flow_table *table, const struct 
                                    enum nidsd_direction *direction);
 /* Whether a flow must go before another is added. Some memory is left for flows' variables. */
 bool nidsd_flow_table_is_full(const struct nidsd_flow_table *table);
-/* Whether variables have used that up. The memory of ended flows serves only for new flows. */
+/* Whether variables have used half of that. The memory of ended flows serves only for new flows. */
 bool nidsd_flow_variables_are_full(const struct nidsd_flow_table *table);
 /* The packet's sender becomes the client. NULL if there is no room. */
 struct nidsd_flow *nidsd_flow_add(struct nidsd_flow_table *table, const struct nidsd_flow_key *key,
