@@ -22,6 +22,9 @@ int nidsd_decode_event_find(struct nidsd_slice name)
 
 void nidsd_packet_raise(struct nidsd_packet *packet, enum nidsd_decode_event event)
 {
+    /* A chain of headers may raise one event a hundred times in a row. */
+    if (packet->event_count && packet->events[packet->event_count - 1] == event)
+        return;
     if (event != NIDSD_DECODE_NO_EVENT && packet->event_count < NIDSD_MAX_DECODE_EVENTS &&
         !memchr(packet->events, (int)event, packet->event_count))
         packet->events[packet->event_count++] = event;
