@@ -1,5 +1,6 @@
 #include "base/error.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -12,7 +13,10 @@ bool nidsd_error_set(struct nidsd_error *err, enum nidsd_error_code code, const 
     va_start(args, format);
     vsnprintf(raw, sizeof(raw), format, args);
     va_end(args);
-    err->code = code;
+    /* Callers may go on without a file that cannot be read, but not for this reason. */
+    bool lacks_memory =
+        code == NIDSD_ERR_SYSTEM && errno == ENOMEM && strstr(raw, strerror(ENOMEM));
+    err->code = lacks_memory ? NIDSD_ERR_MEMORY : code;
     nidsd_text_printable(err->text, sizeof(err->text), nidsd_slice_text(raw));
     return false;
 }

@@ -19,8 +19,8 @@ FAULTY_PROGRAM = Path(PROGRAM).parent / "tests/faults/nidsd_with_faults"
 ROUNDS = os.environ.get("NIDSD_ROUNDS")
 ONLY = os.environ.get("NIDSD_ONLY")
 LIBRARY_OR_BASE = "(?!src/daemon|src/output|capture)"
-# The faults of Hyperscan and libpcap that docs/library.md lists.
-BEYOND_REACH = r"in memset .*\n.*libhs\.so|#0 .*libpcap\.so|out of dynamic memory in yy"
+# The faults of Hyperscan, jansson and libpcap that docs/library.md lists.
+BEYOND_REACH = r"in memset .*\n.*libhs\.so|#0 .*lib(pcap|jansson)\.so|out of dynamic memory in yy"
 FOREIGN_VARIANTS = 50 if ONLY else 3  # of the many points in a library that one call leads to
 
 

@@ -90,7 +90,7 @@ static __attribute__((noinline)) EARLY bool must_fail(void)
     if ((!judge && !all_fail) || !may_fail)
         return false;
     bool fails = all_fail;
-    if (!fails) {
+    if (!fails && judge) {
         int cause = errno;
         struct walk walk = { 0 };
         may_fail = false;
@@ -208,8 +208,8 @@ REPLACEMENT void *mmap(void *at, size_t size, int access, int flags, int fd, off
         return MAP_FAILED;
     if (__interceptor_mmap)
         return __interceptor_mmap(at, size, access, flags, fd, from);
-    return (void *)syscall(SYS_mmap, at, size, access, flags, fd,
-                           from); /* NOLINT(performance-no-int-to-ptr) */
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    return (void *)syscall(SYS_mmap, at, size, access, flags, fd, from);
 }
 
 #ifdef __USE_FILE_OFFSET64

@@ -21,11 +21,15 @@ struct nidsd_geoip *nidsd_geoip_open(const char *path, struct nidsd_error *err)
         nidsd_error_memory(err);
         return NULL;
     }
+    errno = 0;
     int status = MMDB_open(path, MMDB_MODE_MMAP, &geoip->database);
     if (status == MMDB_SUCCESS)
         return geoip;
-    nidsd_error_set(err, NIDSD_ERR_SYSTEM, "%s: %s", path,
-                    status == MMDB_FILE_OPEN_ERROR ? strerror(errno) : MMDB_strerror(status));
+    if (status == MMDB_OUT_OF_MEMORY_ERROR || errno == ENOMEM)
+        nidsd_error_memory(err);
+    else
+        nidsd_error_set(err, NIDSD_ERR_SYSTEM, "%s: %s", path,
+                        status == MMDB_FILE_OPEN_ERROR ? strerror(errno) : MMDB_strerror(status));
     free(geoip);
     return NULL;
 }
@@ -47,7 +51,8 @@ bool nidsd_geoip_find(void *user, const uint8_t *address, size_t length, char co
     MMDB_lookup_result_s result = MMDB_lookup_sockaddr(&geoip->database, &socket.any, &status);
     MMDB_entry_data_s code;
     if (status != MMDB_SUCCESS || !result.found_entry ||
-        MMDB_get_value(&result.entry, &code, "country", "iso_code", NULL) != MMDB_SUCCESS ||
+        MMDB_aget_value(&result.entry, &code,
+                        (const char *const[]){ "country", "iso_code", NULL }) != MMDB_SUCCESS ||
         !code.has_data || code.type != MMDB_DATA_TYPE_UTF8_STRING || code.data_size != 2)
         return false;
     memcpy(country, code.utf8_string, 2);

@@ -337,6 +337,8 @@ static bool offer_data(struct nidsd_rule_files *rules, const struct nidsd_settin
     rules->geoip = *countries ? nidsd_geoip_open(countries, err) : NULL;
     if (rules->geoip)
         nidsd_ruleset_find_countries(rules->ruleset, nidsd_geoip_find, rules->geoip);
+    else if (*countries && err->code == NIDSD_ERR_MEMORY)
+        return false;
     else if (*countries)
         nidsd_warn("geoip-database: %s; going on without it", err->text);
     rules->data.settings = settings;
