@@ -6,6 +6,7 @@ core_sources += files(
   'islands.c',
   'os_policy.c',
   'packet_clock.c',
+  'reverse.c',
   'stream.c',
   'stream_events.c',
   'table.c',
