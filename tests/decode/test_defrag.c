@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "flow/defrag/defrag.h"
+#include "flow/defrag/pieces.h"
 #include "tests/decode/rig.h"
 
 enum {
@@ -278,6 +279,33 @@ static void a_cut_fragment_completes_nothing(void **state)
     bench_close(&bench);
 }
 
+static void many_pieces_stay_in_order_however_they_come(void **state)
+{
+    enum {
+        COUNT = 1000
+    };
+    static const size_t strides[] = { COUNT - 1, 333, 7 }; /* each visits every piece */
+    uint8_t data[8 * COUNT];
+    uint8_t copy[sizeof(data)];
+    for (size_t i = 0; i < sizeof(data); i++)
+        data[i] = i % 251;
+    for (size_t order = 0; order < NIDSD_COUNT_OF(strides); order++) {
+        struct nidsd_pool pool = { 0 };
+        struct nidsd_pieces pieces = { 0 };
+        for (size_t turn = 1; turn <= COUNT; turn++) {
+            size_t start = 8 * (turn * strides[order] % COUNT);
+            struct nidsd_span span = { start, start + 8 };
+            assert_true(nidsd_pieces_reserve(&pieces, &pool, span, 0));
+            nidsd_pieces_add(&pieces, span, data + start, NIDSD_OS_FIRST);
+        }
+        assert_int_equal(pieces.unbroken, sizeof(data));
+        nidsd_pieces_copy(&pieces, copy, sizeof(copy));
+        assert_memory_equal(copy, data, sizeof(data));
+        nidsd_pieces_release(&pieces, &pool);
+        nidsd_pool_drain(&pool);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -291,6 +319,7 @@ int main(void)
         RIG_TEST(a_datagram_beyond_the_memcap_is_counted),
         RIG_TEST(the_largest_datagram_fits_and_no_larger),
         RIG_TEST(a_cut_fragment_completes_nothing),
+        cmocka_unit_test(many_pieces_stay_in_order_however_they_come),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,7 +2,8 @@
 
 enum {
     /* Twice what the smallest fragments of the largest datagram need. It bounds an insertion. */
-    MAX_PIECES = 16384
+    MAX_PIECES = 16384,
+    FEW_PIECES = 64,
 };
 
 struct piece {
@@ -13,12 +14,12 @@ struct piece {
 
 static struct piece *list_of(const struct nidsd_pieces *pieces)
 {
-    return (struct piece *)pieces->list.data;
+    return pieces->list.data ? (struct piece *)pieces->list.data + pieces->room_before : NULL;
 }
 
 static size_t count_of(const struct nidsd_pieces *pieces)
 {
-    return pieces->list.length / sizeof(struct piece);
+    return pieces->list.length / sizeof(struct piece) - pieces->room_before;
 }
 
 /* The index of the first piece that has bytes at or past the offset. */
@@ -38,6 +39,12 @@ static size_t find(const struct nidsd_pieces *pieces, uint16_t offset)
 
 static void insert(struct nidsd_pieces *pieces, size_t index, struct piece piece)
 {
+    if (pieces->room_before && index < count_of(pieces) / 2) {
+        pieces->room_before--;
+        memmove(list_of(pieces), list_of(pieces) + 1, index * sizeof(piece));
+        list_of(pieces)[index] = piece;
+        return;
+    }
     struct piece *place = list_of(pieces) + index;
     memmove(place + 1, place, (count_of(pieces) - index) * sizeof(piece));
     *place = piece;
@@ -136,9 +143,24 @@ bool nidsd_pieces_full(const struct nidsd_pieces *pieces)
     return count_of(pieces) >= MAX_PIECES;
 }
 
+/* Fragments that come last first would otherwise each move the whole list. */
+static void make_room_before(struct nidsd_pieces *pieces, struct nidsd_pool *pool)
+{
+    size_t size = pieces->list.length;
+    size_t room = count_of(pieces) / 4;
+    if (!nidsd_bytes_reserve(pool, &pieces->list, room * sizeof(struct piece)))
+        return;
+    memmove(list_of(pieces) + room, list_of(pieces), size);
+    pieces->list.length += room * sizeof(struct piece);
+    pieces->room_before = room;
+}
+
 bool nidsd_pieces_reserve(struct nidsd_pieces *pieces, struct nidsd_pool *pool,
                           struct nidsd_span span, size_t overlapping)
 {
+    size_t count = count_of(pieces);
+    if (count > FEW_PIECES && !pieces->room_before && find(pieces, span.start) < count / 2)
+        make_room_before(pieces, pool);
     /* Each end adds at most one piece, by a split or a hole; so does each hole between them. */
     return nidsd_bytes_reserve(pool, &pieces->list, (overlapping + 1) * sizeof(struct piece)) &&
            nidsd_bytes_reserve(pool, &pieces->data, span.end - span.start);
@@ -209,5 +231,6 @@ void nidsd_pieces_copy(const struct nidsd_pieces *pieces, uint8_t *out, size_t l
 void nidsd_pieces_release(struct nidsd_pieces *pieces, struct nidsd_pool *pool)
 {
     nidsd_bytes_release(pool, &pieces->list);
+    pieces->room_before = 0;
     nidsd_bytes_release(pool, &pieces->data);
 }

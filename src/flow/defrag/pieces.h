@@ -15,6 +15,7 @@ struct nidsd_span {
 struct nidsd_pieces {
     struct nidsd_bytes list; /* in order of offset, and without overlaps */
     struct nidsd_bytes data; /* in order of arrival */
+    uint16_t room_before;    /* unused places at the start of the list */
     uint16_t unbroken;       /* how many bytes from offset 0 on have come */
 };
 
