@@ -133,6 +133,8 @@
     X(TCP_URGENT_OOB,        "tcp.urgent_oob_data",           "Urgent bytes taken out of band") \
     X(APP_TX_LIMIT,          "app_layer.tx_limit",            "Transactions ended early because too many were open") \
     X(APP_BODY_LIMIT,        "app_layer.body_limit",          "Bodies inspected only up to their limit") \
+    X(APP_WORK_LIMIT,        "app_layer.work_limit",          "Transactions of which a parser left a part unread, at one of its limits") \
+    X(APP_EVICTED,           "app_layer.evicted",             "Flows that lost their parser near app-layer.memcap") \
     X(EXPECTATIONS_EVICTED,  "app_layer.expectations_evicted", "Announced connections, such as FTP's data channels, that were forgotten because too many were") \
     X(FILES,                 "file.count",                    "Files that were followed for a rule or a log") \
     X(FILE_LIMIT,            "file.limit",                    "Files of which only the content was inspected, because their transaction had too many") \

@@ -117,6 +117,7 @@ static void end_call(struct nidsd_worker *worker, struct nidsd_inspection *inspe
     if (requests & NIDSD_PARSER_NO_MEMORY) {
         nidsd_count_app(worker, flow, NIDSD_APP_MEMORY_ERRORS, 1);
         nidsd_packet_skip(inspection->packet, NIDSD_SKIP_APP_MEMCAP);
+        flow->flags |= flow->flags & NIDSD_FLOW_APP_DONE ? NIDSD_FLOW_UNPARSED : 0;
     }
     if (requests & (NIDSD_PARSER_FAILED | NIDSD_PARSER_NO_MEMORY))
         nidsd_worker_except(worker, NIDSD_EXCEPTION_APP_ERROR, inspection);

@@ -12,6 +12,7 @@ void nidsd_worker_end_parser(struct nidsd_worker *worker, struct nidsd_flow *flo
         nidsd_follower_end(worker, flow, hands_over);
     nidsd_app_free(parser, flow->app);
     flow->app = NULL;
+    nidsd_worker_charge_parser(worker, flow);
 }
 
 static bool holds_anything(const struct nidsd_flow *flow)

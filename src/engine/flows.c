@@ -133,6 +133,25 @@ void nidsd_worker_flush_direction(struct nidsd_worker *worker, struct nidsd_flow
     flush(worker, flow, direction, ended, 0);
 }
 
+static void close_parser(struct nidsd_worker *worker, struct nidsd_flow *flow)
+{
+    struct nidsd_packet packet;
+    struct nidsd_inspection inspection;
+    make_pseudo_packet(flow, NIDSD_TO_SERVER, &packet, &inspection);
+    inspection.parser = nidsd_worker_parser(worker, flow);
+    if (inspection.parser)
+        nidsd_report_transactions(worker, &inspection, true);
+    nidsd_worker_end_parser(worker, flow, false);
+    flow->flags |= NIDSD_FLOW_APP_DONE;
+}
+
+void nidsd_worker_stop_parsing(struct nidsd_worker *worker, struct nidsd_flow *flow)
+{
+    for (size_t side = 0; side < 2; side++)
+        flush(worker, flow, side, true, NIDSD_PACKET_MID_FLOW);
+    close_parser(worker, flow);
+}
+
 void nidsd_worker_drain(struct nidsd_worker *worker, struct nidsd_flow *flow, bool for_good)
 {
     struct nidsd_packet packet;
@@ -151,14 +170,10 @@ void nidsd_worker_drain(struct nidsd_worker *worker, struct nidsd_flow *flow, bo
         nidsd_worker_finish_stream(worker, &inspection, side);
     for (size_t side = 0; side < 2; side++)
         nidsd_worker_flush_direction(worker, flow, side, for_good);
+    nidsd_worker_charge_parser(worker, flow);
     if (!for_good)
         return;
-    make_pseudo_packet(flow, NIDSD_TO_SERVER, &packet, &inspection);
-    inspection.parser = nidsd_worker_parser(worker, flow);
-    if (inspection.parser)
-        nidsd_report_transactions(worker, &inspection, true);
-    nidsd_worker_end_parser(worker, flow, false);
-    flow->flags |= NIDSD_FLOW_APP_DONE;
+    close_parser(worker, flow);
     for (size_t side = 0; flow->tcp && side < 2; side++)
         nidsd_stream_release(&worker->tracker.data, &flow->tcp->streams[side]);
 }
@@ -441,6 +456,17 @@ static bool is_copy_to_skip(struct nidsd_worker *worker, struct nidsd_inspection
     return kind == NIDSD_COPY_TO_SKIP;
 }
 
+static void note_unread_payload(struct nidsd_worker *worker, struct nidsd_inspection *inspection)
+{
+    const struct nidsd_flow *flow = inspection->flow;
+    nidsd_packet_skip(inspection->packet, flow->flags & NIDSD_FLOW_ENCRYPTED
+                                              ? NIDSD_SKIP_ENCRYPTED
+                                              : NIDSD_SKIP_APP_MEMCAP);
+    /* A parser is shed between packets, so the policy waits for the flow's next one. */
+    if ((flow->flags & NIDSD_FLOW_UNPARSED) && !(flow->exceptions >> NIDSD_EXCEPTION_APP_ERROR & 1))
+        nidsd_worker_except(worker, NIDSD_EXCEPTION_APP_ERROR, inspection);
+}
+
 static void take_in_flow(struct nidsd_worker *worker, struct nidsd_inspection *inspection)
 {
     struct nidsd_flow *flow = inspection->flow;
@@ -466,8 +492,7 @@ static void take_in_flow(struct nidsd_worker *worker, struct nidsd_inspection *i
         return;
     }
     if ((flow->flags & (NIDSD_FLOW_ENCRYPTED | NIDSD_FLOW_UNPARSED)) && packet->payload.length)
-        nidsd_packet_skip(packet, flow->flags & NIDSD_FLOW_ENCRYPTED ? NIDSD_SKIP_ENCRYPTED
-                                                                     : NIDSD_SKIP_APP_MEMCAP);
+        note_unread_payload(worker, inspection);
     if (nidsd_packet_is(packet, IPPROTO_TCP))
         take_segment(worker, inspection);
     else
@@ -486,6 +511,7 @@ void nidsd_worker_take_packet(struct nidsd_worker *worker, struct nidsd_packet *
     worker->detector->blocker = NULL;
     if (inspection.flow) {
         take_in_flow(worker, &inspection);
+        nidsd_worker_charge_parser(worker, inspection.flow);
     } else {
         if (packet->skipped)
             nidsd_worker_judge_flowless(worker, &inspection);
@@ -499,4 +525,6 @@ void nidsd_worker_take_packet(struct nidsd_worker *worker, struct nidsd_packet *
         nidsd_report_drop(worker, &inspection);
     if (streams_are_near_cap(worker))
         nidsd_worker_squeeze(worker);
+    if (nidsd_worker_parsers_are_near_cap(worker))
+        nidsd_worker_shed_parsers(worker);
 }

@@ -9,6 +9,7 @@ core_sources += files(
   'flows.c',
   'follower.c',
   'packet_log.c',
+  'parser_memory.c',
   'recorder/backlog.c',
   'recorder/recorder.c',
   'reject.c',

@@ -59,6 +59,8 @@ struct nidsd_worker {
     struct nidsd_defrag *defrag;
     struct nidsd_tcp_tracker tracker;
     struct nidsd_pool app_pool;
+    size_t app_charged;     /* how much of it has been put down to flows */
+    uint64_t next_app_shed; /* the count of packets before which no parser is shed again */
     struct nidsd_parser parser;
     void *locals[NIDSD_APP_COUNT];
     struct nidsd_file_wishes file_wishes;
@@ -141,6 +143,8 @@ void nidsd_worker_review_direction(struct nidsd_worker *worker, struct nidsd_flo
                                    enum nidsd_direction direction, uint32_t since);
 /* Hands all that the streams hold to the parser and the rules, acknowledged or not. */
 void nidsd_worker_drain(struct nidsd_worker *worker, struct nidsd_flow *flow, bool for_good);
+/* Gives the open transactions their last inspection and their records. The streams go on. */
+void nidsd_worker_stop_parsing(struct nidsd_worker *worker, struct nidsd_flow *flow);
 
 /* ending.c */
 
@@ -157,6 +161,27 @@ void nidsd_worker_retire_streams(struct nidsd_worker *worker, struct nidsd_flow 
 void nidsd_worker_shrink(struct nidsd_worker *worker, struct nidsd_flow *flow);
 /* Near the reassembly cap, flows that hold more than their share of half of it are emptied. */
 void nidsd_worker_squeeze(struct nidsd_worker *worker);
+
+/* parser_memory.c: the memory of parsers. */
+
+/* After work on a flow: puts what the parsers' pool has gained or lost down to it. */
+static inline void nidsd_worker_charge_parser(struct nidsd_worker *worker, struct nidsd_flow *flow)
+{
+    if (worker->app_pool.used == worker->app_charged)
+        return;
+    if (flow->app)
+        flow->app->held += (int64_t)(worker->app_pool.used - worker->app_charged);
+    worker->app_charged = worker->app_pool.used;
+}
+
+static inline bool nidsd_worker_parsers_are_near_cap(const struct nidsd_worker *worker)
+{
+    const struct nidsd_pool *pool = &worker->app_pool;
+    return pool->used > pool->limit / 4 * 3 && pool->limit;
+}
+
+/* Ends the parsers that hold most, and then those that have been idle longest. */
+void nidsd_worker_shed_parsers(struct nidsd_worker *worker);
 
 /* verdict.c: what becomes of a packet, beyond what its own rules say. */
 

@@ -50,6 +50,7 @@ struct nidsd_app {
     struct nidsd_app_state state;
     uint64_t wanted_fields[2];
     uint64_t counted_txs;
+    int64_t held;          /* bytes of the pool; what flows share can make it a little off */
     uint64_t began[2];     /* where in each stream its first byte is */
     uint8_t changed;       /* a bit for each direction whose transactions may need inspecting */
     bool rows_are_current; /* their makers have seen all that was parsed */
