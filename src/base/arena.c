@@ -71,9 +71,9 @@ char *nidsd_arena_text(struct nidsd_arena *arena, struct nidsd_slice text)
     return copy;
 }
 
-void nidsd_arena_reset(struct nidsd_arena *arena)
+void nidsd_arena_rewind(struct nidsd_arena *arena, const struct nidsd_arena_block *mark)
 {
-    while (arena->blocks) {
+    while (arena->blocks != mark) {
         struct nidsd_arena_block *block = arena->blocks;
         arena->blocks = block->next;
         if (block->size == BLOCK_SIZE) {
@@ -82,8 +82,13 @@ void nidsd_arena_reset(struct nidsd_arena *arena)
         } else {
             free(block);
         }
+        arena->left = 0;
     }
-    arena->left = 0;
+}
+
+void nidsd_arena_reset(struct nidsd_arena *arena)
+{
+    nidsd_arena_rewind(arena, NULL);
 }
 
 void nidsd_arena_release(struct nidsd_arena *arena)

@@ -19,4 +19,6 @@ char *nidsd_arena_text(struct nidsd_arena *arena, struct nidsd_slice text);
 
 /* Ends everything that was taken, and keeps the memory for the next round. */
 void nidsd_arena_reset(struct nidsd_arena *arena);
+/* The same for what was taken since "blocks" was this, but for what still fitted in that block. */
+void nidsd_arena_rewind(struct nidsd_arena *arena, const struct nidsd_arena_block *mark);
 void nidsd_arena_release(struct nidsd_arena *arena);

@@ -314,15 +314,33 @@ static bool inspect(struct nidsd_detector *detector, struct nidsd_tx *tx, bool o
     return done;
 }
 
+/* Whether something outlives the pass that made it in the scratch arena. */
+static bool keeps_scratch(const struct nidsd_detector *detector, size_t earlier_alerts)
+{
+    const struct nidsd_alert *alerts = (const struct nidsd_alert *)detector->alerts.data;
+    for (size_t i = earlier_alerts / sizeof(*alerts); i < detector->alerts.length / sizeof(*alerts);
+         i++) {
+        if (alerts[i].context)
+            return true;
+    }
+    return detector->explainer;
+}
+
+/* One ACK can release a megabyte of messages whose buffers are a hundred times as long. */
 void nidsd_detect_transactions(struct nidsd_detector *detector)
 {
+    struct nidsd_arena *scratch = detector->match.scratch;
     struct nidsd_app *app = detector->match.flow->app;
     app->changed &= ~(1 << detector->match.direction);
     bool owns_chunk = detector->chunk.bytes.length;
     for (struct nidsd_tx *tx = app->state.first; tx; tx = tx->next) {
+        const struct nidsd_arena_block *mark = scratch->blocks;
+        size_t alerts = detector->alerts.length;
         if (inspect(detector, tx, owns_chunk) && owns_chunk)
             owns_chunk =
                 nidsd_stream_ready(detector->stream) > app->message_end[detector->match.direction];
+        if (tx->next && scratch->blocks != mark && !keeps_scratch(detector, alerts))
+            nidsd_arena_rewind(scratch, mark);
     }
 }
 

@@ -143,6 +143,7 @@ void nidsd_report_transactions(struct nidsd_worker *worker,
     bool rules_first = inspects && worker->ruleset->rules.steers_logs;
     bool no_more =
         all || ((flow->flags & NIDSD_FLOW_APP_DONE) && !(inspects && flow->app->changed));
+    const struct nidsd_arena_block *mark = worker->scratch.blocks;
     struct nidsd_tx *before = NULL;
     for (struct nidsd_tx *tx = parser->app->first, *next; tx; tx = next) {
         next = tx->next;
@@ -172,6 +173,8 @@ void nidsd_report_transactions(struct nidsd_worker *worker,
             nidsd_app_free_tx(parser, before);
         else
             before = tx;
+        if (next && worker->scratch.blocks != mark)
+            nidsd_arena_rewind(&worker->scratch, mark);
     }
     if (parser->wanted.rows)
         flow->app->rows_are_current = !flow->app->changed;
@@ -195,6 +198,7 @@ static void report_weird_events(struct nidsd_worker *worker, struct nidsd_flow *
 void nidsd_report_rows_alone(struct nidsd_worker *worker, struct nidsd_flow *flow,
                              struct nidsd_parser *parser, bool all)
 {
+    const struct nidsd_arena_block *mark = worker->scratch.blocks;
     struct nidsd_tx *before = NULL;
     for (struct nidsd_tx *tx = parser->app->first, *next; tx; tx = next) {
         next = tx->next;
@@ -214,6 +218,7 @@ void nidsd_report_rows_alone(struct nidsd_worker *worker, struct nidsd_flow *flo
             nidsd_app_free_tx(parser, before);
         else
             before = tx;
+        nidsd_arena_rewind(&worker->scratch, mark);
     }
 }
 
