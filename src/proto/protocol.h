@@ -249,6 +249,7 @@ struct nidsd_protocol {
     size_t field_count;
     const char *const *events; /* as in "app-layer-event:http.NAME" */
     size_t event_count;
+    uint64_t limit_events; /* a bit for each that says that something was left unread; counted */
     const char *const *frames; /* as in "frame:dns.NAME"; "stream" is the engine's */
     size_t frame_count;
 
@@ -280,6 +281,9 @@ struct nidsd_tx *nidsd_tx_new(struct nidsd_parser *parser);
 static inline void nidsd_tx_event(struct nidsd_parser *parser, struct nidsd_tx *tx, unsigned event)
 {
     uint64_t bit = 1ULL << (event % 64);
+    uint64_t limits = parser->protocol->limit_events;
+    if (event < 64 && (limits & bit) && !(limits & tx->events[0]))
+        parser->counters[NIDSD_COUNTER_APP_WORK_LIMIT]++;
     if (parser->wanted.events[event / 64] & bit & ~tx->events[event / 64])
         tx->revised |= 1 << parser->direction;
     tx->events[event / 64] |= bit;

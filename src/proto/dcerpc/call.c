@@ -15,6 +15,8 @@ struct nidsd_dcerpc_call *nidsd_dcerpc_call_find(struct nidsd_parser *parser,
                                                  enum nidsd_direction side)
 {
     const struct nidsd_dcerpc_state *state = parser->app->own;
+    if (key->number > state->highest_number)
+        return NULL;
     for (struct nidsd_dcerpc_call *call = state->pending; call; call = call->next_pending) {
         if (call->key.number == key->number && call->key.request_type == key->request_type &&
             !is_done(call, side) &&
@@ -28,10 +30,10 @@ static void leave_pending(struct nidsd_dcerpc_state *state, struct nidsd_dcerpc_
 {
     if (!call->pending)
         return;
-    struct nidsd_dcerpc_call **link = &state->pending;
-    while (*link != call)
-        link = &(*link)->next_pending;
-    *link = call->next_pending;
+    *(call->earlier_pending ? &call->earlier_pending->next_pending : &state->pending) =
+        call->next_pending;
+    *(call->next_pending ? &call->next_pending->earlier_pending : &state->last_pending) =
+        call->earlier_pending;
     call->pending = false;
     state->pending_count--;
 }
@@ -46,12 +48,13 @@ struct nidsd_dcerpc_call *nidsd_dcerpc_call_new(struct nidsd_parser *parser,
     if (state->pending &&
         state->pending_count >= nidsd_setting(parser->settings, NIDSD_SETTING_DCERPC_MAX_TX)) {
         nidsd_dcerpc_call_abandon(parser, state->pending);
+        parser->counters[NIDSD_COUNTER_APP_TX_LIMIT]++;
         nidsd_tx_event(parser, &call->head, NIDSD_DCERPC_TOO_MANY_TRANSACTIONS);
     }
-    struct nidsd_dcerpc_call **link = &state->pending;
-    while (*link)
-        link = &(*link)->next_pending;
-    *link = call;
+    call->earlier_pending = state->last_pending;
+    *(state->last_pending ? &state->last_pending->next_pending : &state->pending) = call;
+    state->last_pending = call;
+    state->highest_number = nidsd_max(state->highest_number, key->number);
     state->pending_count++;
     call->pending = true;
     call->key = *key;

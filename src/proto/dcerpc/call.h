@@ -57,6 +57,7 @@ struct nidsd_dcerpc_key {
 struct nidsd_dcerpc_call {
     struct nidsd_tx head;
     struct nidsd_dcerpc_call *next_pending;
+    struct nidsd_dcerpc_call *earlier_pending;
     bool pending;
     bool is_refused;
     uint8_t minor_version;
@@ -78,8 +79,10 @@ struct nidsd_dcerpc_reader {
 
 struct nidsd_dcerpc_state {
     struct nidsd_dcerpc_call *pending; /* those that lack a request or an answer, oldest first */
+    struct nidsd_dcerpc_call *last_pending;
     uint32_t pending_count;
-    uint32_t request_id; /* the call ID of the latest fragment of a request, in a stream */
+    uint32_t highest_number; /* of any call so far */
+    uint32_t request_id;     /* the call ID of the latest fragment of a request, in a stream */
     struct nidsd_dcerpc_bindings bindings;
     struct nidsd_dcerpc_reader readers[2];
     struct nidsd_bytes address; /* only for rows: the first that a bind_ack named */

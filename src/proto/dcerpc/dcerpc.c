@@ -117,6 +117,7 @@ static void copy_tx(struct nidsd_copy *copy, struct nidsd_tx *to, const struct n
 {
     struct nidsd_dcerpc_call *call = (struct nidsd_dcerpc_call *)to;
     call->next_pending = call->pending ? nidsd_copy_find_tx(copy, call->next_pending) : NULL;
+    call->earlier_pending = call->pending ? nidsd_copy_find_tx(copy, call->earlier_pending) : NULL;
     nidsd_copy_bytes(copy, &call->offers.contexts);
     for (size_t side = 0; side < 2; side++) {
         nidsd_copy_bytes(copy, &call->messages[side].stubs[0]);
@@ -129,6 +130,7 @@ static void copy_state(struct nidsd_copy *copy)
 {
     struct nidsd_dcerpc_state *state = copy->parser->app->own;
     state->pending = nidsd_copy_find_tx(copy, state->pending);
+    state->last_pending = nidsd_copy_find_tx(copy, state->last_pending);
     nidsd_copy_bytes(copy, &state->bindings.contexts);
     nidsd_copy_bytes(copy, &state->address);
 }
@@ -159,6 +161,7 @@ const struct nidsd_protocol nidsd_protocol_dcerpc = {
     .field_count = NIDSD_COUNT_OF(fields),
     .events = events,
     .event_count = NIDSD_COUNT_OF(events),
+    .limit_events = 1ULL << NIDSD_DCERPC_TOO_MANY_CONTEXTS | 1ULL << NIDSD_DCERPC_STUB_TOO_LARGE,
     .frames = frames,
     .frame_count = NIDSD_COUNT_OF(frames),
     .describe = nidsd_dcerpc_describe,

@@ -66,8 +66,10 @@ static void follow_call_id(struct nidsd_parser *parser, const struct nidsd_dcerp
         return;
     key.number = previous;
     struct nidsd_dcerpc_call *call = nidsd_dcerpc_call_find(parser, &key, NIDSD_TO_SERVER);
-    if (call && nidsd_dcerpc_has_request(call))
-        call->key.number = pdu->call_id;
+    if (!call || !nidsd_dcerpc_has_request(call))
+        return;
+    call->key.number = pdu->call_id;
+    state->highest_number = nidsd_max(state->highest_number, pdu->call_id);
 }
 
 /* The call that this PDU belongs to, with the PDU counted. NULL for want of memory. */

@@ -346,5 +346,7 @@ const struct nidsd_protocol nidsd_protocol_dnp3 = {
     .field_count = NIDSD_DNP3_FIELD_COUNT,
     .events = events,
     .event_count = NIDSD_COUNT_OF(events),
+    .limit_events =
+        1ULL << TOO_MANY_POINTS | 1ULL << TOO_MANY_OBJECTS | 1ULL << TOO_LONG_REASSEMBLY,
     .describe = nidsd_dnp3_describe,
 };

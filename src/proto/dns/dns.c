@@ -223,6 +223,7 @@ const struct nidsd_protocol nidsd_protocol_dns = {
     .field_count = NIDSD_DNS_FIELD_COUNT,
     .events = events,
     .event_count = NIDSD_COUNT_OF(events),
+    .limit_events = 1ULL << NAME_TOO_LONG | 1ULL << TOO_MANY_LABELS,
     .frames = frames,
     .frame_count = NIDSD_COUNT_OF(frames),
     .describe = nidsd_dns_describe,

@@ -22,6 +22,19 @@ static inline size_t add_label(uint8_t *text, size_t length, struct nidsd_slice 
     return length + label.length;
 }
 
+/* Where a run of pointers leads. It stops before any that is faulty, or that passes the limit. */
+static inline size_t pass_pointers(struct nidsd_slice wire, size_t offset, unsigned *steps)
+{
+    while (offset + 1 < wire.length && wire.data[offset] >= POINTER && *steps < MAX_STEPS) {
+        size_t next = (size_t)(wire.data[offset] - POINTER) << 8 | wire.data[offset + 1];
+        if (next == offset || next > wire.length)
+            break;
+        offset = next;
+        ++*steps;
+    }
+    return offset;
+}
+
 /*
  * Returns the length of the name's text. Once a pointer has shown where the name ends in its
  * record, a loop or a limit only cuts the name; before that, it fails the cursor.
@@ -49,6 +62,8 @@ follow_name(struct nidsd_slice wire, struct nidsd_cursor *cursor, uint8_t *text,
             }
             if (!jumped)
                 *cursor = at;
+            else
+                offset = pass_pointers(wire, offset, &steps);
             jumped = true;
             at = nidsd_cursor_of(nidsd_slice_after(wire, offset));
         } else {
@@ -169,6 +184,8 @@ static bool check_section(struct nidsd_dns_message *message, enum nidsd_dns_sect
     struct nidsd_cursor cursor = nidsd_cursor_of(nidsd_slice_after(message->wire, message->end));
     message->starts[section] = message->end;
     for (unsigned i = 0; i < message->counts[section]; i++) {
+        if ((message->faults & NIDSD_DNS_TOO_MANY_LABELS) && message->is_probed)
+            return true;
         struct nidsd_dns_record record;
         check_name(message, &cursor);
         read_after_name(&cursor, section, &record);

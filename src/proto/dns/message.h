@@ -58,6 +58,7 @@ struct nidsd_dns_message {
     uint16_t starts[NIDSD_DNS_SECTIONS];
     uint16_t end; /* of the last section that could be read */
     uint8_t faults;
+    bool is_probed; /* the first endless name ends the reading, as the parser will read it all */
 };
 
 /* A query has no time to live and no data. */

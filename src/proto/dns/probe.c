@@ -63,6 +63,7 @@ static enum nidsd_probe_result probe_message(struct nidsd_slice wire, size_t len
         return NIDSD_PROBE_NO;
     if (wire.length < length && strict)
         return NIDSD_PROBE_MAYBE;
+    message.is_probed = true;
     if (wire.length == length && !nidsd_dns_read_sections(&message))
         return NIDSD_PROBE_NO;
     if (strict && !is_flawless(&message))

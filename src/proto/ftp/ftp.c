@@ -168,5 +168,7 @@ const struct nidsd_protocol nidsd_protocol_ftp = {
     .field_count = NIDSD_FTP_FIELD_COUNT,
     .events = events,
     .event_count = NIDSD_COUNT_OF(events),
+    .limit_events = 1ULL << NIDSD_FTP_REQUEST_TOO_LONG | 1ULL << NIDSD_FTP_RESPONSE_TOO_LONG |
+                    1ULL << NIDSD_FTP_TOO_MANY_PRELIMINARY,
     .describe = nidsd_ftp_describe,
 };

@@ -12,6 +12,7 @@ enum {
     MAX_HELD = 4096,
     LEAST_PROOF = 64,
     BOMB_RATIO = 1000, /* a little under the most that one layer of deflate can reach */
+    HOLLOW_RATIO = 16,
     MAGIC_LENGTH = 2,
 };
 
@@ -143,12 +144,22 @@ static void raise_event(struct nidsd_parser *parser, struct nidsd_http_tx *tx,
         nidsd_http_raise(parser, tx, event);
 }
 
+/* An inner layer can be empty blocks, which cost time and bring no limit on a body nearer. */
+static bool is_hollow(const struct nidsd_http_decompressor *decompressor, uint64_t limit)
+{
+    uint64_t inner =
+        decompressor->produced - nidsd_min(decompressor->produced, decompressor->given);
+    return inner > limit && inner / HOLLOW_RATIO > decompressor->taken &&
+           inner / decompressor->count / 2 > decompressor->given + OUTPUT_STEP;
+}
+
 static bool is_bomb(const struct pass *pass)
 {
     const struct nidsd_http_decompressor *decompressor = pass->decompressor;
     uint64_t limit = nidsd_setting(pass->parser->settings, NIDSD_SETTING_HTTP_BOMB_LIMIT);
     return decompressor->produced > limit &&
-           decompressor->produced / BOMB_RATIO > decompressor->taken;
+           (decompressor->produced / BOMB_RATIO > decompressor->taken ||
+            is_hollow(decompressor, limit));
 }
 
 bool nidsd_http_bomb_is_awaited(const struct nidsd_parser *parser,
@@ -248,8 +259,10 @@ static bool feed(const struct pass *pass, size_t depth, struct nidsd_slice input
 {
     if (input.length == 0)
         return true;
-    if (depth == 0)
+    if (depth == 0) {
+        pass->decompressor->given += input.length;
         return pass->sink.take(pass->parser, pass->sink.context, input) || may_be_bomb(pass);
+    }
 
     struct nidsd_http_layer **layer = &pass->decompressor->layers[depth - 1];
     if (!*layer)

@@ -26,6 +26,7 @@ struct nidsd_http_decompressor {
     bool is_for_rows; /* inspection has ended, so it raises no events */
     uint64_t taken;
     uint64_t produced; /* by all layers */
+    uint64_t given;    /* to the sink */
 };
 
 /* Reads the Content-Encoding of this direction's message into a decompressor that is all zeros. */

@@ -5,7 +5,8 @@
 #include "proto/http/headers.h"
 
 enum {
-    HEAD_TO_FIELD_LIMIT = 8, /* a whole head may be this many times the longest field */
+    LINE_TO_FIELD_LIMIT = 8, /* a line may be this many times the length that raises an event */
+    MAX_HEAD = 1 << 28,
     USUAL_HEAD = 512,
 };
 
@@ -14,15 +15,31 @@ static uint64_t field_limit(const struct nidsd_http_scan *scan)
     return nidsd_setting(scan->parser->settings, NIDSD_SETTING_HTTP_FIELD_LIMIT);
 }
 
+static bool give_up_at_limit(struct nidsd_http_scan *scan)
+{
+    scan->parser->counters[NIDSD_COUNTER_APP_WORK_LIMIT]++;
+    nidsd_http_give_up(scan->parser,
+                       nidsd_http_sided(scan->parser, NIDSD_HTTP_EVENT_FIELD_TOO_LONG));
+    return false;
+}
+
+/* There is room for all the headers that the settings allow, so that filler hides none. */
+static bool is_too_long(const struct nidsd_http_scan *scan, uint64_t head)
+{
+    if (head / LINE_TO_FIELD_LIMIT <= field_limit(scan))
+        return false;
+    uint64_t headers = nidsd_setting(scan->parser->settings, NIDSD_SETTING_HTTP_HEADERS_LIMIT);
+    uint64_t line = head - scan->reader->line_start;
+    return line / LINE_TO_FIELD_LIMIT > field_limit(scan) || head > MAX_HEAD ||
+           head / (nidsd_min(headers, MAX_HEAD) + LINE_TO_FIELD_LIMIT) > field_limit(scan);
+}
+
 /* False if parsing has ended. */
 static bool add_text(struct nidsd_http_scan *scan, struct nidsd_slice bytes)
 {
     struct nidsd_bytes *text = &message_of(scan)->text;
-    if ((text->length + bytes.length) / HEAD_TO_FIELD_LIMIT > field_limit(scan)) {
-        nidsd_http_give_up(scan->parser,
-                           nidsd_http_sided(scan->parser, NIDSD_HTTP_EVENT_FIELD_TOO_LONG));
-        return false;
-    }
+    if (is_too_long(scan, text->length + bytes.length))
+        return give_up_at_limit(scan);
     if (!text->capacity)
         nidsd_bytes_reserve(scan->parser->pool, text, bytes.length + USUAL_HEAD);
     if (nidsd_parser_append(scan->parser, text, bytes))
@@ -169,6 +186,8 @@ static bool gather_block(struct nidsd_http_scan *scan)
         size_t length = gathered + position - reader->line_start;
         if (length > field_limit(scan))
             raise_sided(scan, NIDSD_HTTP_EVENT_FIELD_TOO_LONG);
+        if (length > field_limit(scan) && is_too_long(scan, gathered + position))
+            return give_up_at_limit(scan);
         if (position == scan->input.length)
             break;
         ended = is_last_line(scan, position, length);

@@ -63,6 +63,7 @@ const struct nidsd_protocol nidsd_protocol_http = {
     .field_count = NIDSD_COUNT_OF(nidsd_http_fields),
     .events = events,
     .event_count = NIDSD_COUNT_OF(events),
+    .limit_events = 1ULL << NIDSD_HTTP_EVENT_TOO_MANY_HEADERS | 1ULL << NIDSD_HTTP_EVENT_RESPONSE_TOO_MANY_HEADERS | 1ULL << NIDSD_HTTP_EVENT_TOO_MANY_LAYERS | 1ULL << NIDSD_HTTP_EVENT_COMPRESSION_BOMB,
     .frames = frames,
     .frame_count = NIDSD_COUNT_OF(frames),
     .describe = nidsd_http_describe,

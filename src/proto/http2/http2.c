@@ -37,6 +37,10 @@ static enum nidsd_probe_result probe_never(const struct nidsd_probe *probe)
     .fields = nidsd_http2_fields, \
     .events = events, \
     .event_count = NIDSD_COUNT_OF(events), \
+    .limit_events = 1ULL << NIDSD_HTTP2_EVENT_TOO_MANY_HEADERS | \
+                    1ULL << NIDSD_HTTP2_EVENT_LONG_HEADERS | \
+                    1ULL << NIDSD_HTTP2_EVENT_LONG_BLOCK | \
+                    1ULL << NIDSD_HTTP2_EVENT_TABLE_OVERFLOW, \
     .frames = frames, \
     .frame_count = NIDSD_COUNT_OF(frames), \
     .describe = nidsd_http2_describe, \

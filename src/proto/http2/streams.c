@@ -26,6 +26,8 @@ static struct nidsd_http2_tx *find(const struct nidsd_parser *parser, uint32_t i
 {
     size_t count;
     const struct listed *list = list_of(parser, &count);
+    if (id > nidsd_http2_state_of(parser)->highest_stream_id)
+        return NULL;
     while (count--) {
         if (list[count].id == id)
             return list[count].tx;

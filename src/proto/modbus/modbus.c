@@ -96,6 +96,7 @@ static void make_room(struct nidsd_parser *parser, struct nidsd_tx *newest)
     if (flood && !state->flooded)
         nidsd_tx_event(parser, newest, FLOODED);
     state->flooded = true;
+    parser->counters[NIDSD_COUNTER_APP_TX_LIMIT]++;
     struct nidsd_tx *oldest = state->oldest;
     complete(parser, oldest);
     oldest->absent = 1 << NIDSD_TO_CLIENT;

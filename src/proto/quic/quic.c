@@ -386,5 +386,6 @@ const struct nidsd_protocol nidsd_protocol_quic = {
     .field_count = NIDSD_QUIC_FIELD_COUNT,
     .events = events,
     .event_count = NIDSD_COUNT_OF(events),
+    .limit_events = 1ULL << CRYPTO_FRAG_TOO_LONG,
     .describe = nidsd_quic_describe,
 };

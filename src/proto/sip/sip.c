@@ -319,6 +319,7 @@ const struct nidsd_protocol nidsd_protocol_sip = {
     .field_count = NIDSD_SIP_FIELD_COUNT,
     .events = events,
     .event_count = NIDSD_COUNT_OF(events),
+    .limit_events = 1ULL << HEADERS_TOO_LONG | 1ULL << BODY_TOO_LONG,
     .frames = frames,
     .frame_count = NIDSD_COUNT_OF(frames),
     .describe = nidsd_sip_describe,

@@ -2,16 +2,28 @@
 
 #include "proto/smb/payload.h"
 
+static void unlist(struct nidsd_smb_handles *list, const struct nidsd_smb_handle *handle)
+{
+    *(handle->previous ? &handle->previous->next : &list->first) = handle->next;
+    *(handle->next ? &handle->next->previous : &list->last) = handle->previous;
+}
+
+static void put_first(struct nidsd_smb_handles *list, struct nidsd_smb_handle *handle)
+{
+    handle->previous = NULL;
+    handle->next = list->first;
+    *(list->first ? &list->first->previous : &list->last) = handle;
+    list->first = handle;
+}
+
 struct nidsd_smb_handle *nidsd_smb_handle_find(struct nidsd_smb_handles *list,
                                                struct nidsd_smb_key key)
 {
-    for (struct nidsd_smb_handle **link = &list->first; *link; link = &(*link)->next) {
-        struct nidsd_smb_handle *handle = *link;
+    for (struct nidsd_smb_handle *handle = list->first; handle; handle = handle->next) {
         if (!nidsd_smb_same_key(handle->key, key) && !nidsd_smb_same_key(handle->alias, key))
             continue;
-        *link = handle->next;
-        handle->next = list->first;
-        list->first = handle;
+        unlist(list, handle);
+        put_first(list, handle);
         return handle;
     }
     return NULL;
@@ -20,10 +32,7 @@ struct nidsd_smb_handle *nidsd_smb_handle_find(struct nidsd_smb_handles *list,
 void nidsd_smb_handle_drop(struct nidsd_parser *parser, struct nidsd_smb_handles *list,
                            struct nidsd_smb_handle *handle)
 {
-    struct nidsd_smb_handle **link = &list->first;
-    while (*link != handle)
-        link = &(*link)->next;
-    *link = handle->next;
+    unlist(list, handle);
     list->count--;
     for (size_t side = 0; side < 2; side++) {
         if (handle->transfers[side])
@@ -48,10 +57,7 @@ static struct nidsd_smb_handle *add(struct nidsd_parser *parser, struct nidsd_sm
                                     struct nidsd_smb_key key, enum nidsd_setting most)
 {
     if (list->first && list->count >= nidsd_setting(parser->settings, most)) {
-        struct nidsd_smb_handle *last = list->first;
-        while (last->next)
-            last = last->next;
-        nidsd_smb_handle_drop(parser, list, last);
+        nidsd_smb_handle_drop(parser, list, list->last);
         parser->counters[NIDSD_COUNTER_SMB_FORGOTTEN]++;
     }
     struct nidsd_smb_handle *handle = nidsd_pool_take(parser->pool, sizeof(*handle));
@@ -60,12 +66,11 @@ static struct nidsd_smb_handle *add(struct nidsd_parser *parser, struct nidsd_sm
         return NULL;
     }
     *handle = (struct nidsd_smb_handle){
-        .next = list->first,
         .key = key,
         .alias = key,
         .serial = nidsd_smb_state(parser)->serial++,
     };
-    list->first = handle;
+    put_first(list, handle);
     list->count++;
     return handle;
 }

@@ -203,6 +203,7 @@ struct nidsd_smb_tx {
 /* An open file or pipe, or a connected tree. */
 struct nidsd_smb_handle {
     struct nidsd_smb_handle *next;
+    struct nidsd_smb_handle *previous;
     struct nidsd_smb_key key;
     struct nidsd_smb_key alias; /* how commands chained to its create name it; else the key */
     struct nidsd_bytes name;
@@ -217,6 +218,7 @@ struct nidsd_smb_handle {
 
 struct nidsd_smb_handles {
     struct nidsd_smb_handle *first; /* the latest used */
+    struct nidsd_smb_handle *last;
     uint32_t count;
 };
 

@@ -188,9 +188,14 @@ static uint32_t find_boundary(const struct nidsd_mime *mime, struct nidsd_slice 
     line = nidsd_slice_after(line, 2);
     uint32_t found = 0;
     size_t longest = 0;
+    const uint32_t *ends = (const uint32_t *)mime->boundaries.ends.data;
     for (uint32_t depth = nidsd_smtp_list_count(&mime->boundaries); depth > 0; depth--) {
-        struct nidsd_slice boundary = nidsd_smtp_list_at(&mime->boundaries, depth - 1);
-        if (boundary.length > longest &&
+        uint32_t start = depth > 1 ? ends[depth - 2] : 0;
+        struct nidsd_slice boundary =
+            nidsd_slice_of(mime->boundaries.text.data + start, ends[depth - 1] - start);
+        /* Nested boundaries tend to differ at their ends. */
+        if (boundary.length > longest && boundary.length <= line.length &&
+            boundary.data[boundary.length - 1] == line.data[boundary.length - 1] &&
             nidsd_slice_equal(nidsd_slice_first(line, boundary.length), boundary)) {
             found = depth;
             longest = boundary.length;

@@ -250,6 +250,9 @@ const struct nidsd_protocol nidsd_protocol_smtp = {
     .field_count = NIDSD_SMTP_FIELD_COUNT,
     .events = events,
     .event_count = NIDSD_COUNT_OF(events),
+    .limit_events = 1ULL << NIDSD_SMTP_TRUNCATED_LINE | 1ULL << NIDSD_SMTP_TOO_MANY_RECIPIENTS |
+                    1ULL << NIDSD_SMTP_MAX_RCPT_SIZE_EXCEEDED | 1ULL << NIDSD_SMTP_MIME_MAX_URLS |
+                    1ULL << NIDSD_SMTP_MIME_MAX_BOUNDARIES | 1ULL << NIDSD_SMTP_MIME_LONG_FILENAME,
     .frames = frames,
     .frame_count = NIDSD_COUNT_OF(frames),
     .describe = nidsd_smtp_describe,

@@ -207,6 +207,7 @@ const struct nidsd_protocol nidsd_protocol_tls = {
     .field_count = NIDSD_TLS_FIELD_COUNT,
     .events = events,
     .event_count = NIDSD_COUNT_OF(events),
+    .limit_events = 1ULL << NIDSD_TLS_TOO_MANY_SUBJECT_ALTERNATIVE_NAMES,
     .frames = frames,
     .frame_count = NIDSD_COUNT_OF(frames),
     .describe = nidsd_tls_describe,
