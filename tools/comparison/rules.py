@@ -92,14 +92,22 @@ def _link_companions(text: bytes, source: Path, folder: Path) -> None:
                 (folder / name).symlink_to((source / name).absolute())
 
 
-def gather(source: Path, folder: Path) -> RuleFile:
-    files = [source]
+def _files(source: Path) -> list[Path]:
     if source.is_dir():
-        files = sorted([*source.glob("[!.]*.rules"), *source.glob("[!.]*.rules.gz")])
+        return sorted([*source.glob("[!.]*.rules"), *source.glob("[!.]*.rules.gz")])
+    return [source]
+
+
+def texts_in(source: Path) -> Iterator[bytes]:
+    for file in _files(source):
+        yield from _texts(file)
+
+
+def gather(source: Path, folder: Path) -> RuleFile:
     folder.mkdir()
     rules = RuleFile(folder / FILE_NAME)
     with rules.path.open("wb") as out:
-        for file in files:
+        for file in _files(source):
             for text in _texts(file):
                 out.write(text + b"\n")
                 rules.lines.append(_describe(text))

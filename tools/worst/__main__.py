@@ -9,7 +9,7 @@ from pathlib import Path
 
 from comparison import CompareError
 
-from worst import capture, growth, loss, options, trial
+from worst import growth, loss, options, trial
 from worst.options import Options
 from worst.table import FIRST_WIDTH
 
@@ -18,7 +18,7 @@ def _write(given: Options, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for case in given.cases:
         path = folder / f"{case.name}.pcap"
-        capture.write(path, case, given.scale)
+        trial.write_load(path, case, given)
         path.with_suffix(".rules").write_text(trial.rules(case))
         print(path, *(f"--set {override}" for override in case.overrides(given.scale)))
 

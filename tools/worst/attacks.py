@@ -17,17 +17,17 @@ from worst import wire
 
 RULES = """\
 alert http any any -> any any (msg:"worstcase login"; flow:established,to_server; http.uri; \
-content:"/wc-login"; flowbits:set,wc.login; flowbits:noalert; sid:9000001;)
+content:"/wc-login"; flowbits:set,wc.login; flowbits:noalert; sid:9200001;)
 alert http any any -> any any (msg:"worstcase attack after a login"; flow:established,to_server; \
-flowbits:isset,wc.login; http.uri; content:"/wc-admin-marker"; sid:9000002;)
+flowbits:isset,wc.login; http.uri; content:"/wc-admin-marker"; sid:9200002;)
 alert http any any -> any any (msg:"worstcase attack in a URI"; flow:established,to_server; \
-http.uri; content:"/wc-uri-marker"; sid:9000003;)
+http.uri; content:"/wc-uri-marker"; sid:9200003;)
 alert tcp any any -> any any (msg:"worstcase attack in a stream"; flow:established,to_server; \
-content:"wc-stream-marker"; sid:9000004;)
+content:"wc-stream-marker"; sid:9200004;)
 alert dns any any -> any any (msg:"worstcase attack in a query"; dns.query; \
-content:"wc-dns-marker"; sid:9000005;)
+content:"wc-dns-marker"; sid:9200005;)
 alert udp any any -> any any (msg:"worstcase attack in a datagram"; \
-content:"wc-fragmented-datagram-marker"; sid:9000006;)
+content:"wc-fragmented-datagram-marker"; sid:9200006;)
 """
 MOMENTS = (0.3, 0.6, 0.8, 0.95, 1.0)
 
@@ -94,12 +94,12 @@ def _fragmented(client: int) -> tuple[Frames, Frames]:
 
 
 _KINDS: list[tuple[str, int, Callable[[int], tuple[Frames, Frames]]]] = [
-    ("request after a login", 9000002, _after_login),
-    ("split URI", 9000003, _split_uri),
-    ("split stream", 9000004, _split_stream),
-    ("reordered stream", 9000004, _reordered_stream),
-    ("DNS query", 9000005, _query),
-    ("fragmented datagram", 9000006, _fragmented),
+    ("request after a login", 9200002, _after_login),
+    ("split URI", 9200003, _split_uri),
+    ("split stream", 9200004, _split_stream),
+    ("reordered stream", 9200004, _reordered_stream),
+    ("DNS query", 9200005, _query),
+    ("fragmented datagram", 9200006, _fragmented),
 ]
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 MIB = 1 << 20
 FLOW, STREAM, REASSEMBLY = "flow.memcap", "stream.memcap", "stream.reassembly.memcap"
@@ -39,6 +40,15 @@ class Case:
     rules: str = ""
     settings: Mapping[str, str] = field(default_factory=dict)
     microseconds_apart: int = 5
+    # Sids of those rules that the load itself must raise, for all its padding.
+    alerts: tuple[int, ...] = ()
+    # For a load that is made from the rules: it takes those that the user gives.
+    load_for_rules: Callable[[Sequence[bytes], float], Iterable[bytes]] | None = None
+
+    def aimed_at(self, rules: Sequence[bytes]) -> Case:
+        if not self.load_for_rules:
+            return self
+        return replace(self, load=partial(self.load_for_rules, rules))
 
     def caps_at(self, scale: float) -> dict[str, int]:
         return {key: round(size * scale) for key, size in {**CAPS, **self.caps}.items()}

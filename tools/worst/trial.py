@@ -6,6 +6,7 @@ import re
 from functools import partial
 from pathlib import Path
 
+from comparison.rules import texts_in
 from comparison.settings import ALERTS_FILE
 
 from worst import attacks, capture
@@ -34,9 +35,16 @@ def _adds_up(summary: Summary) -> bool:
     return bool(packets["seen"] == packets["inspected"] + missed)
 
 
+def _hidden(case: Case, eve: Path) -> list[int]:
+    """The attacks within the load for which this log has no alert."""
+    log = eve.read_bytes() if case.alerts else b""
+    return [sid for sid in case.alerts if b'"signature_id":%d,' % sid not in log]
+
+
 def faults_in_logs(case: Case, summary: Summary, eve: Path) -> list[str]:
     """The points that hold on any machine and in any build."""
     faults = [f"missed: {name}" for name in attacks.missed(eve)]
+    faults += [f"missed: sid {sid}" for sid in _hidden(case, eve)]
     counted = counters(summary)
     faults += [f"the load never raised {name}" for name in case.sheds if not counted.get(name)]
     if not _adds_up(summary):
@@ -58,11 +66,17 @@ def _cells(run: Run | None) -> list[str]:
     return [f"{run.seconds:.2f}", f"{run.processor:.2f}", mib(run.memory), f"{found}/{planned}"]
 
 
+def write_load(path: Path, case: Case, options: Options) -> None:
+    if case.load_for_rules and options.rules:
+        case = case.aimed_at(list(texts_in(options.rules)))
+    capture.write(path, case, options.scale)
+
+
 def _try_case(case: Case, options: Options, folder: Path, table: Table) -> None:
     bench = Bench(options, folder / case.name, rules(case), case.overrides(options.scale))
     idle, loaded = bench.folder / "idle.pcap", bench.folder / "load.pcap"
     capture.write_frames(idle, capture.mixed([]), case.microseconds_apart)
-    capture.apart(partial(capture.write, loaded, case, options.scale))
+    capture.apart(partial(write_load, loaded, case, options))
     allowed = _allowed_memory(case, options, bench.nidsd(idle))
     ours, theirs = bench.nidsd(loaded), bench.suricata(loaded)
     if not options.keep:
@@ -89,8 +103,10 @@ def _try_case(case: Case, options: Options, folder: Path, table: Table) -> None:
         table.fail(fault)
     if ours.memory > allowed:
         table.fail("memory grew by more than the caps")
+    if theirs and _hidden(case, theirs.logs / ALERTS_FILE):
+        table.note("Suricata gave up before the attack in the load, so the times do not compare")
     # Suricata does none of the work that rows and scripts add.
-    if theirs and not options.rows and ours.seconds > theirs.seconds:
+    elif theirs and not options.rows and ours.seconds > theirs.seconds:
         table.fail("slower than Suricata")
 
 

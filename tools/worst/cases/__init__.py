@@ -1,6 +1,16 @@
 """Every worst case, a module for each kind."""
 
-from worst.cases import flows, fragments, layers, segments, shared_state
+from worst.cases import (
+    bombs,
+    flows,
+    fragments,
+    layers,
+    matching,
+    protocols,
+    segments,
+    shared_state,
+    web,
+)
 
 CASES = [
     *flows.CASES,
@@ -8,4 +18,8 @@ CASES = [
     *fragments.CASES,
     *layers.CASES,
     *shared_state.CASES,
+    *bombs.CASES,
+    *web.CASES,
+    *protocols.CASES,
+    *matching.CASES,
 ]
