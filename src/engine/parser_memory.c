@@ -20,8 +20,10 @@ static unsigned rank_of(const struct nidsd_worker *worker, const struct nidsd_fl
         return 0;
     if (flow->app->held > MODEST)
         return IDLE_RANKS + bit_width(flow->app->held);
-    uint64_t idle_ns = worker->time_ns - nidsd_min(worker->time_ns, flow->last_ns);
-    return bit_width(idle_ns / NIDSD_NS_PER_SECOND);
+    uint64_t now = worker->clock.steady_ns / NIDSD_NS_PER_SECOND;
+    uint64_t active = nidsd_flow_active_second(flow, now);
+    /* The second before this one may have been a moment ago. */
+    return active + 1 < now ? bit_width(now - active - 1) : 0;
 }
 
 /* The lowest rank that must give way to free so much, and how much that rank must give. */
