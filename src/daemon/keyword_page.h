@@ -1,3 +1,4 @@
+/* What --list-keywords prints. */
 #pragma once
 
 #include <stdio.h>

@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "daemon/encoding.h"
 #include "daemon/rules/rule_archive.h"
+#include "daemon/text/encoding.h"
 #include "tests/fuzz/records.h"
 
 static bool check_text(void *user, enum nidsd_text_kind kind, const char *name,

@@ -2,11 +2,11 @@
  * A settings file, and a sensor that runs on what loads. A second part (forms.h) has pairs of
  * bytes, each of which gives one of the engine's settings a value at some edge.
  */
+#include "daemon/run/shard.h"
 #include "daemon/settings/config.h"
 #include "daemon/settings/threading_section.h"
 #include "daemon/settings/unused.h"
 #include "daemon/settings/yaml_loader.h"
-#include "daemon/shard.h"
 #include "tests/fuzz/forms.h"
 #include "tests/fuzz/sensor.h"
 #include "tests/support/fuzz.h"

@@ -3,10 +3,10 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "daemon/bench/measure.h"
 #include "daemon/bench/render.h"
-#include "daemon/clock.h"
 
 enum {
     PACKETS = 4,

@@ -6,9 +6,9 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/counters.h"
 #include "base/error.h"
-#include "daemon/clock.h"
 #include "daemon/live/intake.h"
 #include "daemon/live/relay.h"
 #include "support/random.h"

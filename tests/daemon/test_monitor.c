@@ -4,10 +4,10 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "daemon/live/vitals.h"
 #include "daemon/monitor/exposition.h"
 #include "daemon/monitor/listener.h"
 #include "daemon/monitor/scrape.h"
-#include "daemon/monitor/vitals.h"
 
 static void wait_for_a_tick(void)
 {

@@ -1,6 +1,6 @@
 #include "support/test.h"
 
-#include "daemon/shard.h"
+#include "daemon/run/shard.h"
 
 static unsigned shard_of(const char *first, const char *second, unsigned count)
 {

@@ -104,7 +104,7 @@ class MemoryFaults(ControlTest):
 
     def test_it_starts_and_stops_or_says_why_not(self):
         self.assertEqual(self.run_briefly("0")[0], 0)
-        wanted = "capture/|daemon/(control|monitor)/|live/(?!live_run)"
+        wanted = "capture/|daemon/(control|live|monitor)/|sensor/services"
         wrong = []
         faults = choose(FAULTY_PROGRAM, self.points(), 1, 1, LIBRARY_OR_BASE, wanted)
         for point, lasts in faults:

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "daemon/figures.h"
+#include "daemon/text/figures.h"
 #include "engine/ruleset.h"
 
 enum {

@@ -2,12 +2,12 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "daemon/account/json_file.h"
 #include "daemon/account/rule_reasons.h"
-#include "daemon/clock.h"
-#include "daemon/figures.h"
+#include "daemon/text/figures.h"
 #include "engine/worker.h"
 #include "ruleset/succession.h"
 

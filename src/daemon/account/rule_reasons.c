@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "daemon/figures.h"
+#include "daemon/text/figures.h"
 
 enum {
     TELLING_COUNT = 10,     /* fewer checks say nothing about a literal */

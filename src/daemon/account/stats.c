@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "daemon/account/ledger.h"
-#include "daemon/clock.h"
 #include "output/eve/eve.h"
 
 enum {

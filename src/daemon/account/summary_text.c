@@ -5,8 +5,8 @@
 #include "daemon/account/ledger.h"
 #include "daemon/account/notices.h"
 #include "daemon/account/summary.h"
-#include "daemon/figures.h"
 #include "daemon/rules/script_files.h"
+#include "daemon/text/figures.h"
 
 enum {
     RULES_SHOWN = 10,

@@ -7,7 +7,7 @@
 #include "base/map.h"
 #include "capture/live/counters.h"
 #include "daemon/account/rule_profile.h"
-#include "daemon/host_usage.h"
+#include "daemon/process/host_usage.h"
 #include "engine/survey.h"
 #include "ruleset/rule_info.h"
 

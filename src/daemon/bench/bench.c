@@ -7,10 +7,10 @@
 #include "daemon/bench/literals.h"
 #include "daemon/bench/measure.h"
 #include "daemon/bench/render.h"
-#include "daemon/console.h"
-#include "daemon/cpu_list.h"
+#include "daemon/process/cpu_list.h"
 #include "daemon/rules/rule_files.h"
 #include "daemon/settings/config.h"
+#include "daemon/text/console.h"
 
 struct bench {
     const struct nidsd_flags *flags;

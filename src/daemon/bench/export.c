@@ -1,10 +1,10 @@
 /* The report as JSON and as CSV. Both have the same rows: one for each matcher on each case. */
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "daemon/bench/render.h"
-#include "daemon/clock.h"
 
 enum {
     FORMAT_VERSION = 1,

@@ -6,10 +6,10 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/pool.h"
-#include "daemon/clock.h"
 
 enum {
     NS_BETWEEN_CLOCK_READS = 100000,

@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "daemon/clock.h"
 
 enum {
     MAX_PATTERNS = 1000000,

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "daemon/bench/panels.h"
 #include "daemon/bench/render.h"
-#include "daemon/figures.h"
+#include "daemon/text/figures.h"
 
 enum {
     COLUMNS = 2,

@@ -7,9 +7,9 @@
 #include "base/error.h"
 #include "capture/capture.h"
 #include "daemon/bench/random.h"
-#include "daemon/console.h"
 #include "daemon/offline/file_filter.h"
 #include "daemon/settings/config.h"
+#include "daemon/text/console.h"
 #include "decode/decode.h"
 
 enum {

@@ -1,10 +1,10 @@
 /* The report as a table for the terminal. */
 #include <math.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "daemon/bench/render.h"
-#include "daemon/clock.h"
-#include "daemon/figures.h"
+#include "daemon/text/figures.h"
 
 enum {
     LEARNABLE_BYTES = 2 << 20, /* about what a branch predictor can learn by heart */

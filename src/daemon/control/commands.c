@@ -6,9 +6,9 @@
 #include "daemon/account/ledger.h"
 #include "daemon/account/stats.h"
 #include "daemon/control/rule_commands.h"
-#include "daemon/monitor/snapshot.h"
+#include "daemon/control/snapshot.h"
+#include "daemon/process/signals.h"
 #include "daemon/settings/config.h"
-#include "daemon/signals.h"
 
 enum {
     LONGEST_MESSAGE = 1024

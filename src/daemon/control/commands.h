@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 #include "base/json.h"
-#include "daemon/control/sensor.h"
+#include "daemon/live/sensor.h"
 
 struct nidsd_call {
     struct nidsd_sensor *sensor;

@@ -3,11 +3,11 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "daemon/console.h"
 #include "daemon/control/requests.h"
 #include "daemon/control/socket_file.h"
+#include "daemon/run/sniff.h"
 #include "daemon/settings/config.h"
-#include "daemon/sniff.h"
+#include "daemon/text/console.h"
 
 enum {
     IDLE_SECONDS = 3600 /* a person may sit at suricatasc's prompt */

@@ -3,7 +3,7 @@
 
 #include <sys/un.h>
 
-#include "daemon/control/identity.h"
+#include "daemon/process/identity.h"
 
 struct nidsd_socket_file {
     struct sockaddr_un address;

@@ -2,10 +2,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "daemon/console.h"
 #include "daemon/explain/inputs.h"
 #include "daemon/explain/text.h"
 #include "daemon/rules/rule_files.h"
+#include "daemon/text/console.h"
 #include "engine/worker.h"
 
 struct explain_run {

@@ -1,10 +1,10 @@
 #include "daemon/explain/inputs.h"
 
-#include "daemon/console.h"
 #include "daemon/offline/file_filter.h"
 #include "daemon/offline/turns.h"
+#include "daemon/process/signals.h"
 #include "daemon/settings/config.h"
-#include "daemon/signals.h"
+#include "daemon/text/console.h"
 
 static void hear_warning(void *user, const char *message)
 {

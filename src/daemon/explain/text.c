@@ -5,7 +5,7 @@
 #include <time.h>
 
 #include "base/text.h"
-#include "daemon/figures.h"
+#include "daemon/text/figures.h"
 #include "ruleset/keyword.h"
 
 enum {

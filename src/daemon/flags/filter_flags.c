@@ -7,8 +7,8 @@
 #include "capture/filter.h"
 #include "capture/live/live.h"
 #include "daemon/settings/config.h"
-#include "daemon/text_file.h"
-#include "daemon/text_stream.h"
+#include "daemon/text/text_file.h"
+#include "daemon/text/text_stream.h"
 
 enum {
     LONGEST_FILTER_FILE = 1 << 20

@@ -6,14 +6,14 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "capture/live/back_ends.h"
-#include "daemon/cpu_list.h"
 #include "daemon/explain/explain.h"
 #include "daemon/flags/alert_flag.h"
 #include "daemon/flags/flag_table.h"
 #include "daemon/flags/packets_flag.h"
 #include "daemon/flags/zeek_flag.h"
 #include "daemon/monitor/listener.h"
-#include "daemon/sniff.h"
+#include "daemon/process/cpu_list.h"
+#include "daemon/run/sniff.h"
 
 static bool is_optional(const char *argument)
 {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "daemon/signals.h"
+#include "daemon/process/signals.h"
 
 static bool compile_filters(struct nidsd_channel *channel, struct nidsd_error *err)
 {

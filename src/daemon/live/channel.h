@@ -5,7 +5,7 @@
 
 #include "capture/filter.h"
 #include "daemon/live/layout.h"
-#include "daemon/placement.h"
+#include "daemon/process/placement.h"
 
 /* One queue of one port. But for "published", it belongs to the thread that reads it. */
 struct nidsd_source {

@@ -5,11 +5,11 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
-#include "daemon/clock.h"
 #include "daemon/live/shift.h"
+#include "daemon/process/signals.h"
 #include "daemon/settings/config.h"
-#include "daemon/signals.h"
 #include "engine/timing.h"
 
 typedef uint64_t port_counts[NIDSD_PORT_COUNTER_COUNT];

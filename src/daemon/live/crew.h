@@ -9,8 +9,8 @@
 
 #include "capture/live/divert.h"
 #include "daemon/live/channel.h"
-#include "daemon/monitor/vitals.h"
-#include "daemon/run.h"
+#include "daemon/live/vitals.h"
+#include "daemon/run/run.h"
 
 struct nidsd_crew;
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/eventfd.h>
 
-#include "daemon/clock.h"
+#include "base/clock.h"
 
 /* A frame stamped further ahead than this shows that the clock was set back, and is not held. */
 static const uint64_t clock_tolerance = NIDSD_MILLISECOND;

@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "daemon/console.h"
 #include "daemon/settings/config.h"
+#include "daemon/text/console.h"
 #include "output/section.h"
 
 enum copy_mode {

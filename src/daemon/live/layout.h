@@ -4,7 +4,7 @@
 
 #include "capture/live/back_ends.h"
 #include "daemon/flags/flags.h"
-#include "daemon/shard.h"
+#include "daemon/run/shard.h"
 
 enum {
     NIDSD_MAX_PORTS = 64

@@ -3,7 +3,7 @@
 #include <semaphore.h>
 #include <stdlib.h>
 
-#include "daemon/clock.h"
+#include "base/clock.h"
 
 enum {
     /* One more burst of a queue's frames may wait to be merged. */

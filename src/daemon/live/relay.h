@@ -7,7 +7,7 @@
 #pragma once
 
 #include "daemon/live/burst.h"
-#include "daemon/monitor/load.h"
+#include "daemon/live/load.h"
 
 struct nidsd_relay;
 

@@ -5,12 +5,12 @@
 #include <stdlib.h>
 #include <sys/eventfd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
-#include "daemon/clock.h"
-#include "daemon/console.h"
-#include "daemon/heap.h"
-#include "daemon/rules/rule_reread.h"
-#include "daemon/signals.h"
+#include "daemon/live/rule_reread.h"
+#include "daemon/process/heap.h"
+#include "daemon/process/signals.h"
+#include "daemon/text/console.h"
 
 /* A reload ends only when its leftovers are gone, so there are never three rule sets. */
 enum stage {

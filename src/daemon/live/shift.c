@@ -2,7 +2,7 @@
 
 #include <sys/eventfd.h>
 
-#include "daemon/clock.h"
+#include "base/clock.h"
 
 static const uint64_t upkeep_interval = 250 * NIDSD_MILLISECOND;
 /* An idle worker's time trails the clock by this, so that no frame still on its way is older. */

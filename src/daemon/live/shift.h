@@ -3,10 +3,10 @@
 
 #include <pthread.h>
 
-#include "daemon/inspector.h"
 #include "daemon/live/intake.h"
 #include "daemon/live/relay.h"
-#include "daemon/monitor/vitals.h"
+#include "daemon/live/vitals.h"
+#include "daemon/run/inspector.h"
 
 enum nidsd_order {
     NIDSD_ORDER_RUN,

@@ -1,7 +1,7 @@
 /* The page of metrics. docs/monitoring.md lists them, and their names stay for good. */
 #pragma once
 
-#include "daemon/control/sensor.h"
+#include "daemon/live/sensor.h"
 #include "daemon/monitor/exposition.h"
 
 /* Set the first two, and leave the rest zero. */

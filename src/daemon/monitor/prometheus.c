@@ -3,12 +3,12 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "daemon/console.h"
 #include "daemon/monitor/listener.h"
 #include "daemon/monitor/metrics.h"
 #include "daemon/monitor/scrape.h"
 #include "daemon/settings/config.h"
-#include "daemon/text_stream.h"
+#include "daemon/text/console.h"
+#include "daemon/text/text_stream.h"
 
 enum {
     IDLE_SECONDS = 10,

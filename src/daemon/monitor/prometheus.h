@@ -1,8 +1,8 @@
 /* The Prometheus endpoint. */
 #pragma once
 
-#include "daemon/control/sensor.h"
-#include "daemon/control/server.h"
+#include "daemon/live/sensor.h"
+#include "daemon/live/server.h"
 
 /* Whether the settings' address is well-formed. */
 bool nidsd_prometheus_check(const struct nidsd_settings *settings, struct nidsd_error *err);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "daemon/console.h"
+#include "daemon/text/console.h"
 
 enum {
     MAX_LINK_TYPES = 32

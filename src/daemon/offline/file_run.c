@@ -3,18 +3,18 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
-#include "daemon/clock.h"
-#include "daemon/console.h"
-#include "daemon/figures.h"
 #include "daemon/offline/file_filter.h"
 #include "daemon/offline/progress.h"
 #include "daemon/offline/team.h"
-#include "daemon/run.h"
+#include "daemon/process/signals.h"
+#include "daemon/run/run.h"
+#include "daemon/run/shard.h"
+#include "daemon/run/sniff.h"
 #include "daemon/settings/config.h"
-#include "daemon/shard.h"
-#include "daemon/signals.h"
-#include "daemon/sniff.h"
+#include "daemon/text/console.h"
+#include "daemon/text/figures.h"
 
 enum {
     MAX_DEFAULT_WORKERS = 8, /* reading, which they do one at a time, feeds no more */

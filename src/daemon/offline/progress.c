@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "base/slice.h"
-#include "daemon/console.h"
-#include "daemon/figures.h"
+#include "daemon/text/console.h"
+#include "daemon/text/figures.h"
 
 enum {
     BAR_WIDTH = 20,

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "daemon/inspector.h"
+#include "daemon/run/inspector.h"
 #include "engine/scripting.h"
 #include "engine/timing.h"
 

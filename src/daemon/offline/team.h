@@ -6,7 +6,7 @@
 
 #include "daemon/account/totals.h"
 #include "daemon/offline/turns.h"
-#include "daemon/placement.h"
+#include "daemon/process/placement.h"
 #include "output/logs.h"
 
 struct nidsd_team;

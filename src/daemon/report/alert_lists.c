@@ -1,9 +1,9 @@
 /* The page's lists of rules, hosts and sample alerts. */
 #include <inttypes.h>
 
-#include "daemon/figures.h"
 #include "daemon/report/html.h"
 #include "daemon/report/page.h"
+#include "daemon/text/figures.h"
 
 enum {
     OPEN_ROWS = 15, /* the others are folded away */

@@ -1,8 +1,8 @@
 /* Alerts over time. Widths are percentages and heights pixels, so the labels never shrink. */
-#include "daemon/figures.h"
 #include "daemon/report/html.h"
 #include "daemon/report/page.h"
 #include "daemon/report/time_steps.h"
+#include "daemon/text/figures.h"
 
 enum {
     MOST_BARS = 90,

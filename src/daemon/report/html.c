@@ -1,6 +1,6 @@
 #include "daemon/report/html.h"
 
-#include "daemon/figures.h"
+#include "daemon/text/figures.h"
 
 enum {
     LONGEST_TEXT = 1024

@@ -1,8 +1,8 @@
 /* The page's account of packets, verdicts, events and rules. */
 #include "capture/live/counters.h"
-#include "daemon/figures.h"
 #include "daemon/report/html.h"
 #include "daemon/report/page.h"
+#include "daemon/text/figures.h"
 
 enum {
     MOST_PROBLEMS = 500,

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "daemon/figures.h"
+#include "daemon/text/figures.h"
 
 enum {
     FIRST_YEAR = 1969,

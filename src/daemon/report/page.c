@@ -4,8 +4,8 @@
 #include <openssl/sha.h>
 
 #include "base/base64.h"
-#include "daemon/figures.h"
 #include "daemon/report/html.h"
+#include "daemon/text/figures.h"
 
 enum {
     MOST_FILES = 100

@@ -7,10 +7,10 @@
 
 #include "base/error.h"
 #include "daemon/account/json_file.h"
-#include "daemon/console.h"
-#include "daemon/figures.h"
 #include "daemon/report/page.h"
-#include "daemon/text_stream.h"
+#include "daemon/text/console.h"
+#include "daemon/text/figures.h"
+#include "daemon/text/text_stream.h"
 
 struct destination {
     char folder[PATH_MAX];

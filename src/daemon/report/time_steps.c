@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "daemon/figures.h"
+#include "daemon/text/figures.h"
 
 #define MILLISECOND (NIDSD_SECOND / 1000)
 #define WEEK (7 * NIDSD_DAY)

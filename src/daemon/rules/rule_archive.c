@@ -8,8 +8,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "daemon/console.h"
-#include "daemon/text_file.h"
+#include "daemon/text/console.h"
+#include "daemon/text/text_file.h"
 
 enum {
     MAGIC_OFFSET = 257,

@@ -9,12 +9,12 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "daemon/console.h"
-#include "daemon/heap.h"
+#include "daemon/process/heap.h"
 #include "daemon/rules/rule_archive.h"
 #include "daemon/rules/script_files.h"
 #include "daemon/settings/config.h"
-#include "daemon/text_file.h"
+#include "daemon/text/console.h"
+#include "daemon/text/text_file.h"
 #include "engine/ruleset.h"
 
 enum {

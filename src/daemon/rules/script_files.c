@@ -6,14 +6,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "daemon/clock.h"
-#include "daemon/console.h"
-#include "daemon/figures.h"
 #include "daemon/rules/rule_files.h"
 #include "daemon/settings/config.h"
-#include "daemon/text_file.h"
+#include "daemon/text/console.h"
+#include "daemon/text/figures.h"
+#include "daemon/text/text_file.h"
 #include "datasets/datasets.h"
 #include "engine/ruleset.h"
 #include "script/scripts.h"

@@ -10,10 +10,10 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "daemon/console.h"
+#include "daemon/process/signals.h"
 #include "daemon/rules/data_files.h"
 #include "daemon/settings/config.h"
-#include "daemon/signals.h"
+#include "daemon/text/console.h"
 
 enum {
     FOLDER_MODE = 0750,

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "daemon/console.h"
 #include "daemon/settings/yaml_loader.h"
 #include "daemon/snort/import.h"
-#include "daemon/text_file.h"
+#include "daemon/text/console.h"
+#include "daemon/text/text_file.h"
 
 enum {
     MAX_FILE_SIZE = 16 << 20

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "daemon/placement.h"
+#include "daemon/process/placement.h"
 
 /* Cores that the process may not use are left out, since such files travel between machines. */
 bool nidsd_threading_section_read(struct nidsd_placement *placement,

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "base/vector.h"
 #include "daemon/settings/config.h"
-#include "daemon/text_stream.h"
+#include "daemon/text/text_stream.h"
 #include "output/format.h"
 
 enum {

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "base/vector.h"
 #include "daemon/settings/config.h"
-#include "daemon/text_file.h"
+#include "daemon/text/text_file.h"
 
 enum {
     MAX_FILE_SIZE = 16 << 20,

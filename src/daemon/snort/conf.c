@@ -1,9 +1,9 @@
 /* The language of snort.conf. Lines for the rule set are sorted by kind, and keep their numbers. */
 #include "base/error.h"
 #include "base/text.h"
-#include "daemon/console.h"
 #include "daemon/settings/config.h"
 #include "daemon/snort/import.h"
+#include "daemon/text/console.h"
 
 enum {
     TEXT_KINDS = NIDSD_TEXT_THRESHOLDS + 1,

@@ -8,11 +8,11 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "daemon/console.h"
 #include "daemon/flags/filter_flags.h"
 #include "daemon/settings/config.h"
-#include "daemon/text_file.h"
-#include "daemon/text_stream.h"
+#include "daemon/text/console.h"
+#include "daemon/text/text_file.h"
+#include "daemon/text/text_stream.h"
 
 enum {
     MAX_BYTES = 1 << 30,

@@ -1,9 +1,9 @@
 /* Runs a snort.lua in the sandbox, and reads the tables that it leaves. */
 #include <lauxlib.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "daemon/clock.h"
 #include "daemon/snort/import.h"
 #include "daemon/snort/lua_globals.h"
 #include "script/sandbox.h"

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "daemon/monitor/snapshot.h"
+#include "daemon/control/snapshot.h"
 #include "datasets/json_reading.h"
 
 enum {

@@ -9,10 +9,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
-#include "daemon/clock.h"
-#include "daemon/console.h"
 #include "daemon/control/socket_file.h"
+#include "daemon/text/console.h"
 #include "daemon/top/line.h"
 #include "daemon/top/terminal.h"
 #include "daemon/top/view.h"

@@ -1,7 +1,7 @@
 /* What --top shows. */
 #pragma once
 
-#include "daemon/figures.h"
+#include "daemon/text/figures.h"
 #include "daemon/top/canvas.h"
 #include "daemon/top/readings.h"
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "daemon/monitor/recent_alerts.h"
+#include "daemon/account/recent_alerts.h"
 #include "daemon/top/view.h"
 
 enum {

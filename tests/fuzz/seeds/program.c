@@ -1,10 +1,10 @@
 /* Seeds from what only the program reads: settings, requests, saved texts and earlier logs. */
 #include "daemon/control/requests.h"
-#include "daemon/encoding.h"
 #include "daemon/monitor/scrape.h"
 #include "daemon/rules/rule_archive.h"
 #include "daemon/settings/yaml_loader.h"
 #include "daemon/snort/import.h"
+#include "daemon/text/encoding.h"
 #include "output/destinations/appending.h"
 #include "output/zeek/render.h"
 #include "tests/fuzz/seeds/seed.h"
