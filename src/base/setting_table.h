@@ -74,7 +74,7 @@
     X(APP_MEMCAP, "app-layer.memcap", SIZE, "1 GiB", "", "Memory for protocol parsers") \
     X(ROWS_MEMCAP, "rows.memcap", SIZE, "256 MiB", "", "Memory for what Zeek's logs, and the scripts that read their rows, keep about open connections") \
     X(APP_ENABLED, NIDSD_APP_KEY("*.enabled"), CHOICE, "yes", "no|yes|detection-only", "Whether a protocol is recognised and parsed") \
-    X(APP_DETECTION_PORTS, NIDSD_APP_KEY("*.detection-ports.dp"), TEXT, "", "", "The only ports on which a protocol such as DNS or Modbus is looked for; unset, any") \
+    X(APP_DETECTION_PORTS, NIDSD_APP_KEY("*.detection-ports.dp"), TEXT, "", "", "For DNS, DHCP, QUIC, Modbus and DNP3, the only ports to look on; unset, any") \
     X(APP_DEPTH, NIDSD_APP_KEY("*.stream-depth"), SIZE, "0", "", "The reassembly depth for one protocol; 0 for all; unset, the protocol's page says") \
     X(MAGIC_FILE, "magic-file", TEXT, "", "", "libmagic's database; unset, the system's") \
     X(FTP_MAX_LINE, NIDSD_APP_KEY("ftp.max-line-length"), SIZE, "4 KiB", "", "Length at which an FTP command or a line of a reply is cut; from 32 bytes to 1 MiB") \
@@ -93,7 +93,7 @@
     X(HTTP_BOMB_LIMIT, NIDSD_HTTP_KEY("compression-bomb-limit"), SIZE, "1 MiB", "", "Output after which an extreme compression ratio counts as a bomb") \
     X(HTTP_DOUBLE_DECODE_PATH, NIDSD_HTTP_KEY("double-decode-path"), BOOL, "no", "", "Undo percent-encoding in the path twice") \
     X(HTTP_DOUBLE_DECODE_QUERY, NIDSD_HTTP_KEY("double-decode-query"), BOOL, "no", "", "The same in the query") \
-    X(HTTP_FIELD_LIMIT, NIDSD_HTTP_KEY("meta-field-limit"), SIZE, "18 KiB", "", "Longest request line or header") \
+    X(HTTP_FIELD_LIMIT, NIDSD_HTTP_KEY("meta-field-limit"), SIZE, "18 KiB", "", "Length of a start line or header beyond which an event is raised") \
     X(HTTP_HEADERS_LIMIT, NIDSD_HTTP_KEY("headers-limit"), NUMBER, "1024", "", "Most headers in one message") \
     X(HTTP_RANGE_MEMCAP, NIDSD_APP_KEY("http.byterange.memcap"), SIZE, "32 MiB", "", "Bytes that each worker holds of files that are fetched by range") \
     X(HTTP_RANGE_TIMEOUT, NIDSD_APP_KEY("http.byterange.timeout"), NUMBER, "60", "", "Seconds to wait for such a file's next part") \

@@ -79,7 +79,7 @@
     X(SMTP_MD5, NIDSD_EVE_TYPE("smtp"), "md5.N", TEXT, "", "", "What to add the MD5 of: body, subject") \
     X(SMB_TYPES, NIDSD_EVE_TYPE("smb"), "types.N", TEXT, "", "", "The kinds of transaction to log; unset, all") \
     X(TLS_EXTENDED, NIDSD_EVE_TYPE("tls"), "extended", BOOL, "no", "", "Add the server name, version, certificate details and fingerprints") \
-    X(TLS_RESUMPTION, NIDSD_EVE_TYPE("tls"), "session-resumption", BOOL, "no", "", "Log resumed sessions too") \
+    X(TLS_RESUMPTION, NIDSD_EVE_TYPE("tls"), "session-resumption", BOOL, "yes", "", "Log resumed sessions too") \
     X(TLS_CUSTOM, NIDSD_EVE_TYPE("tls"), "custom.N", TEXT, "", "", "The only fields to log") \
     X(STORE_FOLDER, NIDSD_FILE_STORE, "dir", TEXT, "filestore", "", "Where files are stored, in the log folder unless the path is absolute") \
     X(STORE_VERSION, NIDSD_FILE_STORE, "version", CHOICE, "2", "2", "The folder's layout") \

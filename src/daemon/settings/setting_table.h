@@ -5,7 +5,7 @@
 #define NIDSD_DAEMON_SETTINGS(X) \
     X(RULE_PATH, "default-rule-path", TEXT, ".", "", "The folder of the rule files") \
     X(RULE_FILES, "rule-files.N", TEXT, "", "", "Rule files, folders or patterns such as *.rules; unset, the starter set") \
-    X(SCRIPT_FILES, "scripts.files.N", TEXT, "", "", "Policy scripts, in default-rule-path unless the path is absolute") \
+    X(SCRIPT_FILES, "scripts.files.N", TEXT, "", "", "Policy scripts: names of shipped ones, or files, in default-rule-path unless the path is absolute") \
     X(STARTER_FALLBACK, "starter-rules-fallback", BOOL, "no", "", "If none of the rule files exists yet, start with the starter set instead of failing") \
     X(CLASSIFICATION_FILE, "classification-file", TEXT, "", "", "Classifications beyond the built-in ones; unset, a classification.config beside the rules or in /etc/suricata") \
     X(REFERENCE_FILE, "reference-config-file", TEXT, "", "", "The same for reference prefixes, and reference.config") \
