@@ -33,7 +33,7 @@ groups:
       # The other reasons for skipping, such as encryption, are normal.
       - alert: NidsdSkippingPackets
         expr: >-
-          rate(nidsd_packets_skipped_total{reason=~"memcap|truncated|limit"}[5m])
+          rate(nidsd_packets_skipped_total{reason=~"memcap|exhausted|truncated|limit"}[5m])
           / ignoring (stage, reason) group_left rate(nidsd_packets_seen_total[5m]) > 0.001
         for: 5m
         labels:

@@ -22,6 +22,8 @@ tests:
         values: "0+30000x15"
       - series: 'nidsd_packets_skipped_total{instance="sick",stage="flow",reason="memcap"}'
         values: "0+1200x15"
+      - series: 'nidsd_packets_skipped_total{instance="sick",stage="memory",reason="exhausted"}'
+        values: "0+1800x15"
       - { series: 'nidsd_events_lost_total{instance="well"}', values: "0x3 7x11" }
       - { series: 'nidsd_events_lost_total{instance="sick"}', values: "0x12 1x2" }
       - { series: 'nidsd_last_reload_successful{instance="well"}', values: "0x5 1x9" }
@@ -52,6 +54,8 @@ tests:
         exp_alerts:
           - exp_labels: { severity: warning, instance: sick, stage: flow, reason: memcap }
             exp_annotations: { summary: sick skips 2% of its packets at flow.memcap }
+          - exp_labels: { severity: warning, instance: sick, stage: memory, reason: exhausted }
+            exp_annotations: { summary: sick skips 3% of its packets at memory.exhausted }
       - eval_time: 15m
         alertname: NidsdLosingEvents
         exp_alerts:
