@@ -1,8 +1,19 @@
 /*
- * The simd matcher's tables. docs/matchers.md explains the design.
+ * The simd matcher's tables. Nearly every place in a payload starts no pattern, so it rules places
+ * out 64 at a time, and only then looks at patterns.
  *
- * Each pattern is known by an *anchor*, its rarest few bytes. Two filters turn a block of data into
- * lists of places where an anchor may stand, and a directory for each kind of anchor checks those.
+ * 1. Each pattern is known by an *anchor*, its rarest few bytes. Rarity counts both ordinary
+ *    traffic and the other patterns, so that patterns with a common prefix do not share one.
+ * 2. Data is copied, a block at a time, between margins, so that no later step tests for an edge or
+ *    reads past the caller's buffer. A buffer of up to one vector is filtered where it lies.
+ * 3. The triple filter, whose tables lie in registers, finds anchors of up to three bytes. In a
+ *    group of up to 64 patterns it takes them all, if it stays selective.
+ * 4. The gram filter, of at most 128 KiB, finds the rest. A long pattern has one anchor at an even
+ *    offset and one at an odd offset, so that one of them lies at an even place.
+ * 5. Places inside a run of one byte are skipped, unless some anchor is such a run.
+ * 6. Each survivor's exact key is tested against a bitmap, without a branch.
+ * 7. A directory for each kind of anchor lists the patterns for a key. A full bucket is a tree, so
+ *    that traffic made to resemble many patterns meets only a few of them.
  */
 #pragma once
 
