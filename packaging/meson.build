@@ -53,6 +53,6 @@ install_symlink(
   install_dir: get_option('libexecdir') / 'nidsd',
 )
 
-install_data('../README.md', install_dir: docdir)
+install_data('../README.md', '../SECURITY.md', install_dir: docdir)
 install_subdir('../docs', install_dir: docdir)
 install_subdir('../tools/examples', install_dir: docdir)
