@@ -17,7 +17,6 @@ from worst.table import Table, mib
 from worst.wire import TARGET, Connection, source, udp
 
 FACTOR = 10
-NOISE = 1.1  # the spread of repeated timings
 CLIENTS, GENERATIONS = 10_000, 3
 
 # Ended flows time out in the course of the next generation or so, as they would on a network.
@@ -73,7 +72,7 @@ def run(options: Options, folder: Path) -> bool:
         table.row(
             name, *counts, f"{ours.processor:.2f}", f"{time:.1f}", mib(ours.memory), f"{memory:.1f}"
         )
-        if time > FACTOR * NOISE:
+        if time > FACTOR:
             table.fail("the time grew faster than the input")
         if memory > FACTOR:
             table.fail("memory grew faster than the input")

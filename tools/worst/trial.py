@@ -104,9 +104,9 @@ def _try_case(case: Case, options: Options, folder: Path, table: Table) -> None:
     if ours.memory > allowed:
         table.fail("memory grew by more than the caps")
     if theirs and _hidden(case, theirs.logs / ALERTS_FILE):
-        table.note("Suricata gave up before the attack in the load, so the times do not compare")
+        table.note("Suricata gave up before the attack in the load")
     # Suricata does none of the work that rows and scripts add.
-    elif theirs and not options.rows and ours.seconds > theirs.seconds:
+    if theirs and not options.rows and ours.seconds > theirs.seconds:
         table.fail("slower than Suricata")
 
 
