@@ -135,12 +135,13 @@ void nidsd_pass_gather(const struct pass *pass)
     const struct nidsd_profile *profile = detector->profile;
     unsigned stage = pass->tx->stage[pass->direction];
     for (size_t i = 0; i < profile->indexes.count; i++) {
-        const struct nidsd_field *field = profile->indexes.items[i].field->field;
-        unsigned ready = field->stage[pass->direction];
-        if (ready <= stage && (field->body ? pass->body_grew : ready >= pass->first_stage))
-            prefilter_field(pass, &profile->indexes.items[i], consider);
-        else if (ready <= stage && !field->body && pass->files_revised)
-            prefilter_field(pass, &profile->indexes.items[i], consider_for_files);
+        const struct nidsd_live_index *live = &profile->indexes.items[i];
+        if (live->stage > stage)
+            continue;
+        if (live->is_body ? pass->body_grew : live->stage >= pass->first_stage)
+            prefilter_field(pass, live, consider);
+        else if (!live->is_body && pass->files_revised)
+            prefilter_field(pass, live, consider_for_files);
     }
     const struct nidsd_rule_list *direct = &profile->direct[NIDSD_DIRECT_TX];
     for (size_t i = 0; i < direct->count; i++) {

@@ -130,9 +130,12 @@ static bool take_app(struct nidsd_profile *profile, const struct nidsd_plan *pla
     }
     for (size_t i = 0; i < app_plan->indexes.count; i++) {
         const struct nidsd_index *index = app_plan->indexes.items[i].index;
+        const struct nidsd_field *field = app_plan->indexes.items[i].field;
         struct nidsd_live_index live = { &app_plan->indexes.items[i],
                                          live_spots(plan, index, profile->headers),
-                                         rows_meet(plan, index->scan_headers, profile->headers) };
+                                         rows_meet(plan, index->scan_headers, profile->headers),
+                                         .is_body = field->body != NULL,
+                                         .stage = field->stage[direction] };
         if ((live.spots || live.scans) && !NIDSD_VECTOR_PUSH(&profile->indexes, &live))
             return false;
     }

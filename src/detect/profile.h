@@ -19,6 +19,9 @@ struct nidsd_live_index {
     const struct nidsd_field_index *field;
     uint64_t spots;
     bool scans;
+    /* The field's, repeated here because each pass over a transaction reads them all. */
+    bool is_body;
+    uint8_t stage;
 };
 
 struct nidsd_profile {

@@ -134,41 +134,49 @@ static bool has_reached(const struct nidsd_tx *tx, const uint8_t stages[2], bool
     return true;
 }
 
+static void report_transaction(struct nidsd_worker *worker,
+                               const struct nidsd_inspection *inspection, struct nidsd_tx *tx,
+                               bool done)
+{
+    const struct nidsd_flow *flow = inspection->flow;
+    struct nidsd_parser *parser = inspection->parser;
+    bool rules_first = !(flow->flags & NIDSD_FLOW_PASSED) && worker->ruleset->rules.steers_logs;
+    if (worker->hears_anomalies)
+        report_tx_anomalies(worker, inspection, tx);
+    bool tells_rows = parser->wanted.rows && (done || !flow->app->rows_are_current);
+    if (tells_rows)
+        nidsd_rows_progress(&worker->rows, inspection->flow, parser, tx);
+    if (tx->files && (worker->logs_files || worker->file_wishes.stores || tells_rows))
+        nidsd_report_files(worker, inspection, tx, done);
+    if (worker->logs_app[flow->app_id] && !tx->logged && !tx->hidden &&
+        (done || (!tx->logs_late && has_reached(tx, parser->protocol->log_stage, rules_first)))) {
+        struct nidsd_event event =
+            nidsd_event_about(worker, NIDSD_EVENT_TRANSACTION, inspection, tx);
+        tx->logged = true;
+        nidsd_emit(worker, &event);
+    }
+    if (parser->wanted.rows && (done || (!tx->heard && !tx->logs_late &&
+                                         has_reached(tx, parser->protocol->log_stage, false))))
+        nidsd_rows_transaction(&worker->rows, inspection->flow, parser, tx, done);
+    if ((worker->scripted_apps >> flow->app_id & 1) && !tx->scripted &&
+        (done || (!tx->logs_late && has_reached(tx, parser->protocol->log_stage, false))))
+        nidsd_scripts_hear_transaction(worker, inspection, tx);
+}
+
 void nidsd_report_transactions(struct nidsd_worker *worker,
                                const struct nidsd_inspection *inspection, bool all)
 {
     const struct nidsd_flow *flow = inspection->flow;
     struct nidsd_parser *parser = inspection->parser;
     bool inspects = !(flow->flags & NIDSD_FLOW_PASSED);
-    bool rules_first = inspects && worker->ruleset->rules.steers_logs;
     bool no_more =
         all || ((flow->flags & NIDSD_FLOW_APP_DONE) && !(inspects && flow->app->changed));
     const struct nidsd_arena_block *mark = worker->scratch.blocks;
     struct nidsd_tx *before = NULL;
     for (struct nidsd_tx *tx = parser->app->first, *next; tx; tx = next) {
         next = tx->next;
-        if (worker->hears_anomalies)
-            report_tx_anomalies(worker, inspection, tx);
         bool done = no_more || has_reached(tx, parser->protocol->done_stage, inspects);
-        bool tells_rows = parser->wanted.rows && (done || !flow->app->rows_are_current);
-        if (tells_rows)
-            nidsd_rows_progress(&worker->rows, inspection->flow, parser, tx);
-        if (tx->files && (worker->logs_files || worker->file_wishes.stores || tells_rows))
-            nidsd_report_files(worker, inspection, tx, done);
-        if (worker->logs_app[flow->app_id] && !tx->logged && !tx->hidden &&
-            (done ||
-             (!tx->logs_late && has_reached(tx, parser->protocol->log_stage, rules_first)))) {
-            struct nidsd_event event =
-                nidsd_event_about(worker, NIDSD_EVENT_TRANSACTION, inspection, tx);
-            tx->logged = true;
-            nidsd_emit(worker, &event);
-        }
-        if (parser->wanted.rows && (done || (!tx->heard && !tx->logs_late &&
-                                             has_reached(tx, parser->protocol->log_stage, false))))
-            nidsd_rows_transaction(&worker->rows, inspection->flow, parser, tx, done);
-        if ((worker->scripted_apps >> flow->app_id & 1) && !tx->scripted &&
-            (done || (!tx->logs_late && has_reached(tx, parser->protocol->log_stage, false))))
-            nidsd_scripts_hear_transaction(worker, inspection, tx);
+        report_transaction(worker, inspection, tx, done);
         if (done)
             nidsd_app_free_tx(parser, before);
         else
