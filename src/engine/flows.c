@@ -1,7 +1,7 @@
 /* A packet's way through its flow: look-up, TCP, parsers, rules, events. */
 #include "detect/explain/explain.h"
 #include "engine/follower.h"
-#include "rows/conn.h"
+#include "rows/makers/conn/conn.h"
 
 enum {
     ETHERNET_HEADER = 14,

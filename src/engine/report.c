@@ -1,6 +1,6 @@
 /* Turns what the stages found into events for the caller. */
 #include "engine/worker.h"
-#include "rows/weird.h"
+#include "rows/makers/weird/weird.h"
 
 const struct nidsd_decoder *nidsd_event_decoder(const struct nidsd_event *event)
 {

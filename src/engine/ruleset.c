@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "datasets/datasets.h"
 #include "engine/event.h"
-#include "rows/known_certificates.h"
+#include "rows/makers/tls/known_certificates.h"
 #include "ruleset/succession.h"
 #include "script/condition/condition.h"
 

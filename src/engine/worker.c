@@ -9,7 +9,7 @@
 #include "engine/scripting.h"
 #include "engine/timing.h"
 #include "proto/file_type.h"
-#include "rows/connection_failure.h"
+#include "rows/makers/conn/connection_failure.h"
 #include "script/runtime.h"
 
 /* How many frames after its decoding each step is taken, so that its memory has had time to come.

@@ -3,10 +3,10 @@
 
 #include "decode/decode.h"
 #include "rows/annex.h"
-#include "rows/certificates.h"
-#include "rows/conn.h"
-#include "rows/connection_failure.h"
 #include "rows/maker.h"
+#include "rows/makers/conn/conn.h"
+#include "rows/makers/conn/connection_failure.h"
+#include "rows/makers/tls/certificates.h"
 
 static const uint32_t not_from_traffic = 1U << NIDSD_ROW_NOTICE | 1U << NIDSD_ROW_CUSTOM;
 

@@ -1,4 +1,4 @@
-#include "rows/known_certificates.h"
+#include "rows/makers/tls/known_certificates.h"
 #include "tests/support/test.h"
 
 static const uint64_t hour_ns = 3600 * 1000000000ULL;

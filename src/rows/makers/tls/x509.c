@@ -1,9 +1,9 @@
 /* x509 rows: each certificate that a TLS handshake shows, once a day. */
 #include "proto/tls/certificate_details.h"
 #include "proto/tls/session.h"
-#include "rows/certificates.h"
-#include "rows/known_certificates.h"
 #include "rows/maker.h"
+#include "rows/makers/tls/certificates.h"
+#include "rows/makers/tls/known_certificates.h"
 #include "rows/phrase.h"
 
 enum column {

@@ -3,8 +3,8 @@
 #include "proto/tls/certificate_details.h"
 #include "proto/tls/names.h"
 #include "proto/tls/session.h"
-#include "rows/certificates.h"
 #include "rows/maker.h"
+#include "rows/makers/tls/certificates.h"
 #include "rows/phrase.h"
 
 enum column {

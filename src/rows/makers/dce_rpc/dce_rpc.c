@@ -3,8 +3,8 @@
 #include "proto/dcerpc/call.h"
 #include "proto/smb/smb.h"
 #include "rows/maker.h"
+#include "rows/makers/dce_rpc/rpc_names.h"
 #include "rows/phrase.h"
-#include "rows/rpc_names.h"
 
 enum column {
     RTT = NIDSD_COMMON_COLUMN_COUNT,

@@ -4,7 +4,7 @@
 #include "base/hex.h"
 #include "flow/tcp.h"
 #include "rows/maker.h"
-#include "rows/ssh_login.h"
+#include "rows/makers/ssh/ssh_login.h"
 
 enum column {
     VERSION = NIDSD_COMMON_COLUMN_COUNT,

@@ -1,4 +1,4 @@
-#include "rows/certificates.h"
+#include "rows/makers/tls/certificates.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
  * Attempts that lead to no conversation, for scripts. A conn row would tell the same a minute
  * later, and never while a flood keeps its one flow alive.
  */
-#include "rows/connection_failure.h"
+#include "rows/makers/conn/connection_failure.h"
 
 #include "base/cursor.h"
 #include "rows/annex.h"

@@ -1,5 +1,5 @@
 /* conn.log: a row for each connection, when it has ended. */
-#include "rows/conn.h"
+#include "rows/makers/conn/conn.h"
 
 #include "rows/annex.h"
 

@@ -1,4 +1,4 @@
-#include "rows/dhcp_exchanges.h"
+#include "rows/makers/dhcp/dhcp_exchanges.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "rows/ftp_transfers.h"
+#include "rows/makers/ftp/ftp_transfers.h"
 
 #include <pthread.h>
 #include <stdlib.h>

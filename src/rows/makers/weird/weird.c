@@ -1,6 +1,6 @@
 /* weird.log: traffic that breaks its protocol's rules, thinned out so that it cannot flood the log.
  */
-#include "rows/weird.h"
+#include "rows/makers/weird/weird.h"
 
 #include "base/hash.h"
 #include "decode/decode.h"

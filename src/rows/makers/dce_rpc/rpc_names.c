@@ -1,5 +1,5 @@
 /* The well-known RPC interfaces and their operations, from the specifications named. */
-#include "rows/rpc_names.h"
+#include "rows/makers/dce_rpc/rpc_names.h"
 
 #include <stdlib.h>
 

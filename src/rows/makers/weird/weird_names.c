@@ -1,5 +1,5 @@
 /* The anomalies that have a plain counterpart among Zeek's weirds. */
-#include "rows/weird.h"
+#include "rows/makers/weird/weird.h"
 
 static const struct counterpart {
     const char *source; /* NULL for the decoder's events, whose names have theirs */

@@ -4,7 +4,7 @@
 
 #include "flow/table.h"
 #include "rows/annex.h"
-#include "rows/conn.h"
+#include "rows/makers/conn/conn.h"
 
 enum {
     MEMCAP = 4 << 20

@@ -1,8 +1,8 @@
 /* dns rows: a query joined with its response, or either by itself. */
 #include "proto/dns/dns.h"
 
-#include "rows/dns_text.h"
 #include "rows/maker.h"
+#include "rows/makers/dns/dns_text.h"
 
 enum {
     PORT_NETBIOS = 137,

@@ -1,7 +1,7 @@
 /* dhcp.log: one row for the messages that share a client and a transaction ID. */
 #include "base/hex.h"
-#include "rows/dhcp_exchanges.h"
 #include "rows/maker.h"
+#include "rows/makers/dhcp/dhcp_exchanges.h"
 #include "rows/phrase.h"
 
 enum column {

@@ -6,8 +6,8 @@
 #include "flow/tcp.h"
 #include "proto/ftp/endpoints.h"
 #include "rows/cell_text.h"
-#include "rows/ftp_transfers.h"
 #include "rows/maker.h"
+#include "rows/makers/ftp/ftp_transfers.h"
 
 enum column {
     USER = NIDSD_COMMON_COLUMN_COUNT,

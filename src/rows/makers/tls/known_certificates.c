@@ -1,4 +1,4 @@
-#include "rows/known_certificates.h"
+#include "rows/makers/tls/known_certificates.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "rows/ssh_login.h"
+#include "rows/makers/ssh/ssh_login.h"
 
 #include "flow/flow.h"
 

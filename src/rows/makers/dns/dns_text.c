@@ -1,4 +1,4 @@
-#include "rows/dns_text.h"
+#include "rows/makers/dns/dns_text.h"
 
 #include "rows/cell_text.h"
 #include "rows/phrase.h"
