@@ -3,11 +3,11 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "output/calendar.h"
+#include "output/common/calendar.h"
+#include "output/common/names.h"
+#include "output/common/rule_texts.h"
 #include "output/destinations/destination.h"
 #include "output/format.h"
-#include "output/names.h"
-#include "output/rule_texts.h"
 
 enum {
     RAW_BYTES_SHOWN = 32,

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "output/outputs.h"
-#include "output/store.h"
+#include "output/stores/store.h"
 
 enum {
     LONGEST_TIMEOUT = 24 * 60 * 60

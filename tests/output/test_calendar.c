@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "output/calendar.h"
+#include "output/common/calendar.h"
 
 static void use_zone(const char *zone)
 {

@@ -1,7 +1,7 @@
 /* The expected values are those of the reference implementation, PyPI's communityid. */
 #include "support/test.h"
 
-#include "output/community_id.h"
+#include "output/common/community_id.h"
 
 struct vector {
     uint16_t seed;

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "daemon/live/reload.h"
-#include "output/calendar.h"
+#include "output/common/calendar.h"
 
 bool nidsd_command_reload(struct nidsd_call *call)
 {

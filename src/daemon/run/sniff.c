@@ -12,7 +12,7 @@
 #include "daemon/text/console.h"
 #include "daemon/text/figures.h"
 #include "output/sniffer/packet_text.h"
-#include "output/snort_text.h"
+#include "output/snort/text.h"
 
 /* There is one standard output. All but "taken" is set before any worker starts. */
 static struct {

@@ -9,7 +9,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "output/calendar.h"
+#include "output/common/calendar.h"
 
 #define ERASE_LINE "\r\033[K"
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "output/community_id.h"
+#include "output/common/community_id.h"
 
 enum own_type {
     TYPE_ALERT,

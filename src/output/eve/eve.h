@@ -1,9 +1,9 @@
 /* What the parts of the EVE format share. Members come in the order in which Suricata has them. */
 #pragma once
 
-#include "output/calendar.h"
+#include "output/common/calendar.h"
+#include "output/common/rule_texts.h"
 #include "output/format.h"
-#include "output/rule_texts.h"
 
 enum nidsd_xff_mode {
     NIDSD_XFF_EXTRA_DATA,

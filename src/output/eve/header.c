@@ -2,9 +2,9 @@
 #include <stdio.h>
 
 #include "flow/tcp.h"
-#include "output/community_id.h"
+#include "output/common/community_id.h"
+#include "output/common/names.h"
 #include "output/eve/eve.h"
-#include "output/names.h"
 #include "rows/uid.h"
 
 enum {

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "output/common/sensor_name.h"
 #include "output/kafka/kafka.h"
 #include "output/kafka/properties.h"
-#include "output/sensor_name.h"
 
 enum {
     LONGEST_TOPIC = 249,

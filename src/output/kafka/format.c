@@ -2,10 +2,10 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "output/community_id.h"
+#include "output/common/community_id.h"
+#include "output/common/sensor_name.h"
 #include "output/eve/eve.h"
 #include "output/kafka/kafka.h"
-#include "output/sensor_name.h"
 
 struct instance {
     struct nidsd_eve *eve;

@@ -3,7 +3,7 @@
 
 #include "base/cursor.h"
 #include "decode/decode.h"
-#include "output/snort_text.h"
+#include "output/snort/text.h"
 
 void nidsd_sniff_link(struct nidsd_json *out, const struct nidsd_packet *packet);
 void nidsd_sniff_network(struct nidsd_json *out, const struct nidsd_packet *packet);

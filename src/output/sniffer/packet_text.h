@@ -3,7 +3,7 @@
 
 #include "base/json.h"
 #include "decode/decode.h"
-#include "output/calendar.h"
+#include "output/common/calendar.h"
 
 /* All of the text is printable ASCII or a newline, and its only empty line is the last. */
 void nidsd_packet_text(struct nidsd_json *out, const struct nidsd_decoder *decoder,

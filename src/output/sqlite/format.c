@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "output/common/sensor_name.h"
 #include "output/eve/eve.h"
-#include "output/sensor_name.h"
 #include "output/sqlite/sqlite.h"
 
 struct instance {

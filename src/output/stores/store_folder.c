@@ -1,4 +1,4 @@
-#include "output/store_folder.h"
+#include "output/stores/store_folder.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "output/store.h"
+#include "output/stores/store.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "output/store_folder.h"
+#include "output/stores/store_folder.h"
 
 enum {
     MOST_QUEUED = 64 << 20,

@@ -1,4 +1,4 @@
-#include "output/sensor_name.h"
+#include "output/common/sensor_name.h"
 
 #include <unistd.h>
 

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "output/eve/eve.h"
-#include "output/store.h"
+#include "output/stores/store.h"
 #include "proto/app.h"
 
 enum {

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/hex.h"
 #include "output/eve/eve.h"
-#include "output/store.h"
+#include "output/stores/store.h"
 
 struct file_store {
     struct nidsd_store *store;

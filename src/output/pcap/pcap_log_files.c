@@ -1,11 +1,11 @@
-#include "output/pcap_log/files.h"
+#include "output/pcap/pcap_log_files.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
 #include "output/destinations/log_file.h"
-#include "output/pcap_file.h"
+#include "output/pcap/pcap_file.h"
 
 enum {
     FOLDER_MODE = 0750,

@@ -1,4 +1,4 @@
-#include "output/calendar.h"
+#include "output/common/calendar.h"
 
 #include <time.h>
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "output/destinations/destination.h"
-#include "output/snort_text.h"
+#include "output/snort/text.h"
 
 static void end_line(const struct nidsd_event *event, struct nidsd_json *out)
 {

@@ -5,10 +5,10 @@
 #include <net/ethernet.h>
 
 #include "decode/decode.h"
-#include "output/calendar.h"
+#include "output/common/calendar.h"
 #include "output/destinations/log_file.h"
 #include "output/format.h"
-#include "output/pcap_file.h"
+#include "output/pcap/pcap_file.h"
 
 enum {
     ETHERTYPE_EXPERIMENTAL = 0x88b5

@@ -1,7 +1,7 @@
 /* The pieces that Snort's alert formats share. Their instance is a calendar. */
 #pragma once
 
-#include "output/calendar.h"
+#include "output/common/calendar.h"
 #include "output/format.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "output/snort_text.h"
+#include "output/snort/text.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "output/names.h"
+#include "output/common/names.h"
 
 enum {
     LONGEST_PRINT = 128

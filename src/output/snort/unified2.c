@@ -8,7 +8,7 @@
 #include "base/cursor.h"
 #include "base/error.h"
 #include "decode/decode.h"
-#include "output/calendar.h"
+#include "output/common/calendar.h"
 #include "output/destinations/log_file.h"
 #include "output/format.h"
 

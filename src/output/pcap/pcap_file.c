@@ -1,4 +1,4 @@
-#include "output/pcap_file.h"
+#include "output/pcap/pcap_file.h"
 
 struct nidsd_pcap_header nidsd_pcap_header(uint16_t link_type, bool nanoseconds)
 {

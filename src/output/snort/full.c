@@ -2,7 +2,7 @@
 #include <netinet/ip_icmp.h>
 #include <stdlib.h>
 
-#include "output/snort_text.h"
+#include "output/snort/text.h"
 
 static void put_ip(const struct nidsd_packet *packet, struct nidsd_json *out)
 {

@@ -1,4 +1,4 @@
-#include "output/community_id.h"
+#include "output/common/community_id.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "output/rule_texts.h"
+#include "output/common/rule_texts.h"
 
 #include <stdlib.h>
 

@@ -5,10 +5,10 @@
 #include "base/error.h"
 #include "capture/filter.h"
 #include "decode/decode.h"
-#include "output/calendar.h"
+#include "output/common/calendar.h"
 #include "output/format.h"
-#include "output/pcap_file.h"
-#include "output/pcap_log/files.h"
+#include "output/pcap/pcap_file.h"
+#include "output/pcap/pcap_log_files.h"
 
 enum {
     MOST_FILTERS = 32

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "output/snort_text.h"
+#include "output/snort/text.h"
 
 /* An apostrophe keeps a spreadsheet from running the text as a formula. */
 static void put_message(const char *message, struct nidsd_json *out)

@@ -1,4 +1,4 @@
-#include "output/names.h"
+#include "output/common/names.h"
 
 #include "base/slice.h"
 
