@@ -2,6 +2,7 @@ program_sources += files(
   'account.c',
   'common/calendar.c',
   'common/community_id.c',
+  'common/file_needs.c',
   'common/names.c',
   'common/rule_texts.c',
   'common/sensor_name.c',

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "output/common/community_id.h"
+#include "output/common/file_needs.h"
 
 enum own_type {
     TYPE_ALERT,
@@ -81,7 +82,7 @@ static bool enable_type(struct nidsd_eve *eve, size_t type, const struct nidsd_s
         return true;
     case TYPE_FILES:
         eve->files = true;
-        return nidsd_eve_file_needs(section, &eve->file_needs, err);
+        return nidsd_read_file_needs(section, &eve->file_needs, err);
     case TYPE_FLOW:
         eve->flows = true;
         return true;

@@ -163,9 +163,6 @@ bool nidsd_eve_anomaly(struct nidsd_eve *eve, const struct nidsd_event *event,
 bool nidsd_eve_transaction(struct nidsd_eve *eve, const struct nidsd_event *event,
                            struct nidsd_json *json);
 
-/* Reads force-hash and force-magic, as enum nidsd_file_need bits. */
-bool nidsd_eve_file_needs(const struct nidsd_section *section, unsigned *needs,
-                          struct nidsd_error *err);
 bool nidsd_eve_file(struct nidsd_eve *eve, const struct nidsd_event *event,
                     struct nidsd_json *json);
 /* An alert's "files" array. */

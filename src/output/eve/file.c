@@ -1,29 +1,7 @@
 /* The "fileinfo" record, and an alert's "files". */
 #include "base/hex.h"
+#include "output/common/file_needs.h"
 #include "output/eve/eve.h"
-#include "proto/log_settings.h"
-
-static const char *const digest_names[] = { "md5", "sha1", "sha256" };
-
-static bool add_digest(void *needs, struct nidsd_slice name)
-{
-    for (size_t kind = 0; kind < NIDSD_DIGEST_KINDS; kind++) {
-        if (nidsd_slice_is_nocase(name, digest_names[kind])) {
-            *(unsigned *)needs |= 1U << kind;
-            return true;
-        }
-    }
-    return false;
-}
-
-bool nidsd_eve_file_needs(const struct nidsd_section *section, unsigned *needs,
-                          struct nidsd_error *err)
-{
-    struct nidsd_log_settings log = { section->settings, section->prefix, err };
-    *needs = nidsd_log_switch(&log, "force-magic", false) ? NIDSD_FILE_MAGIC : 0;
-    nidsd_log_list(&log, "force-hash", add_digest, needs);
-    return !log.failed;
-}
 
 static void write_digests(const struct nidsd_file *file, struct nidsd_json *json)
 {
@@ -36,7 +14,7 @@ static void write_digests(const struct nidsd_file *file, struct nidsd_json *json
         if (!digest.length || (file->state != NIDSD_FILE_CLOSED && kind != NIDSD_SHA256))
             continue;
         size_t length = nidsd_hex_encode(text, digest, NIDSD_HEX_PLAIN);
-        nidsd_eve_plain(json, digest_names[kind], text, length);
+        nidsd_eve_plain(json, nidsd_digest_names[kind], text, length);
     }
 }
 

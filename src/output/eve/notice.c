@@ -1,4 +1,4 @@
-/* The "notice" record: what a script has found, with its evidence. */
+/* The "notice" record: what a script has found. Its values are spelled as in notice.log. */
 #include "rows/notice.h"
 
 #include "output/eve/eve.h"
@@ -30,6 +30,7 @@ static void write_ends(const struct nidsd_row *row, struct nidsd_json *json)
         nidsd_json_number(json, "dest_port", row->cells[NIDSD_NOTICE_P].count);
 }
 
+/* The other columns are in the record's header or its evidence, or say nothing. */
 static void write_columns(const struct nidsd_row *row, struct nidsd_json *json)
 {
     static const uint8_t shown[] = {

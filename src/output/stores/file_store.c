@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/hex.h"
+#include "output/common/file_needs.h"
 #include "output/eve/eve.h"
 #include "output/stores/store.h"
 
@@ -37,7 +38,7 @@ static bool wish(const struct nidsd_section *section, struct nidsd_worker *worke
             return nidsd_error_prefix(err, "%sstream-depth", section->prefix);
         wishes.depth = wishes.depth ? wishes.depth : UINT64_MAX;
     }
-    return nidsd_eve_file_needs(section, &wishes.needs, err) &&
+    return nidsd_read_file_needs(section, &wishes.needs, err) &&
            nidsd_worker_wish_for_files(worker, &wishes, err);
 }
 

@@ -6,7 +6,7 @@
 #include "base/base64.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "output/eve/eve.h"
+#include "output/format.h"
 #include "output/stores/store.h"
 #include "proto/app.h"
 
@@ -76,6 +76,14 @@ static void add_number(struct nidsd_json *text, const char *label, uint64_t numb
     add_line(text, label, nidsd_slice_of(digits, nidsd_text_decimal(digits, number) - digits));
 }
 
+static void add_address(struct nidsd_json *text, const char *label, const struct nidsd_tuple *tuple,
+                        unsigned side)
+{
+    char address[NIDSD_ADDRESS_TEXT_SIZE];
+    nidsd_address_text(address, &tuple->addresses[side], tuple->ip_version);
+    add_line(text, label, nidsd_slice_text(address));
+}
+
 static void add_time(struct nidsd_json *text, uint64_t time_ns)
 {
     time_t seconds = (time_t)(time_ns / NIDSD_NS_PER_SECOND);
@@ -97,14 +105,13 @@ static void add_note(struct nidsd_json *text, const struct nidsd_event *event,
         { "TLS ISSUERDN:", "tls.cert_issuer" },
         { "TLS FINGERPRINT:", "tls.cert_fingerprint" },
     };
-    struct nidsd_eve_ends ends;
-    nidsd_eve_ends_of(&event->flow->tuple, false, &ends);
+    const struct nidsd_tuple *tuple = &event->flow->tuple;
     add_time(text, event->time_ns);
-    add_line(text, "SRC IP:", nidsd_slice_of(ends.addresses[0], ends.lengths[0]));
-    add_line(text, "DST IP:", nidsd_slice_of(ends.addresses[1], ends.lengths[1]));
-    add_number(text, "PROTO:", event->flow->tuple.protocol);
-    add_number(text, "SRC PORT:", ends.ports[0]);
-    add_number(text, "DST PORT:", ends.ports[1]);
+    add_address(text, "SRC IP:", tuple, 0);
+    add_address(text, "DST IP:", tuple, 1);
+    add_number(text, "PROTO:", tuple->protocol);
+    add_number(text, "SRC PORT:", tuple->ports[0]);
+    add_number(text, "DST PORT:", tuple->ports[1]);
     for (size_t i = 0; i < NIDSD_COUNT_OF(fields); i++) {
         struct nidsd_slice value;
         if (nidsd_field_read(event->parser, event->tx, direction, fields[i][1], 0, &value))

@@ -2,11 +2,13 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "output/eve/eve.h"
+#include "output/common/file_needs.h"
+#include "output/format.h"
 #include "output/zeek/catalogue.h"
 #include "output/zeek/render.h"
 #include "output/zeek/zeek.h"
 #include "proto/log_settings.h"
+#include "rows/rows.h"
 
 struct instance {
     uint32_t kinds; /* a bit for each enum nidsd_row_id */
@@ -49,7 +51,7 @@ static void *zeek_open(const struct nidsd_section *section, const struct nidsd_r
 {
     uint32_t kinds;
     unsigned needs;
-    if (!read_kinds(section, &kinds, err) || !nidsd_eve_file_needs(section, &needs, err))
+    if (!read_kinds(section, &kinds, err) || !nidsd_read_file_needs(section, &needs, err))
         return NULL;
     struct instance *instance = calloc(1, sizeof(*instance));
     if (!instance) {
