@@ -44,10 +44,8 @@ static void check(const struct vector *vector, unsigned source_side)
     flow.icmp_code[0] = vector->port_or_code;
 
     char text[NIDSD_COMMUNITY_ID_LENGTH + 1] = "";
-    struct nidsd_community_id *hasher = nidsd_community_id_new(vector->seed);
-    assert_true(nidsd_community_id_text(hasher, &flow, text));
+    nidsd_community_id_text(vector->seed, &flow, text);
     assert_string_equal(text, vector->id);
-    nidsd_community_id_free(hasher);
 }
 
 static void either_side_may_be_the_client(void **state)

@@ -1,26 +1,7 @@
 #include "output/common/community_id.h"
 
-#include <stdlib.h>
-
 #include "base/base64.h"
 #include "base/digest.h"
-
-struct nidsd_community_id {
-    uint16_t seed;
-};
-
-struct nidsd_community_id *nidsd_community_id_new(uint16_t seed)
-{
-    struct nidsd_community_id *hasher = calloc(1, sizeof(*hasher));
-    if (hasher)
-        hasher->seed = seed;
-    return hasher;
-}
-
-void nidsd_community_id_free(struct nidsd_community_id *hasher)
-{
-    free(hasher);
-}
 
 /* The ICMP type that answers this one, or that it answers; -1 if it goes one way only. */
 static int counterpart(uint8_t protocol, uint8_t type)
@@ -73,30 +54,30 @@ static uint8_t *put_tuple(uint8_t *out, const struct nidsd_tuple *tuple, uint8_t
     return has_ports ? put_be16(put_be16(out, ports[first]), ports[!first]) : out;
 }
 
-static bool hash_tuple(struct nidsd_community_id *hasher, const struct nidsd_tuple *tuple,
-                       uint8_t icmp_type, uint8_t icmp_code, char out[NIDSD_COMMUNITY_ID_LENGTH])
+static void hash_tuple(uint16_t seed, const struct nidsd_tuple *tuple, uint8_t icmp_type,
+                       uint8_t icmp_code, char out[NIDSD_COMMUNITY_ID_LENGTH])
 {
     uint8_t input[40];
     uint8_t digest[NIDSD_SHA1_SIZE];
-    const uint8_t *end = put_tuple(put_be16(input, hasher->seed), tuple, icmp_type, icmp_code);
+    const uint8_t *end = put_tuple(put_be16(input, seed), tuple, icmp_type, icmp_code);
     nidsd_digest(NIDSD_SHA1, nidsd_slice_of(input, end - input), digest);
     out[0] = '1';
     out[1] = ':';
     nidsd_base64_encode(out + 2, nidsd_slice_of(digest, sizeof(digest)));
-    return true;
 }
 
-bool nidsd_community_id_text(struct nidsd_community_id *hasher, const struct nidsd_flow *flow,
+void nidsd_community_id_text(uint16_t seed, const struct nidsd_flow *flow,
                              char out[NIDSD_COMMUNITY_ID_LENGTH])
 {
-    return hash_tuple(hasher, &flow->tuple, flow->icmp_type[0], flow->icmp_code[0], out);
+    hash_tuple(seed, &flow->tuple, flow->icmp_type[0], flow->icmp_code[0], out);
 }
 
-bool nidsd_community_id_of_packet(struct nidsd_community_id *hasher, const struct nidsd_flow *flow,
+void nidsd_community_id_of_packet(uint16_t seed, const struct nidsd_flow *flow,
                                   const struct nidsd_packet *packet,
                                   char out[NIDSD_COMMUNITY_ID_LENGTH])
 {
     if (!nidsd_packet_is_icmp(packet) || (packet->flags & NIDSD_PACKET_ICMP_ERROR))
-        return nidsd_community_id_text(hasher, flow, out);
-    return hash_tuple(hasher, &packet->tuple, packet->icmp.type, packet->icmp.code, out);
+        nidsd_community_id_text(seed, flow, out);
+    else
+        hash_tuple(seed, &packet->tuple, packet->icmp.type, packet->icmp.code, out);
 }

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "output/common/community_id.h"
 #include "output/common/file_needs.h"
 
 enum own_type {
@@ -172,19 +171,15 @@ static bool read_types(struct nidsd_eve *eve, const struct nidsd_section *output
     return true;
 }
 
-struct nidsd_community_id *nidsd_eve_community_hasher(const struct nidsd_section *output,
-                                                      struct nidsd_error *err)
+bool nidsd_eve_read_community_seed(struct nidsd_eve *eve, const struct nidsd_section *output,
+                                   struct nidsd_error *err)
 {
     uint64_t seed = nidsd_option(output, NIDSD_OPTION_COMMUNITY_ID_SEED);
-    if (seed > UINT16_MAX) {
-        nidsd_error_set(err, NIDSD_ERR_INVALID, "%scommunity-id-seed is above %d", output->prefix,
-                        UINT16_MAX);
-        return NULL;
-    }
-    struct nidsd_community_id *hasher = nidsd_community_id_new(seed);
-    if (!hasher)
-        nidsd_error_memory(err);
-    return hasher;
+    if (seed > UINT16_MAX)
+        return nidsd_error_set(err, NIDSD_ERR_INVALID, "%scommunity-id-seed is above %d",
+                               output->prefix, UINT16_MAX);
+    eve->community_seed = seed;
+    return true;
 }
 
 static bool read_common(struct nidsd_eve *eve, const struct nidsd_section *output,
@@ -202,10 +197,8 @@ static bool read_common(struct nidsd_eve *eve, const struct nidsd_section *outpu
     };
     if (!nidsd_eve_interfaces_init(eve, output->settings))
         return nidsd_error_memory(err);
-    if (!nidsd_option(output, NIDSD_OPTION_COMMUNITY_ID))
-        return true;
-    eve->community_id = nidsd_eve_community_hasher(output, err);
-    return eve->community_id != NULL;
+    eve->community_id = nidsd_option(output, NIDSD_OPTION_COMMUNITY_ID);
+    return !eve->community_id || nidsd_eve_read_community_seed(eve, output, err);
 }
 
 static bool subscribe(const struct nidsd_eve *eve, struct nidsd_worker *worker,
@@ -233,7 +226,6 @@ static void eve_close(void *instance)
     for (size_t i = 0; i < eve->transaction_count; i++)
         free(eve->transactions[i].options);
     nidsd_rule_texts_release(&eve->alerts.rules);
-    nidsd_community_id_free(eve->community_id);
     nidsd_json_release(&eve->interfaces);
     free(eve);
 }

@@ -46,8 +46,9 @@ struct nidsd_eve {
     const struct nidsd_worker *worker;
     bool ethernet;
     bool variables;
-    struct nidsd_community_id *community_id; /* or NULL */
-    const char *host;                        /* or "" */
+    bool community_id;
+    uint16_t community_seed;
+    const char *host; /* or "" */
     struct nidsd_xff xff;
     /* The "in_iface" members, rendered: that of interface n ends at interface_ends[n]. */
     struct nidsd_json interfaces;
@@ -105,9 +106,9 @@ static inline void nidsd_eve_time(struct nidsd_eve *eve, const char *key, uint64
     nidsd_eve_plain(json, key, &text, sizeof(text));
 }
 
-/* eve.c: with the output's seed, whether or not its records have the field. NULL fills *err. */
-struct nidsd_community_id *nidsd_eve_community_hasher(const struct nidsd_section *output,
-                                                      struct nidsd_error *err);
+/* eve.c: for an output that needs Community IDs whether or not its settings ask for them. */
+bool nidsd_eve_read_community_seed(struct nidsd_eve *eve, const struct nidsd_section *output,
+                                   struct nidsd_error *err);
 
 /* header.c: the members that records of several types have. */
 

@@ -81,9 +81,11 @@ void nidsd_eve_vlans(const uint16_t *vlans, size_t count, struct nidsd_json *jso
 void nidsd_eve_community_id(struct nidsd_eve *eve, const struct nidsd_flow *flow,
                             struct nidsd_json *json)
 {
+    if (!eve->community_id || !flow)
+        return;
     char text[NIDSD_COMMUNITY_ID_LENGTH];
-    if (eve->community_id && flow && nidsd_community_id_text(eve->community_id, flow, text))
-        nidsd_eve_plain(json, "community_id", text, sizeof(text));
+    nidsd_community_id_text(eve->community_seed, flow, text);
+    nidsd_eve_plain(json, "community_id", text, sizeof(text));
 }
 
 void nidsd_eve_flow_ids(const struct nidsd_eve *eve, const struct nidsd_flow *flow,
@@ -176,10 +178,11 @@ void nidsd_eve_header(struct nidsd_eve *eve, const struct nidsd_event *event, co
         nidsd_eve_variables(event, json);
     if (eve->ethernet && packet->ethernet)
         write_ethernet(packet->ethernet, ends->reversed, json);
-    char id[NIDSD_COMMUNITY_ID_LENGTH];
-    if (eve->community_id && event->flow &&
-        nidsd_community_id_of_packet(eve->community_id, event->flow, packet, id))
+    if (eve->community_id && event->flow) {
+        char id[NIDSD_COMMUNITY_ID_LENGTH];
+        nidsd_community_id_of_packet(eve->community_seed, event->flow, packet, id);
         nidsd_eve_plain(json, "community_id", id, sizeof(id));
+    }
 }
 
 void nidsd_eve_footer(const struct nidsd_eve *eve, struct nidsd_json *json)

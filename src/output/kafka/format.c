@@ -9,7 +9,6 @@
 
 struct instance {
     struct nidsd_eve *eve;
-    struct nidsd_community_id *hasher;
     struct nidsd_host_name host_name;
 };
 
@@ -28,7 +27,6 @@ static void kafka_close(void *state)
     struct instance *instance = state;
     if (instance->eve)
         nidsd_format_eve.close(instance->eve);
-    nidsd_community_id_free(instance->hasher);
     free(instance);
 }
 
@@ -40,10 +38,8 @@ static void *kafka_open(const struct nidsd_section *section, const struct nidsd_
         nidsd_error_memory(err);
         return NULL;
     }
-    instance->hasher = nidsd_eve_community_hasher(section, err);
-    if (instance->hasher)
-        instance->eve = nidsd_format_eve.open(section, ruleset, worker, err);
-    if (!instance->eve) {
+    instance->eve = nidsd_format_eve.open(section, ruleset, worker, err);
+    if (!instance->eve || !nidsd_eve_read_community_seed(instance->eve, section, err)) {
         kafka_close(instance);
         return NULL;
     }
@@ -63,7 +59,7 @@ static bool kafka_write(void *state, const struct nidsd_event *event, struct nid
     if (!nidsd_format_eve.write(instance->eve, event, out))
         return false;
     if (event->flow && !out->failed)
-        out->failed = !nidsd_community_id_text(instance->hasher, event->flow, out->data + start);
+        nidsd_community_id_text(instance->eve->community_seed, event->flow, out->data + start);
     return true;
 }
 

@@ -31,9 +31,8 @@ static bool shape(struct instance *instance, const struct nidsd_section *section
     eve->host = nidsd_sensor_name(section->settings, &instance->host_name);
     if (!eve->alerts.enabled && !nidsd_eve_alerts_init(&eve->alerts, section, ruleset))
         return nidsd_error_memory(err);
-    if (!eve->community_id)
-        eve->community_id = nidsd_eve_community_hasher(section, err);
-    return eve->community_id != NULL;
+    eve->community_id = true;
+    return nidsd_eve_read_community_seed(eve, section, err);
 }
 
 static void *sqlite_open(const struct nidsd_section *section, const struct nidsd_ruleset *ruleset,
