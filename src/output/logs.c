@@ -233,11 +233,6 @@ void nidsd_logs_stop_shedding(struct nidsd_logs *logs)
     tell_all(logs, nidsd_writer_stop_shedding, NULL);
 }
 
-void nidsd_logs_wait(struct nidsd_logs *logs)
-{
-    tell_all(logs, nidsd_writer_wait, nidsd_store_wait);
-}
-
 size_t nidsd_logs_count(const struct nidsd_logs *logs)
 {
     return logs->outputs.count;

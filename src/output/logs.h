@@ -36,8 +36,6 @@ void nidsd_logs_reopen(struct nidsd_logs *logs);
 void nidsd_logs_review(struct nidsd_logs *logs);
 /* The exit begins: loggers wait for each destination, as long as it makes progress. */
 void nidsd_logs_stop_shedding(struct nidsd_logs *logs);
-/* Returns once all that was handed over has been written. */
-void nidsd_logs_wait(struct nidsd_logs *logs);
 /* Events lost so far for any reason, and those of them that were shed. Any thread may ask. */
 uint64_t nidsd_logs_lost(const struct nidsd_logs *logs);
 uint64_t nidsd_logs_shed(const struct nidsd_logs *logs);

@@ -361,12 +361,6 @@ bool nidsd_writer_is_crowded(const struct nidsd_writer *writer)
     return writer->sheds && writer->queue.count > writer->queue.places / 4 * 3;
 }
 
-void nidsd_writer_lose(struct nidsd_writer *writer, uint64_t count)
-{
-    writer->account.made += count;
-    writer->account.failed += count;
-}
-
 void nidsd_writer_lack_memory(struct nidsd_writer *writer)
 {
     writer->account.made++;
@@ -375,12 +369,11 @@ void nidsd_writer_lack_memory(struct nidsd_writer *writer)
 
 void nidsd_writer_shed(struct nidsd_writer *writer, uint64_t count)
 {
-    if (writer->broken) {
-        nidsd_writer_lose(writer, count);
-        return;
-    }
     writer->account.made += count;
-    writer->account.crowded_out += count;
+    if (writer->broken)
+        writer->account.failed += count;
+    else
+        writer->account.crowded_out += count;
 }
 
 void nidsd_writer_reopen(struct nidsd_writer *writer)

@@ -35,10 +35,8 @@ size_t nidsd_writer_buffer_size(const struct nidsd_writer *writer);
 bool nidsd_writer_submit(struct nidsd_writer *writer, struct nidsd_records *records);
 /* Whether it sheds, and the queue is over three quarters full. Takes no lock. */
 bool nidsd_writer_is_crowded(const struct nidsd_writer *writer);
-/* These count records that were never handed over: for want of room, and of memory. */
+/* These count what was never handed over: records for want of room, and one for want of memory. */
 void nidsd_writer_shed(struct nidsd_writer *writer, uint64_t count);
-void nidsd_writer_lose(struct nidsd_writer *writer, uint64_t count);
-/* The same for one that could not be made, and it says why. */
 void nidsd_writer_lack_memory(struct nidsd_writer *writer);
 
 /* Asks the thread to open the destination again, and returns at once. */

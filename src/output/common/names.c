@@ -42,7 +42,7 @@ const char *nidsd_link_type_name(unsigned link_type)
         unsigned number;
         const char *name;
     } link_types[] = {
-        { 0, "NULL" },   { 1, "EN10MB" },       { 9, "PPP" },         { NIDSD_LINK_RAW, "RAW" },
+        { 0, "NULL" },   { 1, "EN10MB" },       { 9, "PPP" },         { 12, "RAW" },
         { 101, "RAW" },  { 104, "C_HDLC" },     { 113, "LINUX_SLL" }, { 228, "IPV4" },
         { 229, "IPV6" }, { 276, "LINUX_SLL2" },
     };

@@ -3,10 +3,5 @@
 
 #include <stdint.h>
 
-enum {
-    NIDSD_LINK_ETHERNET = 1,
-    NIDSD_LINK_RAW = 12
-};
-
 const char *nidsd_ip_protocol_name(uint8_t number);
 const char *nidsd_link_type_name(unsigned link_type);

@@ -35,8 +35,7 @@ static bool reserve(int fd, off_t size, size_t length)
     return errno != ENOSPC && errno != EDQUOT && errno != EFBIG;
 }
 
-/* If it returns less than their length, errno says why. */
-static size_t write_bytes(int fd, struct nidsd_slice bytes)
+size_t nidsd_write_bytes(int fd, struct nidsd_slice bytes)
 {
     size_t written = 0;
     while (written < bytes.length) {
@@ -68,7 +67,7 @@ size_t nidsd_append_records(int fd, off_t size, const struct nidsd_parcel *parce
             return 0;
         length = nidsd_max(nidsd_parcel_fit(parcel, length / 2), least);
     }
-    size_t written = write_bytes(fd, nidsd_slice_first(parcel->records, length));
+    size_t written = nidsd_write_bytes(fd, nidsd_slice_first(parcel->records, length));
     size_t whole = written == length ? length : nidsd_parcel_fit(parcel, written);
     take_back(fd, written - whole);
     return whole;
@@ -78,7 +77,7 @@ bool nidsd_append_whole(int fd, off_t size, struct nidsd_slice bytes)
 {
     if (!reserve(fd, size, bytes.length))
         return false;
-    size_t written = write_bytes(fd, bytes);
+    size_t written = nidsd_write_bytes(fd, bytes);
     if (written < bytes.length)
         take_back(fd, written);
     return written == bytes.length;
@@ -172,6 +171,26 @@ enum nidsd_mending nidsd_mend(int fd, const char *path, const struct nidsd_frami
     if (outcome == NIDSD_MENDED)
         flock(fd, LOCK_SH | LOCK_NB);
     return outcome;
+}
+
+off_t nidsd_open_file_size(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 ? status.st_size : 0;
+}
+
+bool nidsd_is_in_place(int fd, const char *path)
+{
+    struct stat opened;
+    struct stat named;
+    return fstat(fd, &opened) == 0 && stat(path, &named) == 0 && opened.st_dev == named.st_dev &&
+           opened.st_ino == named.st_ino;
+}
+
+bool nidsd_is_deleted(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 && status.st_nlink == 0;
 }
 
 bool nidsd_is_being_written(const char *path)

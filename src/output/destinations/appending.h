@@ -3,6 +3,8 @@
 
 #include "output/framing.h"
 
+/* If it returns less than their length, errno says why. */
+size_t nidsd_write_bytes(int fd, struct nidsd_slice bytes);
 /*
  * Appends as many whole records from the first "length" bytes of the parcel as there is room for,
  * to a file of this size. Returns how many bytes that was; with 0, errno says why.
@@ -24,3 +26,10 @@ enum nidsd_mending {
 enum nidsd_mending nidsd_mend(int fd, const char *path, const struct nidsd_framing *framing);
 /* Whether any writer, in this process or another, has marked the file as open. */
 bool nidsd_is_being_written(const char *path);
+
+/* 0 if it cannot be told. */
+off_t nidsd_open_file_size(int fd);
+/* Not if logrotate, or another writer of the same log, has moved it or put another in its place. */
+bool nidsd_is_in_place(int fd, const char *path);
+/* A log that was deleted to make room holds its space for as long as it is open. */
+bool nidsd_is_deleted(int fd);

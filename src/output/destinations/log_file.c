@@ -103,12 +103,6 @@ static enum nidsd_delivery fail(const char *path, const char *why, struct nidsd_
     return NIDSD_DELIVERY_FAILED;
 }
 
-static off_t size_of(const struct nidsd_log_file *file)
-{
-    struct stat status;
-    return fstat(file->stream.fd, &status) == 0 ? status.st_size : 0;
-}
-
 static void end_file(struct nidsd_log_file *file)
 {
     if (file->stream.fd >= 0)
@@ -219,7 +213,7 @@ static enum nidsd_delivery begin_file(struct nidsd_log_file *file, time_t time,
     memcpy(file->path, path, sizeof(path));
     file->stream = nidsd_stream_of(fd);
     file->is_regular = S_ISREG(status.st_mode);
-    file->has_records = size_of(file) > 0;
+    file->has_records = nidsd_open_file_size(file->stream.fd) > 0;
     file->opened_before = true;
     if (!goes_on)
         file->next_rotation = nidsd_log_file_rotation_after(spec, time);
@@ -241,15 +235,6 @@ static bool set_aside(struct nidsd_log_file *file, time_t time, struct nidsd_err
     return true;
 }
 
-/* Not if logrotate, or another writer of the same log, has put a new file in its place. */
-static bool is_in_place(const struct nidsd_log_file *file)
-{
-    struct stat opened;
-    struct stat named;
-    return fstat(file->stream.fd, &opened) == 0 && stat(file->path, &named) == 0 &&
-           opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
-}
-
 /* Ends the file. A pattern that still gives its name keeps it going, unless it is full. */
 static enum nidsd_delivery rotate(struct nidsd_log_file *file, time_t time, bool is_full,
                                   struct nidsd_error *err)
@@ -257,7 +242,7 @@ static enum nidsd_delivery rotate(struct nidsd_log_file *file, time_t time, bool
     const struct nidsd_log_file_spec *spec = &file->spec;
     char next[PATH_MAX];
     if (!spec->stamped && nidsd_series_path(spec, time, next) && strcmp(next, file->path) == 0 &&
-        is_in_place(file)) {
+        nidsd_is_in_place(file->stream.fd, file->path)) {
         if (!is_full && (nidsd_series_has_pattern(spec) || !file->has_records)) {
             file->next_rotation = nidsd_log_file_rotation_after(spec, time);
             return NIDSD_DELIVERY_OK;
@@ -356,12 +341,10 @@ static bool put_header(struct nidsd_log_file *file, uint32_t variant, off_t *siz
     return ok;
 }
 
-/* A log that was deleted to make room holds its space for as long as it is open. */
 static enum nidsd_delivery fail_to_append(struct nidsd_log_file *file, struct nidsd_error *err)
 {
     fail(file->path, strerror(errno), err);
-    struct stat status;
-    if (fstat(file->stream.fd, &status) == 0 && status.st_nlink == 0)
+    if (nidsd_is_deleted(file->stream.fd))
         end_file(file);
     return NIDSD_DELIVERY_FAILED;
 }
@@ -423,7 +406,7 @@ enum nidsd_delivery nidsd_log_file_write(struct nidsd_log_file *file, struct nid
     if (!file->is_regular)
         return write_stream(file, parcel, err);
     follow_jump(file, now);
-    off_t size = size_of(file); /* logrotate may have emptied it */
+    off_t size = nidsd_open_file_size(file->stream.fd); /* logrotate may have emptied it */
     bool is_full = is_full_for(file, parcel, (uint64_t)size);
     if (is_full || is_due(file, now))
         return rotate(file, now, is_full, err);

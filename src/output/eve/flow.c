@@ -1,4 +1,5 @@
 /* The "flow" record, written when a flow ends. */
+#include "base/hex.h"
 #include "output/eve/eve.h"
 
 static void write_protocol(const char *key, uint8_t id, uint8_t unless, struct nidsd_json *json)
@@ -113,8 +114,8 @@ static void write_flow_object(struct nidsd_eve *eve, const struct nidsd_event *e
 
 static void write_flags(const char *key, uint8_t flags, struct nidsd_json *json)
 {
-    static const char hex[] = "0123456789abcdef";
-    const char text[] = { hex[flags >> 4], hex[flags & 15] };
+    char text[2];
+    nidsd_hex_encode(text, nidsd_slice_of(&flags, 1), NIDSD_HEX_PLAIN);
     nidsd_eve_plain(json, key, text, sizeof(text));
 }
 

@@ -1,6 +1,8 @@
 /* The members that say which packet and flow a record is about. */
 #include <stdio.h>
 
+#include "base/hex.h"
+#include "decode/decode.h"
 #include "flow/tcp.h"
 #include "output/common/community_id.h"
 #include "output/common/names.h"
@@ -128,14 +130,9 @@ static const char *packet_source(const struct nidsd_packet *packet)
 
 static void write_mac(const char *key, const uint8_t *mac, struct nidsd_json *json)
 {
-    static const char hex[] = "0123456789abcdef";
     char text[3 * MAC_LENGTH];
-    for (size_t i = 0; i < MAC_LENGTH; i++) {
-        text[3 * i] = hex[mac[i] >> 4];
-        text[3 * i + 1] = hex[mac[i] & 15];
-        text[3 * i + 2] = ':';
-    }
-    nidsd_eve_plain(json, key, text, sizeof(text) - 1);
+    size_t length = nidsd_hex_encode(text, nidsd_slice_of(mac, MAC_LENGTH), NIDSD_HEX_COLONS);
+    nidsd_eve_plain(json, key, text, length);
 }
 
 static void write_ethernet(const uint8_t *header, bool reversed, struct nidsd_json *json)
@@ -221,7 +218,7 @@ void nidsd_eve_packet(const struct nidsd_packet *packet, size_t limit, struct ni
 {
     if (packet->bytes.length == 0)
         return;
-    unsigned link_type = NIDSD_LINK_RAW;
+    unsigned link_type = NIDSD_LINK_RAW_BSD;
     if (is_from_wire(packet))
         link_type = packet->frame->link_type;
     else if (packet->ethernet == packet->bytes.data)

@@ -72,8 +72,8 @@ struct nidsd_database {
     sqlite3 *connection; /* NULL until it is opened, and after a failure to */
     sqlite3_stmt *statements[STATEMENT_COUNT];
     struct stat opened[FILE_COUNT];
-    /* In microseconds since the machine started, and from there to the wall clock. */
-    int64_t agreed_at, trusted_offset;
+    int64_t trusted_offset; /* microseconds from the time since boot to the wall clock */
+    int64_t agreed_at;      /* the time since boot at which the wall clock last had that offset */
 };
 
 static bool is_in_place(const struct nidsd_database *database, enum file file)
@@ -190,8 +190,7 @@ static int64_t microseconds(clockid_t clock)
     return now.tv_sec * MICROSECONDS + now.tv_nsec / 1000;
 }
 
-/* A clock that is set ahead ages no alert, until it has stayed there for as long as they are kept.
- */
+/* A clock that is set ahead ages no alert, until it has stayed there for as long as they last. */
 static int64_t trusted_present(struct nidsd_database *database, int64_t kept_seconds)
 {
     int64_t elapsed = microseconds(CLOCK_BOOTTIME);

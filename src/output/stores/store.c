@@ -12,7 +12,7 @@
 
 enum {
     MOST_QUEUED = 64 << 20,
-    SECONDS_BETWEEN_MEASURES = 60,
+    MS_BETWEEN_MEASURES = 60 * 1000,
     TIMEOUTS_FOR_EXIT = 6,
 };
 
@@ -45,9 +45,9 @@ struct nidsd_store {
     struct piece **end;
     uint64_t queued; /* by cost_of() */
     uint64_t on_disk;
-    time_t measured; /* on the monotonic clock */
     bool told_of_limit;
-    uint64_t ended_at; /* by nidsd_account_now(), like the next */
+    uint64_t measured; /* by nidsd_account_now(), like the next two */
+    uint64_t ended_at;
     uint64_t last_step;
     bool done;
     bool abandoned; /* the thread frees the store, if it ever returns */
@@ -57,13 +57,6 @@ struct nidsd_store {
 static uint64_t cost_of(const struct piece *piece)
 {
     return piece->length + (piece->step == APPEND && !piece->offset ? NIDSD_STORE_OVERHEAD : 0);
-}
-
-static time_t seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    return now.tv_sec;
 }
 
 static void append(struct nidsd_store *store, const struct piece *piece)
@@ -142,7 +135,7 @@ struct nidsd_store *nidsd_store_open(const struct nidsd_store_spec *spec, struct
     store->spec.folder = memcpy(store->path, spec->folder, path_size);
     nidsd_account_init(&store->account, spec->name, spec->folder, spec->listener, spec->user);
     store->end = &store->first;
-    store->measured = seconds_now();
+    store->measured = nidsd_account_now();
     pthread_mutex_init(&store->lock, NULL);
     pthread_cond_init(&store->changed, NULL);
     if (nidsd_store_folder_open(&store->folder, spec->folder, err)) {
@@ -157,14 +150,6 @@ struct nidsd_store *nidsd_store_open(const struct nidsd_store_spec *spec, struct
     }
     free(store);
     return NULL;
-}
-
-void nidsd_store_wait(struct nidsd_store *store)
-{
-    pthread_mutex_lock(&store->lock);
-    while (store->first)
-        pthread_cond_wait(&store->changed, &store->lock);
-    pthread_mutex_unlock(&store->lock);
 }
 
 void nidsd_store_review(struct nidsd_store *store)
@@ -253,8 +238,8 @@ static bool find_room(struct nidsd_store *store, uint64_t cost)
         pthread_cond_wait(&store->changed, &store->lock);
     if (is_within_limit(store, cost))
         return store->queued <= MOST_QUEUED;
-    if (seconds_now() - store->measured >= SECONDS_BETWEEN_MEASURES) {
-        store->measured = seconds_now();
+    if (nidsd_account_now() - store->measured >= MS_BETWEEN_MEASURES) {
+        store->measured = nidsd_account_now();
         enqueue_step(store, MEASURE, 0);
     }
     if (!store->told_of_limit) {

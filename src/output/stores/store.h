@@ -29,7 +29,6 @@ struct nidsd_store *nidsd_store_open(const struct nidsd_store_spec *spec, struct
 /* These are as in writer.h, with files for records. */
 void nidsd_store_review(struct nidsd_store *store);
 void nidsd_store_figures(struct nidsd_store *store, struct nidsd_output_figures *figures);
-void nidsd_store_wait(struct nidsd_store *store);
 void nidsd_store_end(struct nidsd_store *store);
 void nidsd_store_close(struct nidsd_store *store, struct nidsd_output_figures *figures);
 

@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "output/destinations/appending.h"
 
 enum {
     FILE_MODE = 0640,
@@ -113,16 +114,9 @@ int nidsd_store_folder_append(struct nidsd_store_folder *folder, uint64_t id, ui
     if (fd < 0)
         return errno;
     folder->used += offset ? 0 : NIDSD_STORE_OVERHEAD;
-    int cause = 0;
-    while (bytes.length && !cause) {
-        ssize_t count = write(fd, bytes.data, bytes.length);
-        if (count > 0) {
-            folder->used += count;
-            bytes = nidsd_slice_after(bytes, count);
-        } else if (count == 0 || errno != EINTR) {
-            cause = count ? errno : EIO;
-        }
-    }
+    size_t written = nidsd_write_bytes(fd, bytes);
+    int cause = written < bytes.length ? errno : 0;
+    folder->used += written;
     return close(fd) != 0 && !cause ? errno : cause;
 }
 

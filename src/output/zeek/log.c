@@ -33,21 +33,6 @@ static bool fail(const struct nidsd_zeek_log *log, struct nidsd_error *err)
     return refuse(log, errno, strerror(errno), err);
 }
 
-static off_t size_of(const struct nidsd_zeek_log *log)
-{
-    struct stat status;
-    return fstat(log->fd, &status) == 0 ? status.st_size : 0;
-}
-
-/* Not if logrotate, or another sensor with the same folder, has moved it. */
-static bool is_in_place(const struct nidsd_zeek_log *log)
-{
-    struct stat opened;
-    struct stat named;
-    return fstat(log->fd, &opened) == 0 && stat(log->path, &named) == 0 &&
-           opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
-}
-
 /* Releases the text. */
 static bool append_lines(const struct nidsd_zeek_log *log, off_t size, struct nidsd_json *text)
 {
@@ -73,7 +58,7 @@ static void let_go(struct nidsd_zeek_log *log)
 static void put_footer(const struct nidsd_zeek_log *log)
 {
     bool is_shared = flock(log->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    off_t size = size_of(log);
+    off_t size = nidsd_open_file_size(log->fd);
     if (is_shared || size == 0 || nidsd_zeek_has_footer(log->fd, size))
         return;
     struct nidsd_json footer = { 0 };
@@ -109,7 +94,7 @@ static bool set_aside(struct nidsd_zeek_log *log, struct nidsd_error *err)
 {
     struct nidsd_log_file_spec series = log->folder->spec;
     snprintf(series.name, sizeof(series.name), "%s.%s.log", log->layout.name, NIDSD_ZEEK_DATE);
-    bool needs_move = is_in_place(log);
+    bool needs_move = nidsd_is_in_place(log->fd, log->path);
     nidsd_zeek_log_end(log);
     if (needs_move && !move_to_series(log, &series))
         return fail(log, err);
@@ -169,7 +154,7 @@ static bool take_over(struct nidsd_zeek_log *log, struct nidsd_error *err)
         return set_aside(log, err);
     }
     log->has_header = !folder->is_json;
-    off_t size = size_of(log);
+    off_t size = nidsd_open_file_size(log->fd);
     return !nidsd_zeek_has_footer(log->fd, size) ||
            ftruncate(log->fd, size - NIDSD_ZEEK_FOOTER_LENGTH) == 0 || fail(log, err);
 }
@@ -203,19 +188,17 @@ static size_t share_of(const struct nidsd_zeek_log *log, const struct nidsd_parc
     return length || log->has_rows ? length : nidsd_parcel_first(parcel).length;
 }
 
-/* A log that was deleted to make room holds its space for as long as it is open. */
 static bool fail_to_append(struct nidsd_zeek_log *log, struct nidsd_error *err)
 {
     int cause = errno;
-    struct stat status;
-    if (fstat(log->fd, &status) == 0 && status.st_nlink == 0)
+    if (nidsd_is_deleted(log->fd))
         let_go(log);
     return refuse(log, cause, strerror(cause), err);
 }
 
 static bool append(struct nidsd_zeek_log *log, struct nidsd_parcel *parcel, struct nidsd_error *err)
 {
-    off_t size = size_of(log); /* logrotate may have emptied it */
+    off_t size = nidsd_open_file_size(log->fd); /* logrotate may have emptied it */
     log->has_rows &= size > 0;
     if (size == 0 && log->has_header) {
         struct nidsd_json header = { 0 };
@@ -256,6 +239,6 @@ void nidsd_zeek_log_poll(struct nidsd_zeek_log *log, time_t now)
 
 void nidsd_zeek_log_reopen(struct nidsd_zeek_log *log)
 {
-    if (log->fd >= 0 && !is_in_place(log))
+    if (log->fd >= 0 && !nidsd_is_in_place(log->fd, log->path))
         nidsd_zeek_log_end(log);
 }
