@@ -1,4 +1,4 @@
-/* What rows keep about a flow. Only the core of src/rows reads it; makers use maker.h. */
+/* What rows keep about a flow. A maker reaches it through maker.h, but for those in conn/. */
 #pragma once
 
 #include "rows/history.h"
@@ -38,6 +38,8 @@ static inline unsigned nidsd_annex_end(const struct nidsd_annex *annex, unsigned
     return side ^ annex->base.turned;
 }
 
+/* Multicast, or IPv4's broadcast. */
+bool nidsd_goes_to_many(const struct nidsd_tuple *tuple);
 /* From the flow's first packet. */
 void nidsd_annex_guess_roles(struct nidsd_annex *annex, const struct nidsd_packet *packet,
                              enum nidsd_direction direction);

@@ -2,6 +2,7 @@
 
 #include "rows/cell_text.h"
 #include "rows/maker.h"
+#include "rows/phrase.h"
 
 static const struct nidsd_column columns[] = {
     NIDSD_COMMON_COLUMNS,
@@ -55,38 +56,28 @@ void nidsd_notice_start(struct nidsd_notice *notice, uint64_t time_ns,
     nidsd_row_count(row, NIDSD_NOTICE_P, connection->ports[1]);
 }
 
-/* These two return the new length. What does not fit is left out. */
-
-static size_t add_text(char *text, size_t length, struct nidsd_slice more)
+static void add_value(struct nidsd_phrase *text, enum nidsd_cell_type type,
+                      const struct nidsd_cell *cell)
 {
-    more = nidsd_slice_first(more, NIDSD_EVIDENCE_TEXT_SIZE - length);
-    if (more.length)
-        memcpy(text + length, more.data, more.length);
-    return length + more.length;
-}
-
-static size_t add_value(char *text, size_t length, enum nidsd_cell_type type,
-                        const struct nidsd_cell *cell)
-{
-    if (type == NIDSD_CELL_STRING || type == NIDSD_CELL_ENUM)
-        return add_text(text, length, cell->text);
     char value[NIDSD_CELL_TEXT_SIZE];
-    const char *end = nidsd_cell_text(value, type, cell);
-    return add_text(text, length, nidsd_slice_of(value, end - value));
+    if (nidsd_cell_is_text(type))
+        nidsd_phrase_add(text, cell->text);
+    else
+        nidsd_phrase_add(text, nidsd_slice_of(value, nidsd_cell_text(value, type, cell) - value));
 }
 
-static struct nidsd_slice spell(const struct nidsd_evidence *item, char *text)
+static struct nidsd_slice spell(const struct nidsd_evidence *item, struct nidsd_phrase text)
 {
     bool is_list = item->column.shape != NIDSD_SINGLE;
     const struct nidsd_cell *values = is_list ? item->cell.list.items : &item->cell;
     size_t count = is_list ? item->cell.list.count : 1;
-    size_t length = add_text(text, 0, nidsd_slice_text(item->column.name));
-    length = add_text(text, length, nidsd_slice_text("="));
+    nidsd_phrase_put(&text, item->column.name);
+    nidsd_phrase_put(&text, "=");
     for (size_t i = 0; i < count; i++) {
-        length = add_text(text, length, nidsd_slice_text(i ? " " : ""));
-        length = add_value(text, length, item->column.type, &values[i]);
+        nidsd_phrase_put(&text, i ? " " : "");
+        add_value(&text, item->column.type, &values[i]);
     }
-    return nidsd_slice_of(text, length);
+    return nidsd_phrase_slice(&text);
 }
 
 void nidsd_notice_give_evidence(struct nidsd_notice *notice, const struct nidsd_evidence *items,
@@ -94,8 +85,10 @@ void nidsd_notice_give_evidence(struct nidsd_notice *notice, const struct nidsd_
 {
     notice->evidence = items;
     notice->evidence_count = nidsd_min(count, NIDSD_MOST_EVIDENCE);
-    for (size_t i = 0; i < notice->evidence_count; i++)
-        notice->items[i].text = spell(&items[i], notice->texts[i]);
+    for (size_t i = 0; i < notice->evidence_count; i++) {
+        struct nidsd_phrase room = { notice->texts[i], .room = NIDSD_EVIDENCE_TEXT_SIZE };
+        notice->items[i].text = spell(&items[i], room);
+    }
     nidsd_row_list_if_any(&notice->row, NIDSD_NOTICE_EVIDENCE, notice->items,
                           notice->evidence_count);
 }

@@ -48,7 +48,7 @@ struct nidsd_notice {
     struct nidsd_connection connection;
     struct nidsd_cell action;
     struct nidsd_cell items[NIDSD_MOST_EVIDENCE];
-    char texts[NIDSD_MOST_EVIDENCE][NIDSD_EVIDENCE_TEXT_SIZE];
+    uint8_t texts[NIDSD_MOST_EVIDENCE][NIDSD_EVIDENCE_TEXT_SIZE];
 };
 
 /*

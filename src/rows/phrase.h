@@ -1,4 +1,4 @@
-/* The text of a cell, put together in the scratch arena. What does not fit is left out. */
+/* The text of a cell, put together in a buffer or the arena. What does not fit is left out. */
 #pragma once
 
 #include "base/arena.h"

@@ -31,7 +31,7 @@ static bool is_service(uint8_t protocol, uint16_t port)
     return *ports == port;
 }
 
-static bool goes_to_many(const struct nidsd_tuple *tuple)
+bool nidsd_goes_to_many(const struct nidsd_tuple *tuple)
 {
     const uint8_t *to = tuple->addresses[1].bytes;
     return tuple->ip_version == 4 ? to[IPV4_STARTS_AT] >= FIRST_MULTICAST : to[0] == 0xff;
@@ -52,7 +52,7 @@ void nidsd_annex_guess_roles(struct nidsd_annex *annex, const struct nidsd_packe
                              enum nidsd_direction direction)
 {
     unsigned sender = nidsd_annex_end(annex, direction);
-    annex->roles_fixed = goes_to_many(&packet->tuple);
+    annex->roles_fixed = nidsd_goes_to_many(&packet->tuple);
     /* The engine may know that a flow goes on with one that timed out. */
     bool answers = direction == NIDSD_TO_CLIENT || looks_like_answer(packet);
     annex->originator = sender ^ (answers && !annex->roles_fixed);

@@ -25,6 +25,11 @@ enum nidsd_cell_type {
     NIDSD_CELL_TYPE_COUNT,
 };
 
+static inline bool nidsd_cell_is_text(enum nidsd_cell_type type)
+{
+    return type == NIDSD_CELL_STRING || type == NIDSD_CELL_ENUM;
+}
+
 enum nidsd_column_shape {
     NIDSD_SINGLE,
     NIDSD_SET,    /* the cell is a list */
@@ -120,11 +125,6 @@ static inline struct nidsd_cell *nidsd_row_set(struct nidsd_row *row, unsigned c
     return &row->cells[column];
 }
 
-static inline void nidsd_row_unset(struct nidsd_row *row, unsigned column)
-{
-    row->present &= ~(1ULL << column);
-}
-
 static inline void nidsd_row_bool(struct nidsd_row *row, unsigned column, bool truth)
 {
     nidsd_row_set(row, column)->truth = truth;
@@ -134,16 +134,6 @@ static inline void nidsd_row_bool(struct nidsd_row *row, unsigned column, bool t
 static inline void nidsd_row_count(struct nidsd_row *row, unsigned column, uint64_t count)
 {
     nidsd_row_set(row, column)->count = count;
-}
-
-static inline void nidsd_row_int(struct nidsd_row *row, unsigned column, int64_t integer)
-{
-    nidsd_row_set(row, column)->integer = integer;
-}
-
-static inline void nidsd_row_double(struct nidsd_row *row, unsigned column, double real)
-{
-    nidsd_row_set(row, column)->real = real;
 }
 
 static inline void nidsd_row_time(struct nidsd_row *row, unsigned column, uint64_t time_ns)

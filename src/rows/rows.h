@@ -102,13 +102,6 @@ void nidsd_connection_ends_of(const struct nidsd_flow *flow, struct nidsd_connec
 /* The side of the flow that rows call the originator: nearly always the client. */
 enum nidsd_direction nidsd_flow_originator(const struct nidsd_flow *flow);
 
-enum {
-    NIDSD_SERVICE_SIZE = 32
-};
-
-/* As conn.log has it, such as "smtp,ssl"; empty if no protocol was recognised. */
-struct nidsd_slice nidsd_flow_service(const struct nidsd_flow *flow,
-                                      char space[NIDSD_SERVICE_SIZE]);
 /* Sets the NIDSD_CONNECTION_COLUMNS that start at this column. The row borrows the uid. */
 void nidsd_row_connection(struct nidsd_row *row, unsigned column,
                           const struct nidsd_connection *connection);

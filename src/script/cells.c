@@ -99,7 +99,7 @@ static bool from_value(lua_State *lua, int index, enum nidsd_cell_type type,
     if (type == NIDSD_CELL_ADDR)
         return nidsd_address_parse(nidsd_slice_of(text, length), &cell->address) != 0;
     cell->text = nidsd_slice_of(text, length);
-    return type == NIDSD_CELL_STRING || type == NIDSD_CELL_ENUM;
+    return nidsd_cell_is_text(type);
 }
 
 void nidsd_script_to_cell(lua_State *lua, int index, const struct nidsd_column *column,

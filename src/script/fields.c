@@ -97,7 +97,8 @@ static struct nidsd_slice short_name(struct nidsd_slice name)
     return nidsd_slice_after(name, nidsd_slice_starts(name, "id.") ? strlen("id.") : 0);
 }
 
-int nidsd_topic_field_find(enum nidsd_topic topic, struct nidsd_slice name)
+/* -1 if there is none of that name. */
+static int find_field(enum nidsd_topic topic, struct nidsd_slice name)
 {
     const struct nidsd_row_kind *kind = nidsd_topic_kind(topic);
     name = short_name(name);
@@ -114,7 +115,7 @@ int nidsd_topic_field_find(enum nidsd_topic topic, struct nidsd_slice name)
 
 unsigned nidsd_topic_field_need(lua_State *lua, enum nidsd_topic topic, struct nidsd_slice name)
 {
-    int field = nidsd_topic_field_find(topic, name);
+    int field = find_field(topic, name);
     if (field >= 0)
         return field;
     const struct nidsd_row_kind *kind = nidsd_topic_kind(topic);

@@ -29,9 +29,7 @@ const struct nidsd_row_kind *nidsd_topic_kind(enum nidsd_topic topic);
 
 /* A field is a column of the topic's kind, or else one of those that every connection has. */
 
-/* -1 if there is none of that name. */
-int nidsd_topic_field_find(enum nidsd_topic topic, struct nidsd_slice name);
-/* Raises an error instead. */
+/* Raises an error if there is none of that name. */
 unsigned nidsd_topic_field_need(lua_State *lua, enum nidsd_topic topic, struct nidsd_slice name);
 const struct nidsd_column *nidsd_topic_field(enum nidsd_topic topic, unsigned field);
 /* NULL if it is unset. The result may be "space". */

@@ -43,17 +43,12 @@ static void read_addresses(lua_State *lua, struct nidsd_script_filter *filter, s
     lua_pop(lua, 1);
 }
 
-static bool is_text(const struct nidsd_column *column)
-{
-    return column->type == NIDSD_CELL_STRING || column->type == NIDSD_CELL_ENUM;
-}
-
 static void read_values(lua_State *lua, struct nidsd_script_filter *filter, size_t count)
 {
     for (; filter->count < count; filter->count++) {
         lua_rawgeti(lua, -1, (int)filter->count + 1);
         nidsd_script_to_cell(lua, -1, filter->column, &filter->values[filter->count]);
-        if (is_text(filter->column))
+        if (nidsd_cell_is_text(filter->column->type))
             luaL_ref(lua, LUA_REGISTRYINDEX); /* the cell borrows it for good */
         else
             lua_pop(lua, 1);
@@ -104,7 +99,7 @@ void nidsd_script_filter_read(lua_State *lua, int index, enum nidsd_topic topic,
 static bool are_equal(const struct nidsd_column *column, const struct nidsd_cell *a,
                       const struct nidsd_cell *b)
 {
-    if (is_text(column))
+    if (nidsd_cell_is_text(column->type))
         return nidsd_slice_equal(a->text, b->text);
     return column->type == NIDSD_CELL_BOOL ? a->truth == b->truth : a->count == b->count;
 }

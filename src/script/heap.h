@@ -21,11 +21,10 @@ struct nidsd_lua_heap {
 
 /* As lua_Alloc: a size of 0 frees the block, and after a failure the block is as it was. */
 void *nidsd_lua_heap_resize(struct nidsd_lua_heap *heap, void *block, size_t old_size, size_t size);
-/* Free its blocks first. */
-/* False for want of memory. */
+/* Takes the region now. False for want of memory. */
 bool nidsd_lua_heap_reserve(struct nidsd_lua_heap *heap);
-/* Grows a block, or makes one, in what was reserved. That has room for a new Lua state many times.
- */
+/* Grows a block, or makes one, in what was reserved, which has ample room for a new Lua state. */
 void *nidsd_lua_heap_grow_in_reserve(struct nidsd_lua_heap *heap, void *block, size_t old_size,
                                      size_t size);
+/* Free its blocks first. */
 void nidsd_lua_heap_release(struct nidsd_lua_heap *heap);

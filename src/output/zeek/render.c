@@ -13,11 +13,6 @@ enum {
     CELL_ROOM = NIDSD_CELL_TEXT_SIZE + 8,
 };
 
-static bool is_text(enum nidsd_cell_type type)
-{
-    return type == NIDSD_CELL_STRING || type == NIDSD_CELL_ENUM;
-}
-
 static bool is_plain_name(const char *name)
 {
     static const char allowed[] =
@@ -41,7 +36,7 @@ bool nidsd_zeek_sheet_init(struct nidsd_zeek_sheet *sheet, const struct nidsd_ro
         memcpy(key->start, column->name, nidsd_min(key->length, sizeof(key->start)));
         sheet->fixed_room += key->length + CELL_ROOM;
         sheet->written |= 1ULL << i;
-        if (is_text(column->type) || column->shape != NIDSD_SINGLE)
+        if (nidsd_cell_is_text(column->type) || column->shape != NIDSD_SINGLE)
             sheet->unsized |= 1ULL << i;
     }
     sheet->kind = kind;
@@ -79,9 +74,9 @@ void nidsd_zeek_render_columns(const struct nidsd_zeek_sheet *sheet, struct nids
 static inline size_t extra_room(const struct nidsd_column *column, const struct nidsd_cell *cell)
 {
     if (column->shape == NIDSD_SINGLE)
-        return is_text(column->type) ? NIDSD_ZEEK_LONGEST_ESCAPE * cell->text.length : 0;
+        return nidsd_cell_is_text(column->type) ? NIDSD_ZEEK_LONGEST_ESCAPE * cell->text.length : 0;
     size_t room = cell->list.count * CELL_ROOM;
-    for (size_t i = 0; is_text(column->type) && i < cell->list.count; i++)
+    for (size_t i = 0; nidsd_cell_is_text(column->type) && i < cell->list.count; i++)
         room += NIDSD_ZEEK_LONGEST_ESCAPE * cell->list.items[i].text.length;
     return room;
 }
@@ -109,7 +104,7 @@ static inline char *put_count(char *out, uint64_t count)
 static inline char *put_tsv_single(char *out, enum nidsd_cell_type type,
                                    const struct nidsd_cell *cell)
 {
-    if (is_text(type))
+    if (nidsd_cell_is_text(type))
         return nidsd_zeek_put_field(out, cell->text);
     if (type == NIDSD_CELL_COUNT || type == NIDSD_CELL_PORT)
         return put_count(out, cell->count);
@@ -122,8 +117,8 @@ static char *put_tsv_list(char *out, enum nidsd_cell_type type, const struct nid
         return nidsd_zeek_put_field(out, (struct nidsd_slice){ 0 });
     for (size_t i = 0; i < cell->list.count; i++) {
         const struct nidsd_cell *item = &cell->list.items[i];
-        out = is_text(type) ? nidsd_zeek_put_element(out, item->text)
-                            : nidsd_cell_text(out, type, item);
+        out = nidsd_cell_is_text(type) ? nidsd_zeek_put_element(out, item->text)
+                                       : nidsd_cell_text(out, type, item);
         *out++ = ',';
     }
     return out - 1;

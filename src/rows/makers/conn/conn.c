@@ -42,6 +42,10 @@ static const struct nidsd_column columns[] = {
     [IP_PROTO] = { "ip_proto", NIDSD_CELL_COUNT },
 };
 
+enum {
+    SERVICE_SIZE = 32
+};
+
 struct local {
     struct nidsd_strays *strays;
     /* A tunnel's packet is inspected after the one inside it, whose connection waits here. */
@@ -53,7 +57,7 @@ struct local {
 struct draft {
     struct nidsd_row row;
     struct nidsd_connection connection;
-    char service[NIDSD_SERVICE_SIZE];
+    char service[SERVICE_SIZE];
     char history[NIDSD_HISTORY_LETTERS + 1];
     struct nidsd_cell tunnels[NIDSD_HISTORY_TUNNELS];
 };
@@ -80,7 +84,8 @@ static const char *service_name(enum nidsd_app_id app, uint8_t protocol)
     }
 }
 
-struct nidsd_slice nidsd_flow_service(const struct nidsd_flow *flow, char space[NIDSD_SERVICE_SIZE])
+/* Such as "smtp,ssl"; empty if no protocol was recognised. */
+static struct nidsd_slice service_of(const struct nidsd_flow *flow, char space[SERVICE_SIZE])
 {
     const char *first = service_name(flow->earlier_app_id, flow->tuple.protocol);
     const struct nidsd_annex *annex = nidsd_annex_of(flow);
@@ -137,7 +142,7 @@ static void add_history(const struct nidsd_flow *flow, struct draft *draft)
         nidsd_row_count(row, RESP_BYTES, resp->bytes);
     }
     if (orig->bytes || resp->bytes)
-        nidsd_row_bytes_if_any(row, SERVICE, nidsd_flow_service(flow, draft->service));
+        nidsd_row_bytes_if_any(row, SERVICE, service_of(flow, draft->service));
     nidsd_row_text(row, CONN_STATE, nidsd_history_state(history, flow->tuple.protocol, opener));
     size_t length = nidsd_history_text(history, opener, draft->history);
     nidsd_row_bytes_if_any(row, HISTORY, nidsd_slice_of(draft->history, length));
@@ -156,7 +161,7 @@ static void add_bare_counts(const struct nidsd_flow *flow, struct draft *draft)
     nidsd_row_time(row, NIDSD_COLUMN_TS, flow->first_ns);
     if (flow->last_ns > flow->first_ns)
         nidsd_row_interval(row, DURATION, (int64_t)(flow->last_ns - flow->first_ns));
-    nidsd_row_bytes_if_any(row, SERVICE, nidsd_flow_service(flow, draft->service));
+    nidsd_row_bytes_if_any(row, SERVICE, service_of(flow, draft->service));
     nidsd_row_count(row, ORIG_PKTS, flow->packets[originator]);
     nidsd_row_count(row, RESP_PKTS, flow->packets[!originator]);
 }

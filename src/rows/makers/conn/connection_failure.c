@@ -143,12 +143,6 @@ static bool continues_rtp(struct attempt *attempt, struct nidsd_slice payload)
     return continues;
 }
 
-static bool is_for_group(const struct nidsd_tuple *tuple)
-{
-    const uint8_t *bytes = tuple->addresses[1].bytes;
-    return tuple->ip_version == 4 ? bytes[12] >= 224 : bytes[0] == 0xff;
-}
-
 static bool is_bare_ack(const struct nidsd_packet *packet)
 {
     return packet->tcp.flags == NIDSD_TCP_ACK && !packet->payload.length;
@@ -159,7 +153,7 @@ static bool is_attempt(const struct nidsd_packet *packet)
     if (nidsd_packet_is(packet, IPPROTO_TCP))
         return !(packet->tcp.flags & (NIDSD_TCP_ACK | NIDSD_TCP_RST)) || is_bare_ack(packet);
     return nidsd_packet_is(packet, IPPROTO_UDP) && !(packet->flags & NIDSD_PACKET_CARRIER) &&
-           !is_for_group(&packet->tuple);
+           !nidsd_goes_to_many(&packet->tuple);
 }
 
 static bool shows_success(struct attempt *attempt, const struct nidsd_packet *packet,

@@ -1,4 +1,4 @@
-/* The well-known RPC interfaces and their operations, from the specifications named. */
+/* Each list names the specification that it is from. */
 #include "rows/makers/dce_rpc/rpc_names.h"
 
 #include <stdlib.h>

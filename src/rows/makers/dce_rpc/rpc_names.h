@@ -1,3 +1,4 @@
+/* The names of well-known RPC interfaces, and of their operations. */
 #pragma once
 
 #include "proto/dcerpc/pdu.h"
