@@ -221,7 +221,8 @@ static uint64_t due_after(const struct nidsd_script_handler *timer, uint64_t sec
 
 static void take_states_back(const struct nidsd_scripts *scripts, struct nidsd_clock_step step)
 {
-    uint64_t end_ns = nidsd_store_later(step.abandoned * NIDSD_NS_PER_SECOND, NIDSD_NS_PER_SECOND);
+    uint64_t end_ns =
+        nidsd_state_store_later(step.abandoned * NIDSD_NS_PER_SECOND, NIDSD_NS_PER_SECOND);
     uint64_t now_ns = step.to * NIDSD_NS_PER_SECOND;
     for (size_t i = 0; i < scripts->list.count; i++) {
         nidsd_script_state_purge(scripts->list.items[i]->state, end_ns);

@@ -10,26 +10,26 @@
 #define SECOND 1000000000ULL
 
 static const uint64_t epoch = 1700000000 * SECOND;
-static struct nidsd_store *store;
+static struct nidsd_state_store *store;
 static struct nidsd_moment now;
 
-static void open_store(struct nidsd_store_shape shape)
+static void open_store(struct nidsd_state_store_shape shape)
 {
-    nidsd_store_free(store);
-    store = nidsd_store_new(&shape, 7);
+    nidsd_state_store_free(store);
+    store = nidsd_state_store_new(&shape, 7);
     now = (struct nidsd_moment){ epoch };
 }
 
 static int close_store(void **state)
 {
-    nidsd_store_free(store);
+    nidsd_state_store_free(store);
     store = NULL;
     return 0;
 }
 
 static uint64_t key(uint64_t number)
 {
-    return nidsd_store_hash_word(store, 0, number);
+    return nidsd_state_store_hash_word(store, 0, number);
 }
 
 static struct nidsd_moment *at(uint64_t second)
@@ -293,7 +293,7 @@ static void a_successor_inherits_what_is_declared_alike(void **state)
     struct nidsd_error err;
     struct nidsd_shared_spec spec = { "a", NIDSD_SHARED_COUNTER, 1, nidsd_total_shape(9, SECOND) };
     struct nidsd_script_state *first = nidsd_script_state_new(NULL, 1 << 20, 1);
-    struct nidsd_store *kept = nidsd_script_state_declare(first, &spec, &err)->store;
+    struct nidsd_state_store *kept = nidsd_script_state_declare(first, &spec, &err)->store;
     assert_null(nidsd_script_state_declare(first, &spec, &err));
     struct nidsd_script_state *second = nidsd_script_state_new(first, 1 << 20, 2);
     struct nidsd_script_state *third = nidsd_script_state_new(first, 1 << 20, 3);

@@ -105,7 +105,7 @@ static int compare_names(const void *a, const void *b)
 static void read_evidence(lua_State *lua, struct evidence *evidence)
 {
     evidence->count = evidence->cell_count = 0;
-    if (!nidsd_option_push(lua, "evidence", LUA_TTABLE))
+    if (!nidsd_lua_option_push(lua, "evidence", LUA_TTABLE))
         return;
     for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1)) {
         if (lua_type(lua, -2) != LUA_TSTRING || lua_objlen(lua, -2) > MAX_TEXT ||
@@ -125,14 +125,14 @@ static void read_evidence(lua_State *lua, struct evidence *evidence)
 
 static void read_text(lua_State *lua, const char *name, struct nidsd_row *row, unsigned column)
 {
-    if (nidsd_option_push(lua, name, LUA_TSTRING))
+    if (nidsd_lua_option_push(lua, name, LUA_TSTRING))
         nidsd_row_bytes(row, column, text_at(lua, -1));
     lua_pop(lua, 1);
 }
 
 static void read_address(lua_State *lua, const char *name, struct nidsd_row *row, unsigned column)
 {
-    if (nidsd_option_push(lua, name, LUA_TSTRING) &&
+    if (nidsd_lua_option_push(lua, name, LUA_TSTRING) &&
         !nidsd_address_parse(text_at(lua, -1), &nidsd_row_set(row, column)->address))
         luaL_error(lua, "%s must be an IP address", name);
     lua_pop(lua, 1);
@@ -141,13 +141,13 @@ static void read_address(lua_State *lua, const char *name, struct nidsd_row *row
 static void read_count(lua_State *lua, const char *name, double most, struct nidsd_row *row,
                        unsigned column)
 {
-    if (nidsd_option_push(lua, name, LUA_TNUMBER))
-        nidsd_row_count(row, column, (uint64_t)nidsd_option_number(lua, name, 0, most, 0));
+    if (nidsd_lua_option_push(lua, name, LUA_TNUMBER))
+        nidsd_row_count(row, column, (uint64_t)nidsd_lua_option_number(lua, name, 0, most, 0));
     lua_pop(lua, 1);
 }
 
 /* As if the script had given their texts as the key. */
-static uint64_t hash_ends(const struct nidsd_store *store, uint64_t hash,
+static uint64_t hash_ends(const struct nidsd_state_store *store, uint64_t hash,
                           const struct nidsd_row *row)
 {
     for (unsigned column = NIDSD_NOTICE_SRC; column <= NIDSD_NOTICE_DST; column++) {
@@ -155,12 +155,12 @@ static uint64_t hash_ends(const struct nidsd_store *store, uint64_t hash,
             continue;
         char text[NIDSD_CELL_TEXT_SIZE];
         const char *end = nidsd_cell_text(text, NIDSD_CELL_ADDR, &row->cells[column]);
-        hash = nidsd_store_hash_bytes(store, hash, nidsd_slice_of(text, end - text));
+        hash = nidsd_state_store_hash_bytes(store, hash, nidsd_slice_of(text, end - text));
     }
     return hash;
 }
 
-static uint64_t hash_key(lua_State *lua, const struct nidsd_store *store, uint64_t hash,
+static uint64_t hash_key(lua_State *lua, const struct nidsd_state_store *store, uint64_t hash,
                          const struct nidsd_row *row)
 {
     lua_pushliteral(lua, "key");
@@ -185,9 +185,9 @@ static uint64_t hash_key(lua_State *lua, const struct nidsd_store *store, uint64
 static uint64_t start_notice(lua_State *lua, const struct nidsd_script_context *context,
                              struct nidsd_notice *notice)
 {
-    const struct nidsd_store *store = context->script->state->suppressions;
-    bool has_conn = !nidsd_option_push(lua, "conn", LUA_TBOOLEAN) || lua_toboolean(lua, -1);
-    if (!nidsd_option_push(lua, "note", LUA_TSTRING) || lua_objlen(lua, -1) == 0)
+    const struct nidsd_state_store *store = context->script->state->suppressions;
+    bool has_conn = !nidsd_lua_option_push(lua, "conn", LUA_TBOOLEAN) || lua_toboolean(lua, -1);
+    if (!nidsd_lua_option_push(lua, "note", LUA_TSTRING) || lua_objlen(lua, -1) == 0)
         luaL_error(lua, "a notice needs a note, such as \"Scan::Port_Scan\"");
     uint64_t hash = nidsd_lua_hash(lua, lua_gettop(lua), store, 0, "a note");
     nidsd_notice_start(notice, context->event->time_ns, has_conn ? context->event->flow : NULL,
@@ -212,14 +212,14 @@ static void finish_notice(lua_State *lua, struct nidsd_notice *notice, struct ev
 static int raise_notice(lua_State *lua)
 {
     const struct nidsd_script_context *context = nidsd_script_running(lua, "nidsd.notice");
-    nidsd_options_check(lua, "nidsd.notice",
-                        "note|msg|sub|src|dst|p|n|evidence|key|suppress_for|conn|fuid");
-    struct nidsd_store *store = context->script->state->suppressions;
+    nidsd_lua_options_check(lua, "nidsd.notice",
+                            "note|msg|sub|src|dst|p|n|evidence|key|suppress_for|conn|fuid");
+    struct nidsd_state_store *store = context->script->state->suppressions;
     struct nidsd_moment now = { context->event->time_ns };
     struct nidsd_notice notice;
     struct evidence evidence;
     double quiet =
-        nidsd_option_number(lua, "suppress_for", 0, NIDSD_MAX_SECONDS, DEFAULT_QUIET_SECONDS);
+        nidsd_lua_option_number(lua, "suppress_for", 0, NIDSD_MAX_SECONDS, DEFAULT_QUIET_SECONDS);
     uint64_t quiet_ns = (uint64_t)(quiet * 1e9);
     uint64_t key = start_notice(lua, context, &notice);
     /* A suppression starts only once the notice is known to be sound. */
@@ -241,7 +241,7 @@ static int raise_notice(lua_State *lua)
 static int is_ongoing(lua_State *lua)
 {
     const struct nidsd_script_context *context = nidsd_script_running(lua, "nidsd.ongoing");
-    struct nidsd_store *store = context->script->state->suppressions;
+    struct nidsd_state_store *store = context->script->state->suppressions;
     struct nidsd_moment now = { context->event->time_ns };
     luaL_checktype(lua, 1, LUA_TSTRING);
     uint64_t key = 0;

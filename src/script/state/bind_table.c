@@ -138,9 +138,10 @@ static int declare(lua_State *lua)
         { "update", update }, { "each", each }, { NULL, NULL },
     };
     nidsd_script_loading(lua, "nidsd.table");
-    nidsd_options_check(lua, "nidsd.table", "name|expire|limit|parts|size");
+    nidsd_lua_options_check(lua, "nidsd.table", "name|expire|limit|parts|size");
     struct nidsd_shared_spec spec = nidsd_object_spec(lua, NIDSD_SHARED_TABLE, "expire");
-    double size = nidsd_option_number(lua, "size", SMALLEST_SIZE, NIDSD_MAX_ENTRY, DEFAULT_SIZE);
+    double size =
+        nidsd_lua_option_number(lua, "size", SMALLEST_SIZE, NIDSD_MAX_ENTRY, DEFAULT_SIZE);
     spec.shape = nidsd_table_shape(spec.shape.limit, spec.shape.lifetime_ns, (size_t)size);
     return nidsd_object_push(lua, &spec, methods);
 }

@@ -44,7 +44,7 @@ static int declare_counter(lua_State *lua)
         { NULL, NULL },
     };
     nidsd_script_loading(lua, "nidsd.counter");
-    nidsd_options_check(lua, "nidsd.counter", "name|window|limit|parts");
+    nidsd_lua_options_check(lua, "nidsd.counter", "name|window|limit|parts");
     struct nidsd_shared_spec spec = nidsd_object_spec(lua, NIDSD_SHARED_COUNTER, "window");
     spec.shape = nidsd_total_shape(spec.shape.limit, spec.shape.lifetime_ns);
     return nidsd_object_push(lua, &spec, methods);
@@ -89,9 +89,9 @@ static int declare_distinct(lua_State *lua)
         { "remove", forget }, { NULL, NULL },
     };
     nidsd_script_loading(lua, "nidsd.distinct");
-    nidsd_options_check(lua, "nidsd.distinct", "name|window|limit|parts|most");
+    nidsd_lua_options_check(lua, "nidsd.distinct", "name|window|limit|parts|most");
     struct nidsd_shared_spec spec = nidsd_object_spec(lua, NIDSD_SHARED_DISTINCT, "window");
-    double most = nidsd_option_number(lua, "most", 1, LARGEST_MOST, DEFAULT_MOST);
+    double most = nidsd_lua_option_number(lua, "most", 1, LARGEST_MOST, DEFAULT_MOST);
     spec.shape = nidsd_distinct_shape(spec.shape.limit, spec.shape.lifetime_ns, (size_t)most);
     return nidsd_object_push(lua, &spec, methods);
 }

@@ -18,7 +18,7 @@ static bool is_listed(const char *name, const char *names)
     return false;
 }
 
-void nidsd_options_check(lua_State *lua, const char *function, const char *names)
+void nidsd_lua_options_check(lua_State *lua, const char *function, const char *names)
 {
     if (!lua_istable(lua, 1))
         luaL_error(lua, "%s takes a table, as in %s{...}", function, function);
@@ -31,7 +31,7 @@ void nidsd_options_check(lua_State *lua, const char *function, const char *names
     }
 }
 
-bool nidsd_option_push(lua_State *lua, const char *name, int type)
+bool nidsd_lua_option_push(lua_State *lua, const char *name, int type)
 {
     lua_pushstring(lua, name);
     lua_rawget(lua, 1);
@@ -41,10 +41,11 @@ bool nidsd_option_push(lua_State *lua, const char *name, int type)
     return !lua_isnil(lua, -1);
 }
 
-double nidsd_option_number(lua_State *lua, const char *name, double least, double most,
-                           double fallback)
+double nidsd_lua_option_number(lua_State *lua, const char *name, double least, double most,
+                               double fallback)
 {
-    double number = nidsd_option_push(lua, name, LUA_TNUMBER) ? lua_tonumber(lua, -1) : fallback;
+    double number =
+        nidsd_lua_option_push(lua, name, LUA_TNUMBER) ? lua_tonumber(lua, -1) : fallback;
     if (!(number >= least && number <= most))
         luaL_error(lua, "%s must be a number from %f to %f", name, least, most);
     lua_pop(lua, 1);
@@ -54,14 +55,14 @@ double nidsd_option_number(lua_State *lua, const char *name, double least, doubl
 struct nidsd_shared_spec nidsd_object_spec(lua_State *lua, enum nidsd_shared_kind kind,
                                            const char *lifetime)
 {
-    size_t length = nidsd_option_push(lua, "name", LUA_TSTRING) ? lua_objlen(lua, -1) : 0;
+    size_t length = nidsd_lua_option_push(lua, "name", LUA_TSTRING) ? lua_objlen(lua, -1) : 0;
     if (length == 0 || length > MAX_NAME)
         luaL_error(lua, "name must be a string of 1 to %d bytes", MAX_NAME);
     struct nidsd_shared_spec spec = { lua_tostring(lua, -1), kind };
-    spec.parts = (int)nidsd_option_number(lua, "parts", 1, MAX_PARTS, 1);
-    spec.shape.limit = (size_t)nidsd_option_number(lua, "limit", 1, MAX_LIMIT, DEFAULT_LIMIT);
+    spec.parts = (int)nidsd_lua_option_number(lua, "parts", 1, MAX_PARTS, 1);
+    spec.shape.limit = (size_t)nidsd_lua_option_number(lua, "limit", 1, MAX_LIMIT, DEFAULT_LIMIT);
     spec.shape.lifetime_ns =
-        (uint64_t)(nidsd_option_number(lua, lifetime, 1, NIDSD_MAX_SECONDS, 0) * 1e9);
+        (uint64_t)(nidsd_lua_option_number(lua, lifetime, 1, NIDSD_MAX_SECONDS, 0) * 1e9);
     return spec;
 }
 

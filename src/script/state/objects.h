@@ -11,12 +11,12 @@ extern const luaL_Reg nidsd_script_dataset_functions[];
 extern const luaL_Reg nidsd_script_notice_functions[];
 
 /* The options are a table at index 1. "names" lists all that it may have, as in "a|b". */
-void nidsd_options_check(lua_State *lua, const char *function, const char *names);
+void nidsd_lua_options_check(lua_State *lua, const char *function, const char *names);
 /* Pushes one. False if it is nil; an error if it has another type than this. */
-bool nidsd_option_push(lua_State *lua, const char *name, int type);
+bool nidsd_lua_option_push(lua_State *lua, const char *name, int type);
 /* A "fallback" below "least" makes it required. */
-double nidsd_option_number(lua_State *lua, const char *name, double least, double most,
-                           double fallback);
+double nidsd_lua_option_number(lua_State *lua, const char *name, double least, double most,
+                               double fallback);
 
 enum {
     NIDSD_MAX_SECONDS = 1000000000
@@ -31,7 +31,7 @@ int nidsd_object_push(lua_State *lua, const struct nidsd_shared_spec *spec,
 
 /* A call of a method, whose arguments start with the object and a key. */
 struct nidsd_object_call {
-    struct nidsd_store *store;
+    struct nidsd_state_store *store;
     uint64_t *counters;
     struct nidsd_moment now;
     uint64_t key;

@@ -15,8 +15,8 @@ static int refuse(lua_State *lua, int index, const char *what)
                       lua_isnone(lua, index) ? "nothing" : luaL_typename(lua, index));
 }
 
-uint64_t nidsd_lua_hash(lua_State *lua, int index, const struct nidsd_store *store, uint64_t hash,
-                        const char *what)
+uint64_t nidsd_lua_hash(lua_State *lua, int index, const struct nidsd_state_store *store,
+                        uint64_t hash, const char *what)
 {
     int type = lua_type(lua, index);
     uint64_t word = 0;
@@ -24,7 +24,7 @@ uint64_t nidsd_lua_hash(lua_State *lua, int index, const struct nidsd_store *sto
         struct nidsd_slice text = nidsd_lua_text(lua, index);
         if (text.length > LONG_STRING)
             nidsd_sandbox_charge(lua, (double)text.length / BYTES_IN_AN_INSTRUCTION);
-        return nidsd_store_hash_bytes(store, hash, text);
+        return nidsd_state_store_hash_bytes(store, hash, text);
     }
     if (type == LUA_TNUMBER) {
         double number = lua_tonumber(lua, index) + 0.0; /* makes 0 of -0 */
@@ -34,7 +34,7 @@ uint64_t nidsd_lua_hash(lua_State *lua, int index, const struct nidsd_store *sto
     } else {
         refuse(lua, index, what);
     }
-    return nidsd_store_hash_word(store, hash + type, word);
+    return nidsd_state_store_hash_word(store, hash + type, word);
 }
 
 static void append(struct nidsd_packed *packed, const void *bytes, size_t length)

@@ -9,8 +9,8 @@
  */
 
 /* Takes a boolean, a number or a string into a hash. */
-uint64_t nidsd_lua_hash(lua_State *lua, int index, const struct nidsd_store *store, uint64_t hash,
-                        const char *what);
+uint64_t nidsd_lua_hash(lua_State *lua, int index, const struct nidsd_state_store *store,
+                        uint64_t hash, const char *what);
 /* Appends a boolean, a number or a string. */
 void nidsd_lua_pack_scalar(lua_State *lua, int index, struct nidsd_packed *packed,
                            const char *what);

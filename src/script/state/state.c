@@ -16,10 +16,10 @@ struct nidsd_script_state *nidsd_script_state_new(const struct nidsd_script_stat
     struct nidsd_script_state *state = malloc(sizeof(*state));
     if (!state)
         return NULL;
-    struct nidsd_store_shape shape = nidsd_suppression_shape(SUPPRESSIONS);
+    struct nidsd_state_store_shape shape = nidsd_suppression_shape(SUPPRESSIONS);
     *state = (struct nidsd_script_state){ seed, memory, predecessor };
-    state->suppressions =
-        predecessor ? nidsd_store_share(predecessor->suppressions) : nidsd_store_new(&shape, seed);
+    state->suppressions = predecessor ? nidsd_state_store_share(predecessor->suppressions)
+                                      : nidsd_state_store_new(&shape, seed);
     if (state->suppressions)
         return state;
     free(state);
@@ -28,7 +28,7 @@ struct nidsd_script_state *nidsd_script_state_new(const struct nidsd_script_stat
 
 static void free_shared(struct nidsd_shared *shared)
 {
-    nidsd_store_free(shared->store);
+    nidsd_state_store_free(shared->store);
     free(shared);
 }
 
@@ -39,22 +39,22 @@ void nidsd_script_state_free(struct nidsd_script_state *state)
     for (size_t i = 0; i < state->declared.count; i++)
         free_shared(state->declared.items[i]);
     free(state->declared.items);
-    nidsd_store_free(state->suppressions);
+    nidsd_state_store_free(state->suppressions);
     free(state);
 }
 
 void nidsd_script_state_purge(const struct nidsd_script_state *state, uint64_t time_ns)
 {
     for (size_t i = 0; i < state->declared.count; i++)
-        nidsd_store_purge(state->declared.items[i]->store, time_ns);
-    nidsd_store_purge(state->suppressions, time_ns);
+        nidsd_state_store_purge(state->declared.items[i]->store, time_ns);
+    nidsd_state_store_purge(state->suppressions, time_ns);
 }
 
 void nidsd_script_state_rewind(const struct nidsd_script_state *state, uint64_t time_ns)
 {
     for (size_t i = 0; i < state->declared.count; i++)
-        nidsd_store_rewind(state->declared.items[i]->store, time_ns);
-    nidsd_store_rewind(state->suppressions, time_ns);
+        nidsd_state_store_rewind(state->declared.items[i]->store, time_ns);
+    nidsd_state_store_rewind(state->suppressions, time_ns);
 }
 
 static const struct nidsd_shared *find_named(const struct nidsd_script_state *state,
@@ -84,7 +84,7 @@ const struct nidsd_shared *nidsd_script_state_find(const struct nidsd_script_sta
 static bool admits(const struct nidsd_script_state *state, const struct nidsd_shared_spec *spec,
                    struct nidsd_error *err)
 {
-    size_t memory = nidsd_store_memory(&spec->shape);
+    size_t memory = nidsd_state_store_memory(&spec->shape);
     if (find_named(state, spec->name))
         return nidsd_error_set(err, NIDSD_ERR_INVALID, "the name %s is taken", spec->name);
     if (state->declared.count == MAX_DECLARED)
@@ -109,8 +109,8 @@ static struct nidsd_shared *make_shared(const struct nidsd_script_state *state,
         state->predecessor ? nidsd_script_state_find(state->predecessor, spec) : NULL;
     shared->spec = *spec;
     shared->spec.name = memcpy(shared->name, spec->name, name_size);
-    shared->store =
-        earlier ? nidsd_store_share(earlier->store) : nidsd_store_new(&spec->shape, state->seed);
+    shared->store = earlier ? nidsd_state_store_share(earlier->store)
+                            : nidsd_state_store_new(&spec->shape, state->seed);
     return shared;
 }
 
@@ -122,7 +122,7 @@ const struct nidsd_shared *nidsd_script_state_declare(struct nidsd_script_state 
         return NULL;
     struct nidsd_shared *shared = make_shared(state, spec);
     if (shared && shared->store && NIDSD_VECTOR_PUSH(&state->declared, &shared)) {
-        state->memory_left -= nidsd_store_memory(&spec->shape);
+        state->memory_left -= nidsd_state_store_memory(&spec->shape);
         return shared;
     }
     if (shared)

@@ -17,12 +17,12 @@ struct nidsd_shared_spec {
     const char *name;
     enum nidsd_shared_kind kind;
     int parts; /* of a key */
-    struct nidsd_store_shape shape;
+    struct nidsd_state_store_shape shape;
 };
 
 struct nidsd_shared {
     struct nidsd_shared_spec spec;
-    struct nidsd_store *store;
+    struct nidsd_state_store *store;
     char name[];
 };
 
@@ -30,7 +30,7 @@ struct nidsd_script_state {
     uint64_t seed;
     size_t memory_left;
     const struct nidsd_script_state *predecessor; /* or NULL; read only while declaring */
-    struct nidsd_store *suppressions;
+    struct nidsd_state_store *suppressions;
     NIDSD_VECTOR(struct nidsd_shared *) declared;
 };
 

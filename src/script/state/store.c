@@ -24,7 +24,7 @@ struct slot {
 };
 
 /* The lock guards all of it, and what it points to. */
-struct nidsd_store_shard {
+struct nidsd_state_store_shard {
     _Alignas(CACHE_LINE) pthread_mutex_t lock;
     uint32_t *buckets;
     struct slot *slots;
@@ -44,9 +44,9 @@ static size_t round_up(size_t size, size_t unit)
     return (size + unit - 1) / unit * unit;
 }
 
-static struct nidsd_store lay_out(const struct nidsd_store_shape *shape)
+static struct nidsd_state_store lay_out(const struct nidsd_state_store_shape *shape)
 {
-    struct nidsd_store store = { .shape = *shape, .shard_count = 1, .bucket_count = 1 };
+    struct nidsd_state_store store = { .shape = *shape, .shard_count = 1, .bucket_count = 1 };
     store.shape.entry_size = round_up(shape->entry_size, sizeof(uint64_t));
     while (store.shard_count < MAX_SHARDS && shape->limit / store.shard_count >= 2 * SMALLEST_SHARD)
         store.shard_count *= 2;
@@ -56,39 +56,41 @@ static struct nidsd_store lay_out(const struct nidsd_store_shape *shape)
     return store;
 }
 
-static size_t shard_memory(const struct nidsd_store *store)
+static size_t shard_memory(const struct nidsd_state_store *store)
 {
     size_t each = sizeof(struct slot) + store->shape.entry_size;
     return round_up(store->shard_capacity * each + store->bucket_count * sizeof(uint32_t),
                     CACHE_LINE);
 }
 
-size_t nidsd_store_memory(const struct nidsd_store_shape *shape)
+size_t nidsd_state_store_memory(const struct nidsd_state_store_shape *shape)
 {
-    struct nidsd_store store = lay_out(shape);
-    return store.shard_count * (sizeof(struct nidsd_store_shard) + shard_memory(&store));
+    struct nidsd_state_store store = lay_out(shape);
+    return store.shard_count * (sizeof(struct nidsd_state_store_shard) + shard_memory(&store));
 }
 
-static void start_shard(const struct nidsd_store *store, size_t number)
+static void start_shard(const struct nidsd_state_store *store, size_t number)
 {
-    struct nidsd_store_shard *shard = &store->shards[number];
-    *shard = (struct nidsd_store_shard){ .entries = store->memory + number * shard_memory(store) };
+    struct nidsd_state_store_shard *shard = &store->shards[number];
+    *shard =
+        (struct nidsd_state_store_shard){ .entries = store->memory + number * shard_memory(store) };
     shard->slots = (void *)(shard->entries + store->shard_capacity * store->shape.entry_size);
     shard->buckets = (void *)(shard->slots + store->shard_capacity);
-    shard->dice = nidsd_store_hash_word(store, 0, number);
+    shard->dice = nidsd_state_store_hash_word(store, 0, number);
     pthread_mutex_init(&shard->lock, NULL);
 }
 
-static void free_memory(struct nidsd_store *store)
+static void free_memory(struct nidsd_state_store *store)
 {
     free(store->memory);
     free(store->shards);
     free(store);
 }
 
-struct nidsd_store *nidsd_store_new(const struct nidsd_store_shape *shape, uint64_t seed)
+struct nidsd_state_store *nidsd_state_store_new(const struct nidsd_state_store_shape *shape,
+                                                uint64_t seed)
 {
-    struct nidsd_store *store = malloc(sizeof(*store));
+    struct nidsd_state_store *store = malloc(sizeof(*store));
     if (!store)
         return NULL;
     *store = lay_out(shape);
@@ -106,13 +108,13 @@ struct nidsd_store *nidsd_store_new(const struct nidsd_store_shape *shape, uint6
     return store;
 }
 
-struct nidsd_store *nidsd_store_share(struct nidsd_store *store)
+struct nidsd_state_store *nidsd_state_store_share(struct nidsd_state_store *store)
 {
     store->holders++;
     return store;
 }
 
-void nidsd_store_free(struct nidsd_store *store)
+void nidsd_state_store_free(struct nidsd_state_store *store)
 {
     if (!store || --store->holders)
         return;
@@ -128,20 +130,20 @@ static uint64_t word_at(const uint8_t *bytes)
     return word;
 }
 
-uint64_t nidsd_store_hash_bytes(const struct nidsd_store *store, uint64_t hash,
-                                struct nidsd_slice bytes)
+uint64_t nidsd_state_store_hash_bytes(const struct nidsd_state_store *store, uint64_t hash,
+                                      struct nidsd_slice bytes)
 {
     uint64_t last = 0;
-    hash = nidsd_store_hash_word(store, hash, bytes.length);
+    hash = nidsd_state_store_hash_word(store, hash, bytes.length);
     if (bytes.length < sizeof(last)) {
         for (size_t i = 0; i < bytes.length; i++)
             last = last << 8 | bytes.data[i];
-        return nidsd_store_hash_word(store, hash, last);
+        return nidsd_state_store_hash_word(store, hash, last);
     }
     size_t last_at = bytes.length - sizeof(last);
     for (size_t at = 0; at < last_at; at += sizeof(last))
-        hash = nidsd_store_hash_word(store, hash, word_at(bytes.data + at));
-    return nidsd_store_hash_word(store, hash, word_at(bytes.data + last_at));
+        hash = nidsd_state_store_hash_word(store, hash, word_at(bytes.data + at));
+    return nidsd_state_store_hash_word(store, hash, word_at(bytes.data + last_at));
 }
 
 static uint32_t *bucket_of(const struct nidsd_hold *hold, uint64_t hash)
@@ -166,7 +168,7 @@ static void find(struct nidsd_hold *hold)
         settle_on(hold, link - 1);
 }
 
-struct nidsd_hold nidsd_store_lock(struct nidsd_store *store, uint64_t hash)
+struct nidsd_hold nidsd_state_store_lock(struct nidsd_state_store *store, uint64_t hash)
 {
     struct nidsd_hold hold = {
         .store = store,
@@ -178,12 +180,12 @@ struct nidsd_hold nidsd_store_lock(struct nidsd_store *store, uint64_t hash)
     return hold;
 }
 
-void nidsd_store_unlock(const struct nidsd_hold *hold)
+void nidsd_state_store_unlock(const struct nidsd_hold *hold)
 {
     pthread_mutex_unlock(&hold->shard->lock);
 }
 
-void nidsd_store_turn_to_twin(struct nidsd_hold *hold)
+void nidsd_state_store_turn_to_twin(struct nidsd_hold *hold)
 {
     hold->hash ^= TWIN_BIT;
     find(hold);
@@ -197,7 +199,7 @@ static unsigned rank_of(const struct slot *slot)
 
 static void release(const struct nidsd_hold *hold, uint32_t index)
 {
-    struct nidsd_store_shard *shard = hold->shard;
+    struct nidsd_state_store_shard *shard = hold->shard;
     struct slot *slot = &shard->slots[index];
     uint32_t *link = bucket_of(hold, slot->hash);
     while (*link != index + 1)
@@ -208,7 +210,7 @@ static void release(const struct nidsd_hold *hold, uint32_t index)
     shard->first_free = index + 1;
 }
 
-static uint32_t advance(const struct nidsd_store_shard *shard, uint32_t *hand)
+static uint32_t advance(const struct nidsd_state_store_shard *shard, uint32_t *hand)
 {
     *hand = *hand + 1 < shard->used ? *hand + 1 : 0;
     return *hand;
@@ -216,7 +218,7 @@ static uint32_t advance(const struct nidsd_store_shard *shard, uint32_t *hand)
 
 static void sweep(const struct nidsd_hold *hold, uint32_t count, uint64_t expired_by_ns)
 {
-    struct nidsd_store_shard *shard = hold->shard;
+    struct nidsd_state_store_shard *shard = hold->shard;
     for (count = nidsd_min(count, shard->used); count; count--) {
         const struct slot *slot = &shard->slots[advance(shard, &shard->sweeper)];
         if (slot->hash && slot->expires_ns <= expired_by_ns)
@@ -226,7 +228,7 @@ static void sweep(const struct nidsd_hold *hold, uint32_t count, uint64_t expire
 
 static void sweep_all(const struct nidsd_hold *hold, uint64_t expired_by_ns)
 {
-    struct nidsd_store_shard *shard = hold->shard;
+    struct nidsd_state_store_shard *shard = hold->shard;
     sweep(hold, shard->used, expired_by_ns);
     shard->earliest_ns = UINT64_MAX;
     for (uint32_t i = 0; i < shard->used; i++) {
@@ -235,27 +237,27 @@ static void sweep_all(const struct nidsd_hold *hold, uint64_t expired_by_ns)
     }
 }
 
-static uint64_t kept_since(const struct nidsd_store *store, uint64_t time_ns)
+static uint64_t kept_since(const struct nidsd_state_store *store, uint64_t time_ns)
 {
     return time_ns - nidsd_min(store->shape.lifetime_ns, time_ns);
 }
 
-void nidsd_store_purge(struct nidsd_store *store, uint64_t time_ns)
+void nidsd_state_store_purge(struct nidsd_state_store *store, uint64_t time_ns)
 {
     for (size_t i = 0; i < store->shard_count; i++) {
         struct nidsd_hold hold = { store, &store->shards[i] };
         pthread_mutex_lock(&hold.shard->lock);
         if (hold.shard->earliest_ns <= kept_since(store, time_ns))
             sweep_all(&hold, kept_since(store, time_ns));
-        nidsd_store_unlock(&hold);
+        nidsd_state_store_unlock(&hold);
     }
 }
 
-void nidsd_store_rewind(struct nidsd_store *store, uint64_t time_ns)
+void nidsd_state_store_rewind(struct nidsd_state_store *store, uint64_t time_ns)
 {
-    uint64_t latest_ns = nidsd_store_later(time_ns, store->shape.lifetime_ns);
+    uint64_t latest_ns = nidsd_state_store_later(time_ns, store->shape.lifetime_ns);
     for (size_t i = 0; i < store->shard_count; i++) {
-        struct nidsd_store_shard *shard = &store->shards[i];
+        struct nidsd_state_store_shard *shard = &store->shards[i];
         pthread_mutex_lock(&shard->lock);
         for (uint32_t index = 0; index < shard->used; index++)
             shard->slots[index].expires_ns = nidsd_min(shard->slots[index].expires_ns, latest_ns);
@@ -264,7 +266,7 @@ void nidsd_store_rewind(struct nidsd_store *store, uint64_t time_ns)
     }
 }
 
-static bool toss_coin(struct nidsd_store_shard *shard)
+static bool toss_coin(struct nidsd_state_store_shard *shard)
 {
     shard->dice = shard->dice * 6364136223846793005 + 1442695040888963407;
     return shard->dice >> 63;
@@ -277,7 +279,7 @@ static bool toss_coin(struct nidsd_store_shard *shard)
  */
 static void evict(const struct nidsd_hold *hold, struct nidsd_moment *now)
 {
-    struct nidsd_store_shard *shard = hold->shard;
+    struct nidsd_state_store_shard *shard = hold->shard;
     unsigned rank = 0;
     while (shard->ranked[rank] * RANKS < shard->used)
         rank++;
@@ -291,7 +293,7 @@ static void evict(const struct nidsd_hold *hold, struct nidsd_moment *now)
 
 static uint32_t take_slot(const struct nidsd_hold *hold, struct nidsd_moment *now)
 {
-    struct nidsd_store_shard *shard = hold->shard;
+    struct nidsd_state_store_shard *shard = hold->shard;
     if (++shard->inserted % SWEEP_TURN == 0)
         sweep(hold, SWEEP_TURN * SWEEP, kept_since(hold->store, now->time_ns));
     if (!shard->first_free && shard->used < hold->store->shard_capacity)
@@ -318,7 +320,7 @@ static void insert(struct nidsd_hold *hold, struct nidsd_moment *now)
     *bucket = hold->index + 1;
 }
 
-void nidsd_store_write(struct nidsd_hold *hold, struct nidsd_moment *now)
+void nidsd_state_store_write(struct nidsd_hold *hold, struct nidsd_moment *now)
 {
     if (hold->entry) {
         struct slot *slot = &hold->shard->slots[hold->index];
@@ -329,33 +331,34 @@ void nidsd_store_write(struct nidsd_hold *hold, struct nidsd_moment *now)
     } else {
         insert(hold, now);
     }
-    nidsd_store_extend(hold, nidsd_store_later(now->time_ns, hold->store->shape.lifetime_ns));
+    nidsd_state_store_extend(hold,
+                             nidsd_state_store_later(now->time_ns, hold->store->shape.lifetime_ns));
 }
 
-void nidsd_store_extend(const struct nidsd_hold *hold, uint64_t expires_ns)
+void nidsd_state_store_extend(const struct nidsd_hold *hold, uint64_t expires_ns)
 {
     struct slot *slot = &hold->shard->slots[hold->index];
     slot->expires_ns = nidsd_max(slot->expires_ns, expires_ns);
     hold->shard->earliest_ns = nidsd_min(hold->shard->earliest_ns, slot->expires_ns);
 }
 
-bool nidsd_store_is_live(const struct nidsd_hold *hold, uint64_t time_ns)
+bool nidsd_state_store_is_live(const struct nidsd_hold *hold, uint64_t time_ns)
 {
     return hold->entry && hold->shard->slots[hold->index].expires_ns > time_ns;
 }
 
-void nidsd_store_remove(struct nidsd_hold *hold)
+void nidsd_state_store_remove(struct nidsd_hold *hold)
 {
     if (hold->entry)
         release(hold, hold->index);
     hold->entry = NULL;
 }
 
-bool nidsd_store_lock_next(struct nidsd_store *store, uint64_t *cursor, uint64_t time_ns,
-                           struct nidsd_hold *hold)
+bool nidsd_state_store_lock_next(struct nidsd_state_store *store, uint64_t *cursor,
+                                 uint64_t time_ns, struct nidsd_hold *hold)
 {
     for (uint64_t number = *cursor >> 32; number < store->shard_count; number++) {
-        struct nidsd_store_shard *shard = &store->shards[number];
+        struct nidsd_state_store_shard *shard = &store->shards[number];
         pthread_mutex_lock(&shard->lock);
         for (uint32_t index = (uint32_t)*cursor; index < shard->used; index++) {
             if (shard->slots[index].expires_ns <= time_ns)

@@ -33,21 +33,23 @@ enum nidsd_table_outcome {
 };
 
 /* "size" is for a key and its value together. */
-struct nidsd_store_shape nidsd_table_shape(size_t limit, uint64_t expire_ns, size_t size);
+struct nidsd_state_store_shape nidsd_table_shape(size_t limit, uint64_t expire_ns, size_t size);
 
-void nidsd_table_get(struct nidsd_store *store, uint64_t hash, uint64_t time_ns,
+void nidsd_table_get(struct nidsd_state_store *store, uint64_t hash, uint64_t time_ns,
                      struct nidsd_packed *value);
 /* Gets it and removes it. */
-void nidsd_table_take(struct nidsd_store *store, uint64_t hash, uint64_t time_ns,
+void nidsd_table_take(struct nidsd_state_store *store, uint64_t hash, uint64_t time_ns,
                       struct nidsd_packed *value);
 /* Unless "expected" is NULL, any other value that the key has is a mismatch, and stays. */
-enum nidsd_table_outcome nidsd_table_set(struct nidsd_store *store, struct nidsd_table_key key,
+enum nidsd_table_outcome nidsd_table_set(struct nidsd_state_store *store,
+                                         struct nidsd_table_key key,
                                          const struct nidsd_packed *value,
                                          const struct nidsd_packed *expected,
                                          struct nidsd_moment *now);
 /* Adds the key's number to *amount, and stores the sum. Any other kind of value is a mismatch. */
-enum nidsd_table_outcome nidsd_table_add(struct nidsd_store *store, struct nidsd_table_key key,
-                                         double *amount, struct nidsd_moment *now);
+enum nidsd_table_outcome nidsd_table_add(struct nidsd_state_store *store,
+                                         struct nidsd_table_key key, double *amount,
+                                         struct nidsd_moment *now);
 /* Gets the next key, followed by its value. *cursor starts at 0. False at the end. */
-bool nidsd_table_next(struct nidsd_store *store, uint64_t *cursor, uint64_t time_ns,
+bool nidsd_table_next(struct nidsd_state_store *store, uint64_t *cursor, uint64_t time_ns,
                       struct nidsd_packed *entry);

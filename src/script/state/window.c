@@ -45,12 +45,12 @@ static bool is_far_ahead(const struct visit *visit)
     return visit->hold.entry && newest_of(&visit->hold) > visit->step + STEPS;
 }
 
-static struct visit start_visit(struct nidsd_store *store, uint64_t key, uint64_t time_ns)
+static struct visit start_visit(struct nidsd_state_store *store, uint64_t key, uint64_t time_ns)
 {
     struct visit visit = { .step = time_ns / (store->shape.lifetime_ns / STEPS) };
-    visit.hold = nidsd_store_lock(store, key);
+    visit.hold = nidsd_state_store_lock(store, key);
     if (is_far_ahead(&visit))
-        nidsd_store_turn_to_twin(&visit.hold);
+        nidsd_state_store_turn_to_twin(&visit.hold);
     uint64_t newest = visit.hold.entry ? newest_of(&visit.hold) : 0;
     visit.empty = !visit.hold.entry || is_far_ahead(&visit) || visit.step >= newest + KEPT_STEPS;
     if (!visit.empty) {
@@ -66,18 +66,18 @@ static unsigned youngest_end(unsigned age)
     return age < STEPS ? 0 : age - STEPS + 1;
 }
 
-void nidsd_window_remove(struct nidsd_store *store, uint64_t key)
+void nidsd_window_remove(struct nidsd_state_store *store, uint64_t key)
 {
-    struct nidsd_hold hold = nidsd_store_lock(store, key);
-    nidsd_store_remove(&hold);
-    nidsd_store_turn_to_twin(&hold);
-    nidsd_store_remove(&hold);
-    nidsd_store_unlock(&hold);
+    struct nidsd_hold hold = nidsd_state_store_lock(store, key);
+    nidsd_state_store_remove(&hold);
+    nidsd_state_store_turn_to_twin(&hold);
+    nidsd_state_store_remove(&hold);
+    nidsd_state_store_unlock(&hold);
 }
 
-struct nidsd_store_shape nidsd_total_shape(size_t limit, uint64_t window_ns)
+struct nidsd_state_store_shape nidsd_total_shape(size_t limit, uint64_t window_ns)
 {
-    return (struct nidsd_store_shape){ limit, sizeof(struct total), window_ns };
+    return (struct nidsd_state_store_shape){ limit, sizeof(struct total), window_ns };
 }
 
 static double sum(const double *amounts, unsigned count)
@@ -98,11 +98,11 @@ static double largest_total(const struct total *total, unsigned age)
     return largest;
 }
 
-double nidsd_total_add(struct nidsd_store *store, uint64_t key, double amount,
+double nidsd_total_add(struct nidsd_state_store *store, uint64_t key, double amount,
                        struct nidsd_moment *now)
 {
     struct visit visit = start_visit(store, key, now->time_ns);
-    nidsd_store_write(&visit.hold, now);
+    nidsd_state_store_write(&visit.hold, now);
     struct total *total = visit.hold.entry;
     if (visit.empty) {
         *total = (struct total){ .newest = visit.step };
@@ -114,28 +114,28 @@ double nidsd_total_add(struct nidsd_store *store, uint64_t key, double amount,
     }
     total->by_age[visit.age] += amount;
     double result = largest_total(total, visit.age);
-    nidsd_store_unlock(&visit.hold);
+    nidsd_state_store_unlock(&visit.hold);
     return result;
 }
 
-double nidsd_total_get(struct nidsd_store *store, uint64_t key, uint64_t time_ns)
+double nidsd_total_get(struct nidsd_state_store *store, uint64_t key, uint64_t time_ns)
 {
     struct visit visit = start_visit(store, key, time_ns);
     const struct total *total = visit.hold.entry;
     double result = 0;
     if (!visit.empty && visit.ahead < STEPS)
         result = sum(total->by_age + visit.age, STEPS - visit.ahead);
-    nidsd_store_unlock(&visit.hold);
+    nidsd_state_store_unlock(&visit.hold);
     return result;
 }
 
-struct nidsd_store_shape nidsd_distinct_shape(size_t limit, uint64_t window_ns, size_t most)
+struct nidsd_state_store_shape nidsd_distinct_shape(size_t limit, uint64_t window_ns, size_t most)
 {
     size_t size = sizeof(struct distinct) + most * sizeof(struct sighting);
-    return (struct nidsd_store_shape){ limit, size, window_ns };
+    return (struct nidsd_state_store_shape){ limit, size, window_ns };
 }
 
-static size_t most_of(const struct nidsd_store *store)
+static size_t most_of(const struct nidsd_state_store *store)
 {
     return (store->shape.entry_size - sizeof(struct distinct)) / sizeof(struct sighting);
 }
@@ -197,11 +197,11 @@ static size_t count_seen(const struct distinct *distinct, uint32_t ages)
     return count;
 }
 
-size_t nidsd_distinct_add(struct nidsd_store *store, uint64_t key, uint64_t value,
+size_t nidsd_distinct_add(struct nidsd_state_store *store, uint64_t key, uint64_t value,
                           struct nidsd_slice sample, struct nidsd_moment *now)
 {
     struct visit visit = start_visit(store, key, now->time_ns);
-    nidsd_store_write(&visit.hold, now);
+    nidsd_state_store_write(&visit.hold, now);
     struct distinct *distinct = visit.hold.entry;
     if (visit.empty) {
         distinct->newest = visit.step;
@@ -220,7 +220,7 @@ size_t nidsd_distinct_add(struct nidsd_store *store, uint64_t key, uint64_t valu
     size_t largest = 0;
     for (unsigned end = youngest_end(visit.age); end <= visit.age; end++)
         largest = nidsd_max(largest, count_seen(distinct, (uint32_t)WINDOW_BITS << end));
-    nidsd_store_unlock(&visit.hold);
+    nidsd_state_store_unlock(&visit.hold);
     return largest;
 }
 
@@ -230,15 +230,15 @@ static uint32_t ages_of(const struct visit *visit)
     return (uint32_t)WINDOW_BITS << visit->age >> visit->ahead;
 }
 
-size_t nidsd_distinct_get(struct nidsd_store *store, uint64_t key, uint64_t time_ns)
+size_t nidsd_distinct_get(struct nidsd_state_store *store, uint64_t key, uint64_t time_ns)
 {
     struct visit visit = start_visit(store, key, time_ns);
     size_t count = visit.empty ? 0 : count_seen(visit.hold.entry, ages_of(&visit));
-    nidsd_store_unlock(&visit.hold);
+    nidsd_state_store_unlock(&visit.hold);
     return count;
 }
 
-size_t nidsd_distinct_samples(struct nidsd_store *store, uint64_t key, uint64_t time_ns,
+size_t nidsd_distinct_samples(struct nidsd_state_store *store, uint64_t key, uint64_t time_ns,
                               struct nidsd_value_sample samples[NIDSD_WINDOW_SAMPLES])
 {
     struct visit visit = start_visit(store, key, time_ns);
@@ -250,6 +250,6 @@ size_t nidsd_distinct_samples(struct nidsd_store *store, uint64_t key, uint64_t 
         if (distinct->sampled[i].ages & ages)
             samples[count++] = distinct->samples[i];
     }
-    nidsd_store_unlock(&visit.hold);
+    nidsd_state_store_unlock(&visit.hold);
     return count;
 }

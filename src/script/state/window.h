@@ -14,10 +14,10 @@ enum {
 };
 
 /* Keys are hashes, from the store's functions. A store's lifetime is its window. */
-struct nidsd_store_shape nidsd_total_shape(size_t limit, uint64_t window_ns);
-double nidsd_total_add(struct nidsd_store *store, uint64_t key, double amount,
+struct nidsd_state_store_shape nidsd_total_shape(size_t limit, uint64_t window_ns);
+double nidsd_total_add(struct nidsd_state_store *store, uint64_t key, double amount,
                        struct nidsd_moment *now);
-double nidsd_total_get(struct nidsd_store *store, uint64_t key, uint64_t time_ns);
+double nidsd_total_get(struct nidsd_state_store *store, uint64_t key, uint64_t time_ns);
 
 struct nidsd_value_sample {
     uint8_t length;
@@ -25,13 +25,13 @@ struct nidsd_value_sample {
 };
 
 /* A count stops at "most". */
-struct nidsd_store_shape nidsd_distinct_shape(size_t limit, uint64_t window_ns, size_t most);
+struct nidsd_state_store_shape nidsd_distinct_shape(size_t limit, uint64_t window_ns, size_t most);
 /* The value is a hash too. What fits of its sample may be kept. */
-size_t nidsd_distinct_add(struct nidsd_store *store, uint64_t key, uint64_t value,
+size_t nidsd_distinct_add(struct nidsd_state_store *store, uint64_t key, uint64_t value,
                           struct nidsd_slice sample, struct nidsd_moment *now);
-size_t nidsd_distinct_get(struct nidsd_store *store, uint64_t key, uint64_t time_ns);
-size_t nidsd_distinct_samples(struct nidsd_store *store, uint64_t key, uint64_t time_ns,
+size_t nidsd_distinct_get(struct nidsd_state_store *store, uint64_t key, uint64_t time_ns);
+size_t nidsd_distinct_samples(struct nidsd_state_store *store, uint64_t key, uint64_t time_ns,
                               struct nidsd_value_sample samples[NIDSD_WINDOW_SAMPLES]);
 
 /* For either kind. */
-void nidsd_window_remove(struct nidsd_store *store, uint64_t key);
+void nidsd_window_remove(struct nidsd_state_store *store, uint64_t key);
