@@ -224,6 +224,23 @@ static enum nidsd_direction recognise(struct nidsd_worker *worker,
     return direction;
 }
 
+static void recognise_late(struct nidsd_worker *worker, struct nidsd_inspection *inspection)
+{
+    struct nidsd_flow *flow = inspection->flow;
+    const struct nidsd_app_config *apps = &worker->ruleset->apps;
+    struct nidsd_slice payload = inspection->packet->payload;
+    bool backwards;
+    if (!nidsd_app_probes_each_datagram(apps, flow) ||
+        (flow->flags & (NIDSD_FLOW_PASSED | NIDSD_FLOW_DECIDED)))
+        return;
+    /* Rules hear of a failure only once, so it must not reach recognise() again. */
+    if (nidsd_app_identify(apps, flow, inspection->direction, payload, &backwards) ==
+        NIDSD_APP_FAILED)
+        return;
+    flow->flags &= ~NIDSD_FLOW_APP_DONE;
+    recognise(worker, inspection, inspection->direction, payload);
+}
+
 void nidsd_worker_parse_datagram(struct nidsd_worker *worker, struct nidsd_inspection *inspection)
 {
     struct nidsd_flow *flow = inspection->flow;
@@ -232,6 +249,8 @@ void nidsd_worker_parse_datagram(struct nidsd_worker *worker, struct nidsd_inspe
         return;
     if (flow->side_app_id[inspection->direction] == NIDSD_APP_UNKNOWN)
         recognise(worker, inspection, inspection->direction, payload);
+    else if (flow->app_id < NIDSD_APP_FIRST)
+        recognise_late(worker, inspection);
     if (!flow->app || (flow->flags & NIDSD_FLOW_APP_DONE))
         return;
     struct nidsd_parser *parser = begin_call(worker, flow, inspection->direction, 0);

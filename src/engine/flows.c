@@ -436,7 +436,8 @@ static void take_datagram(struct nidsd_worker *worker, struct nidsd_inspection *
     inspection->established = flow->state != NIDSD_FLOW_NEW;
     /* QUIC's parser ends at once if nothing is wanted of it, which rules must not notice. */
     if (nidsd_packet_is(inspection->packet, IPPROTO_UDP) &&
-        (!(flow->flags & NIDSD_FLOW_APP_DONE) || flow->app_id == NIDSD_APP_QUIC))
+        (!(flow->flags & NIDSD_FLOW_APP_DONE) || flow->app_id == NIDSD_APP_QUIC ||
+         flow->app_id == NIDSD_APP_FAILED))
         nidsd_worker_parse_datagram(worker, inspection);
     if (worker->rows.follows_flows && !flow->app &&
         nidsd_packet_is(inspection->packet, IPPROTO_UDP))

@@ -8,6 +8,12 @@
 #include "flow/tcp.h"
 #include "proto/file.h"
 
+/* Places in the arrays of a configuration. */
+enum {
+    TCP,
+    UDP,
+};
+
 const char *const nidsd_detection_event_names[] = {
     "APPLAYER_MISMATCH_PROTOCOL_BOTH_DIRECTIONS",
     "APPLAYER_WRONG_DIRECTION_FIRST_DATA",
@@ -40,7 +46,7 @@ static bool configure(struct nidsd_app_config *config, const struct nidsd_settin
                       size_t app, size_t transport, struct nidsd_error *err)
 {
     const struct nidsd_protocol *protocol = nidsd_protocols[app];
-    const char *scope = transport ? "udp." : "tcp.";
+    const char *scope = transport == UDP ? "udp." : "tcp.";
     const char *enabled = lookup(settings, app, scope, "enabled");
     enabled = enabled ? enabled : lookup(settings, app, "", "enabled");
     uint64_t mode = NIDSD_APP_PARSED;
@@ -72,16 +78,28 @@ static bool configure_depth(struct nidsd_app_config *config, const struct nidsd_
     return true;
 }
 
+static void note_udp_ports(struct nidsd_app_config *config, size_t app)
+{
+    const struct nidsd_port_map *given = config->ports[app][UDP];
+    if (config->modes[app][UDP] == NIDSD_APP_OFF)
+        return;
+    if (!given)
+        nidsd_bit_set(config->udp_ports, nidsd_protocols[app]->udp_port);
+    for (size_t i = 0; given && i < NIDSD_COUNT_OF(config->udp_ports); i++)
+        config->udp_ports[i] |= given->words[i];
+}
+
 bool nidsd_app_config_init(struct nidsd_app_config *config, const struct nidsd_settings *settings,
                            struct nidsd_error *err)
 {
     *config =
         (struct nidsd_app_config){ .inline_mode = nidsd_setting(settings, NIDSD_SETTING_INLINE) };
     for (size_t app = 0; app < NIDSD_APP_COUNT; app++) {
-        if (!configure(config, settings, app, 0, err) ||
-            !configure(config, settings, app, 1, err) ||
+        if (!configure(config, settings, app, TCP, err) ||
+            !configure(config, settings, app, UDP, err) ||
             !configure_depth(config, settings, app, err))
             return nidsd_error_prefix(err, NIDSD_APP_KEY("%s"), nidsd_protocols[app]->name);
+        note_udp_ports(config, app);
     }
     return true;
 }
@@ -89,8 +107,8 @@ bool nidsd_app_config_init(struct nidsd_app_config *config, const struct nidsd_s
 void nidsd_app_config_release(struct nidsd_app_config *config)
 {
     for (size_t app = 0; app < NIDSD_APP_COUNT; app++) {
-        free(config->ports[app][0]);
-        free(config->ports[app][1]);
+        free(config->ports[app][TCP]);
+        free(config->ports[app][UDP]);
     }
 }
 
@@ -98,8 +116,15 @@ enum nidsd_app_id nidsd_app_identify(const struct nidsd_app_config *config,
                                      const struct nidsd_flow *flow, enum nidsd_direction direction,
                                      struct nidsd_slice data, bool *backwards)
 {
-    size_t transport = flow->tuple.protocol == IPPROTO_UDP;
-    bool midstream = flow->tcp && !flow->tcp->roles_known;
+    size_t transport = flow->tuple.protocol == IPPROTO_UDP ? UDP : TCP;
+    struct nidsd_probe probe = {
+        .data = data,
+        .tuple = &flow->tuple,
+        .direction = direction,
+        .inline_mode = config->inline_mode,
+        .midstream = flow->tcp && !flow->tcp->roles_known,
+        .is_retry = flow->side_app_id[direction] == NIDSD_APP_FAILED,
+    };
     bool unsure = false;
     for (size_t app = NIDSD_APP_FIRST; app < NIDSD_APP_COUNT; app++) {
         const struct nidsd_port_map *ports = config->ports[app][transport];
@@ -107,8 +132,7 @@ enum nidsd_app_id nidsd_app_identify(const struct nidsd_app_config *config,
             (ports && !nidsd_bit_test(ports->words, flow->tuple.ports[0]) &&
              !nidsd_bit_test(ports->words, flow->tuple.ports[1])))
             continue;
-        struct nidsd_probe probe = { data,          &flow->tuple,        direction,
-                                     ports != NULL, config->inline_mode, midstream };
+        probe.ports_given = ports != NULL;
         enum nidsd_probe_result result = nidsd_protocols[app]->probe(&probe);
         unsure |= result == NIDSD_PROBE_MAYBE;
         if (result <= NIDSD_PROBE_MAYBE)
@@ -116,8 +140,8 @@ enum nidsd_app_id nidsd_app_identify(const struct nidsd_app_config *config,
         *backwards = result == (direction ? NIDSD_PROBE_CLIENT : NIDSD_PROBE_SERVER);
         return app;
     }
-    return unsure && !transport && data.length < NIDSD_MAX_PROBED ? NIDSD_APP_UNKNOWN
-                                                                  : NIDSD_APP_FAILED;
+    return unsure && transport == TCP && data.length < NIDSD_MAX_PROBED ? NIDSD_APP_UNKNOWN
+                                                                        : NIDSD_APP_FAILED;
 }
 
 struct nidsd_app *nidsd_app_new(struct nidsd_pool *pool, const struct nidsd_protocol *protocol)

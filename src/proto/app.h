@@ -26,8 +26,9 @@ enum nidsd_app_mode {
 /* By protocol, and by transport: TCP, then UDP. */
 struct nidsd_app_config {
     uint8_t modes[NIDSD_APP_COUNT][2];
-    struct nidsd_port_map *ports[NIDSD_APP_COUNT][2]; /* NULL for any */
-    uint64_t depths[NIDSD_APP_COUNT];                 /* of streams; UINT64_MAX for none */
+    struct nidsd_port_map *ports[NIDSD_APP_COUNT][2];       /* NULL for any */
+    uint64_t depths[NIDSD_APP_COUNT];                       /* of streams; UINT64_MAX for none */
+    uint64_t udp_ports[NIDSD_BITSET_WORDS(UINT16_MAX + 1)]; /* on which some protocol is expected */
     uint32_t own_depths; /* a bit for each protocol whose stream-depth is set */
     bool inline_mode;
 };
@@ -44,6 +45,14 @@ void nidsd_app_config_release(struct nidsd_app_config *config);
 enum nidsd_app_id nidsd_app_identify(const struct nidsd_app_config *config,
                                      const struct nidsd_flow *flow, enum nidsd_direction direction,
                                      struct nidsd_slice data, bool *backwards);
+
+/* A server ignores a datagram that it cannot read, so that must not hide the next one. */
+static inline bool nidsd_app_probes_each_datagram(const struct nidsd_app_config *config,
+                                                  const struct nidsd_flow *flow)
+{
+    return nidsd_bit_test(config->udp_ports, flow->tuple.ports[0]) ||
+           nidsd_bit_test(config->udp_ports, flow->tuple.ports[1]);
+}
 
 /* A flow that is being parsed. */
 struct nidsd_app {

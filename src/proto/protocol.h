@@ -179,6 +179,7 @@ struct nidsd_probe {
     bool ports_given; /* the settings name this protocol's ports, and the flow has one of them */
     bool inline_mode; /* a request must be recognised without the help of its answer */
     bool midstream;   /* the connection's start was not seen */
+    bool is_retry;    /* the data is a later datagram, as the first fitted no protocol */
 };
 
 /* How to describe a transaction. */
@@ -201,6 +202,7 @@ struct nidsd_protocol {
     unsigned transports;
     bool probe_needs_port; /* obeys detection-ports, as its first bytes are no sure sign */
     bool probe_guesses;    /* on its usual ports it takes nearly anything */
+    uint16_t udp_port;     /* where each datagram is probed, until its flow is recognised */
     enum nidsd_probe_result (*probe)(const struct nidsd_probe *probe);
 
     /* The rest is empty for a protocol that is only recognised. */

@@ -5,6 +5,7 @@
 
 static const char request[] = "GET /attack HTTP/1.1\r\nHost: a\r\n\r\n";
 static const char response[] = "HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n";
+static const char query[] = "\0\1\1\0\0\1\0\0\0\0\0\0\1a\0\0\1\0\1";
 static const char rules[] =
     "alert http any any -> any any (http.uri; content:\"/attack\"; sid:1;)\n"
     "alert ip any any -> any any "
@@ -105,7 +106,6 @@ static void a_monologue_is_not_kept_for_ever(void **state)
 
 static void an_empty_datagram_hides_nothing(void **state)
 {
-    static const char query[] = "\0\1\1\0\0\1\0\0\0\0\0\0\1a\0\0\1\0\1";
     struct engine_rig rig;
     engine_rig_open(&rig, rules, NULL, NULL);
     rig.ends[SERVER].port = 53;
@@ -114,6 +114,47 @@ static void an_empty_datagram_hides_nothing(void **state)
     rig.ends[CLIENT].port++;
     engine_rig_udp(&rig, CLIENT, nidsd_slice_text(""));
     assert_flows(&rig, "dns_udp", 1);
+    assert_flows(&rig, "failed_udp", 1);
+    engine_rig_close(&rig);
+}
+
+static void garbage_hides_no_later_datagram_on_a_known_port(void **state)
+{
+    static const char query_rules[] =
+        "alert dns any any -> any any (dns.query; content:\"a\"; sid:1;)\n";
+    static const struct {
+        uint16_t port;
+        const char *settings;
+        bool is_answered;
+        const char *alerts;
+    } cases[] = {
+        { 53, NULL, false, "1" },
+        { 53, NULL, true, "1" },
+        { 999, "app-layer.protocols.dns.udp.detection-ports.dp=999", true, "1" },
+        { 999, NULL, false, "" },
+    };
+    for (size_t i = 0; i < NIDSD_COUNT_OF(cases); i++) {
+        struct engine_rig rig;
+        engine_rig_open(&rig, query_rules, cases[i].settings, NULL);
+        rig.ends[SERVER].port = cases[i].port;
+        for (size_t round = 0; round < 20; round++) {
+            engine_rig_udp(&rig, CLIENT, nidsd_slice_text("garbage"));
+            if (cases[i].is_answered)
+                engine_rig_udp(&rig, SERVER, nidsd_slice_text("garbage"));
+        }
+        engine_rig_udp(&rig, CLIENT, nidsd_slice_of(query, sizeof(query) - 1));
+        assert_string_equal(engine_rig_alerts(&rig), cases[i].alerts);
+        engine_rig_close(&rig);
+    }
+}
+
+static void a_later_datagram_is_not_guessed_to_be_quic(void **state)
+{
+    struct engine_rig rig;
+    engine_rig_open(&rig, rules, NULL, NULL);
+    rig.ends[SERVER].port = 443;
+    engine_rig_udp(&rig, CLIENT, nidsd_slice_text("\xff"));
+    engine_rig_udp(&rig, CLIENT, nidsd_slice_text("like a short header"));
     assert_flows(&rig, "failed_udp", 1);
     engine_rig_close(&rig);
 }
@@ -164,6 +205,8 @@ int main(void)
         cmocka_unit_test(a_second_syn_does_not_let_the_client_turn_the_flow),
         cmocka_unit_test(a_monologue_is_not_kept_for_ever),
         cmocka_unit_test(an_empty_datagram_hides_nothing),
+        cmocka_unit_test(garbage_hides_no_later_datagram_on_a_known_port),
+        cmocka_unit_test(a_later_datagram_is_not_guessed_to_be_quic),
         cmocka_unit_test(tunnels_are_looked_into),
         cmocka_unit_test(a_tunnel_may_be_used_before_it_is_granted),
         cmocka_unit_test(an_unused_tunnel_has_no_protocol),

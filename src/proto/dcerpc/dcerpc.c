@@ -3,6 +3,10 @@
 #include "proto/dcerpc/call.h"
 #include "proto/dcerpc/keywords.h"
 
+enum {
+    MAPPER_PORT = 135
+};
+
 static const char *const events[] = {
     [NIDSD_DCERPC_MALFORMED_DATA] = "malformed_data",
     [NIDSD_DCERPC_TOO_MANY_TRANSACTIONS] = "too_many_transactions",
@@ -145,6 +149,7 @@ static void release_state(struct nidsd_parser *parser)
 const struct nidsd_protocol nidsd_protocol_dcerpc = {
     .name = "dcerpc",
     .transports = NIDSD_OVER_TCP | NIDSD_OVER_UDP,
+    .udp_port = MAPPER_PORT,
     .probe = probe,
     .state_size = sizeof(struct nidsd_dcerpc_state),
     .tx_size = sizeof(struct nidsd_dcerpc_call),

@@ -144,6 +144,7 @@ const struct nidsd_protocol nidsd_protocol_dhcp = {
     .name = "dhcp",
     .transports = NIDSD_OVER_UDP,
     .probe_needs_port = true,
+    .udp_port = SERVER_PORT,
     .probe = probe_dhcp,
     .tx_size = sizeof(struct nidsd_dhcp_tx),
     .done_stage = { DONE, DONE },

@@ -329,6 +329,7 @@ const struct nidsd_protocol nidsd_protocol_dnp3 = {
     .name = "dnp3",
     .transports = NIDSD_OVER_TCP | NIDSD_OVER_UDP,
     .probe_needs_port = true,
+    .udp_port = PORT,
     .probe = probe_dnp3,
     .any_depth = true,
     .state_size = sizeof(struct state),

@@ -210,6 +210,7 @@ const struct nidsd_protocol nidsd_protocol_dns = {
     .name = "dns",
     .transports = NIDSD_OVER_TCP | NIDSD_OVER_UDP,
     .probe_needs_port = true,
+    .udp_port = NIDSD_DNS_PORT,
     .probe = nidsd_dns_probe,
     .state_size = sizeof(struct state),
     .tx_size = sizeof(struct nidsd_dns_tx),

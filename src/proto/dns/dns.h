@@ -5,6 +5,7 @@
 #include "proto/protocol.h"
 
 enum {
+    NIDSD_DNS_PORT = 53,
     NIDSD_DNS_FIELD_COUNT = 9,
     NIDSD_DNS_STAGE_DONE = 1,
 };

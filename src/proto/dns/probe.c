@@ -2,7 +2,6 @@
 #include "proto/dns/dns.h"
 
 enum {
-    PORT_DNS = 53,
     PORT_NETBIOS = 137,
     PORT_MDNS = 5353,
     PORT_LLMNR = 5355,
@@ -84,7 +83,7 @@ enum nidsd_probe_result nidsd_dns_probe(const struct nidsd_probe *probe)
 {
     const struct nidsd_tuple *tuple = probe->tuple;
     bool stream = tuple->protocol == IPPROTO_TCP;
-    bool strict = !probe->ports_given && !has_port(tuple, PORT_DNS);
+    bool strict = !probe->ports_given && !has_port(tuple, NIDSD_DNS_PORT);
     if (strict) {
         if (!may_have_one_query(nidsd_slice_after(probe->data, stream ? LENGTH_SIZE : 0)))
             return NIDSD_PROBE_NO;

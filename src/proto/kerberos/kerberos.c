@@ -2,6 +2,7 @@
 #include "proto/kerberos/kerberos.h"
 
 enum {
+    KDC_PORT = 88,
     LENGTH_SIZE = 4,
     MAX_MESSAGE = 1 << 20,
     LONG_FORM = 0x80,
@@ -224,6 +225,7 @@ static void release_tx(struct nidsd_parser *parser, struct nidsd_tx *tx)
 const struct nidsd_protocol nidsd_protocol_krb5 = {
     .name = "krb5",
     .transports = NIDSD_OVER_TCP | NIDSD_OVER_UDP,
+    .udp_port = KDC_PORT,
     .probe = probe,
     .logs_as_packet = true,
     .state_size = sizeof(struct state),

@@ -54,7 +54,7 @@ static bool is_usual_port(uint16_t port)
 static enum nidsd_probe_result probe_quic(const struct nidsd_probe *probe)
 {
     const uint16_t *ports = probe->tuple->ports;
-    bool expected = probe->ports_given || is_usual_port(ports[1]);
+    bool expected = !probe->is_retry && (probe->ports_given || is_usual_port(ports[1]));
     uint8_t first = probe->data.data[0];
     /* A short header looks like anything, so only the port speaks for it. */
     if (expected && !(first & NIDSD_QUIC_LONG_HEADER))
@@ -372,6 +372,7 @@ const struct nidsd_protocol nidsd_protocol_quic = {
     .transports = NIDSD_OVER_UDP,
     .probe_needs_port = true,
     .probe_guesses = true,
+    .udp_port = PORT_HTTPS,
     .probe = probe_quic,
     .state_size = sizeof(struct connection),
     .tx_size = sizeof(struct nidsd_quic_tx),

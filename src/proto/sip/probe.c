@@ -5,7 +5,6 @@
 #include "proto/sip/sip.h"
 
 enum {
-    PORT = 5060,
     SHORTEST_METHOD = 3,
     LONGEST_METHOD = 16,
     MAX_LINE_ENDS = 16, /* of keep-alives before the first message */
@@ -16,7 +15,7 @@ static const char known_methods[] = "ACK|BYE|CANCEL|INFO|INVITE|MESSAGE|NOTIFY|O
 
 static bool has_own_port(const struct nidsd_probe *probe)
 {
-    return probe->tuple->ports[0] == PORT || probe->tuple->ports[1] == PORT;
+    return probe->tuple->ports[0] == NIDSD_SIP_PORT || probe->tuple->ports[1] == NIDSD_SIP_PORT;
 }
 
 /* Any method will do before a SIP URI. Other protocols share some methods, but not the version. */
@@ -57,7 +56,7 @@ enum nidsd_probe_result nidsd_sip_probe(const struct nidsd_probe *probe)
     if (first == '\r' && has_own_port(probe)) {
         for (size_t i = 0; i < MAX_LINE_ENDS && nidsd_slice_starts(data, "\r\n"); i++)
             data = nidsd_slice_after(data, 2);
-        /* Datagrams are probed once, and a keep-alive must not hide the calls after it. */
+        /* A keep-alive opens many a flow. */
         if (data.length == 0 && probe->tuple->protocol == IPPROTO_UDP)
             return NIDSD_PROBE_EITHER;
         if (nidsd_slice_is(data, "\r"))

@@ -305,6 +305,7 @@ static void release_tx(struct nidsd_parser *parser, struct nidsd_tx *tx)
 const struct nidsd_protocol nidsd_protocol_sip = {
     .name = "sip",
     .transports = NIDSD_OVER_TCP | NIDSD_OVER_UDP,
+    .udp_port = NIDSD_SIP_PORT,
     .probe = nidsd_sip_probe,
     .state_size = sizeof(struct state),
     .tx_size = sizeof(struct nidsd_sip_tx),

@@ -5,6 +5,7 @@
 #include "proto/sip/syntax.h"
 
 enum {
+    NIDSD_SIP_PORT = 5060,
     NIDSD_SIP_FIELD_COUNT = 32,
     NIDSD_SIP_STAGE_HEAD = 1,
     NIDSD_SIP_STAGE_DONE = 2,
