@@ -201,6 +201,33 @@ static void record_is_bounded(void **state)
     protocol_rig_close(&rig);
 }
 
+static void late_names_are_cut_to_the_valid_length(void **state)
+{
+    enum {
+        LABELS = 15,
+        QUERIES = 2000,
+    };
+    static const char pointer[] = "\xc0\x0c\0\1\0\1";
+    static uint8_t message[UINT16_MAX] = { [4] = QUERIES >> 8, [5] = QUERIES & 0xff };
+    uint8_t *end = message + NIDSD_DNS_HEADER_SIZE;
+    memset(end, 63, (size_t)LABELS * 64);
+    end = mempcpy(end + (size_t)LABELS * 64, "\0\0\1\0\1", 5);
+    for (size_t i = 2; i < QUERIES; i++)
+        end = mempcpy(end, pointer, sizeof(pointer) - 1);
+    end = mempcpy(end, QUESTION, sizeof(QUESTION) - 1);
+    open_rig(IPPROTO_UDP);
+    protocol_rig_send(&rig, NIDSD_TO_SERVER, nidsd_slice_of(message, end - message));
+
+    for (uint32_t i = 0; i < QUERIES - 1; i++) {
+        const char *name = protocol_rig_field(&rig, 0, NIDSD_TO_SERVER, "dns.query", i);
+        assert_int_equal(strlen(name), i < 1024 ? LABELS * 64 - 1 : 255);
+    }
+    assert_string_equal(protocol_rig_field(&rig, 0, NIDSD_TO_SERVER, "dns.query", QUERIES - 1),
+                        "www.example.com");
+    assert_int_equal(rig.counters[NIDSD_COUNTER_APP_WORK_LIMIT], 1);
+    protocol_rig_close(&rig);
+}
+
 static void any_cutting_of_a_stream(void **state)
 {
     struct nidsd_slice stream = BYTES("\0\x31" ONE_ANSWER "\xc0\x0c" ADDRESS "\0\0"
@@ -264,6 +291,7 @@ int main(void)
         cmocka_unit_test(odd_messages_raise_events),
         cmocka_unit_test(bad_datagram_does_not_end_the_flow),
         cmocka_unit_test(record_is_bounded),
+        cmocka_unit_test(late_names_are_cut_to_the_valid_length),
         cmocka_unit_test(any_cutting_of_a_stream),
         cmocka_unit_test(stream_resumes_after_a_gap),
         cmocka_unit_test(probe_is_strict_off_its_port),

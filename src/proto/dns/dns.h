@@ -21,6 +21,7 @@ struct nidsd_dns_tx {
     struct nidsd_tx head;
     struct nidsd_dns_message message; /* its bytes are the transaction's, in the parser's pool */
     struct nidsd_dns_bookmark bookmark;
+    bool has_cut_value; /* a keyword has been given less than a whole name */
 };
 
 extern const struct nidsd_field nidsd_dns_fields[NIDSD_DNS_FIELD_COUNT];

@@ -11,6 +11,11 @@ enum {
     EVERY_NAME = QUERIES | ANSWERS | AUTHORITIES | ADDITIONALS | TARGETS,
 };
 
+enum {
+    WHOLE_VALUES = 1024, /* Suricata inspects no more than these */
+    LONGEST_VALID_NAME = 255,
+};
+
 static unsigned value_count(const struct nidsd_dns_record *record, unsigned sections)
 {
     struct nidsd_cursor target;
@@ -47,6 +52,18 @@ static bool find_record(struct nidsd_dns_tx *tx, unsigned sections, uint32_t ind
     }
 }
 
+/* Each name is copied to scratch memory, and a pointer of two bytes can stand for a thousand. */
+static void bound_late_name(struct nidsd_parser *parser, struct nidsd_dns_tx *tx,
+                            struct nidsd_slice *name)
+{
+    if (name->length <= LONGEST_VALID_NAME)
+        return;
+    name->length = LONGEST_VALID_NAME;
+    bool is_counted = tx->has_cut_value || (tx->head.events[0] & parser->protocol->limit_events);
+    parser->counters[NIDSD_COUNTER_APP_WORK_LIMIT] += !is_counted;
+    tx->has_cut_value = true;
+}
+
 static bool get_name(struct nidsd_parser *parser, const struct nidsd_field_query *query,
                      struct nidsd_slice *value)
 {
@@ -59,7 +76,9 @@ static bool get_name(struct nidsd_parser *parser, const struct nidsd_field_query
         nidsd_dns_target(&record, &cursor);
     struct nidsd_dns_name name;
     *value = nidsd_dns_name(&tx->message, &cursor, &name);
-    value->data = nidsd_arena_copy(parser->scratch, name.text, name.length);
+    if (query->index >= WHOLE_VALUES)
+        bound_late_name(parser, tx, value);
+    value->data = nidsd_arena_copy(parser->scratch, value->data, value->length);
     if (value->data || value->length == 0)
         return true;
     parser->requests |= NIDSD_PARSER_NO_MEMORY;
