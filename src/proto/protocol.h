@@ -291,6 +291,15 @@ static inline void nidsd_tx_event(struct nidsd_parser *parser, struct nidsd_tx *
     tx->events[event / 64] |= bit;
 }
 
+/* For an event of the whole connection, which the rules of both directions must see. */
+static inline void nidsd_tx_event_both_ways(struct nidsd_parser *parser, struct nidsd_tx *tx,
+                                            unsigned event)
+{
+    if ((parser->wanted.events[event / 64] & ~tx->events[event / 64]) >> event % 64 & 1)
+        tx->revised |= 1 << !parser->direction;
+    nidsd_tx_event(parser, tx, event);
+}
+
 static inline bool nidsd_field_wanted(const struct nidsd_parser *parser,
                                       enum nidsd_direction direction, unsigned field)
 {

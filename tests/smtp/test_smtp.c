@@ -179,6 +179,7 @@ static void test_caps(void **state)
     client("RCPT TO:<a>\r\nRCPT TO:<long>\r\nRCPT TO:<b>\r\nRCPT TO:c\r\nRSET\r\n");
     assert_true(has_event(0, "MAX_RCPT_SIZE_EXCEEDED"));
     assert_true(has_event(0, "TOO_MANY_RECIPIENTS"));
+    assert_int_equal(rig.counters[NIDSD_COUNTER_APP_WORK_LIMIT], 1);
     assert_string_equal(field(0, "smtp.rcpt_to", 1), "<b>");
     assert_string_equal(field(0, "smtp.rcpt_to", 2), "(none)");
     client("NOOP\r\nRSET\r\nNOOP\r\n");

@@ -61,8 +61,7 @@ const struct nidsd_protocol nidsd_protocol_smb = {
     .field_count = NIDSD_SMB_FIELD_COUNT,
     .events = events,
     .event_count = NIDSD_COUNT_OF(events),
-    .limit_events = 1ULL << NIDSD_SMB_READ_REQUEST_TOO_LARGE |
-                    1ULL << NIDSD_SMB_READ_RESPONSE_TOO_LARGE | 1ULL << NIDSD_SMB_READ_QUEUE_SIZE |
+    .limit_events = 1ULL << NIDSD_SMB_READ_RESPONSE_TOO_LARGE | 1ULL << NIDSD_SMB_READ_QUEUE_SIZE |
                     1ULL << NIDSD_SMB_READ_QUEUE_COUNT | 1ULL << NIDSD_SMB_WRITE_TOO_LARGE |
                     1ULL << NIDSD_SMB_WRITE_QUEUE_SIZE | 1ULL << NIDSD_SMB_WRITE_QUEUE_COUNT,
     .frames = frames,

@@ -102,12 +102,8 @@ bool nidsd_smtp_event_wanted(const struct nidsd_parser *parser, enum nidsd_smtp_
 void nidsd_smtp_event(struct nidsd_parser *parser, struct nidsd_smtp_tx *tx,
                       enum nidsd_smtp_event event)
 {
-    uint64_t bit = 1ULL << event;
-    if (is_withheld(parser, event))
-        return;
-    if (parser->wanted.events[0] & bit & ~tx->base.events[0])
-        tx->base.revised = 1 << NIDSD_TO_SERVER | 1 << NIDSD_TO_CLIENT;
-    tx->base.events[0] |= bit;
+    if (!is_withheld(parser, event))
+        nidsd_tx_event_both_ways(parser, &tx->base, event);
 }
 
 /* Each look covers all values, so a long list gets one only as it doubles, and at each stage. */

@@ -53,13 +53,9 @@ static struct nidsd_ssh_side *sender(const struct nidsd_parser *parser)
     return nidsd_ssh_side_of(parser->app->first, parser->direction);
 }
 
-/* The event is the connection's, so the rules of both directions see it. */
 static void note(struct nidsd_parser *parser, enum event event)
 {
-    struct nidsd_tx *tx = parser->app->first;
-    if ((parser->wanted.events[0] & ~tx->events[0]) >> event & 1)
-        tx->revised |= 1 << !parser->direction;
-    nidsd_tx_event(parser, tx, event);
+    nidsd_tx_event_both_ways(parser, parser->app->first, event);
 }
 
 static void fail(struct nidsd_parser *parser, enum event event)

@@ -87,13 +87,8 @@ static inline struct nidsd_tls_side *nidsd_tls_sender(const struct nidsd_parser 
 
 static inline void nidsd_tls_event(struct nidsd_parser *parser, enum nidsd_tls_event event)
 {
-    struct nidsd_tx *tx = parser->app->first;
-    if (!tx)
-        return;
-    /* The event is the connection's, so the rules of both directions see it. */
-    if ((parser->wanted.events[0] & ~tx->events[0]) >> event & 1)
-        tx->revised |= 1 << !parser->direction;
-    nidsd_tx_event(parser, tx, event);
+    if (parser->app->first)
+        nidsd_tx_event_both_ways(parser, parser->app->first, event);
 }
 
 static inline void nidsd_tls_reach(struct nidsd_parser *parser, enum nidsd_direction direction,
