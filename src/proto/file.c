@@ -30,20 +30,12 @@ static void tell_rules(struct nidsd_tx *tx, const struct nidsd_file *file)
         tx->files_revised |= 1 << file->direction;
 }
 
-static void *take(struct nidsd_parser *parser, size_t size)
-{
-    void *block = nidsd_pool_take_zeroed(parser->pool, size);
-    if (!block)
-        parser->requests |= NIDSD_PARSER_NO_MEMORY;
-    return block;
-}
-
 static struct nidsd_file *append_file(struct nidsd_parser *parser, struct nidsd_tx *tx,
                                       enum nidsd_direction direction)
 {
     if (!tx->files)
-        tx->files = take(parser, sizeof(*tx->files));
-    struct nidsd_file *file = tx->files ? take(parser, sizeof(*file)) : NULL;
+        tx->files = nidsd_parser_take(parser, sizeof(*tx->files));
+    struct nidsd_file *file = tx->files ? nidsd_parser_take(parser, sizeof(*file)) : NULL;
     if (file && nidsd_parser_append(parser, &tx->files->lists[direction],
                                     nidsd_slice_of(&file, sizeof(void *))))
         return file;
@@ -95,7 +87,7 @@ struct nidsd_file *nidsd_file_open(struct nidsd_parser *parser, struct nidsd_tx 
     nidsd_parser_append(parser, &file->name, nidsd_slice_first(name, NIDSD_MAX_FILE_NAME));
     file->lists_sids = file->needs & ~file->unlogged_needs & READS_BYTES;
     if (file->needs & READS_BYTES)
-        file->extras = take(parser, sizeof(*file->extras));
+        file->extras = nidsd_parser_take(parser, sizeof(*file->extras));
     if (file->extras)
         nidsd_running_digests_start(&file->extras->digests, file->needs & DIGESTS);
     else

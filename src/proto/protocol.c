@@ -45,11 +45,9 @@ uint64_t nidsd_protocol_variants(enum nidsd_app_id app)
 
 struct nidsd_tx *nidsd_tx_new(struct nidsd_parser *parser)
 {
-    struct nidsd_tx *tx = nidsd_pool_take_zeroed(parser->pool, parser->protocol->tx_size);
-    if (!tx) {
-        parser->requests |= NIDSD_PARSER_NO_MEMORY;
+    struct nidsd_tx *tx = nidsd_parser_take(parser, parser->protocol->tx_size);
+    if (!tx)
         return NULL;
-    }
     struct nidsd_app_state *app = parser->app;
     tx->id = app->next_id++;
     if (app->last)

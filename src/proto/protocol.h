@@ -243,7 +243,7 @@ struct nidsd_protocol {
      */
     enum nidsd_app_id (*bequeath)(struct nidsd_parser *parser, struct nidsd_bytes *bequest);
     void (*inherit)(struct nidsd_parser *parser, struct nidsd_slice bequest);
-    /* Optional: what one worker shares among its flows, such as a digest context. */
+    /* Optional: what one worker shares among its flows, such as a cipher context. */
     void *(*local_new)(void);
     void (*local_free)(void *local);
 
@@ -280,6 +280,18 @@ static inline bool nidsd_protocol_is_parsed(const struct nidsd_protocol *protoco
 /* A zeroed transaction at the end of the flow's list, or NULL for want of memory. */
 struct nidsd_tx *nidsd_tx_new(struct nidsd_parser *parser);
 
+/* The same for a message that is a transaction by itself, at this stage in the parser's direction.
+ */
+static inline struct nidsd_tx *nidsd_tx_new_one_way(struct nidsd_parser *parser, uint8_t stage)
+{
+    struct nidsd_tx *tx = nidsd_tx_new(parser);
+    if (tx) {
+        tx->stage[parser->direction] = stage;
+        tx->absent = 1 << !parser->direction;
+    }
+    return tx;
+}
+
 static inline void nidsd_tx_event(struct nidsd_parser *parser, struct nidsd_tx *tx, unsigned event)
 {
     uint64_t bit = 1ULL << (event % 64);
@@ -306,14 +318,37 @@ static inline bool nidsd_field_wanted(const struct nidsd_parser *parser,
     return parser->wanted.fields[direction] >> field & 1;
 }
 
-/* nidsd_bytes_append() in the parser's pool, with a failure counted. */
+/* Passes on whether there was memory for something, and has a failure counted. */
+static inline bool nidsd_parser_had_memory(struct nidsd_parser *parser, bool had_memory)
+{
+    if (!had_memory)
+        parser->requests |= NIDSD_PARSER_NO_MEMORY;
+    return had_memory;
+}
+
+/* The next four have their failures counted too. This one takes zeros from the parser's pool. */
+static inline void *nidsd_parser_take(struct nidsd_parser *parser, size_t size)
+{
+    void *block = nidsd_pool_take_zeroed(parser->pool, size);
+    return nidsd_parser_had_memory(parser, block) ? block : NULL;
+}
+
+static inline void *nidsd_parser_scratch(struct nidsd_parser *parser, size_t size)
+{
+    void *block = nidsd_arena_take(parser->scratch, size);
+    return nidsd_parser_had_memory(parser, block) ? block : NULL;
+}
+
+static inline bool nidsd_parser_reserve(struct nidsd_parser *parser, struct nidsd_bytes *bytes,
+                                        size_t extra)
+{
+    return nidsd_parser_had_memory(parser, nidsd_bytes_reserve(parser->pool, bytes, extra));
+}
+
 static inline bool nidsd_parser_append(struct nidsd_parser *parser, struct nidsd_bytes *bytes,
                                        struct nidsd_slice more)
 {
-    if (nidsd_bytes_append(parser->pool, bytes, more))
-        return true;
-    parser->requests |= NIDSD_PARSER_NO_MEMORY;
-    return false;
+    return nidsd_parser_had_memory(parser, nidsd_bytes_append(parser->pool, bytes, more));
 }
 
 /* Reads a field by its keyword, for code outside the protocol. False if it has no such value. */

@@ -153,11 +153,9 @@ void nidsd_dcerpc_show_pending(struct nidsd_parser *parser)
 
 void nidsd_dcerpc_malformed(struct nidsd_parser *parser)
 {
-    struct nidsd_tx *tx = nidsd_tx_new(parser);
+    struct nidsd_tx *tx = nidsd_tx_new_one_way(parser, NIDSD_DCERPC_STAGE_DONE);
     if (!tx)
         return;
-    tx->stage[parser->direction] = NIDSD_DCERPC_STAGE_DONE;
-    tx->absent = 1 << !parser->direction;
     tx->logged = true;
     nidsd_tx_event(parser, tx, NIDSD_DCERPC_MALFORMED_DATA);
 }

@@ -81,11 +81,9 @@ static size_t parse(struct nidsd_parser *parser, struct nidsd_slice input)
 {
     if (input.length < OPTIONS_OFFSET)
         return input.length;
-    struct nidsd_dhcp_tx *tx = (struct nidsd_dhcp_tx *)nidsd_tx_new(parser);
+    struct nidsd_dhcp_tx *tx = (struct nidsd_dhcp_tx *)nidsd_tx_new_one_way(parser, DONE);
     if (!tx)
         return input.length;
-    tx->head.stage[parser->direction] = DONE;
-    tx->head.absent = 1 << !parser->direction;
     memcpy(tx->fixed, input.data, sizeof(tx->fixed));
 
     struct nidsd_slice options = nidsd_slice_after(input, OPTIONS_OFFSET);

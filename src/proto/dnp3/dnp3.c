@@ -117,11 +117,9 @@ static void stop_waiting(struct state *state, struct nidsd_dnp3_tx *tx)
 static struct nidsd_dnp3_tx *add_tx(struct nidsd_parser *parser, uint8_t stage)
 {
     struct state *state = parser->app->own;
-    struct nidsd_tx *tx = nidsd_tx_new(parser);
+    struct nidsd_tx *tx = nidsd_tx_new_one_way(parser, stage);
     if (!tx)
         return NULL;
-    tx->stage[parser->direction] = stage;
-    tx->absent = 1 << !parser->direction;
     uint64_t most = nidsd_setting(parser->settings, NIDSD_SETTING_DNP3_MAX_TX);
     bool flooded = most && parser->app->open > most;
     if (flooded && !state->flooded)

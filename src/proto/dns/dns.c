@@ -108,7 +108,8 @@ static void raise_events(struct nidsd_parser *parser, struct nidsd_dns_tx *tx)
 static struct nidsd_tx *add_tx(struct nidsd_parser *parser, const struct nidsd_dns_message *message)
 {
     uint8_t *copy = nidsd_pool_take(parser->pool, message->wire.length);
-    struct nidsd_dns_tx *tx = copy ? (struct nidsd_dns_tx *)nidsd_tx_new(parser) : NULL;
+    struct nidsd_tx *head = copy ? nidsd_tx_new_one_way(parser, NIDSD_DNS_STAGE_DONE) : NULL;
+    struct nidsd_dns_tx *tx = (struct nidsd_dns_tx *)head;
     if (!tx) {
         nidsd_pool_give(parser->pool, copy, message->wire.length);
         parser->requests |= NIDSD_PARSER_NO_MEMORY;
@@ -116,12 +117,10 @@ static struct nidsd_tx *add_tx(struct nidsd_parser *parser, const struct nidsd_d
     }
     tx->message = *message;
     tx->message.wire.data = memcpy(copy, message->wire.data, message->wire.length);
-    tx->head.stage[parser->direction] = NIDSD_DNS_STAGE_DONE;
-    tx->head.absent = 1 << !parser->direction;
     raise_events(parser, tx);
     if (parser->direction == NIDSD_TO_CLIENT)
         hide_if_noted(parser->app->own, tx);
-    return &tx->head;
+    return head;
 }
 
 static void release_tx(struct nidsd_parser *parser, struct nidsd_tx *tx)

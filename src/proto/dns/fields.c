@@ -79,10 +79,7 @@ static bool get_name(struct nidsd_parser *parser, const struct nidsd_field_query
     if (query->index >= WHOLE_VALUES)
         bound_late_name(parser, tx, value);
     value->data = nidsd_arena_copy(parser->scratch, value->data, value->length);
-    if (value->data || value->length == 0)
-        return true;
-    parser->requests |= NIDSD_PARSER_NO_MEMORY;
-    return false;
+    return nidsd_parser_had_memory(parser, value->data || value->length == 0);
 }
 
 static bool get_type(struct nidsd_parser *parser, const struct nidsd_field_query *query,

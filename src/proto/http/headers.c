@@ -195,10 +195,8 @@ static bool parse_lines(struct block *block, struct nidsd_slice rest)
 static bool make_room(struct block *block, struct nidsd_http_header *header)
 {
     struct nidsd_bytes *joined = &block->message->joined;
-    if (!nidsd_bytes_reserve(block->parser->pool, joined, header->value.length + header->to_join)) {
-        block->parser->requests |= NIDSD_PARSER_NO_MEMORY;
+    if (!nidsd_parser_reserve(block->parser, joined, header->value.length + header->to_join))
         return false;
-    }
     uint32_t start = joined->length;
     nidsd_bytes_append(block->parser->pool, joined, nidsd_http_value(block->message, header));
     joined->length += header->to_join;

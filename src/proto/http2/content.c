@@ -70,7 +70,7 @@ static struct nidsd_http2_content *start(struct nidsd_parser *parser, struct nid
     const uint64_t decoding_events =
         1 << NIDSD_HTTP2_EVENT_DECOMPRESSION_FAILED | 1 << NIDSD_HTTP2_EVENT_COMPRESSION_BOMB;
     struct nidsd_http2_message *message = &tx->messages[parser->direction];
-    struct nidsd_http2_content *content = nidsd_http2_take(parser, sizeof(*content));
+    struct nidsd_http2_content *content = nidsd_parser_take(parser, sizeof(*content));
     if (!content)
         return NULL;
     message->content = content;

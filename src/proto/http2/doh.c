@@ -25,7 +25,7 @@ bool nidsd_doh_take(struct nidsd_parser *parser, struct nidsd_http2_tx *tx,
 {
     struct nidsd_http2_message *message = &tx->messages[direction];
     if (!message->dns)
-        message->dns = nidsd_http2_take(parser, sizeof(*message->dns));
+        message->dns = nidsd_parser_take(parser, sizeof(*message->dns));
     struct nidsd_http2_dns *dns = message->dns;
     if (!dns)
         return false;

@@ -26,11 +26,7 @@ static bool begin(struct nidsd_parser *parser, const struct nidsd_http2_message 
     };
     if (message->text.length == 0)
         return false;
-    *builder = (struct builder){
-        nidsd_arena_take(parser->scratch, message->text.length + MOST_ADDED),
-    };
-    if (!builder->data)
-        parser->requests |= NIDSD_PARSER_NO_MEMORY;
+    *builder = (struct builder){ nidsd_parser_scratch(parser, message->text.length + MOST_ADDED) };
     return builder->data;
 }
 

@@ -86,10 +86,8 @@ void nidsd_http2_add_header(struct nidsd_parser *parser, struct nidsd_http2_tx *
     if (!admit(parser, tx, entry.kind, length))
         return;
     size_t room = text->capacity ? length : nidsd_max(length, FIRST_TEXT_ROOM);
-    if (!nidsd_bytes_reserve(parser->pool, text, room)) {
-        parser->requests |= NIDSD_PARSER_NO_MEMORY;
+    if (!nidsd_parser_reserve(parser, text, room))
         return;
-    }
     if (!add_entry(parser, message, entry))
         return;
     nidsd_parser_append(parser, text, name);

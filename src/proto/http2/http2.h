@@ -64,15 +64,6 @@ static inline struct nidsd_http2_reader *nidsd_http2_reader_of(const struct nids
     return &nidsd_http2_state_of(parser)->readers[parser->direction];
 }
 
-/* nidsd_pool_take_zeroed(), with a failure counted. */
-static inline void *nidsd_http2_take(struct nidsd_parser *parser, size_t size)
-{
-    void *block = nidsd_pool_take_zeroed(parser->pool, size);
-    if (!block)
-        parser->requests |= NIDSD_PARSER_NO_MEMORY;
-    return block;
-}
-
 /* probe.c */
 enum nidsd_probe_result nidsd_http2_probe(const struct nidsd_probe *probe);
 /* Whether an ordinary peer could have sent this header, on a connection that has got so far. */

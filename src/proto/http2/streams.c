@@ -199,7 +199,7 @@ void nidsd_http2_note(struct nidsd_parser *parser, struct nidsd_http2_tx *tx,
     if (!logged && is_noted(message, kind, value))
         return;
     if (!message->notes)
-        message->notes = nidsd_http2_take(parser, sizeof(*message->notes));
+        message->notes = nidsd_parser_take(parser, sizeof(*message->notes));
     if (!message->notes)
         return;
     struct nidsd_bytes *list = &message->notes->lists[kind];

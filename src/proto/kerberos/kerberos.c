@@ -87,12 +87,7 @@ static enum nidsd_probe_result probe(const struct nidsd_probe *probe)
 
 static struct nidsd_kerberos_tx *add_tx(struct nidsd_parser *parser)
 {
-    struct nidsd_tx *tx = nidsd_tx_new(parser);
-    if (tx) {
-        tx->stage[parser->direction] = NIDSD_KERBEROS_STAGE_DONE;
-        tx->absent = 1 << !parser->direction;
-    }
-    return (struct nidsd_kerberos_tx *)tx;
+    return (struct nidsd_kerberos_tx *)nidsd_tx_new_one_way(parser, NIDSD_KERBEROS_STAGE_DONE);
 }
 
 static void raise_malformed(struct nidsd_parser *parser)
@@ -109,10 +104,8 @@ static void keep_message(struct nidsd_parser *parser, struct nidsd_kerberos_tx *
     size_t size = 1; /* so that an empty text has an address too */
     for (size_t i = 0; i < NIDSD_KERBEROS_TEXT_COUNT; i++)
         size += message->texts[i].length;
-    if (!nidsd_bytes_reserve(parser->pool, &tx->texts, size)) {
-        parser->requests |= NIDSD_PARSER_NO_MEMORY;
+    if (!nidsd_parser_reserve(parser, &tx->texts, size))
         return;
-    }
     tx->message = *message;
     for (size_t i = 0; i < NIDSD_KERBEROS_TEXT_COUNT; i++) {
         if (!message->texts[i].data)

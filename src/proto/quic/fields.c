@@ -3,20 +3,13 @@
 #include "proto/quic/quic.h"
 #include "proto/tls/fingerprint.h"
 
-static bool counted(struct nidsd_parser *parser, bool had_memory)
-{
-    if (!had_memory)
-        parser->requests |= NIDSD_PARSER_NO_MEMORY;
-    return had_memory;
-}
-
 bool nidsd_quic_hash(struct nidsd_parser *parser, struct nidsd_slice text, struct nidsd_slice *hash)
 {
-    char *room = nidsd_arena_take(parser->scratch, NIDSD_JA3_HASH_LENGTH);
+    char *room = nidsd_parser_scratch(parser, NIDSD_JA3_HASH_LENGTH);
     *hash = nidsd_slice_of(room, NIDSD_JA3_HASH_LENGTH);
     if (room)
         nidsd_ja3_hash(text, room);
-    return counted(parser, room != NULL);
+    return room;
 }
 
 static bool read_version(struct nidsd_parser *parser, const struct nidsd_quic_tx *tx,
@@ -24,7 +17,7 @@ static bool read_version(struct nidsd_parser *parser, const struct nidsd_quic_tx
 {
     uint8_t bytes[] = { tx->version >> 24, tx->version >> 16, tx->version >> 8, tx->version };
     *value = nidsd_slice_of(nidsd_arena_copy(parser->scratch, bytes, sizeof(bytes)), sizeof(bytes));
-    return counted(parser, value->data != NULL);
+    return nidsd_parser_had_memory(parser, value->data != NULL);
 }
 
 /* CYU was defined for Q043, Q044 and Q046, and takes Q045 for Q044. */
@@ -33,15 +26,17 @@ static bool read_cyu_string(struct nidsd_parser *parser, const struct nidsd_quic
 {
     unsigned number = nidsd_quic_google_number(tx->version);
     return tx->google_hello.length && number >= 43 && number <= 46 &&
-           counted(parser, nidsd_gquic_cyu_string(tx->google_hello, number == 45 ? 44 : number,
-                                                  parser->scratch, value));
+           nidsd_parser_had_memory(parser, nidsd_gquic_cyu_string(tx->google_hello,
+                                                                  number == 45 ? 44 : number,
+                                                                  parser->scratch, value));
 }
 
 static bool read_ja3_string(struct nidsd_parser *parser, const struct nidsd_quic_tx *tx,
                             bool of_server, struct nidsd_slice *value)
 {
     return tx->hello.has_basics && tx->hello.from_server == of_server &&
-           counted(parser, nidsd_ja3_greased_string(&tx->hello, parser->scratch, value));
+           nidsd_parser_had_memory(parser,
+                                   nidsd_ja3_greased_string(&tx->hello, parser->scratch, value));
 }
 
 static uint16_t highest_version(const struct nidsd_tls_hello *hello)
@@ -68,7 +63,7 @@ static bool read_ja4(struct nidsd_parser *parser, const struct nidsd_quic_tx *tx
     hello.supported_version = highest_version(&hello);
     char *hash = nidsd_arena_take(parser->scratch, NIDSD_JA4_LENGTH);
     *value = nidsd_slice_of(hash, NIDSD_JA4_LENGTH);
-    return counted(parser, hash && nidsd_ja4(&hello, 'q', parser->scratch, hash));
+    return nidsd_parser_had_memory(parser, hash && nidsd_ja4(&hello, 'q', parser->scratch, hash));
 }
 
 bool nidsd_quic_value(struct nidsd_parser *parser, const struct nidsd_quic_tx *tx,

@@ -100,12 +100,9 @@ static struct nidsd_quic_tx *tx_for(struct nidsd_parser *parser, uint32_t versio
         tx->version = version;
         return tx;
     }
-    tx = (struct nidsd_quic_tx *)nidsd_tx_new(parser);
-    if (!tx)
-        return NULL;
-    tx->version = version;
-    tx->head.absent = 1 << !parser->direction;
-    tx->head.stage[parser->direction] = NIDSD_QUIC_COMPLETE;
+    tx = (struct nidsd_quic_tx *)nidsd_tx_new_one_way(parser, NIDSD_QUIC_COMPLETE);
+    if (tx)
+        tx->version = version;
     return tx;
 }
 

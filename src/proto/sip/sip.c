@@ -51,15 +51,9 @@ struct state {
     uint8_t requester; /* the direction of the requests in the flow's first exchange */
 };
 
-/* A new message has no other direction. */
 static struct nidsd_sip_tx *add_tx(struct nidsd_parser *parser, uint8_t stage)
 {
-    struct nidsd_tx *tx = nidsd_tx_new(parser);
-    if (tx) {
-        tx->stage[parser->direction] = stage;
-        tx->absent = 1 << !parser->direction;
-    }
-    return (struct nidsd_sip_tx *)tx;
+    return (struct nidsd_sip_tx *)nidsd_tx_new_one_way(parser, stage);
 }
 
 /* Checks the headers, and returns what Content-Length says. */

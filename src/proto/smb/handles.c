@@ -60,11 +60,9 @@ static struct nidsd_smb_handle *add(struct nidsd_parser *parser, struct nidsd_sm
         nidsd_smb_handle_drop(parser, list, list->last);
         parser->counters[NIDSD_COUNTER_SMB_FORGOTTEN]++;
     }
-    struct nidsd_smb_handle *handle = nidsd_pool_take(parser->pool, sizeof(*handle));
-    if (!handle) {
-        parser->requests |= NIDSD_PARSER_NO_MEMORY;
+    struct nidsd_smb_handle *handle = nidsd_parser_take(parser, sizeof(*handle));
+    if (!handle)
         return NULL;
-    }
     *handle = (struct nidsd_smb_handle){
         .key = key,
         .alias = key,

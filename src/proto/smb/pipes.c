@@ -302,11 +302,9 @@ bool nidsd_smb_pipe_add(struct nidsd_parser *parser, struct nidsd_smb_handle *ha
                         bool is_last)
 {
     if (!handle->pipe)
-        handle->pipe = nidsd_pool_take_zeroed(parser->pool, sizeof(*handle->pipe));
-    if (!handle->pipe) {
-        parser->requests |= NIDSD_PARSER_NO_MEMORY;
+        handle->pipe = nidsd_parser_take(parser, sizeof(*handle->pipe));
+    if (!handle->pipe)
         return false;
-    }
     struct side *side = side_of(parser, handle->pipe);
     while (bytes.length) {
         if (side->stub_left) {

@@ -158,10 +158,8 @@ void nidsd_smb_add_text(struct nidsd_parser *parser, struct nidsd_bytes *text,
 {
     size_t room = NIDSD_SMB_MAX_TEXT - nidsd_min(text->length, NIDSD_SMB_MAX_TEXT);
     size_t end = text->length + nidsd_min(wire.length, room);
-    if (!nidsd_bytes_reserve(parser->pool, text, end - text->length)) {
-        parser->requests |= NIDSD_PARSER_NO_MEMORY;
+    if (!nidsd_parser_reserve(parser, text, end - text->length))
         return;
-    }
     for (size_t i = 0; i < wire.length && text->length < end; i++) {
         if (wire.data[i])
             text->data[text->length++] = wire.data[i];

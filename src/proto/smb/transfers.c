@@ -135,11 +135,9 @@ static struct nidsd_smb_chunk *chunk_for(struct nidsd_parser *parser,
 {
     if (transfer->growing)
         return transfer->growing;
-    struct nidsd_smb_chunk *chunk = nidsd_pool_take(parser->pool, sizeof(*chunk));
-    if (!chunk) {
-        parser->requests |= NIDSD_PARSER_NO_MEMORY;
+    struct nidsd_smb_chunk *chunk = nidsd_parser_take(parser, sizeof(*chunk));
+    if (!chunk)
         return NULL;
-    }
     struct nidsd_smb_chunk **link = &transfer->queue;
     while (*link && (*link)->offset <= offset)
         link = &(*link)->next;

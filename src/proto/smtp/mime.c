@@ -7,22 +7,14 @@ enum {
     LONGEST_ENCODED_LINE = 76,
 };
 
-static void *take(struct nidsd_parser *parser, size_t size)
-{
-    void *block = nidsd_pool_take_zeroed(parser->pool, size);
-    if (!block)
-        parser->requests |= NIDSD_PARSER_NO_MEMORY;
-    return block;
-}
-
 struct nidsd_mime *nidsd_mime_new(struct nidsd_parser *parser, struct nidsd_smtp_tx *tx)
 {
-    struct nidsd_mime *mime = take(parser, sizeof(*mime));
+    struct nidsd_mime *mime = nidsd_parser_take(parser, sizeof(*mime));
     if (!mime)
         return NULL;
     mime->tx = tx;
     if (parser->wanted.log && nidsd_setting(parser->settings, NIDSD_SETTING_SMTP_BODY_MD5))
-        mime->body_digest = take(parser, sizeof(*mime->body_digest));
+        mime->body_digest = nidsd_parser_take(parser, sizeof(*mime->body_digest));
     if (mime->body_digest)
         nidsd_running_digests_start(mime->body_digest, 1 << NIDSD_MD5);
     return mime;

@@ -62,9 +62,7 @@ static bool get_hassh_string(struct nidsd_parser *parser, const struct nidsd_fie
 static bool get_hassh(struct nidsd_parser *parser, const struct nidsd_field_query *query,
                       struct nidsd_slice *value)
 {
-    char *hash = nidsd_arena_take(parser->scratch, NIDSD_SSH_HASSH_LENGTH);
-    if (!hash)
-        parser->requests |= NIDSD_PARSER_NO_MEMORY;
+    char *hash = nidsd_parser_scratch(parser, NIDSD_SSH_HASSH_LENGTH);
     *value = nidsd_slice_of(hash, NIDSD_SSH_HASSH_LENGTH);
     return hash && nidsd_ssh_hassh(parser, nidsd_ssh_side_of(query->tx, query->direction), hash);
 }

@@ -12,13 +12,6 @@ static struct nidsd_tls_side *side_of(struct nidsd_parser *parser,
     return &nidsd_tls_session(parser)->sides[query->direction];
 }
 
-static bool counted(struct nidsd_parser *parser, bool had_memory)
-{
-    if (!had_memory)
-        parser->requests |= NIDSD_PARSER_NO_MEMORY;
-    return had_memory;
-}
-
 static bool get_server_name(struct nidsd_parser *parser, const struct nidsd_field_query *query,
                             struct nidsd_slice *value)
 {
@@ -48,7 +41,7 @@ static bool get_ja3_string(struct nidsd_parser *parser, const struct nidsd_field
 {
     const struct nidsd_tls_side *side = side_of(parser, query);
     return may_fingerprint(parser, side, NIDSD_SETTING_TLS_JA3) &&
-           counted(parser, nidsd_ja3_string(&side->hello, parser->scratch, value));
+           nidsd_parser_had_memory(parser, nidsd_ja3_string(&side->hello, parser->scratch, value));
 }
 
 static bool get_ja3_hash(struct nidsd_parser *parser, const struct nidsd_field_query *query,
@@ -71,7 +64,8 @@ static bool get_ja4(struct nidsd_parser *parser, const struct nidsd_field_query 
         return false;
     char *hash = nidsd_arena_take(parser->scratch, NIDSD_JA4_LENGTH);
     *value = nidsd_slice_of(hash, NIDSD_JA4_LENGTH);
-    return counted(parser, hash && nidsd_ja4(&side->hello, 't', parser->scratch, hash));
+    return nidsd_parser_had_memory(parser,
+                                   hash && nidsd_ja4(&side->hello, 't', parser->scratch, hash));
 }
 
 typedef bool item_reader(struct nidsd_cursor *list, struct nidsd_der *item);
@@ -130,7 +124,8 @@ static bool get_alt_name(struct nidsd_parser *parser, const struct nidsd_field_q
     struct nidsd_der name;
     return side->has_leaf && query->index < side->leaf.alt_name_count &&
            find_item(parser, side->leaf.alt_names, nidsd_der_next, query->index, &name) &&
-           counted(parser, nidsd_certificate_alt_name_text(&name, parser->scratch, value));
+           nidsd_parser_had_memory(parser,
+                                   nidsd_certificate_alt_name_text(&name, parser->scratch, value));
 }
 
 static bool get_chain_length(struct nidsd_parser *parser, const struct nidsd_field_query *query,
@@ -146,17 +141,17 @@ static bool get_name(struct nidsd_parser *parser, const struct nidsd_field_query
     const struct nidsd_tls_side *side = side_of(parser, query);
     struct nidsd_slice name =
         query->argument == NIDSD_TLS_FIELD_SUBJECT ? side->leaf.subject : side->leaf.issuer;
-    return side->has_leaf &&
-           counted(parser, nidsd_certificate_name_text(name, parser->scratch, value));
+    return side->has_leaf && nidsd_parser_had_memory(
+                                 parser, nidsd_certificate_name_text(name, parser->scratch, value));
 }
 
 static bool as_hex(struct nidsd_parser *parser, struct nidsd_slice bytes, unsigned style,
                    struct nidsd_slice *value)
 {
-    char *text = nidsd_arena_take(parser->scratch, nidsd_hex_room(bytes.length) + 1);
+    char *text = nidsd_parser_scratch(parser, nidsd_hex_room(bytes.length) + 1);
     if (text)
         *value = nidsd_slice_of(text, nidsd_hex_encode(text, bytes, style));
-    return counted(parser, text != NULL);
+    return text;
 }
 
 static bool get_serial(struct nidsd_parser *parser, const struct nidsd_field_query *query,
