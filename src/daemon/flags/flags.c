@@ -1,6 +1,7 @@
 #include "daemon/flags/flags.h"
 
 #include <getopt.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -108,12 +109,23 @@ static bool choose_capture(struct nidsd_flags *flags, const char *name, struct n
     return true;
 }
 
+static bool refuse_capture(const char *text, struct nidsd_error *err)
+{
+    char names[sizeof(err->text)] = "";
+    for (const struct nidsd_back_end *back_end = nidsd_back_ends; back_end->name; back_end++) {
+        size_t used = strlen(names);
+        const char *joint = back_end[1].name ? ", " : " or ";
+        if (back_end->list)
+            snprintf(names + used, sizeof(names) - used, "%s%s", used ? joint : "", back_end->name);
+    }
+    return nidsd_error_set(err, NIDSD_ERR_INVALID, "--capture takes %s, not '%s'", names, text);
+}
+
 static bool parse_capture(struct nidsd_flags *flags, const char *text, struct nidsd_error *err)
 {
     const struct nidsd_back_end *back_end = nidsd_back_end_find(text);
     if (!back_end || !back_end->list)
-        return nidsd_error_set(err, NIDSD_ERR_INVALID,
-                               "--capture takes af-packet, af-xdp, dpdk or pcap, not '%s'", text);
+        return refuse_capture(text, err);
     return choose_capture(flags, text, err);
 }
 

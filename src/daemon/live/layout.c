@@ -225,6 +225,8 @@ static bool name_ports(const struct nidsd_layout *layout, struct nidsd_settings 
 static bool check_section(const struct nidsd_back_end *back_end,
                           const struct nidsd_settings *settings, struct nidsd_error *err)
 {
+    if (!back_end->ring_setting)
+        return true;
     size_t prefix_length = strcspn(back_end->ring_setting, ".") + 1;
     for (size_t i = 0; i < settings->count; i++) {
         const struct nidsd_setting_entry *entry = &settings->entries[i];
