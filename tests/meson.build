@@ -3,7 +3,7 @@ unit_tests = {}
 fuzzers = {}
 cmocka = dependency('cmocka', required: get_option('tests'))
 protocol_rig = files('support/protocol_rig.c')
-engine_rig = files('support/engine_rig.c')
+engine_rig = files('support/engine_rig.c', 'support/headers.c')
 
 subdir('base')
 subdir('capture')

@@ -4,10 +4,12 @@
 #include <stdlib.h>
 
 #include "engine/event.h"
+#include "tests/support/headers.h"
 
 enum {
     MAX_FRAME = 65535,
     IP_HEADER = 20,
+    TCP_CHECKSUM_END = 17,
     USUAL_SEGMENT = 1400
 };
 
@@ -107,25 +109,12 @@ void engine_rig_close(struct engine_rig *rig)
     nidsd_ruleset_free(rig->ruleset);
 }
 
-static uint8_t *put(uint8_t *out, uint32_t value, size_t width)
+static struct path path_of(const struct engine_rig *rig, enum nidsd_direction direction)
 {
-    while (width--)
-        *out++ = (uint8_t)(value >> (8 * width));
-    return out;
-}
-
-static uint8_t *put_bytes(uint8_t *out, struct nidsd_slice bytes)
-{
-    return mempcpy(out, nidsd_slice_chars(bytes), bytes.length);
-}
-
-static uint32_t add_words(uint32_t sum, const uint8_t *bytes, size_t length)
-{
-    for (size_t i = 0; i < length; i++)
-        sum += i % 2 ? bytes[i] : bytes[i] << 8;
-    while (sum >> 16)
-        sum = (sum & 0xffff) + (sum >> 16);
-    return sum;
+    struct path path = { .ports = { rig->ends[0].port, rig->ends[1].port } };
+    for (size_t side = 0; side < 2; side++)
+        memcpy(path.addresses[side], rig->ends[side].address, sizeof(rig->ends[side].address));
+    return direction == NIDSD_TO_SERVER ? path : path_back(path);
 }
 
 void engine_rig_ip(struct engine_rig *rig, enum nidsd_direction direction, uint8_t protocol,
@@ -136,15 +125,11 @@ void engine_rig_ip(struct engine_rig *rig, enum nidsd_direction direction, uint8
     uint8_t *bytes = calloc(1, length); /* of the exact size, for the sanitizer */
     uint8_t *out = bytes + 12;
     if (from->vlan)
-        out = put(out, 0x81000000 | from->vlan, 4);
-    uint8_t *ip = put(out, 0x0800, 2);
-    out = put(ip, 0x45000000 | (IP_HEADER + payload.length), 4);
-    out = put(put(out, from->ip_id, 2), from->fragment, 2);
-    out = put(out, from->ttl << 8 | protocol, 2) + 2;
-    out = put_bytes(out, nidsd_slice_of(from->address, 4));
-    out = put_bytes(out, nidsd_slice_of(rig->ends[!direction].address, 4));
-    put(ip + 10, ~add_words(0, ip, IP_HEADER), 2);
-    put_bytes(out, payload);
+        out = put_big_endian(out, 0x81000000 | from->vlan, 4);
+    out = put_big_endian(out, 0x0800, 2);
+    struct path path = path_of(rig, direction);
+    struct ip_header header = { protocol, from->ttl, from->ip_id, from->fragment };
+    put_bytes(put_ip_header(out, &path, header, payload.length), payload);
 
     rig->time_ns += 1000000;
     struct nidsd_frame frame = { bytes,        length,         length,
@@ -155,38 +140,25 @@ void engine_rig_ip(struct engine_rig *rig, enum nidsd_direction direction, uint8
     free(bytes);
 }
 
-static uint8_t *put_ports(const struct engine_rig *rig, enum nidsd_direction direction,
-                          uint8_t *out)
-{
-    return put(put(out, rig->ends[direction].port, 2), rig->ends[!direction].port, 2);
-}
-
-static uint16_t checksum_of(const struct engine_rig *rig, uint8_t protocol, const uint8_t *bytes,
-                            size_t length)
-{
-    uint32_t sum = add_words(protocol + length, rig->ends[0].address, 4);
-    return ~add_words(add_words(sum, rig->ends[1].address, 4), bytes, length);
-}
-
 void engine_rig_udp(struct engine_rig *rig, enum nidsd_direction direction,
                     struct nidsd_slice payload)
 {
     static uint8_t bytes[MAX_FRAME];
-    uint8_t *out = put(put_ports(rig, direction, bytes), (8 + payload.length) << 16, 4);
-    size_t length = put_bytes(out, payload) - bytes;
-    put(bytes + 6, checksum_of(rig, IPPROTO_UDP, bytes, length), 2);
+    struct path path = path_of(rig, direction);
+    size_t length = put_bytes(put_udp_header(bytes, &path, payload), payload) - bytes;
     engine_rig_ip(rig, direction, IPPROTO_UDP, nidsd_slice_of(bytes, length));
 }
 
 struct nidsd_slice engine_rig_build(const struct engine_rig *rig, struct engine_rig_segment segment)
 {
     static uint8_t bytes[MAX_FRAME];
-    uint8_t *out = put_ports(rig, segment.direction, bytes);
-    out = put(put(out, segment.seq, 4), segment.ack, 4);
-    out = put(out, (5 + segment.options.length / 4) << 12 | segment.flags, 2);
-    out = put(put(out, rig->ends[segment.direction].window, 2), segment.urgent, 4);
-    size_t length = put_bytes(put_bytes(out, segment.options), segment.payload) - bytes;
-    put(bytes + 16, checksum_of(rig, IPPROTO_TCP, bytes, length) ^ segment.bad_checksum, 2);
+    struct path path = path_of(rig, segment.direction);
+    uint16_t window = rig->ends[segment.direction].window;
+    struct tcp_header header = { segment.flags, segment.seq,    segment.ack,
+                                 window,        segment.urgent, segment.options };
+    uint8_t *out = put_tcp_header(bytes, &path, header, segment.payload);
+    size_t length = put_bytes(out, segment.payload) - bytes;
+    bytes[TCP_CHECKSUM_END] ^= segment.bad_checksum;
     return nidsd_slice_of(bytes, length);
 }
 

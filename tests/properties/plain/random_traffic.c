@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "tests/properties/plain/world.h"
+#include "tests/support/headers.h"
 #include "tests/tls/builder.h"
 
 enum {
@@ -17,9 +18,7 @@ struct talk {
     frame_taker *take;
     void *user;
     uint64_t time_ns;
-    bool ipv6;
-    uint8_t addresses[2][16];
-    uint16_t ports[2];
+    struct path path; /* of side 0, the client */
     uint32_t seqs[2];
     unsigned mishaps; /* one segment in so many is lost, late or repeated */
 
@@ -38,28 +37,19 @@ static unsigned below(struct talk *talk, unsigned bound)
     return world_below(talk->world, bound);
 }
 
-static uint8_t *put(uint8_t *out, uint32_t value, size_t width)
+static struct path path_of(const struct talk *talk, size_t side)
 {
-    while (width--)
-        *out++ = (uint8_t)(value >> (8 * width));
-    return out;
+    return side ? path_back(talk->path) : talk->path;
 }
 
-/* Without checksums. */
 static void send_ip(struct talk *talk, size_t side, uint8_t protocol, struct nidsd_slice head,
                     struct nidsd_slice payload)
 {
-    uint8_t bytes[64 + LONGEST_PAYLOAD];
-    size_t length = head.length + payload.length;
-    uint8_t ttl = side ? 50 : 64;
-    uint8_t *out = put(bytes, talk->ipv6 ? 0x60000000 : 0x45000000 | (20 + length), 4);
-    if (talk->ipv6)
-        out = put(out, length << 16 | protocol << 8 | ttl, 4);
-    else
-        out = put(put(out, 0, 4), ttl << 24 | protocol << 16, 4);
-    out = mempcpy(out, talk->addresses[side], talk->ipv6 ? 16 : 4);
-    out = mempcpy(out, talk->addresses[!side], talk->ipv6 ? 16 : 4);
-    out = mempcpy(mempcpy(out, head.data, head.length), nidsd_slice_chars(payload), payload.length);
+    uint8_t bytes[2 * HEADER_ROOM + LONGEST_PAYLOAD];
+    struct path path = path_of(talk, side);
+    struct ip_header header = { protocol, .ttl = side ? 50 : 64 };
+    uint8_t *out = put_ip_header(bytes, &path, header, head.length + payload.length);
+    out = put_bytes(put_bytes(out, head), payload);
     talk->time_ns += 100000;
     talk->take(talk->user, (struct nidsd_frame){ bytes, out - bytes, out - bytes, talk->time_ns,
                                                  .link_type = LINKTYPE_RAW });
@@ -67,20 +57,22 @@ static void send_ip(struct talk *talk, size_t side, uint8_t protocol, struct nid
 
 static void send_udp(struct talk *talk, size_t side, struct nidsd_slice payload)
 {
-    uint8_t head[8] = { 0 };
+    uint8_t head[HEADER_ROOM];
     payload = nidsd_slice_first(payload, LONGEST_PAYLOAD);
-    put(put(put(head, talk->ports[side], 2), talk->ports[!side], 2), 8 + payload.length, 2);
-    send_ip(talk, side, IPPROTO_UDP, nidsd_slice_of(head, sizeof(head)), payload);
+    struct path path = path_of(talk, side);
+    uint8_t *end = put_udp_header(head, &path, payload);
+    send_ip(talk, side, IPPROTO_UDP, nidsd_slice_of(head, end - head), payload);
 }
 
 static void send_tcp(struct talk *talk, size_t side, uint8_t flags, uint32_t seq,
                      struct nidsd_slice payload)
 {
-    uint8_t head[20] = { 0 };
-    uint8_t *out = put(put(head, talk->ports[side], 2), talk->ports[!side], 2);
-    out = put(put(out, seq, 4), flags & NIDSD_TCP_ACK ? talk->seqs[!side] : 0, 4);
-    put(put(out, 5 << 12 | flags, 2), UINT16_MAX, 2);
-    send_ip(talk, side, IPPROTO_TCP, nidsd_slice_of(head, sizeof(head)), payload);
+    uint8_t head[HEADER_ROOM];
+    struct path path = path_of(talk, side);
+    uint32_t ack = flags & NIDSD_TCP_ACK ? talk->seqs[!side] : 0;
+    uint8_t *end =
+        put_tcp_header(head, &path, (struct tcp_header){ flags, seq, ack, UINT16_MAX }, payload);
+    send_ip(talk, side, IPPROTO_TCP, nidsd_slice_of(head, end - head), payload);
 }
 
 static void send_flags(struct talk *talk, size_t side, uint8_t flags)
@@ -285,7 +277,7 @@ static void talk_over_tcp(struct talk *talk)
 
 static void talk_dns(struct talk *talk)
 {
-    talk->ports[1] = 53;
+    talk->path.ports[1] = 53;
     for (unsigned count = 1 + below(talk, 4); count; count--) {
         struct nidsd_slice question = JOIN(tls_vector(1, make_name(talk)), BYTES("\0\0\1\0\1"));
         send_udp(talk, 0, JOIN(BYTES("\0\1\1\0\0\1\0\0\0\0\0\0"), question));
@@ -301,9 +293,9 @@ static void talk_datagrams(struct talk *talk)
     for (unsigned count = 1 + below(talk, 6); count; count--) {
         size_t side = below(talk, 2);
         struct nidsd_slice payload = nidsd_slice_first(make_text(talk, "#"), LONGEST_PAYLOAD);
-        const uint8_t echo[8] = { talk->ipv6 ? 128 + side : 8 * !side };
+        const uint8_t echo[8] = { talk->path.ipv6 ? 128 + side : 8 * !side };
         if (pings)
-            send_ip(talk, side, talk->ipv6 ? IPPROTO_ICMPV6 : IPPROTO_ICMP,
+            send_ip(talk, side, talk->path.ipv6 ? IPPROTO_ICMPV6 : IPPROTO_ICMP,
                     nidsd_slice_of(echo, sizeof(echo)), payload);
         else
             send_udp(talk, side, payload);
@@ -313,16 +305,18 @@ static void talk_datagrams(struct talk *talk)
 void random_conversation(struct world *world, unsigned number, frame_taker *take, void *user)
 {
     struct talk talk = { world, take, user, (1700000000 + number) * NIDSD_NS_PER_SECOND };
-    talk.ipv6 = one_in(&talk, 5);
+    talk.path.ipv6 = one_in(&talk, 5);
     talk.mishaps = one_in(&talk, 3) ? 6 : UINT32_MAX;
     for (size_t side = 0; side < 2; side++) {
-        unsigned host = talk.ipv6 ? WORLD_IPV4_HOSTS + below(&talk, WORLD_HOSTS - WORLD_IPV4_HOSTS)
-                                  : below(&talk, WORLD_IPV4_HOSTS);
-        inet_pton(talk.ipv6 ? AF_INET6 : AF_INET, world_hosts[host], talk.addresses[side]);
+        unsigned host = talk.path.ipv6
+                            ? WORLD_IPV4_HOSTS + below(&talk, WORLD_HOSTS - WORLD_IPV4_HOSTS)
+                            : below(&talk, WORLD_IPV4_HOSTS);
+        inet_pton(talk.path.ipv6 ? AF_INET6 : AF_INET, world_hosts[host],
+                  talk.path.addresses[side]);
         talk.seqs[side] = below(&talk, UINT32_MAX);
     }
-    talk.ports[0] = 2000 + number;
-    talk.ports[1] = world_ports[below(&talk, WORLD_PORTS)];
+    talk.path.ports[0] = 2000 + number;
+    talk.path.ports[1] = world_ports[below(&talk, WORLD_PORTS)];
     talk.out = open_memstream(&talk.text, &talk.size);
     if (!talk.out)
         abort();

@@ -1,89 +1,42 @@
 #include "tests/properties/traffic/packets.h"
 
-#include <netinet/in.h>
+enum {
+    TTL = 64,
+    IPV4_CHECKSUM = 10,
+};
 
-#include "decode/checksum.h"
-
-struct path path_back(struct path path)
+static struct text joined(const uint8_t *header, const uint8_t *end, struct text payload)
 {
-    struct path back = { path.ipv6, .ports = { path.ports[1], path.ports[0] } };
-    for (size_t side = 0; side < 2; side++)
-        memcpy(back.addresses[side], path.addresses[!side], sizeof(back.addresses[side]));
-    return back;
-}
-
-static void add_addresses(struct text *to, const struct path *path)
-{
-    for (size_t side = 0; side < 2; side++)
-        add_bytes(to, nidsd_slice_of(path->addresses[side], path->ipv6 ? 16 : 4));
-}
-
-static void put_checksum(uint8_t *place, struct text covered)
-{
-    uint16_t checksum = ~nidsd_checksum_sum(slice_of(covered));
-    memcpy(place, &checksum, sizeof(checksum));
-}
-
-static struct text with_checksum(const struct path *path, uint8_t protocol, struct text bytes,
-                                 size_t at)
-{
-    struct text covered = { 0 };
-    add_addresses(&covered, path);
-    add_big_endian(&covered, protocol << 16 | bytes.length, 4);
-    add(&covered, bytes);
-    put_checksum(bytes.data + at, covered);
-    return bytes;
+    struct text text = text_of(nidsd_slice_of(header, end - header));
+    add(&text, payload);
+    return text;
 }
 
 struct text tcp_segment(const struct path *path, struct tcp_fields fields, struct text payload)
 {
-    struct text segment = { 0 };
-    add_big_endian(&segment, path->ports[0], 2);
-    add_big_endian(&segment, path->ports[1], 2);
-    add_big_endian(&segment, (uint64_t)fields.seq << 32 | fields.ack, 8);
-    add_big_endian(&segment, (5 + fields.options.length / 4) << 12 | fields.flags, 2);
-    add_big_endian(&segment, (uint64_t)fields.window << 32, 6);
-    add(&segment, fields.options);
-    add(&segment, payload);
-    return with_checksum(path, IPPROTO_TCP, segment, 16);
+    uint8_t bytes[HEADER_ROOM];
+    struct tcp_header header = { fields.flags, fields.seq, fields.ack, fields.window,
+                                 .options = slice_of(fields.options) };
+    return joined(bytes, put_tcp_header(bytes, path, header, slice_of(payload)), payload);
 }
 
 struct text udp_datagram(const struct path *path, struct text payload)
 {
-    struct text datagram = { 0 };
-    add_big_endian(&datagram, path->ports[0], 2);
-    add_big_endian(&datagram, path->ports[1], 2);
-    add_big_endian(&datagram, (8 + payload.length) << 16, 4);
-    add(&datagram, payload);
-    return with_checksum(path, IPPROTO_UDP, datagram, 6);
+    uint8_t bytes[HEADER_ROOM];
+    return joined(bytes, put_udp_header(bytes, path, slice_of(payload)), payload);
 }
 
 struct text ip_packet(const struct path *path, struct ip_fields fields, struct text payload)
 {
     struct text part = part_of(payload, fields.offset, fields.length);
     bool has_more = fields.offset + part.length < payload.length;
-    bool is_fragment = has_more || fields.offset;
-    struct text packet = { 0 };
-    if (path->ipv6) {
-        add_big_endian(&packet, 0x60000000, 4);
-        add_big_endian(&packet, part.length + (is_fragment ? 8 : 0), 2);
-        add_big_endian(&packet, (is_fragment ? IPPROTO_FRAGMENT : fields.protocol) << 8 | 64, 2);
-        add_addresses(&packet, path);
-        if (is_fragment) {
-            add_big_endian(&packet, (uint32_t)fields.protocol << 24 | fields.offset | has_more, 4);
-            add_big_endian(&packet, fields.id, 4);
-        }
-    } else {
-        add_big_endian(&packet, 0x45000000 | (20 + part.length), 4);
-        add_big_endian(&packet, fields.id, 2);
-        add_big_endian(&packet, has_more << 13 | fields.offset / 8, 2);
-        add_big_endian(&packet, 64 << 24 | fields.protocol << 16, 4);
-        add_addresses(&packet, path);
-        put_checksum(packet.data + 10, packet);
-        packet.data[10] ^= fields.wrong_checksum;
-    }
-    add(&packet, part);
-    return packet;
+    uint16_t fragment = (has_more ? MORE_FRAGMENTS : 0) | fields.offset / 8;
+    struct ip_header header = { fields.protocol, TTL, fields.id, fragment };
+    uint8_t bytes[HEADER_ROOM];
+    uint8_t *end = put_ip_header(bytes, path, header, part.length);
+    if (!path->ipv6)
+        bytes[IPV4_CHECKSUM] ^= fields.wrong_checksum;
+    return joined(bytes, end, part);
 }
 
 struct text ethernet_frame(struct text packet)

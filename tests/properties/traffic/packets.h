@@ -2,12 +2,7 @@
 #pragma once
 
 #include "tests/properties/traffic/text.h"
-
-struct path {
-    bool ipv6;
-    uint8_t addresses[2][16]; /* the source's and the destination's */
-    uint16_t ports[2];
-};
+#include "tests/support/headers.h"
 
 struct tcp_fields {
     uint8_t flags;
@@ -26,7 +21,6 @@ struct ip_fields {
     bool wrong_checksum; /* of IPv4's header */
 };
 
-struct path path_back(struct path path);
 struct text tcp_segment(const struct path *path, struct tcp_fields fields, struct text payload);
 struct text udp_datagram(const struct path *path, struct text payload);
 struct text ip_packet(const struct path *path, struct ip_fields fields, struct text payload);
