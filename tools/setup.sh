@@ -142,9 +142,8 @@ compile() {
     quietly ninja -C "$build" -j "$(nproc)" "$@"
 }
 
-# prepare_rig ARGUMENT...: for a tool that runs nidsd in the rig, unless --nidsd names another.
-prepare_rig() {
-    extra_needs+=("${rig_needs[@]}")
+# prepare_program ARGUMENT...: builds nidsd for a tool, unless --nidsd names another.
+prepare_program() {
     case " $* " in
     *" -h "* | *" --help "*) ;;
     *" --nidsd "* | *" --nidsd="*) install_missing "${extra_needs[@]}" ;;
@@ -155,3 +154,15 @@ prepare_rig() {
     esac
 }
 meson_options=()
+
+# The same for a tool that runs it in the rig.
+prepare_rig() {
+    extra_needs+=("${rig_needs[@]}")
+    prepare_program "$@"
+}
+
+# run_module MODULE ARGUMENT...: becomes that module of tools/, and tells it of the built program.
+run_module() {
+    PYTHONPATH=$root/tools exec "$interpreter" -B -P -m "$1" --nidsd "$build/nidsd" "${@:2}"
+}
+interpreter=python3
