@@ -19,6 +19,8 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+from run_summary import read_summary
+
 ROOT = Path(__file__).resolve().parent.parent
 CAPTURE_NAME = re.compile(r".*\.(pcap|pcapng|cap)(\.gz|\.zst)?")
 NEVER_ORDINARY = re.compile("scan|flood|guess|tunnel", re.IGNORECASE)
@@ -56,7 +58,7 @@ def notices_of(program: Path, capture: Path, workers: int) -> list[Notice]:
         done = subprocess.run(command, capture_output=True, text=True, errors="replace")
         if done.returncode:
             raise RunError(done.stderr.strip())
-        counters = json.loads((folder / "summary.json").read_bytes())["counters"]
+        counters = read_summary(folder)["counters"]
         if counters.get("script.faults"):
             raise RunError(f"a script failed:\n{done.stderr.strip()}")
         records = map(json.loads, (folder / "eve.json").read_bytes().splitlines())

@@ -4,15 +4,20 @@ import struct
 import uuid
 from collections.abc import Iterable, Mapping
 
-from traffic import Capture, dns_answer, dns_query, http_request, http_response
+from traffic import (
+    Capture,
+    dcerpc_pdu,
+    dns_answer,
+    dns_query,
+    http_request,
+    http_response,
+    sized,
+    smb2_message,
+)
 
 ODD = b"odd\t\xff,\\#"
 SERVICES = uuid.UUID("367abb81-9844-35f1-ad32-98f038001003").bytes_le
 NDR = uuid.UUID("8a885d04-1ceb-11c9-9fe8-08002b104860").bytes_le + b"\2\0\0\0"
-
-
-def sized(size: int, data: bytes) -> bytes:
-    return len(data).to_bytes(size, "big") + data
 
 
 def der(tag: int, *parts: bytes) -> bytes:
@@ -79,9 +84,8 @@ def smtp() -> list[bytes]:
 def smb() -> list[bytes]:
     def exchange(command: int, request: bytes, response: bytes) -> list[bytes]:
         return [
-            sized(4, b"\xfeSMB" + struct.pack("<HHIHHIIQIIQ16x", 64, 1, 0, *fields) + body)
-            for is_reply, body in enumerate((request, response))
-            for fields in [(command, 1, is_reply, 0, command, 0, 1, 1)]
+            smb2_message(command, command, request),
+            smb2_message(command, command, response, reply=True),
         ]
 
     share = "\\\\server\\share".encode("utf-16-le")
@@ -102,15 +106,12 @@ def smb() -> list[bytes]:
 
 
 def dce_rpc() -> list[bytes]:
-    def pdu(kind: int, call: int, body: bytes) -> bytes:
-        return struct.pack("<BBBBIHHI", 5, 0, kind, 3, 0x10, 16 + len(body), 0, call) + body
-
     sizes = struct.pack("<HHI", 4280, 4280, 0)
     return [
-        pdu(11, 1, sizes + struct.pack("<IHH16sI", 1, 0, 1, SERVICES, 2) + NDR),
-        pdu(12, 1, sizes + struct.pack("<H6sII", 4, b"135", 1, 0) + NDR),
-        pdu(0, 2, struct.pack("<IHH4x", 4, 0, 15)),
-        pdu(2, 2, struct.pack("<I8x", 4)),
+        dcerpc_pdu(11, 1, sizes + struct.pack("<IHH16sI", 1, 0, 1, SERVICES, 2) + NDR),
+        dcerpc_pdu(12, 1, sizes + struct.pack("<H6sII", 4, b"135", 1, 0) + NDR),
+        dcerpc_pdu(0, 2, struct.pack("<IHH4x", 4, 0, 15)),
+        dcerpc_pdu(2, 2, struct.pack("<I8x", 4)),
     ]
 
 

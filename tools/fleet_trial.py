@@ -22,6 +22,7 @@ from typing import Any
 import kafka_broker
 from kafka_broker import PATIENCE, Broker
 from rig import Namespace, RigError, wait_until
+from run_summary import Summary, read_summary
 from traffic import Capture, dns_query, http_request
 
 SHARDS = 2
@@ -74,7 +75,7 @@ class Shard:
         self, namespace: Namespace, options: argparse.Namespace, folder: Path, number: int
     ) -> None:
         self.name = f"shard-{number}"
-        self._summary = folder / self.name / "summary.json"
+        self._logs = folder / self.name
         self._console = folder / f"{self.name}.txt"
         where = {"brokers": kafka_broker.ADDRESS, "topic": TOPIC}
         kafka = {"filetype": "kafka", "kafka": where, "timeout": int(PATIENCE)}
@@ -98,10 +99,9 @@ class Shard:
             self._process.stdin.flush()
             time.sleep(STEP_SECONDS)
 
-    def finish(self) -> Record:
+    def finish(self) -> Summary:
         self._process.communicate(timeout=PATIENCE)
-        summary: Record = json.loads(self._summary.read_text())
-        return summary
+        return read_summary(self._logs)
 
 
 def feed_through_restart(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import json
 import subprocess
 import sys
 import tempfile
@@ -12,10 +11,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from endurance.common import MEGABYTE, PATIENCE_SECONDS, positive, print_findings, reload
+from argument_types import positive
+from endurance.common import MEGABYTE, PATIENCE_SECONDS, print_findings, reload
 from endurance.planted import Attacks, Sightings, planted_rules
 from endurance.sender import Sender
 from rig import Rig, RigError, Sensor
+from run_summary import read_summary
 
 WARM_UP_SECONDS = 10
 # Two heaps never end exactly alike: the level holds within this share of one rule set.
@@ -86,7 +87,7 @@ def run_trial(rig: Rig, options: argparse.Namespace, folder: Path) -> dict[str, 
         figures["sent"] = far.counters(interface).tx_packets - sent_before
         sensor.stop()
     figures["control"] = run_control(rig, options, folder, figures["seconds"])
-    summary = json.loads((logs / "summary.json").read_bytes())
+    summary = read_summary(logs)
     packets = summary["packets"]
     found = Sightings()
     with (logs / "eve.json").open("rb") as lines:

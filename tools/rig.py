@@ -27,6 +27,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+import pcap_file
+
 BACK_ENDS = ("af-packet", "pcap", "af-xdp", "dpdk", "nfqueue")
 DPDK_EAL = "--no-huge --no-pci -m 128 --no-shconf --no-telemetry"
 CLIENT_ADDRESS = "10.77.0.1"
@@ -59,10 +61,7 @@ def wait_until(condition: Callable[[], object], what: str, timeout: float = TIME
 class Counters:
     rx_bytes: int
     rx_packets: int
-    rx_dropped: int
-    tx_bytes: int
     tx_packets: int
-    tx_dropped: int
 
 
 class Namespace:
@@ -154,7 +153,7 @@ class Namespace:
         for line in self.proc_net("dev").splitlines():
             name, _, numbers = line.partition(":")
             if name.strip() == interface:
-                return Counters(*(int(numbers.split()[column]) for column in (0, 1, 3, 8, 9, 11)))
+                return Counters(*(int(numbers.split()[column]) for column in (0, 1, 9)))
         raise RigError(f"there is no interface {interface}")
 
     def is_running(self, interface: str) -> bool:
@@ -355,12 +354,12 @@ def for_router(frame: bytes, port: str = "m0") -> bytes:
 
 def _copy_for_router(source: Path, target: Path) -> None:
     with source.open("rb") as reader, target.open("wb") as writer:
-        header = reader.read(24)
-        if header[:4] not in (b"\xd4\xc3\xb2\xa1", b"\x4d\x3c\xb2\xa1"):
+        header = reader.read(len(pcap_file.FILE_HEADER))
+        if pcap_file.byte_order(header) != "little":
             raise RigError(f"{source} is no little-endian pcap file; convert it with tcpdump -w")
         writer.write(header)
-        while len(record := reader.read(16)) == 16:
-            frame = for_router(reader.read(int.from_bytes(record[8:12], "little")))
+        for record, original in pcap_file.records(reader):
+            frame = for_router(original)
             writer.write(record[:8] + struct.pack("<II", len(frame), len(frame)) + frame)
 
 

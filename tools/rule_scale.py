@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import json
 import os
-import re
 import sys
 import tempfile
 from collections import Counter
@@ -14,7 +13,9 @@ from pathlib import Path
 
 from comparison import CompareError
 from comparison.engines import Engine, sets
+from comparison.rules import SID
 from multiply_rules import SHAPES, multiply, read_lines
+from run_summary import read_summary
 from worst.table import Table, mib
 
 # Larger tables miss the caches more often, and times vary from run to run.
@@ -58,7 +59,7 @@ def _measure(options: argparse.Namespace, rules: Path) -> Result:
         engine.run(os.sched_getaffinity(0))
         loads.append(_time_of_children() - before - engine.timings[-1].processor)
     return Result(
-        json.loads((engine.logs / "summary.json").read_bytes())["rules"]["loaded"],
+        read_summary(engine.logs)["rules"]["loaded"],
         min(loads),
         min(timing.processor for timing in engine.timings),
         max(timing.memory for timing in engine.timings),
@@ -67,7 +68,7 @@ def _measure(options: argparse.Namespace, rules: Path) -> Result:
 
 
 def _sids(path: Path) -> set[int]:
-    return set(map(int, re.findall(rb"[(;]\s*sid\s*:\s*(\d+)", path.read_bytes())))
+    return set(map(int, SID.findall(path.read_bytes())))
 
 
 def _try_shape(options: argparse.Namespace, shape: str, folder: Path, table: Table) -> None:

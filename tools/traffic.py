@@ -13,6 +13,8 @@ from dataclasses import dataclass, field
 from ipaddress import ip_address
 from pathlib import Path
 
+import pcap_file
+
 HOME = "192.168.1.10"
 OUTSIDE = "203.0.113.80"
 START = 1_700_000_000  # 2023-11-14T22:13:20Z
@@ -140,12 +142,13 @@ def http_response(
     return _http_message(f"HTTP/1.1 {status}", fields, body)
 
 
-def _sized(size: int, data: bytes) -> bytes:
+def sized(size: int, data: bytes) -> bytes:
+    """The data after its length, which has this many bytes."""
     return len(data).to_bytes(size, "big") + data
 
 
 def dns_query(name: str, kind: int = DNS_A, identifier: int = 0x1234) -> bytes:
-    labels = b"".join(_sized(1, label.encode()) for label in name.split("."))
+    labels = b"".join(sized(1, label.encode()) for label in name.split("."))
     header = struct.pack("!HHHHHH", identifier, 0x0100, 1, 0, 0, 0)
     return header + labels + struct.pack("!BHH", 0, kind, 1)
 
@@ -153,30 +156,40 @@ def dns_query(name: str, kind: int = DNS_A, identifier: int = 0x1234) -> bytes:
 def dns_answer(query: bytes, data: bytes = bytes([203, 0, 113, 80])) -> bytes:
     """Answers a query from dns_query() with one record of the type that it asks for."""
     header = query[:2] + struct.pack("!HHHHH", 0x8180, 1, 1, 0, 0)
-    record = b"\xc0\x0c" + query[-4:] + struct.pack("!I", 60) + _sized(2, data)
+    record = b"\xc0\x0c" + query[-4:] + struct.pack("!I", 60) + sized(2, data)
     return header + query[12:] + record
 
 
 def _tls_hello(kind: int, rest: bytes) -> bytes:
-    hello = b"\x03\x03" + bytes(range(32)) + _sized(1, b"") + rest
-    return b"\x16\x03\x03" + _sized(2, bytes([kind]) + _sized(3, hello))
+    hello = b"\x03\x03" + bytes(range(32)) + sized(1, b"") + rest
+    return b"\x16\x03\x03" + sized(2, bytes([kind]) + sized(3, hello))
 
 
 def tls_client_hello(server_name: str) -> bytes:
     """Offers TLS 1.3."""
-    name = b"\0\0" + _sized(2, _sized(2, b"\0" + _sized(2, server_name.encode())))
-    versions = b"\0\x2b" + _sized(2, _sized(1, b"\x03\x04"))
-    ciphers = _sized(2, b"\x13\x01\xc0\x2f")
-    return _tls_hello(1, ciphers + _sized(1, b"\0") + _sized(2, name + versions))
+    name = b"\0\0" + sized(2, sized(2, b"\0" + sized(2, server_name.encode())))
+    versions = b"\0\x2b" + sized(2, sized(1, b"\x03\x04"))
+    ciphers = sized(2, b"\x13\x01\xc0\x2f")
+    return _tls_hello(1, ciphers + sized(1, b"\0") + sized(2, name + versions))
 
 
 def tls_server_hello() -> bytes:
     """Chooses TLS 1.3."""
-    return _tls_hello(2, b"\x13\x01\0" + _sized(2, b"\0\x2b" + _sized(2, b"\x03\x04")))
+    return _tls_hello(2, b"\x13\x01\0" + sized(2, b"\0\x2b" + sized(2, b"\x03\x04")))
 
 
 def tls_data(data: bytes) -> bytes:
-    return b"\x17\x03\x03" + _sized(2, data)
+    return b"\x17\x03\x03" + sized(2, data)
+
+
+def smb2_message(command: int, number: int, body: bytes, *, reply: bool = False) -> bytes:
+    header = struct.pack("<HHIHHIIQIIQ16x", 64, 1, 0, command, 1, reply, 0, number, 0, 1, 1)
+    return sized(4, b"\xfeSMB" + header + body)
+
+
+def dcerpc_pdu(kind: int, call: int, body: bytes, flags: int = 3) -> bytes:
+    """By default it is both the first fragment and the last."""
+    return struct.pack("<BBBBIHHI", 5, 0, kind, flags, 0x10, 16 + len(body), 0, call) + body
 
 
 @dataclass
@@ -237,10 +250,8 @@ class Capture:
         return self
 
     def pcap(self) -> bytes:
-        parts = [struct.pack("<IHHiIII", 0xA1B2C3D4, 2, 4, 0, 0, 262144, 1)]
-        for time, frame in self.frames:
-            parts += [struct.pack("<IIII", *divmod(time, 1_000_000), len(frame), len(frame)), frame]
-        return b"".join(parts)
+        records = (pcap_file.record(time, frame) for time, frame in self.frames)
+        return pcap_file.FILE_HEADER + b"".join(records)
 
     def write(self, path: Path) -> Path:
         path.write_bytes(self.pcap())

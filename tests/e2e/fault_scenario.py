@@ -8,9 +8,9 @@ import struct
 import zlib
 
 import traffic
-from every_log import capture_of_all, converse, sized, smb
+from every_log import capture_of_all, converse, smb
 from harness import ROOT
-from traffic import ACK, HOME, OUTSIDE, http_request, http_response
+from traffic import ACK, HOME, OUTSIDE, http_request, http_response, sized
 
 # The ClientHello of traffic.py in two pieces, as tests/quic/builder.c protects it.
 QUIC_INITIAL = bytes.fromhex(

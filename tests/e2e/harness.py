@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from run_summary import ledger_adds_up, read_summary
 from traffic import Capture, http_request
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -62,7 +63,7 @@ class Result:
 
     @property
     def summary(self):
-        return json.loads((self.logs / "summary.json").read_bytes())
+        return read_summary(self.logs)
 
 
 class ProgramTest(unittest.TestCase):
@@ -120,10 +121,11 @@ class ProgramTest(unittest.TestCase):
             args += ["-c", self.write("settings.yaml", settings)]
         result = self.nidsd(*args, logs=logs, **options)
         if options.get("status", 0) == 0:
-            packets = result.summary["packets"]
-            missed = sum(packets["lost"].values()) + sum(packets["skipped"].values())
-            self.assertEqual(packets["seen"], packets["inspected"] + missed)
+            self.assert_ledger_adds_up(result.summary)
         return result
+
+    def assert_ledger_adds_up(self, summary):
+        self.assertTrue(ledger_adds_up(summary), summary["packets"])
 
     def assert_has(self, record, **members):
         self.assertEqual({key: record.get(key) for key in members}, members)

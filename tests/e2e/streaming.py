@@ -1,10 +1,10 @@
 """Runs the program on a pipe, so that a test can act between its packets."""
 
-import json
 import subprocess
 
 from harness import ENVIRONMENT, PROGRAM, TIMEOUT
 from rig import wait_until
+from run_summary import read_summary
 from traffic import HOME, OUTSIDE, START, Capture, udp
 
 NEEDLE_RULE = 'alert udp any any -> any any (msg:"needle"; content:"needle"; sid:1;)\n'
@@ -63,7 +63,7 @@ class Streaming:
         """Ends the input, and returns the summary."""
         self.process.communicate(timeout=TIMEOUT)
         assert self.process.returncode == status, self.said()
-        return json.loads((self._folder / "summary.json").read_bytes())
+        return read_summary(self._folder)
 
     def kill(self):
         self.process.kill()

@@ -7,6 +7,7 @@ import struct
 
 import traffic
 from harness import SECRET_RULE, ProgramTest
+from pcap_file import ETHERNET, pcapng_block, pcapng_packet, pcapng_section
 from traffic import Capture, http_request, http_response
 
 FIRST_SEED = int(os.environ.get("NIDSD_SEED", "1"))
@@ -92,18 +93,12 @@ def pcap(records, rng):
 
 def pcapng(records, rng):
     order = rng.choice("<>")
-
-    def block(kind, layout, *fields, data=b""):
-        body = struct.pack(order + layout, *fields) + data + bytes(-len(data) % 4)
-        size = struct.pack(order + "I", len(body) + 12)
-        return struct.pack(order + "I", kind) + size + body + size
-
-    section = block(0x0A0D0D0A, "IHHq", 0x1A2B3C4D, 1, 0, -1) + 2 * block(1, "HHI", 1, 0, 0)
+    section = pcapng_section([ETHERNET, ETHERNET], order)
     parts = [section]
     for time, data, length in records:
-        parts.append(block(6, "5I", 1, *divmod(time, 2**32), len(data), length, data=data))
+        parts.append(pcapng_packet(time, data, 1, length, order))
         if rng.random() < 0.01:
-            parts.append(rng.choice([section, block(0xBAD, "I", 0)]))
+            parts.append(rng.choice([section, pcapng_block(0xBAD, "I", 0, order=order)]))
     return b"".join(parts)
 
 

@@ -6,9 +6,9 @@ import hashlib
 import random
 import struct
 
-from every_log import converse, dce_rpc, sized, smb
+from every_log import converse, dce_rpc, smb
 from harness import ProgramTest
-from traffic import ACK, Capture, dns_answer, dns_query, http_request, http_response
+from traffic import ACK, Capture, dns_answer, dns_query, http_request, http_response, sized
 from zeek_files import json_rows
 
 DEPTH = 12000

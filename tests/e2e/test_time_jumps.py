@@ -3,12 +3,12 @@
 import itertools
 import os
 import sqlite3
-import struct
 import time
 from contextlib import closing
 
 import traffic
 from harness import SECRET_RULE, ProgramTest
+from pcap_file import pcapng_packet, pcapng_section
 from streaming import NEEDLE_RULE, needles
 from traffic import HOME, OUTSIDE, START, Capture, http_request, http_response
 
@@ -31,16 +31,7 @@ LIMITED = NEEDLE_RULE.replace("sid", "threshold:type limit,track by_rule,count 1
 
 
 def pcapng(frames):
-    def block(kind, body):
-        body += bytes(-len(body) % 4)
-        return struct.pack(f"<II{len(body)}sI", kind, len(body) + 12, body, len(body) + 12)
-
-    blocks = [block(0x0A0D0D0A, struct.pack("<IHHq", 0x1A2B3C4D, 1, 0, -1))]
-    blocks.append(block(1, struct.pack("<HHI", 1, 0, 0)))
-    for stamp, frame in frames:
-        head = struct.pack("<5I", 0, *divmod(stamp, 2**32), len(frame), len(frame))
-        blocks.append(block(6, head + frame))
-    return b"".join(blocks)
+    return pcapng_section() + b"".join(pcapng_packet(stamp, frame) for stamp, frame in frames)
 
 
 def attacks(number=1, start=START):

@@ -3,6 +3,7 @@
 import struct
 
 from harness import ProgramTest
+from pcap_file import pcapng_packet, pcapng_section
 from traffic import (
     HOME,
     OUTSIDE,
@@ -104,20 +105,12 @@ def snapped(capture, length):
 
 def pcapng(capture, link_types):
     """The frames take turns on interfaces of these types."""
-
-    def block(kind, body):
-        body += bytes(-len(body) % 4)
-        size = struct.pack("<I", len(body) + 12)
-        return struct.pack("<I", kind) + size + body + size
-
-    data = block(0x0A0D0D0A, struct.pack("<IHHq", 0x1A2B3C4D, 1, 0, -1))
-    data += b"".join(block(1, struct.pack("<HHI", kind, 0, 0)) for kind in link_types)
+    data = pcapng_section(link_types)
     for number, (time, frame) in enumerate(capture.frames):
         interface = number % len(link_types)
         forms = {RAW: frame[14:], COOKED: struct.pack("!HHH8x", 0, 1, 6) + frame[12:]}
         packet = forms.get(link_types[interface], frame)
-        sizes = len(packet), len(packet)
-        data += block(6, struct.pack("<5I", interface, *divmod(time, 2**32), *sizes) + packet)
+        data += pcapng_packet(time, packet, interface)
     return data
 
 

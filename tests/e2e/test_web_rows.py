@@ -15,6 +15,7 @@ from traffic import (
     dns_query,
     http_request,
     http_response,
+    sized,
     tls_data,
     udp,
 )
@@ -25,10 +26,6 @@ CHANGE_CIPHER = b"\x14\3\3\0\1\1"
 FINISHED = b"\x16\3\3\0\x20" + b"\x99" * 32
 TLS_1_3 = (43, b"\3\4")
 RETRY = hashlib.sha256(b"HelloRetryRequest").digest()
-
-
-def sized(size, data):
-    return len(data).to_bytes(size, "big") + data
 
 
 def message(kind, body=b""):

@@ -7,12 +7,11 @@ Without root, or a back end, its tests are skipped. NIDSD_REQUIRE_LIVE=1 makes t
 
 import json
 import os
-import subprocess
 import sys
 from functools import cache
 
 import traffic
-from harness import ENVIRONMENT, PROGRAM, ProgramTest, Result
+from harness import ENVIRONMENT, PROGRAM, ProgramTest, Result, build_info
 from rig import BACK_ENDS, Namespace, Rig, RigError, Sensor
 from traffic import HOME, OUTSIDE, Capture
 from wire import Tap
@@ -44,8 +43,7 @@ def obstacle(back_end):
         Namespace().close()
     except RigError as error:
         return str(error)
-    info = subprocess.run([PROGRAM, "--build-info"], capture_output=True, text=True, check=True)
-    if back_end not in info.stdout.split():
+    if back_end not in build_info().split():
         return f"this build has no {back_end}"
     return None
 
@@ -72,9 +70,7 @@ class LiveTest(ProgramTest):
 
     def setUp(self):
         if reason := obstacle(self.back_end):
-            if os.environ.get("NIDSD_REQUIRE_LIVE") == "1":
-                self.fail(reason)
-            self.skipTest(reason)
+            self.excuse(reason)
         super().setUp()
 
     def build(self, **shape):
@@ -100,11 +96,9 @@ class LiveTest(ProgramTest):
         self.assertEqual(self.sensor.stop(), status, self.sensor.output)
         result = Result(self.sensor.output, self.sensor.output, self.logs)
         summary = result.summary
-        packets = summary["packets"]
-        missed = sum(packets["lost"].values()) + sum(packets["skipped"].values())
-        self.assertEqual(packets["seen"], packets["inspected"] + missed, packets)
+        self.assert_ledger_adds_up(summary)
         parts = [interface["packets"]["seen"] for interface in summary["interfaces"]]
-        self.assertEqual(packets["seen"], sum(parts))
+        self.assertEqual(summary["packets"]["seen"], sum(parts))
         return result
 
     def replay(self, capture, *options, port="m0"):

@@ -9,11 +9,10 @@ import hashlib
 import random
 import socket
 import subprocess
-import time
 from pathlib import Path
 
 from harness import ProgramTest
-from rig import Namespace, RigError
+from rig import Namespace, RigError, wait_until
 
 PATIENCE = 60
 LAST_WORD = b"the trial is over"
@@ -50,10 +49,7 @@ class Trial(ProgramTest):
         self.assertIn(b"listening on", tcpdump.stderr.readline())
 
     def wait_for(self, condition, what):
-        deadline = time.monotonic() + PATIENCE
-        while not condition():
-            self.assertLess(time.monotonic(), deadline, f"waited in vain for {what}")
-            time.sleep(0.02)
+        wait_until(condition, what, PATIENCE)
 
     def serve(self, *command, port, udp=False, **options):
         """Starts a server in the test's folder, and returns once it listens on that port."""

@@ -13,6 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from run_summary import read_summary
+
 from budget.workloads import WORKLOADS, rules
 
 BUDGET_FILE = Path(__file__).resolve().parents[2] / ".ci/cost.json"
@@ -61,7 +63,7 @@ def measure(nidsd: Path, name: str, folder: Path) -> Cost:
     total = re.search(r"(?m)^totals: ([1-9]\d*)", profile)
     if not total:
         raise CostError(f"{name}: nothing was counted; is {COUNTED[0]} stripped or inlined?")
-    summary = json.loads((folder / name / "summary.json").read_bytes())
+    summary = read_summary(folder / name)
     packets = summary["packets"]
     if packets["lost"] or packets["skipped"].keys() - {"app.encrypted"}:
         raise CostError(f"{name}: packets were left out, so the count is too low: {packets}")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import json
 import os
 import re
 import shutil
@@ -13,6 +12,8 @@ import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from run_summary import read_summary
 
 from comparison import CompareError, settings
 from comparison.options import Options
@@ -201,7 +202,7 @@ class Reading:
 
 
 def read_nidsd(engine: Engine) -> Reading:
-    summary = json.loads((engine.logs / "summary.json").read_bytes())
+    summary = read_summary(engine.logs)
     refusals = {}
     for problem in summary["rules"]["problems"]:
         found = re.search(rf"{re.escape(FILE_NAME)}:(\d+): (.*)", problem["message"])

@@ -8,6 +8,8 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from argument_types import key_value, positive
+
 from comparison import CompareError
 
 CAPTURE_MAGICS = ("a1b2c3d4", "d4c3b2a1", "a1b23c4d", "4d3cb2a1", "0a0d0d0a")
@@ -26,18 +28,6 @@ class Options:
     cores: tuple[int, ...]
     json: Path | None
     keep: Path | None
-
-
-def positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number above 0")
-    return int(text)
-
-
-def key_value(text: str) -> str:
-    if text.find("=") < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not KEY=VALUE")
-    return text
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -12,12 +12,6 @@ PATIENCE_SECONDS = 600
 MEGABYTE = 1e6
 
 
-def positive(text: str) -> int:
-    if int(text) < 1:
-        raise ValueError(text)
-    return int(text)
-
-
 def reload(sensor: Sensor, turn: int) -> None:
     """Has the sensor reload, for this time in its run, and waits until it has."""
     sensor.signal(signal.SIGUSR2)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import base64
-import json
 import os
 import re
 import signal
@@ -18,12 +17,14 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
+from argument_types import positive
 from command_socket import SOCKET, Client
 from rig import Rig, RigError, Sensor
+from run_summary import read_summary
 from traffic import Capture
 
 from endurance import mix
-from endurance.common import PATIENCE_SECONDS, positive, print_findings
+from endurance.common import PATIENCE_SECONDS, print_findings
 from endurance.sender import Background, Sender
 from endurance.sensor_site import FILES, Site
 
@@ -239,7 +240,7 @@ def run_on_file(flags: list[str], site: Site, options: argparse.Namespace) -> No
 
 def idle_parts(site: Site) -> list[str]:
     """A run says nothing of what it has not set to work."""
-    summary = json.loads((site.logs / "summary.json").read_bytes())
+    summary = read_summary(site.logs)
     rules = re.findall(r"^alert.*sid:(\d+);", (FILES / "shared.rules").read_text(), re.MULTILINE)
     alerted = {str(rule["signature_id"]) for rule in summary["alerts_by_rule"]}
     idle = [f"rule {sid}" for sid in rules if sid not in alerted]

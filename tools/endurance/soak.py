@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import json
 import signal
 import statistics
 import sys
@@ -12,14 +11,15 @@ import time
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+from argument_types import positive
 from command_socket import SOCKET, Client
 from load.model import LoadError
 from rig import Rig, RigError, Sensor
+from run_summary import Summary, read_summary
 
 from endurance import mix
-from endurance.common import MEGABYTE, PATIENCE_SECONDS, positive, print_findings, reload
+from endurance.common import MEGABYTE, PATIENCE_SECONDS, print_findings, reload
 from endurance.follower import Follower
 from endurance.planted import URI_SID, Attacks, Sightings
 from endurance.sender import Background, Sender
@@ -155,7 +155,7 @@ def judge_resources(samples: list[Sample]) -> dict[str, bool]:
     return findings
 
 
-def judge_accounts(summary: dict[str, Any], sent: int, reloads: int) -> dict[str, bool]:
+def judge_accounts(summary: Summary, sent: int, reloads: int) -> dict[str, bool]:
     packets, rules = summary["packets"], summary["rules"]
     seen, inspected = packets["seen"], packets["inspected"]
     lost, skipped = (sum(packets[part].values()) for part in ("lost", "skipped"))
@@ -170,7 +170,7 @@ def judge_accounts(summary: dict[str, Any], sent: int, reloads: int) -> dict[str
     }
 
 
-def judge_logs(summary: dict[str, Any], shipper: Shipper, attacks: Attacks) -> dict[str, bool]:
+def judge_logs(summary: Summary, shipper: Shipper, attacks: Attacks) -> dict[str, bool]:
     findings = {}
     outputs = {Path(output["target"]).name: output for output in summary["outputs"]}
     for name, follower in shipper.followers.items():
@@ -202,7 +202,7 @@ def soak(rig: Rig, options: argparse.Namespace, folder: Path) -> dict[str, bool]
         sent = far.counters(interface).tx_packets - sent_before
         if status := sensor.stop():
             raise RigError(f"the sensor ended with status {status}:\n{sensor.output}")
-    summary = json.loads((site.logs / "summary.json").read_bytes())
+    summary = read_summary(site.logs)
     findings = judge_resources(samples) | judge_accounts(summary, sent, site.turn)
     return findings | judge_logs(summary, shipper, attacks)
 

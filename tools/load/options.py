@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
+from argument_types import positive
 from rig import BACK_ENDS
 
 from load import sources
@@ -53,10 +54,6 @@ def _matching(pattern: str) -> Callable[[str], str]:
     return word
 
 
-def _count(text: str) -> int:
-    return int(_matching(r"[1-9]\d*")(text))
-
-
 def _number(text: str) -> float:
     """Above zero, with k or M for thousands or millions."""
     found = re.fullmatch(r"(\d*\.?\d+)([kM]?)", text)
@@ -92,12 +89,12 @@ VARIATIONS: list[tuple[str, Callable[[str], object], str, str]] = [
     ("traffic", sources.check, "udp:64,udp:1518,storm", "FILE, udp:SIZE, tcp:N:WINDOW, storm"),
     ("back-end", _matching("|".join(BACK_ENDS)), "af-packet", ", ".join(BACK_ENDS)),
     ("mode", _matching("passive|inline"), "passive", "passive, inline"),
-    ("workers", _count, "1", "of each sensor"),
+    ("workers", positive, "1", "of each sensor"),
     ("pinning", _matching("on|off"), "on", "on, off"),
     ("priority", _matching(r"-?\d+|(fifo|rr):\d+"), "0", "a nice level, fifo:N or rr:N"),
     ("matcher", str, "auto", "nidsd's multi-pattern matcher"),
     ("rules", _existing, "", "a file or folder"),
-    ("sensors", _count, "1", "how many share the cores and the rate"),
+    ("sensors", positive, "1", "how many share the cores and the rate"),
 ]
 
 
@@ -118,7 +115,9 @@ def _parser() -> argparse.ArgumentParser:
     add("-c", dest="settings", type=_existing, metavar="FILE", help="settings for both engines")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="override one of them")
     add("--logs", type=_list_of(str), default=[], metavar="LIST", help="events besides alerts")
-    add("--ring", type=_count, default=32768, metavar="N", help="AF_PACKET's frames (%(default)s)")
+    add(
+        "--ring", type=positive, default=32768, metavar="N", help="AF_PACKET's frames (%(default)s)"
+    )
     add("--cpus", type=_cores, metavar="LIST", help="their cores (the upper half)")
     add("--generator-cpus", type=_cores, metavar="LIST", help="the generator's (the others)")
 
@@ -127,9 +126,9 @@ def _parser() -> argparse.ArgumentParser:
     add("--factor", type=_number, default=2, help="from one step to the next (%(default)s)")
     add("--max-rate", type=_number, default=math.inf, metavar="RATE", help="go no higher")
     add("--precision", type=_number, default=5, metavar="PERCENT", help="when to end (%(default)s)")
-    add("--trials", type=_count, default=5, metavar="N", help="in each step (%(default)s)")
+    add("--trials", type=positive, default=5, metavar="N", help="in each step (%(default)s)")
     add("--seconds", type=_number, default=2, help="of each trial (%(default)s)")
-    add("--burst", type=_count, default=1, metavar="N", help="packets back to back (%(default)s)")
+    add("--burst", type=positive, default=1, metavar="N", help="packets back to back (%(default)s)")
     add("--stop-at-loss", action="store_true", help="end a step at its first trial with loss")
     parser.add_argument(
         "--out", type=Path, default="loadtest", metavar="DIR", help="for the results (%(default)s)"

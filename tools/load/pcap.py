@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import mmap
-import struct
 import subprocess
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from pcap_file import FILE_HEADER, RECORD_HEADER, byte_order, record, records
+
 from load.model import LoadError
 
-FILE_HEADER = struct.pack("<IHHiIII", 0xA1B2C3D4, 2, 4, 0, 0, 262144, 1)
-RECORD_HEADER = struct.Struct("<8xII")
 ETHERNET_HEADER = 14
-LITTLE_ENDIAN_MAGICS = (b"\xd4\xc3\xb2\xa1", b"\x4d\x3c\xb2\xa1")
+LONGEST_FRAME = 0xFFFF
 VLAN_TYPES = (b"\x81\x00", b"\x88\xa8")
 # By Ethernet type: where the two addresses lie in the IP header, and their length together.
 ADDRESS_FIELDS = {b"\x08\x00": (12, 8), b"\x86\xdd": (8, 32)}
@@ -50,15 +49,13 @@ def shifted(addresses: bytes, distance: int) -> bytes:
 def read_frames(path: Path, scratch: Path) -> Iterator[bytes]:
     with path.open("rb") as file:
         magic = file.read(4)
-    if magic not in LITTLE_ENDIAN_MAGICS:
+    if byte_order(magic) != "little":
         path = _converted(path, scratch / "converted.pcap")
     with path.open("rb", buffering=1 << 20) as file:
         if file.read(len(FILE_HEADER))[20:22] != FILE_HEADER[20:22]:
             raise LoadError(f"{path} does not hold Ethernet frames")
-        while len(header := file.read(RECORD_HEADER.size)) == RECORD_HEADER.size:
-            length, _ = RECORD_HEADER.unpack(header)
-            frame = file.read(min(length, 0xFFFF))
-            if len(frame) < length:
+        for _, frame in records(file):
+            if len(frame) > LONGEST_FRAME:
                 return
             yield frame
 
@@ -118,7 +115,7 @@ class ReplayFile:
             for frame in frames:
                 start, end = address_span(frame)
                 self._places[frame[start:end]].append(at + RECORD_HEADER.size + start)
-                at += file.write(RECORD_HEADER.pack(len(frame), len(frame)) + macs + frame[12:])
+                at += file.write(record(0, macs + frame[12:]))
 
     def shift(self, distance: int) -> None:
         """Puts every pair of addresses this far from where it was at first."""

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-import json
 import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from comparison import engines, rules, settings
 from comparison.engines import Engine, Timing
+from run_summary import Summary, read_summary
 
 from worst.options import Options
-
-Summary = dict[str, Any]
 
 # Suricata is set to keep as much state as nidsd does by default.
 _SURICATA_OVERRIDES = ("stream.midstream=yes", "stream.async-oneside=yes")
@@ -32,7 +29,7 @@ class Run:
     logs: Path
 
     def summary(self) -> Summary:
-        return dict(json.loads((self.logs / "summary.json").read_bytes()))
+        return read_summary(self.logs)
 
 
 def _best(timings: list[Timing], logs: Path) -> Run:

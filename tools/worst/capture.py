@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import multiprocessing
-import struct
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from itertools import count
 from pathlib import Path
 
+import pcap_file
 from comparison import CompareError
-from traffic import START, Capture
+from traffic import START
 
 from worst import attacks
 from worst.case import Case
 
-RECORD = struct.Struct("<IIII")
 # This share of the load passes between two frames of an attack, as a round trip would let it.
 ROUND_TRIP = 1 / 1000
 
@@ -36,17 +35,10 @@ def mixed(load: list[bytes]) -> Iterator[bytes]:
 
 
 def write_frames(path: Path, frames: Iterable[bytes], microseconds_apart: int) -> None:
-    now = START * 1_000_000
-    remaining = iter(frames)
-    with path.open("wb") as file:
-        file.write(Capture().pcap())
-        while batch := list(islice(remaining, 4096)):
-            parts = []
-            for frame in batch:
-                size = len(frame)
-                parts += [RECORD.pack(now // 1_000_000, now % 1_000_000, size, size), frame]
-                now += microseconds_apart
-            file.write(b"".join(parts))
+    times = count(START * 1_000_000, microseconds_apart)
+    with path.open("wb", 1 << 20) as file:
+        file.write(pcap_file.FILE_HEADER)
+        file.writelines(map(pcap_file.record, times, frames))
 
 
 def write(path: Path, case: Case, scale: float) -> None:

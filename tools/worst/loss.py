@@ -5,6 +5,7 @@ from __future__ import annotations
 import random
 from pathlib import Path
 
+import pcap_file
 from comparison import CompareError
 
 from worst import attacks
@@ -15,21 +16,16 @@ from worst.table import Table, mib
 SHARES = (0.01, 0.1)
 MOST_TIME = 1.2  # for each packet, against the whole capture
 
-_FILE_HEADER, _RECORD_HEADER, _LENGTH = 24, 16, slice(8, 12)
-_LITTLE_ENDIAN, _BIG_ENDIAN = ("d4c3b2a1", "4d3cb2a1"), ("a1b2c3d4", "a1b23c4d")
-
 
 def thin(whole: Path, thinned: Path, share: float) -> None:
     """Removes the same packets on every run."""
     chance = random.Random(1).random
     with whole.open("rb", 1 << 20) as source, thinned.open("wb", 1 << 20) as target:
-        header = source.read(_FILE_HEADER)
-        if header[:4].hex() not in _LITTLE_ENDIAN + _BIG_ENDIAN:
+        header = source.read(len(pcap_file.FILE_HEADER))
+        if not (order := pcap_file.byte_order(header)):
             raise CompareError(f"{whole} is not a classic pcap file; editcap -F pcap makes one")
-        big = header[:4].hex() in _BIG_ENDIAN
         target.write(header)
-        while len(record := source.read(_RECORD_HEADER)) == _RECORD_HEADER:
-            frame = source.read(int.from_bytes(record[_LENGTH], "big" if big else "little"))
+        for record, frame in pcap_file.records(source, order):
             if chance() >= share:
                 target.write(record + frame)
 

@@ -8,7 +8,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from comparison.options import key_value, positive, program
+from argument_types import key_value, positive
+from comparison.options import program
 
 from worst.case import Case
 from worst.cases import CASES

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import hmac
 
-from worst.talks import sized
+from traffic import sized
 
 _SALT = bytes.fromhex("38762cf7f55934b34d179ae6a4c80cadccbb7f0a")
 _CONNECTION_ID = bytes(range(8))

@@ -42,7 +42,3 @@ def repeated(
 def filled(unit: bytes, size: int) -> bytes:
     """As many whole units as fit, and one at least."""
     return unit * max(1, size // len(unit))
-
-
-def sized(size: int, data: bytes) -> bytes:
-    return len(data).to_bytes(size, "big") + data

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from comparison.rules import texts_in
 from comparison.settings import ALERTS_FILE
+from run_summary import Summary, ledger_adds_up
 
 from worst import attacks, capture
-from worst.bench import Bench, Run, Summary
+from worst.bench import Bench, Run
 from worst.case import MIB, ROWS, Case
 from worst.options import Options
 from worst.table import Table, mib
@@ -29,12 +30,6 @@ def counters(summary: Summary) -> dict[str, int]:
     return {**summary["counters"], **{f"packets.skipped.{key}": skipped[key] for key in skipped}}
 
 
-def _adds_up(summary: Summary) -> bool:
-    packets = summary["packets"]
-    missed = sum(packets["lost"].values()) + sum(packets["skipped"].values())
-    return bool(packets["seen"] == packets["inspected"] + missed)
-
-
 def _hidden(case: Case, eve: Path) -> list[int]:
     """The attacks within the load for which this log has no alert."""
     log = eve.read_bytes() if case.alerts else b""
@@ -47,7 +42,7 @@ def faults_in_logs(case: Case, summary: Summary, eve: Path) -> list[str]:
     faults += [f"missed: sid {sid}" for sid in _hidden(case, eve)]
     counted = counters(summary)
     faults += [f"the load never raised {name}" for name in case.sheds if not counted.get(name)]
-    if not _adds_up(summary):
+    if not ledger_adds_up(summary):
         faults.append("the ledger does not add up")
     return faults
 
@@ -88,7 +83,7 @@ def _try_case(case: Case, options: Options, folder: Path, table: Table) -> None:
         str(summary["packets"]["seen"]),
         *_cells(ours),
         mib(allowed),
-        "exact" if _adds_up(summary) else "wrong",
+        "exact" if ledger_adds_up(summary) else "wrong",
         *_cells(theirs),
         f"{theirs.seconds / ours.seconds:.1f}" if theirs else "-",
     )

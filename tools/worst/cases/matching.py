@@ -8,12 +8,12 @@ from functools import partial
 from itertools import cycle
 from random import Random
 
-from traffic import DNS_A, http_request, http_response, tls_client_hello
+from traffic import DNS_A, http_request, http_response, sized, tls_client_hello
 
 from worst import bait
 from worst.bait import Bait
 from worst.case import Case, scaled
-from worst.talks import CLIENT, SERVER, Turn, connection, filled, repeated, sized, talk
+from worst.talks import CLIENT, SERVER, Turn, connection, filled, repeated, talk
 from worst.wire import udp
 
 _RULES = r"""

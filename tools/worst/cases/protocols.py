@@ -5,11 +5,11 @@ from __future__ import annotations
 import struct
 from collections.abc import Iterator
 
-from traffic import DNS_A
+from traffic import DNS_A, dcerpc_pdu, sized, smb2_message
 
 from worst import quic
 from worst.case import APP, MIB, Case, scaled
-from worst.talks import CLIENT, SERVER, Turn, filled, repeated, sized
+from worst.talks import CLIENT, SERVER, Turn, filled, repeated
 from worst.wire import TARGET, source, udp
 
 _EVICTED, _TX_LIMIT = ("app_layer.evicted",), ("app_layer.tx_limit",)
@@ -81,15 +81,10 @@ def _attachments(scale: float) -> Iterator[bytes]:
     return repeated(scaled(50, scale), 25, _mail(_multipart(0) + parts + _attachment(b"wc-body")))
 
 
-def _smb(command: int, number: int, body: bytes, *, reply: bool = False) -> bytes:
-    header = struct.pack("<HHIHHIIQIIQ16x", 64, 1, 0, command, 1, reply, 0, number, 0, 1, 1)
-    return sized(4, b"\xfeSMB" + header + body)
-
-
 def _smb_flows(requests: Iterator[bytes], scale: float) -> Iterator[bytes]:
     turns = [
-        (CLIENT, _smb(0, 0, struct.pack("<HH32xH", 36, 1, 0x210))),
-        (SERVER, _smb(0, 0, struct.pack("<HHH59x", 65, 0, 0x210), reply=True)),
+        (CLIENT, smb2_message(0, 0, struct.pack("<HH32xH", 36, 1, 0x210))),
+        (SERVER, smb2_message(0, 0, struct.pack("<HHH59x", 65, 0, 0x210), reply=True)),
         (CLIENT, b"".join(requests)),
     ]
     return repeated(scaled(50, scale), 445, turns, closes=False)
@@ -97,38 +92,38 @@ def _smb_flows(requests: Iterator[bytes], scale: float) -> Iterator[bytes]:
 
 def _smb_requests(scale: float) -> Iterator[bytes]:
     create = struct.pack("<H42xHH8x", 57, 120, 2) + b"f\0"
-    return _smb_flows((_smb(5, number, create) for number in range(1, 4000)), scale)
+    return _smb_flows((smb2_message(5, number, create) for number in range(1, 4000)), scale)
 
 
 def _smb_writes(scale: float) -> Iterator[bytes]:
     def write(number: int) -> bytes:
         handle = number.to_bytes(16, "little")
-        return _smb(9, number, struct.pack("<HHIQ16s16x", 49, 112, 64, 0, handle) + b"a" * 64)
+        return smb2_message(
+            9, number, struct.pack("<HHIQ16s16x", 49, 112, 64, 0, handle) + b"a" * 64
+        )
 
     return _smb_flows(map(write, range(1, 3000)), scale)
-
-
-def _rpc(kind: int, flags: int, call: int, body: bytes) -> bytes:
-    return struct.pack("<BBBBIHHI", 5, 0, kind, flags, 0x10, 16 + len(body), 0, call) + body
 
 
 def _rpc_flows(flows: int, requests: bytes, scale: float) -> Iterator[bytes]:
     sizes, syntax = struct.pack("<HHI", 4280, 4280, 0), bytes(range(20))
     turns = [
-        (CLIENT, _rpc(11, 3, 1, sizes + struct.pack("<IHH", 1, 0, 1) + syntax * 2)),
-        (SERVER, _rpc(12, 3, 1, sizes + struct.pack("<H6sII", 4, b"135", 1, 0) + syntax)),
+        (CLIENT, dcerpc_pdu(11, 1, sizes + struct.pack("<IHH", 1, 0, 1) + syntax * 2)),
+        (SERVER, dcerpc_pdu(12, 1, sizes + struct.pack("<H6sII", 4, b"135", 1, 0) + syntax)),
         (CLIENT, requests),
     ]
     return repeated(scaled(flows, scale), 135, turns, closes=False)
 
 
 def _rpc_calls(scale: float) -> Iterator[bytes]:
-    return _rpc_flows(50, b"".join(_rpc(0, 3, call, bytes(12)) for call in range(2, 5000)), scale)
+    return _rpc_flows(
+        50, b"".join(dcerpc_pdu(0, call, bytes(12)) for call in range(2, 5000)), scale
+    )
 
 
 def _rpc_fragments(scale: float) -> Iterator[bytes]:
-    more = _rpc(0, 0, 2, bytes(8) + b"a" * 200)
-    return _rpc_flows(1000, _rpc(0, 1, 2, bytes(12)) + filled(more, 150_000), scale)
+    more = dcerpc_pdu(0, 2, bytes(8) + b"a" * 200, flags=0)
+    return _rpc_flows(1000, dcerpc_pdu(0, 2, bytes(12), flags=1) + filled(more, 150_000), scale)
 
 
 def _tls_fragments(scale: float) -> Iterator[bytes]:
