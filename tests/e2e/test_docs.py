@@ -15,6 +15,7 @@ LINK = re.compile(r"\]\((?![a-z]+:)([^)#\s]*)(?:#([^)\s]+))?\)")
 LINKS_AND_BUILD_TARGETS = re.compile(r"\]\([^)]*\)|ninja -C .*")
 # One with a name in capitals, such as tests/FOLDER, stands for many.
 TREE_PATH = re.compile(rf"(?<![\w./$-])(?:{'|'.join(TREES)}|\.ci)/[a-z0-9_./*-]*+(?![A-Z])")
+SOURCE_NAME = re.compile(r"`([a-z][a-z0-9_/]*\.[ch])`")
 
 
 def prose_of(page):
@@ -43,6 +44,17 @@ def missing_paths(page):
             yield path
 
 
+@cache
+def source_files():
+    return "".join(f"{path}\n" for tree in TREES for path in (ROOT / tree).rglob("*.[ch]"))
+
+
+def missing_sources(page):
+    """A source file may be named without its folder."""
+    names = SOURCE_NAME.findall(prose_of(page))
+    return [name for name in names if f"/{name}\n" not in source_files()]
+
+
 class Docs(ProgramTest):
     def faults(self, finder):
         self.assertIn(CONTRIBUTING, PAGES)
@@ -52,7 +64,7 @@ class Docs(ProgramTest):
         self.assertEqual(self.faults(broken_links), [])
 
     def test_the_paths_that_they_name_exist(self):
-        self.assertEqual(self.faults(missing_paths), [])
+        self.assertEqual(self.faults(missing_paths) + self.faults(missing_sources), [])
 
     def test_the_examples_for_contributors_compile(self):
         blocks = FENCED.findall(CONTRIBUTING.read_text())
