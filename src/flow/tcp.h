@@ -30,13 +30,13 @@ enum nidsd_tcp_side_flag {
     NIDSD_SIDE_CHECKSUMS = 0x40, /* it began with a right checksum, so it does not offload them */
     NIDSD_SIDE_GAP = 0x80,
     NIDSD_SIDE_PAST_DEPTH = 0x100,
-    NIDSD_SIDE_SPOKE = 0x200,    /* a packet of its own was accepted */
-    NIDSD_SIDE_SIGNED = 0x400,   /* its SYN had an MD5 or TCP-AO option */
-    NIDSD_SIDE_STRAYED = 0x800,  /* stray_end is set */
-    NIDSD_SIDE_STARVED = 0x1000, /* bytes were given up for want of memory */
-    NIDSD_SIDE_FAR_ON =
-        0x2000, /* it has left its closed stream so far behind that the numbers may wrap */
+    NIDSD_SIDE_SPOKE = 0x200,         /* a packet of its own was accepted */
+    NIDSD_SIDE_SIGNED = 0x400,        /* its SYN had an MD5 or TCP-AO option */
+    NIDSD_SIDE_STRAYED = 0x800,       /* stray_end is set */
+    NIDSD_SIDE_STARVED = 0x1000,      /* bytes were given up for want of memory */
+    NIDSD_SIDE_FAR_ON = 0x2000,       /* so far past its closed stream that numbers may wrap */
     NIDSD_SIDE_IP_CHECKSUMS = 0x4000, /* as NIDSD_SIDE_CHECKSUMS, for IPv4's header */
+    NIDSD_SIDE_EXCUSED = 0x8000,      /* its right checksum was taken for chance */
 };
 
 /* What is known of the data that one end sends. */
@@ -53,7 +53,8 @@ struct nidsd_tcp_side {
 };
 
 enum {
-    NIDSD_TCP_EARLIER_SYNS = 4
+    NIDSD_TCP_EARLIER_SYNS = 4,
+    NIDSD_TCP_OFFLOADERS = 64,
 };
 
 struct nidsd_tcp {
@@ -82,6 +83,12 @@ enum nidsd_urgent_policy {
     NIDSD_URGENT_DROP,
 };
 
+/* The receiver has answered a SYN of the sender's whose checksum was wrong at the sensor. */
+struct nidsd_offloader {
+    struct nidsd_address sender;
+    struct nidsd_address receiver;
+};
+
 /* One worker's. */
 struct nidsd_tcp_tracker {
     struct nidsd_pool sessions;
@@ -102,6 +109,7 @@ struct nidsd_tcp_tracker {
     bool enforces;      /* what it drops does not reach the receiver */
     bool guards;        /* and it drops data that it cannot put in its place */
     bool drops_invalid; /* and it drops whatever does not fit */
+    struct nidsd_offloader offloaders[NIDSD_TCP_OFFLOADERS];
 };
 
 /* A packet on its way through the tracker, and what came of it. */

@@ -283,8 +283,9 @@ static bool accept_ack_after_syn_ack(struct nidsd_tcp_step *step)
                                             : NIDSD_STREAM_3WHS_WRONG_SEQ_WRONG_ACK);
 }
 
-static void establish(struct nidsd_tcp *tcp)
+static void establish(const struct nidsd_tcp_step *step)
 {
+    struct nidsd_tcp *tcp = step->flow->tcp;
     tcp->state = NIDSD_TCP_ESTABLISHED;
     unsigned shared = tcp->sides[0].flags & tcp->sides[1].flags;
     for (size_t side = 0; side < 2; side++) {
@@ -293,6 +294,8 @@ static void establish(struct nidsd_tcp *tcp)
         if (!(shared & NIDSD_SIDE_TIMESTAMPS))
             tcp->sides[side].flags &= ~NIDSD_SIDE_TIMESTAMPS;
     }
+    if (!(shared & NIDSD_SIDE_CHECKSUMS))
+        nidsd_tcp_note_offloaders(step);
 }
 
 bool nidsd_tcp_handshake(struct nidsd_tcp_step *step)
@@ -313,7 +316,7 @@ bool nidsd_tcp_handshake(struct nidsd_tcp_step *step)
                     (tcp->state == NIDSD_TCP_SYN_SENT ? accept_ack_after_syn(step)
                                                       : accept_ack_after_syn_ack(step));
     if (accepted)
-        establish(tcp);
+        establish(step);
     else if (step->packet->payload.length && tcp->state == NIDSD_TCP_SYN_SENT)
         nidsd_packet_skip(step->packet, NIDSD_SKIP_NO_SESSION);
     return accepted;

@@ -34,6 +34,8 @@ static inline bool nidsd_tcp_reject(struct nidsd_tcp_step *step, enum nidsd_stre
 bool nidsd_tcp_checksum_passes(struct nidsd_tcp_step *step, bool *is_right);
 /* Once the flow has its TCP state. */
 void nidsd_tcp_note_right_checksum(const struct nidsd_tcp_step *step);
+/* When the handshake is complete. */
+void nidsd_tcp_note_offloaders(const struct nidsd_tcp_step *step);
 /* Puts the payload of a packet that belongs, which starts at "seq", into its stream. */
 void nidsd_tcp_take_payload(struct nidsd_tcp_step *step, uint32_t seq);
 

@@ -310,6 +310,47 @@ static void time_may_go_backwards(void **state)
     assert_ends_with(&rig, "1");
 }
 
+static void a_handshake_that_the_card_has_checked_rules_offload_out(void **state)
+{
+    struct engine_rig rig;
+    engine_rig_open(&rig, stream_rule, NULL, NULL);
+    rig.ends[CLIENT].hints = NIDSD_HINT_CHECKSUM_GOOD;
+    engine_rig_connect(&rig);
+    rig.ends[CLIENT].hints = 0;
+    talk_aside(&rig, (struct aside){ CLIENT, ACK, "xxx", .bad_checksum = true });
+    attack(&rig, CLIENT);
+    assert_counter(&rig, "packets.skipped.stream.bad_checksum", 1);
+    assert_ends_with(&rig, "1");
+}
+
+/* Returns whether the client's data, whose checksum is wrong, is taken. */
+static bool connect_offloading(struct engine_rig *rig, bool syn_is_right, bool is_answered)
+{
+    uint64_t refused = engine_rig_counter(rig, "packets.skipped.stream.bad_checksum");
+    rig->ends[CLIENT].port++;
+    talk_aside(rig, (struct aside){ CLIENT, SYN, .seq = -1, .bad_checksum = !syn_is_right });
+    if (is_answered)
+        talk_aside(rig, (struct aside){ SERVER, SYN | ACK, .seq = -1 });
+    talk_aside(rig, (struct aside){ CLIENT, ACK, "data", .bad_checksum = true });
+    return engine_rig_counter(rig, "packets.skipped.stream.bad_checksum") == refused;
+}
+
+static void an_answer_to_a_wrong_syn_excuses_one_right_one(void **state)
+{
+    struct engine_rig rig;
+    engine_rig_open(&rig, stream_rule, NULL, NULL);
+    assert_true(connect_offloading(&rig, false, false));
+    assert_false(connect_offloading(&rig, true, true));
+
+    assert_true(connect_offloading(&rig, false, true));
+    rig.ends[SERVER].address[3]++;
+    assert_false(connect_offloading(&rig, true, true));
+    rig.ends[SERVER].address[3]--;
+    assert_true(connect_offloading(&rig, true, true));
+    assert_false(connect_offloading(&rig, true, true));
+    assert_ends_with(&rig, "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -334,6 +375,8 @@ int main(void)
         cmocka_unit_test(one_direction_is_enough),
         cmocka_unit_test(a_flow_is_resumed_after_its_time_out),
         cmocka_unit_test(time_may_go_backwards),
+        cmocka_unit_test(a_handshake_that_the_card_has_checked_rules_offload_out),
+        cmocka_unit_test(an_answer_to_a_wrong_syn_excuses_one_right_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
