@@ -2,7 +2,13 @@
 
 enum {
     POINTER = sizeof(struct nidsd_island *),
-    LEAST_ROOM = 4,
+    LEAST_ROOM = 3,
+};
+
+/* What the list lies in. The cost is kept here, as a connection's cache lines are full. */
+struct block {
+    size_t islands_cost;
+    struct nidsd_island *places[];
 };
 
 static size_t size_of(size_t length)
@@ -10,28 +16,58 @@ static size_t size_of(size_t length)
     return sizeof(struct nidsd_island) + length;
 }
 
-static size_t capacity_of(const struct nidsd_islands *islands)
+static size_t cost_of(const struct nidsd_island *island)
 {
-    return islands->room_before + islands->length + islands->room_after;
+    return nidsd_pool_cost(size_of(island->length));
+}
+
+static struct block *block_of(const struct nidsd_islands *islands)
+{
+    char *places = (char *)(islands->data - islands->room_before);
+    return (struct block *)(places - offsetof(struct block, places));
+}
+
+static size_t block_size(const struct nidsd_islands *islands)
+{
+    size_t places = islands->room_before + islands->length + islands->room_after;
+    return sizeof(struct block) + places * POINTER;
 }
 
 static void free_list(struct nidsd_pool *pool, const struct nidsd_islands *islands)
 {
     if (islands->data)
-        nidsd_pool_give(pool, islands->data - islands->room_before, capacity_of(islands) * POINTER);
+        nidsd_pool_give(pool, block_of(islands), block_size(islands));
+}
+
+static void free_island(struct nidsd_pool *pool, struct nidsd_islands *islands, size_t index)
+{
+    struct nidsd_island *island = islands->data[index];
+    block_of(islands)->islands_cost -= cost_of(island);
+    nidsd_pool_give(pool, island, size_of(island->length));
+}
+
+static void put_island(struct nidsd_islands *islands, size_t index, struct nidsd_island *island)
+{
+    block_of(islands)->islands_cost += cost_of(island);
+    islands->data[index] = island;
 }
 
 /* Moves the list to the middle of a new block. */
 static bool make_room(struct nidsd_pool *pool, struct nidsd_islands *islands)
 {
     size_t room = nidsd_max(islands->length / 2, LEAST_ROOM);
-    struct nidsd_island **block = nidsd_pool_take(pool, (islands->length + 2 * room) * POINTER);
+    struct nidsd_islands moved = { NULL, islands->length, room, room };
+    struct block *block = nidsd_pool_take(pool, block_size(&moved));
     if (!block)
         return false;
-    if (islands->length)
-        memcpy(block + room, islands->data, (size_t)islands->length * POINTER);
+    moved.data = block->places + room;
+    block->islands_cost = 0;
+    if (islands->length) {
+        block->islands_cost = block_of(islands)->islands_cost;
+        memcpy(moved.data, islands->data, (size_t)islands->length * POINTER);
+    }
     free_list(pool, islands);
-    *islands = (struct nidsd_islands){ block + room, islands->length, room, room };
+    *islands = moved;
     return true;
 }
 
@@ -57,7 +93,7 @@ static void remove_run(struct nidsd_pool *pool, struct nidsd_islands *islands, s
                        size_t count)
 {
     for (size_t i = index; i < index + count; i++)
-        nidsd_pool_give(pool, islands->data[i], size_of(islands->data[i]->length));
+        free_island(pool, islands, i);
     size_t after = islands->length - index - count;
     if (index < after) {
         memmove(islands->data + count, islands->data, index * POINTER);
@@ -105,7 +141,7 @@ bool nidsd_islands_insert(struct nidsd_pool *pool, struct nidsd_islands *islands
     island->seq = seq;
     island->length = bytes.length;
     memcpy(island->bytes, bytes.data, bytes.length);
-    islands->data[index] = island;
+    put_island(islands, index, island);
     return true;
 }
 
@@ -121,8 +157,8 @@ void nidsd_islands_merge(struct nidsd_pool *pool, struct nidsd_islands *islands,
     whole->length = length;
     for (size_t i = 0; i < count; i++)
         memcpy(whole->bytes + (run[i]->seq - whole->seq), run[i]->bytes, run[i]->length);
-    nidsd_pool_give(pool, run[0], size_of(run[0]->length));
-    run[0] = whole;
+    free_island(pool, islands, index);
+    put_island(islands, index, whole);
     remove_run(pool, islands, index + 1, count - 1);
 }
 
@@ -138,8 +174,7 @@ void nidsd_islands_drop_front(struct nidsd_pool *pool, struct nidsd_islands *isl
 
 size_t nidsd_islands_size(const struct nidsd_islands *islands)
 {
-    size_t size = capacity_of(islands) * POINTER;
-    for (size_t i = 0; i < islands->length; i++)
-        size += nidsd_pool_cost(size_of(islands->data[i]->length));
-    return size;
+    if (!islands->data)
+        return 0;
+    return nidsd_pool_cost(block_size(islands)) + block_of(islands)->islands_cost;
 }

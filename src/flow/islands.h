@@ -41,5 +41,5 @@ bool nidsd_islands_insert(struct nidsd_pool *pool, struct nidsd_islands *islands
 void nidsd_islands_merge(struct nidsd_pool *pool, struct nidsd_islands *islands, size_t index,
                          size_t count);
 void nidsd_islands_drop_front(struct nidsd_pool *pool, struct nidsd_islands *islands, size_t count);
-/* Roughly the memory that they take. */
+/* What they count against their pool. It visits none of them. */
 size_t nidsd_islands_size(const struct nidsd_islands *islands);

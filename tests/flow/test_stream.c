@@ -200,6 +200,25 @@ static void near_the_cap_it_does_without_spare_room(void **state)
     release(&rig);
 }
 
+static void the_size_of_islands_is_what_their_pool_counts(void **state)
+{
+    static const uint8_t bytes[300];
+    struct nidsd_pool pool = { 0 };
+    struct nidsd_islands islands = { 0 };
+    for (uint32_t i = 0; i < 40; i++) {
+        assert_true(nidsd_islands_insert(&pool, &islands, i, i * sizeof(bytes),
+                                         nidsd_slice_of(bytes, sizeof(bytes))));
+        assert_int_equal(nidsd_islands_size(&islands), pool.used);
+    }
+    nidsd_islands_merge(&pool, &islands, 10, 20);
+    while (islands.length) {
+        assert_int_equal(nidsd_islands_size(&islands), pool.used);
+        nidsd_islands_drop_front(&pool, &islands, 1);
+    }
+    assert_int_equal(nidsd_islands_size(&islands), 0);
+    nidsd_pool_drain(&pool);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -208,6 +227,7 @@ int main(void)
         cmocka_unit_test(each_system_keeps_its_own_copy),
         cmocka_unit_test(acknowledged_bytes_never_change),
         cmocka_unit_test(near_the_cap_it_does_without_spare_room),
+        cmocka_unit_test(the_size_of_islands_is_what_their_pool_counts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
