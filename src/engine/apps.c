@@ -257,7 +257,7 @@ void nidsd_worker_parse_datagram(struct nidsd_worker *worker, struct nidsd_inspe
     parser->protocol->parse(parser, payload);
     end_call(worker, inspection);
     if ((flow->flags & NIDSD_FLOW_APP_DONE) && !flow->app->state.first && !parser->frames->length)
-        nidsd_worker_end_parser(worker, flow, false);
+        nidsd_worker_end_parser(worker, flow);
 }
 
 static void adopt_heir(struct nidsd_worker *worker, struct nidsd_inspection *inspection,
@@ -301,7 +301,7 @@ static void hand_over(struct nidsd_worker *worker, struct nidsd_inspection *insp
     }
     inspection->parser = nidsd_worker_parser(worker, flow);
     nidsd_report_transactions(worker, inspection, true);
-    nidsd_worker_end_parser(worker, flow, true);
+    nidsd_worker_end_parser(worker, flow);
     flow->earlier_app_id = flow->app_id;
     flow->app_id = NIDSD_APP_UNKNOWN;
     if (heir && is_parsed(worker, flow, heir))

@@ -3,13 +3,13 @@
 #include "engine/recorder/recorder.h"
 #include "engine/worker.h"
 
-void nidsd_worker_end_parser(struct nidsd_worker *worker, struct nidsd_flow *flow, bool hands_over)
+void nidsd_worker_end_parser(struct nidsd_worker *worker, struct nidsd_flow *flow)
 {
     struct nidsd_parser *parser = nidsd_worker_parser(worker, flow);
     if (!parser)
         return;
     if (flow->app->follower)
-        nidsd_follower_end(worker, flow, hands_over);
+        nidsd_follower_end(worker, flow);
     nidsd_app_free(parser, flow->app);
     flow->app = NULL;
     nidsd_worker_charge_parser(worker, flow);

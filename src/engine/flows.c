@@ -141,7 +141,7 @@ static void close_parser(struct nidsd_worker *worker, struct nidsd_flow *flow)
     inspection.parser = nidsd_worker_parser(worker, flow);
     if (inspection.parser)
         nidsd_report_transactions(worker, &inspection, true);
-    nidsd_worker_end_parser(worker, flow, false);
+    nidsd_worker_end_parser(worker, flow);
     flow->flags |= NIDSD_FLOW_APP_DONE;
 }
 

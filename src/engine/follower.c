@@ -151,6 +151,18 @@ static struct nidsd_follower *start(struct nidsd_worker *worker, const struct ni
     return NULL;
 }
 
+/* Most segments are parsed where they lie. The segment keeps what the parser leaves. */
+static void parse_in_place(struct turn *turn, enum nidsd_direction direction,
+                           struct nidsd_segment *segment)
+{
+    struct nidsd_stream *stream = &turn->follower->tcp.streams[direction];
+    size_t used = turn->parser.protocol->parse(parser_for(turn, direction), segment->bytes);
+    nidsd_stream_pass(stream, used);
+    segment->seq += used;
+    segment->bytes = nidsd_slice_after(segment->bytes, used);
+    stream->offered += segment->bytes.length;
+}
+
 static void take_payload(struct turn *turn, const struct nidsd_tcp_step *step)
 {
     const struct nidsd_tcp_header *header = &step->packet->tcp;
@@ -166,19 +178,14 @@ static void take_payload(struct turn *turn, const struct nidsd_tcp_step *step)
     /* An answer that has overtaken its request on the way to the sensor waits for its ACK. */
     const struct nidsd_stream *peer = &streams[!step->direction];
     bool waits = !peer->finished && peer->acked > peer->end && !step->tracker->inline_mode;
-    if (!waits && nidsd_stream_may_pass(stream, segment.seq)) {
-        size_t used =
-            turn->parser.protocol->parse(parser_for(turn, step->direction), segment.bytes);
-        nidsd_stream_pass(stream, used);
-        segment.seq += used;
-        segment.bytes = nidsd_slice_after(segment.bytes, used);
-        stream->offered += segment.bytes.length;
-    }
+    if (!waits && nidsd_stream_may_pass(stream, segment.seq))
+        parse_in_place(turn, step->direction, &segment);
     int64_t offset = nidsd_stream_offset_of(stream, segment.seq);
     if (segment.bytes.length && !nidsd_stream_add(turn->parser.pool, stream, &segment))
         turn->parser.requests |= NIDSD_PARSER_NO_MEMORY;
     if (!waits)
         stream->acked = nidsd_max(stream->acked, stream->end);
+    /* With no ACK to say that a hole will never be filled, give it up after a window's worth. */
     if (step->flow->tcp->one_sided && offset > (int64_t)stream->end + UINT16_MAX)
         stream->acked = nidsd_max(stream->acked, offset - UINT16_MAX);
 }
@@ -230,6 +237,7 @@ void nidsd_follower_take(struct nidsd_worker *worker, const struct nidsd_tcp_ste
         return;
     struct turn turn;
     begin_turn(&turn, worker, step->flow, app->follower);
+    /* An ACK releases the peer's data, which was sent before this packet's own. */
     advance(&turn, !step->direction, true);
     if (step->has_data && !has_stopped(&turn) &&
         !app->follower->tcp.streams[step->direction].finished) {
@@ -240,7 +248,7 @@ void nidsd_follower_take(struct nidsd_worker *worker, const struct nidsd_tcp_ste
     end_turn(&turn);
 }
 
-void nidsd_follower_end(struct nidsd_worker *worker, struct nidsd_flow *flow, bool hands_over)
+void nidsd_follower_end(struct nidsd_worker *worker, struct nidsd_flow *flow)
 {
     struct nidsd_follower *follower = flow->app->follower;
     if (follower->app) {
@@ -252,7 +260,7 @@ void nidsd_follower_end(struct nidsd_worker *worker, struct nidsd_flow *flow, bo
         }
         for (size_t side = 0; side < 2; side++)
             finish(&turn, side);
-        turn.parser.requests |= hands_over ? NIDSD_PARSER_HAND_OVER : NIDSD_PARSER_DONE;
+        turn.parser.requests |= NIDSD_PARSER_DONE;
         end_turn(&turn);
     }
     nidsd_pool_give(&worker->rows.pool, follower, sizeof(*follower));

@@ -10,4 +10,4 @@
 /* After the tracker has had a segment of a flow that has a parser, and before that parser has. */
 void nidsd_follower_take(struct nidsd_worker *worker, const struct nidsd_tcp_step *step);
 /* Makes the last rows, and frees the follower of the flow's parser. */
-void nidsd_follower_end(struct nidsd_worker *worker, struct nidsd_flow *flow, bool hands_over);
+void nidsd_follower_end(struct nidsd_worker *worker, struct nidsd_flow *flow);

@@ -66,7 +66,7 @@ void nidsd_worker_retire_streams(struct nidsd_worker *worker, struct nidsd_flow 
             update_keep_from(worker, flow, side);
     }
     if (unread && (flow->flags & NIDSD_FLOW_ENCRYPTED) && flow->app && is_spent(flow->app))
-        nidsd_worker_end_parser(worker, flow, false);
+        nidsd_worker_end_parser(worker, flow);
     if (worker->bypass_past_depth &&
         (tcp->sides[0].flags & tcp->sides[1].flags & NIDSD_SIDE_PAST_DEPTH))
         flow->flags |= NIDSD_FLOW_TO_BYPASS;

@@ -150,7 +150,7 @@ void nidsd_worker_stop_parsing(struct nidsd_worker *worker, struct nidsd_flow *f
 
 void nidsd_worker_end_flow(struct nidsd_worker *worker, struct nidsd_flow *flow,
                            enum nidsd_flow_end reason);
-void nidsd_worker_end_parser(struct nidsd_worker *worker, struct nidsd_flow *flow, bool hands_over);
+void nidsd_worker_end_parser(struct nidsd_worker *worker, struct nidsd_flow *flow);
 void nidsd_worker_give_up_recognising(struct nidsd_worker *worker, struct nidsd_flow *flow);
 
 /* squeeze.c: the memory of streams. */

@@ -79,11 +79,49 @@ static void test_a_copy_that_fails_is_not_tried_again(void **state)
     engine_rig_close(&rig);
 }
 
+static void test_a_parser_that_leaves_too_much_unread_is_stopped(void **state)
+{
+    static char line[15000] = "X: ";
+    memset(line + 3, 'a', sizeof(line) - 5);
+    memcpy(line + sizeof(line) - 2, (char[]){ '\r', '\n' }, 2);
+    begin_download(SEGMENT);
+    send_unacknowledged(SEGMENT);
+    engine_rig_say(&rig, NIDSD_TO_SERVER, "GET /next HTTP/1.1\r\n\r\n");
+    engine_rig_say(&rig, NIDSD_TO_CLIENT, "HTTP/1.1 200 OK\r\n");
+    for (size_t sent = 0; sent < MOST_HELD; sent += sizeof(line))
+        engine_rig_tcp(&rig, NIDSD_TO_CLIENT, NIDSD_TCP_ACK, nidsd_slice_of(line, sizeof(line)));
+    assert_int_equal(engine_rig_counter(&rig, "rows.memcap"), 1);
+    assert_int_equal(rows, 2);
+    assert_true(rig.worker->rows.pool.used < SEGMENT);
+    engine_rig_finish(&rig);
+    assert_int_equal(rows, 2);
+    assert_int_equal(rig.worker->rows.pool.used, 0);
+    engine_rig_close(&rig);
+}
+
+static void test_following_ends_where_another_protocol_begins(void **state)
+{
+    begin_download(SEGMENT);
+    send_unacknowledged(SEGMENT);
+    engine_rig_say(&rig, NIDSD_TO_SERVER, "CONNECT example.org:80 HTTP/1.1\r\n\r\n");
+    engine_rig_say(&rig, NIDSD_TO_CLIENT, "HTTP/1.1 200 OK\r\n\r\n");
+    engine_rig_say(&rig, NIDSD_TO_SERVER, "GET /inside HTTP/1.1\r\n\r\n");
+    engine_rig_say(&rig, NIDSD_TO_CLIENT, "HTTP/1.1 204 No Content\r\n\r\n");
+    assert_int_equal(rows, 2);
+    engine_rig_finish(&rig);
+    assert_int_equal(rows, 2);
+    assert_int_equal(engine_rig_counter(&rig, "rows.memcap"), 0);
+    assert_int_equal(rig.worker->rows.pool.used, 0);
+    engine_rig_close(&rig);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_what_waits_behind_a_hole_is_bounded),
         cmocka_unit_test(test_a_copy_that_fails_is_not_tried_again),
+        cmocka_unit_test(test_a_parser_that_leaves_too_much_unread_is_stopped),
+        cmocka_unit_test(test_following_ends_where_another_protocol_begins),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
