@@ -30,11 +30,10 @@ static unsigned rank_of(const struct nidsd_worker *worker, const struct nidsd_fl
 static unsigned find_marginal_rank(const struct nidsd_worker *worker, uint64_t *excess)
 {
     uint64_t held[RANKS] = { 0 };
-    for (size_t second = 0; second < NIDSD_WHEEL_SECONDS; second++) {
-        for (struct nidsd_flow *flow = worker->flows.wheel[second]; flow; flow = flow->timer_next) {
-            unsigned rank = rank_of(worker, flow);
-            held[rank] += rank ? flow->app->held : 0;
-        }
+    struct nidsd_flow_walk walk = { &worker->flows };
+    for (struct nidsd_flow *flow; (flow = nidsd_flow_walk_next(&walk));) {
+        unsigned rank = rank_of(worker, flow);
+        held[rank] += rank ? flow->app->held : 0;
     }
     unsigned rank = RANKS - 1;
     for (; rank > 1 && held[rank] < *excess; rank--)
@@ -61,15 +60,14 @@ void nidsd_worker_shed_parsers(struct nidsd_worker *worker)
     size_t goal = worker->app_pool.limit / 8 * 5;
     uint64_t excess = worker->app_pool.used - goal;
     unsigned marginal = find_marginal_rank(worker, &excess);
-    for (size_t second = 0; second < NIDSD_WHEEL_SECONDS; second++) {
-        for (struct nidsd_flow *flow = worker->flows.wheel[second]; flow; flow = flow->timer_next) {
-            unsigned rank = rank_of(worker, flow);
-            if (rank < marginal || (rank == marginal && excess == 0))
-                continue;
-            if (rank == marginal)
-                excess -= nidsd_min(excess, flow->app->held);
-            shed(worker, flow);
-        }
+    struct nidsd_flow_walk walk = { &worker->flows };
+    for (struct nidsd_flow *flow; (flow = nidsd_flow_walk_next(&walk));) {
+        unsigned rank = rank_of(worker, flow);
+        if (rank < marginal || (rank == marginal && excess == 0))
+            continue;
+        if (rank == marginal)
+            excess -= nidsd_min(excess, flow->app->held);
+        shed(worker, flow);
     }
     if (worker->app_pool.used > goal)
         worker->next_app_shed =

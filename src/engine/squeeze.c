@@ -104,19 +104,18 @@ static void empty_streams(struct nidsd_worker *worker, struct nidsd_flow *flow)
     nidsd_arena_reset(&worker->scratch);
 }
 
-/* Returns how many flows still hold memory. The wheel's order is the same on every run. */
+/* Returns how many flows still hold memory. */
 static size_t squeeze_each(struct nidsd_worker *worker, size_t allowance)
 {
     size_t holders = 0;
-    for (size_t second = 0; second < NIDSD_WHEEL_SECONDS; second++) {
-        for (struct nidsd_flow *flow = worker->flows.wheel[second]; flow; flow = flow->timer_next) {
-            if (!flow->tcp)
-                continue;
-            nidsd_worker_shrink(worker, flow);
-            if (stream_memory(flow) > allowance)
-                empty_streams(worker, flow);
-            holders += stream_memory(flow) != 0;
-        }
+    struct nidsd_flow_walk walk = { &worker->flows };
+    for (struct nidsd_flow *flow; (flow = nidsd_flow_walk_next(&walk));) {
+        if (!flow->tcp)
+            continue;
+        nidsd_worker_shrink(worker, flow);
+        if (stream_memory(flow) > allowance)
+            empty_streams(worker, flow);
+        holders += stream_memory(flow) != 0;
     }
     return holders;
 }

@@ -12,8 +12,7 @@
 #include "rows/makers/conn/connection_failure.h"
 #include "script/runtime.h"
 
-/* How many frames after its decoding each step is taken, so that its memory has had time to come.
- */
+/* How many frames after its decoding each step is taken, so that its memory has time to come. */
 enum {
     KEY_LAG = 1,
     FLOW_LAG = 5,
@@ -205,17 +204,20 @@ static void tick_rows(struct nidsd_worker *worker, bool last)
     nidsd_arena_reset(&worker->scratch);
 }
 
+/* Between packets, and one of many. */
+static void end_resting_flow(struct nidsd_worker *worker, struct nidsd_flow *flow,
+                             enum nidsd_flow_end reason)
+{
+    nidsd_prefetch_later_flows(flow);
+    nidsd_worker_end_flow(worker, flow, reason);
+    nidsd_arena_reset(&worker->scratch);
+}
+
 static void end_all_flows(struct nidsd_worker *worker, enum nidsd_flow_end reason)
 {
-    for (size_t ahead = 0; ahead < NIDSD_WHEEL_SECONDS; ahead++) {
-        struct nidsd_flow **waiting =
-            &worker->flows.wheel[(worker->flows.second + ahead) % NIDSD_WHEEL_SECONDS];
-        while (*waiting) {
-            nidsd_prefetch_later_flows(*waiting);
-            nidsd_worker_end_flow(worker, *waiting, reason);
-            nidsd_arena_reset(&worker->scratch);
-        }
-    }
+    struct nidsd_flow_walk walk = { &worker->flows };
+    for (struct nidsd_flow *flow; (flow = nidsd_flow_walk_next(&walk));)
+        end_resting_flow(worker, flow, reason);
 }
 
 static void enter_second(struct nidsd_worker *worker)
@@ -229,15 +231,11 @@ static void enter_second(struct nidsd_worker *worker)
     if (scale_starts_again) {
         nidsd_defrag_expire(worker->defrag, UINT64_MAX);
         end_all_flows(worker, NIDSD_FLOW_END_TIMEOUT);
-        worker->flows.second = 0;
     }
     nidsd_defrag_expire(worker->defrag, time_ns);
     struct nidsd_flow *flow;
-    while ((flow = nidsd_flow_next_expired(&worker->flows, time_ns))) {
-        nidsd_prefetch_later_flows(flow);
-        nidsd_worker_end_flow(worker, flow, NIDSD_FLOW_END_TIMEOUT);
-        nidsd_arena_reset(&worker->scratch);
-    }
+    while ((flow = nidsd_flow_next_expired(&worker->flows, time_ns)))
+        end_resting_flow(worker, flow, NIDSD_FLOW_END_TIMEOUT);
     tick_rows(worker, false);
 }
 

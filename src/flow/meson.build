@@ -17,5 +17,6 @@ core_sources += files(
   'tcp_handshake.c',
   'tcp_payload.c',
   'variables.c',
+  'wheel.c',
 )
 subdir('defrag')

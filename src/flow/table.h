@@ -42,7 +42,6 @@ struct nidsd_flow_table {
 
     /* A flow waits at or before the second in which it expires, and is looked at again then. */
     uint64_t second;
-    unsigned ticks_behind; /* how many times in a row the time given was well before that */
     struct nidsd_flow *wheel[NIDSD_WHEEL_SECONDS];
     struct nidsd_eviction_hand hands[NIDSD_SHORTAGE_COUNT];
 };
@@ -117,3 +116,21 @@ bool nidsd_flow_has_expired(const struct nidsd_flow_table *table, const struct n
                             uint64_t time_ns);
 /* A flow that has been idle too long, which the caller must remove; NULL when there is no more. */
 struct nidsd_flow *nidsd_flow_next_expired(struct nidsd_flow_table *table, uint64_t time_ns);
+
+/* Visits every flow, in an order that the hash key does not change. Set only its table. */
+struct nidsd_flow_walk {
+    const struct nidsd_flow_table *table;
+    size_t seconds_done;
+    struct nidsd_flow *next;
+};
+
+/* NULL at the end. The caller may remove that flow, but no other, and must not set a state. */
+static inline struct nidsd_flow *nidsd_flow_walk_next(struct nidsd_flow_walk *walk)
+{
+    const struct nidsd_flow_table *table = walk->table;
+    while (!walk->next && walk->seconds_done < NIDSD_WHEEL_SECONDS)
+        walk->next = table->wheel[(table->second + walk->seconds_done++) % NIDSD_WHEEL_SECONDS];
+    struct nidsd_flow *flow = walk->next;
+    walk->next = flow ? flow->timer_next : NULL;
+    return flow;
+}

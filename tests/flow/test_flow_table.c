@@ -118,9 +118,6 @@ static void the_wheel_follows_a_clock_that_stays_back(void **state)
     open_table(&rig, "auto", 0);
     add(&rig, datagram(1, NIDSD_TO_SERVER, 0));
     assert_int_equal(expire(&rig, -5000), 0);
-    assert_int_equal(rig.table.second, epoch);
-    for (int64_t second = -4999; second <= -4990; second++)
-        assert_int_equal(expire(&rig, second), 0);
     struct nidsd_packet early = datagram(2, NIDSD_TO_SERVER, 0);
     early.time_ns = at(-4990);
     add(&rig, early);

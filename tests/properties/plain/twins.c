@@ -109,12 +109,10 @@ static void compare_alerts(struct twins *twins)
 
 void twin_visit_streams(struct twin *twin, twin_stream_visitor *visit, void *user)
 {
-    for (size_t second = 0; second < NIDSD_WHEEL_SECONDS; second++) {
-        for (struct nidsd_flow *flow = twin->worker->flows.wheel[second]; flow;
-             flow = flow->timer_next) {
-            for (size_t side = 0; flow->tcp && side < 2; side++)
-                visit(user, &flow->tcp->streams[side]);
-        }
+    struct nidsd_flow_walk walk = { &twin->worker->flows };
+    for (struct nidsd_flow *flow; (flow = nidsd_flow_walk_next(&walk));) {
+        for (size_t side = 0; flow->tcp && side < 2; side++)
+            visit(user, &flow->tcp->streams[side]);
     }
 }
 

@@ -115,10 +115,9 @@ void nidsd_strays_expire(struct nidsd_rows *rows, struct nidsd_strays *strays, b
     struct nidsd_flow_table *table = &strays->table;
     table->settings = rows->settings;
     if (all) {
-        for (size_t second = 0; second < NIDSD_WHEEL_SECONDS; second++) {
-            while (table->wheel[second])
-                end(rows, table, table->wheel[second]);
-        }
+        struct nidsd_flow_walk walk = { table };
+        for (struct nidsd_flow *flow; (flow = nidsd_flow_walk_next(&walk));)
+            end(rows, table, flow);
         return;
     }
     struct nidsd_flow *flow;
