@@ -8,7 +8,6 @@ enum {
     VLAN_TAG = 4,
     /* With more open, the direction that sends no packets is inspected without waiting for one. */
     MANY_TRANSACTIONS = 32,
-    MAX_VICTIMS = 8,
 };
 
 static void inspect(struct nidsd_worker *worker, struct nidsd_inspection *inspection)
@@ -178,64 +177,6 @@ void nidsd_worker_drain(struct nidsd_worker *worker, struct nidsd_flow *flow, bo
         nidsd_stream_release(&worker->tracker.data, &flow->tcp->streams[side]);
 }
 
-static bool streams_are_near_cap(const struct nidsd_worker *worker)
-{
-    const struct nidsd_pool *pool = &worker->tracker.data;
-    return pool->limit && pool->used > pool->limit / 4 * 3;
-}
-
-static void count_new_flow(uint64_t *counters, uint8_t protocol)
-{
-    counters[NIDSD_COUNTER_FLOWS]++;
-    counters[NIDSD_COUNTER_FLOWS_TCP] += protocol == IPPROTO_TCP;
-    counters[NIDSD_COUNTER_FLOWS_UDP] += protocol == IPPROTO_UDP;
-    counters[NIDSD_COUNTER_FLOWS_ICMPV4] += protocol == IPPROTO_ICMP;
-    counters[NIDSD_COUNTER_FLOWS_ICMPV6] += protocol == IPPROTO_ICMPV6;
-}
-
-static void evict_one(struct nidsd_worker *worker, enum nidsd_shortage shortage)
-{
-    struct nidsd_flow *victim =
-        nidsd_flow_least_valuable(&worker->flows, shortage, worker->clock.now_ns);
-    if (!victim)
-        return;
-    worker->counters[NIDSD_COUNTER_FLOW_EVICTED]++;
-    nidsd_worker_end_flow(worker, victim, NIDSD_FLOW_END_FORCED);
-}
-
-static bool needs_room_for_tcp(const struct nidsd_worker *worker, const struct nidsd_packet *packet)
-{
-    const struct nidsd_pool *sessions = &worker->tracker.sessions;
-    return packet->tuple.protocol == IPPROTO_TCP && sessions->limit &&
-           sessions->used + 2 * sizeof(struct nidsd_tcp) > sessions->limit &&
-           nidsd_tcp_would_open(&worker->tracker, packet);
-}
-
-static struct nidsd_flow *start_flow(struct nidsd_worker *worker, struct nidsd_packet *packet,
-                                     const struct nidsd_flow_key *key)
-{
-    if (needs_room_for_tcp(worker, packet))
-        evict_one(worker, NIDSD_SHORT_OF_SESSIONS);
-    if (nidsd_flow_table_is_full(&worker->flows))
-        evict_one(worker, NIDSD_SHORT_OF_FLOWS);
-    /* The flow to come may set more variables than one victim frees. */
-    for (size_t i = 0; i < MAX_VICTIMS && nidsd_flow_variables_are_full(&worker->flows); i++)
-        evict_one(worker, NIDSD_SHORT_OF_VARIABLES);
-    struct nidsd_flow *flow = nidsd_flow_add(&worker->flows, key, packet);
-    if (flow) {
-        flow->generation = worker->generation;
-        count_new_flow(worker->counters, flow->tuple.protocol);
-        nidsd_survey_new_flow(&worker->survey, flow);
-        if (worker->counters[NIDSD_COUNTER_VLAN] && !worker->enforces)
-            worker->counters[NIDSD_COUNTER_COPIES_RETAGGED] +=
-                nidsd_copies_opened_another(&worker->copies, packet);
-    } else {
-        worker->counters[NIDSD_COUNTER_FLOW_MEMCAP]++;
-        nidsd_packet_skip(packet, NIDSD_SKIP_FLOW_MEMCAP);
-    }
-    return flow;
-}
-
 static bool starts_afresh(const struct nidsd_flow *flow, const struct nidsd_packet *packet,
                           enum nidsd_direction direction)
 {
@@ -243,20 +184,6 @@ static bool starts_afresh(const struct nidsd_flow *flow, const struct nidsd_pack
         return false;
     return (flow->flags & NIDSD_FLOW_LOST_TRACK) ||
            ((packet->tcp.flags & NIDSD_TCP_SYN) && nidsd_tcp_is_reuse(flow, packet, direction));
-}
-
-/* For the first packet of a flow. True if it tells the direction of an earlier connection. */
-static bool recall_roles(struct nidsd_worker *worker, const struct nidsd_packet *packet,
-                         enum nidsd_direction *direction)
-{
-    if (!nidsd_packet_is(packet, IPPROTO_TCP) ||
-        (packet->tcp.flags & (NIDSD_TCP_SYN | NIDSD_TCP_RST)))
-        return false;
-    if (nidsd_survey_resumes(&worker->survey, &packet->tuple, direction))
-        return worker->tracker.guess_server;
-    worker->counters[NIDSD_COUNTER_TCP_JOINED_LATE] +=
-        nidsd_tcp_would_open(&worker->tracker, packet);
-    return false;
 }
 
 /* A connection that begins after a jump is a new one, whether or not the jump is to last. */
@@ -284,15 +211,7 @@ static struct nidsd_flow *find_flow(struct nidsd_worker *worker, struct nidsd_pa
         nidsd_worker_update_flow(worker, flow);
         return flow;
     }
-    flow = key->only_joins ? NULL : start_flow(worker, packet, key);
-    if (flow && (keeps_roles || recall_roles(worker, packet, direction)) &&
-        *direction == NIDSD_TO_CLIENT)
-        nidsd_flow_reverse(flow);
-    else
-        *direction = NIDSD_TO_SERVER;
-    if (flow && worker->rows.follows_flows)
-        nidsd_rows_start_flow(&worker->rows, flow);
-    return flow;
+    return nidsd_worker_start_flow(worker, packet, key, keeps_roles, direction);
 }
 
 static void count_packet(struct nidsd_flow *flow, const struct nidsd_packet *packet,
@@ -369,8 +288,7 @@ static void parse_streams(struct nidsd_worker *worker, struct nidsd_inspection *
     /* An ACK releases the peer's data, which was sent before this packet's own. */
     nidsd_worker_parse_stream(worker, inspection, !inspection->direction);
     nidsd_worker_parse_stream(worker, inspection, inspection->direction);
-    /* The answer has shown what the request was. It must not pass before the rules have seen that.
-     */
+    /* The answer has shown what the request was, and must not pass before rules have seen that. */
     if (worker->enforces && !was_parsed && flow->app &&
         flow->tcp->streams[!inspection->direction].parsed)
         nidsd_worker_flush_direction(worker, flow, !inspection->direction, false);
@@ -524,8 +442,8 @@ void nidsd_worker_take_packet(struct nidsd_worker *worker, struct nidsd_packet *
         nidsd_worker_log_after_packet(worker, &inspection);
     if (packet->dropped && worker->logs_drops)
         nidsd_report_drop(worker, &inspection);
-    if (streams_are_near_cap(worker))
+    if (nidsd_pool_is_near_cap(&worker->tracker.data))
         nidsd_worker_squeeze(worker);
-    if (nidsd_worker_parsers_are_near_cap(worker))
+    if (nidsd_pool_is_near_cap(&worker->app_pool))
         nidsd_worker_shed_parsers(worker);
 }

@@ -18,6 +18,7 @@ core_sources += files(
   'ruleset.c',
   'scripting.c',
   'squeeze.c',
+  'starting.c',
   'survey.c',
   'switchover.c',
   'usage.c',

@@ -5,7 +5,6 @@ enum {
     MODEST = 8 << 10, /* bytes; a flow with an ordinary message open holds less */
     IDLE_RANKS = 64,
     RANKS = IDLE_RANKS + 64,
-    VISITS_PER_PACKET = 16, /* to flows, while shedding does not help */
 };
 
 static unsigned bit_width(uint64_t number)
@@ -57,7 +56,7 @@ void nidsd_worker_shed_parsers(struct nidsd_worker *worker)
     uint64_t packets = worker->counters[NIDSD_COUNTER_PACKETS];
     if (packets < worker->next_app_shed)
         return;
-    size_t goal = worker->app_pool.limit / 8 * 5;
+    size_t goal = nidsd_pool_goal(&worker->app_pool);
     uint64_t excess = worker->app_pool.used - goal;
     unsigned marginal = find_marginal_rank(worker, &excess);
     struct nidsd_flow_walk walk = { &worker->flows };
@@ -70,6 +69,5 @@ void nidsd_worker_shed_parsers(struct nidsd_worker *worker)
         shed(worker, flow);
     }
     if (worker->app_pool.used > goal)
-        worker->next_app_shed =
-            packets + (NIDSD_WHEEL_SECONDS + worker->flows.count) / VISITS_PER_PACKET;
+        worker->next_app_shed = packets + nidsd_worker_respite(worker);
 }

@@ -2,7 +2,6 @@
 #include "engine/worker.h"
 
 enum {
-    VISITS_PER_SEGMENT = 16, /* to flows, while squeezing them does not help */
     MAX_KEPT_TO_RECOGNISE = 4096,
 };
 
@@ -127,10 +126,9 @@ void nidsd_worker_squeeze(struct nidsd_worker *worker)
     if (segments < tracker->next_squeeze)
         return;
     size_t holders = squeeze_each(worker, SIZE_MAX);
-    size_t goal = tracker->data.limit / 8 * 5;
+    size_t goal = nidsd_pool_goal(&tracker->data);
     if (holders && tracker->data.used > goal)
         squeeze_each(worker, tracker->data.limit / 2 / holders);
     if (tracker->data.used > goal)
-        tracker->next_squeeze =
-            segments + (NIDSD_WHEEL_SECONDS + worker->flows.count) / VISITS_PER_SEGMENT;
+        tracker->next_squeeze = segments + nidsd_worker_respite(worker);
 }

@@ -146,12 +146,38 @@ void nidsd_worker_drain(struct nidsd_worker *worker, struct nidsd_flow *flow, bo
 /* Gives the open transactions their last inspection and their records. The streams go on. */
 void nidsd_worker_stop_parsing(struct nidsd_worker *worker, struct nidsd_flow *flow);
 
+/* starting.c */
+
+/* NULL if the packet gets none. Sets *direction, unless "keeps_roles" says that it is right. */
+struct nidsd_flow *nidsd_worker_start_flow(struct nidsd_worker *worker, struct nidsd_packet *packet,
+                                           const struct nidsd_flow_key *key, bool keeps_roles,
+                                           enum nidsd_direction *direction);
+
 /* ending.c */
 
 void nidsd_worker_end_flow(struct nidsd_worker *worker, struct nidsd_flow *flow,
                            enum nidsd_flow_end reason);
 void nidsd_worker_end_parser(struct nidsd_worker *worker, struct nidsd_flow *flow);
 void nidsd_worker_give_up_recognising(struct nidsd_worker *worker, struct nidsd_flow *flow);
+
+/* A pool past three quarters of its cap is brought down to five eighths. */
+
+static inline bool nidsd_pool_is_near_cap(const struct nidsd_pool *pool)
+{
+    return pool->limit && pool->used > pool->limit / 4 * 3;
+}
+
+static inline size_t nidsd_pool_goal(const struct nidsd_pool *pool)
+{
+    return pool->limit / 8 * 5;
+}
+
+/* If that has failed, the next walk through all flows waits for so many packets. */
+static inline uint64_t nidsd_worker_respite(const struct nidsd_worker *worker)
+{
+    const size_t visits_per_packet = 16;
+    return (NIDSD_WHEEL_SECONDS + worker->flows.count) / visits_per_packet;
+}
 
 /* squeeze.c: the memory of streams. */
 
@@ -172,12 +198,6 @@ static inline void nidsd_worker_charge_parser(struct nidsd_worker *worker, struc
     if (flow->app)
         flow->app->held += (int64_t)(worker->app_pool.used - worker->app_charged);
     worker->app_charged = worker->app_pool.used;
-}
-
-static inline bool nidsd_worker_parsers_are_near_cap(const struct nidsd_worker *worker)
-{
-    const struct nidsd_pool *pool = &worker->app_pool;
-    return pool->used > pool->limit / 4 * 3 && pool->limit;
 }
 
 /* Ends the parsers that hold most, and then those that have been idle longest. */
