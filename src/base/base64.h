@@ -1,3 +1,4 @@
+/* Base64, in the modes that rules and mail need. */
 #pragma once
 
 #include "base/slice.h"

@@ -1,3 +1,4 @@
+/* Fills the error that a failing function hands to its caller. */
 #pragma once
 
 #include <nidsd/nidsd.h>

@@ -23,6 +23,15 @@ enum nidsd_link_type {
     NIDSD_LINK_LINUX_SLL2 = 276,
 };
 
+/* Of headers, without options. */
+enum {
+    NIDSD_ETHERNET_SIZE = 14,
+    NIDSD_VLAN_SIZE = 4,
+    NIDSD_IPV4_SIZE = 20,
+    NIDSD_IPV6_SIZE = 40,
+    NIDSD_UDP_SIZE = 8,
+};
+
 struct nidsd_decoder {
     unsigned max_layers;
     /* That keeps a tunnel's fragmented packets with its whole ones, on one worker. */

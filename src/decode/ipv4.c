@@ -1,3 +1,4 @@
+/* IPv4 and its options. */
 #include "decode/fields.h"
 
 enum {
@@ -162,24 +163,11 @@ static void decode_protocol(struct nidsd_decoding *d)
     struct nidsd_packet *packet = d->packet;
     skip_authentication(packet);
     struct nidsd_slice bytes = packet->transport;
+    if (nidsd_decode_transport(d, bytes))
+        return;
     switch (packet->tuple.protocol) {
-    case IPPROTO_TCP:
-        nidsd_decode_tcp(d, bytes);
-        break;
-    case IPPROTO_UDP:
-        nidsd_decode_udp(d, bytes);
-        break;
     case IPPROTO_ICMP:
         nidsd_decode_icmpv4(d, bytes);
-        break;
-    case IPPROTO_SCTP:
-        nidsd_decode_sctp(d, bytes);
-        break;
-    case IPPROTO_ESP:
-        nidsd_decode_esp(d, bytes);
-        break;
-    case IPPROTO_GRE:
-        nidsd_decode_gre(d, bytes);
         break;
     case IPPROTO_IPIP:
         nidsd_decode_carries(packet, NIDSD_TUNNEL_IPV4, bytes);

@@ -1,3 +1,4 @@
+/* IPv6 and its extension headers. */
 #include "decode/layers.h"
 
 enum {
@@ -206,24 +207,11 @@ static __attribute__((noinline)) void decode_other_protocol(struct nidsd_decodin
     if (!decode_extensions(d))
         return;
     struct nidsd_slice bytes = d->packet->transport;
+    if (nidsd_decode_transport(d, bytes))
+        return;
     switch (d->packet->tuple.protocol) {
-    case IPPROTO_TCP:
-        nidsd_decode_tcp(d, bytes);
-        break;
-    case IPPROTO_UDP:
-        nidsd_decode_udp(d, bytes);
-        break;
     case IPPROTO_ICMPV6:
         nidsd_decode_icmpv6(d, bytes);
-        break;
-    case IPPROTO_SCTP:
-        nidsd_decode_sctp(d, bytes);
-        break;
-    case IPPROTO_ESP:
-        nidsd_decode_esp(d, bytes);
-        break;
-    case IPPROTO_GRE:
-        nidsd_decode_gre(d, bytes);
         break;
     case IPPROTO_IPIP:
         decode_inner_ipv4(d, bytes);

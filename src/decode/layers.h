@@ -6,12 +6,6 @@
 #include "decode/events.h"
 
 enum {
-    NIDSD_ETHERNET_SIZE = 14,
-    NIDSD_VLAN_SIZE = 4,
-    NIDSD_IPV4_SIZE = 20,
-    NIDSD_IPV6_SIZE = 40,
-    NIDSD_UDP_SIZE = 8,
-
     NIDSD_IPV4_WITHOUT_OPTIONS = 0x45, /* as its first byte */
 
     /* In IPv4's word of flags and fragment offset. */
@@ -116,6 +110,30 @@ void nidsd_decode_icmpv6(struct nidsd_decoding *d, struct nidsd_slice bytes);
 /* tunnel.c. These only find what the tunnel carries; nidsd_decode_tunnel() decodes it. */
 void nidsd_decode_gre(struct nidsd_decoding *d, struct nidsd_slice bytes);
 void nidsd_decode_udp_tunnel(struct nidsd_decoding *d);
+
+/* For the protocols that are the same over both versions of IP. False for any other. */
+static inline bool nidsd_decode_transport(struct nidsd_decoding *d, struct nidsd_slice bytes)
+{
+    switch (d->packet->tuple.protocol) {
+    case IPPROTO_TCP:
+        nidsd_decode_tcp(d, bytes);
+        return true;
+    case IPPROTO_UDP:
+        nidsd_decode_udp(d, bytes);
+        return true;
+    case IPPROTO_SCTP:
+        nidsd_decode_sctp(d, bytes);
+        return true;
+    case IPPROTO_ESP:
+        nidsd_decode_esp(d, bytes);
+        return true;
+    case IPPROTO_GRE:
+        nidsd_decode_gre(d, bytes);
+        return true;
+    default:
+        return false;
+    }
+}
 
 static inline void nidsd_decode_carries(struct nidsd_packet *packet, enum nidsd_tunnel tunnel,
                                         struct nidsd_slice inner)

@@ -4,8 +4,6 @@
 #include "rows/makers/conn/conn.h"
 
 enum {
-    ETHERNET_HEADER = 14,
-    VLAN_TAG = 4,
     /* With more open, the direction that sends no packets is inspected without waiting for one. */
     MANY_TRANSACTIONS = 32,
 };
@@ -224,7 +222,7 @@ static void count_packet(struct nidsd_flow *flow, const struct nidsd_packet *pac
     }
     flow->bytes[direction] += packet->bytes.length;
     if ((packet->flags & NIDSD_PACKET_REASSEMBLED) && packet->ethernet)
-        flow->bytes[direction] += ETHERNET_HEADER + VLAN_TAG * packet->vlan_count;
+        flow->bytes[direction] += NIDSD_ETHERNET_SIZE + NIDSD_VLAN_SIZE * packet->vlan_count;
 }
 
 static bool lacks_handshake(const struct nidsd_flow *flow, const struct nidsd_packet *packet)

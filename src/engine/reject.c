@@ -10,10 +10,6 @@
 
 enum {
     MAC_SIZE = 6,
-    ETHERNET_SIZE = 14,
-    VLAN_SIZE = 4,
-    IPV4_SIZE = 20,
-    IPV6_SIZE = 40,
     TCP_SIZE = 20,
     ICMP_SIZE = 8,
     HOP_LIMIT = 64,
@@ -58,7 +54,7 @@ static bool put_link_header(struct answer *answer)
     if (length == 0)
         return true;
     if (!packet->ethernet || packet->ethernet != header ||
-        length != ETHERNET_SIZE + (size_t)VLAN_SIZE * packet->vlan_count)
+        length != NIDSD_ETHERNET_SIZE + (size_t)NIDSD_VLAN_SIZE * packet->vlan_count)
         return false;
     put(answer, answer->goes_back ? header + MAC_SIZE : header, MAC_SIZE);
     put(answer, answer->goes_back ? header : header + MAC_SIZE, MAC_SIZE);
@@ -74,7 +70,7 @@ static uint32_t put_ip_header(struct answer *answer, uint8_t protocol, size_t ca
     size_t address_size = tuple->ip_version == 4 ? 4 : 16;
     if (tuple->ip_version == 4) {
         put_number(answer, 0x4500, 2);
-        put_number(answer, IPV4_SIZE + carried, 2);
+        put_number(answer, NIDSD_IPV4_SIZE + carried, 2);
         put_number(answer, IP_DF, 4);
         put_number(answer, HOP_LIMIT << 8 | protocol, 2);
         put_number(answer, 0, 2);

@@ -12,7 +12,6 @@
 
 enum {
     MAX_LENGTH = 65535, /* of an IPv4 datagram, and of what follows IPv6's fixed header */
-    IPV6_SIZE = 40,
     IPV6_FRAGMENT_HEADER_SIZE = 8,
     LENGTH_UNKNOWN = MAX_LENGTH + 1,
 
@@ -212,7 +211,7 @@ static bool ignore(struct nidsd_packet *fragment, enum nidsd_skip reason)
 /* Whether the length field can say the size of a datagram with such a header and so much data. */
 static bool fits(struct nidsd_packet *fragment, size_t header_size, size_t length)
 {
-    size_t uncounted = fragment->tuple.ip_version == 6 ? IPV6_SIZE : 0;
+    size_t uncounted = fragment->tuple.ip_version == 6 ? NIDSD_IPV6_SIZE : 0;
     if (header_size - uncounted + length <= MAX_LENGTH)
         return true;
     raise_for_version(fragment, NIDSD_DECODE_IPV4_FRAG_PKT_TOO_LARGE,
@@ -342,7 +341,7 @@ static bool assemble(struct nidsd_defrag *defrag, const struct datagram *datagra
         defrag->config.counters[NIDSD_COUNTER_IPV4_REASSEMBLED]++;
     } else {
         const size_t payload_length_at = 4;
-        put_be16(bytes + payload_length_at, size - IPV6_SIZE);
+        put_be16(bytes + payload_length_at, size - NIDSD_IPV6_SIZE);
         defrag->config.counters[NIDSD_COUNTER_IPV6_REASSEMBLED]++;
     }
     *whole = nidsd_slice_of(bytes, size);
