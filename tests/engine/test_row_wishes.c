@@ -2,6 +2,7 @@
 #include "tests/support/test.h"
 
 #include "engine/worker.h"
+#include "rows/conn.h"
 #include "tests/support/engine_rig.h"
 
 static struct engine_rig rig;
@@ -100,6 +101,30 @@ static void test_state_is_freed_after_its_kind_is_given_up(void **state)
     engine_rig_close(&rig);
 }
 
+/* How the hashes of two ICMP errors differ, if only the hosts that they quote do. */
+static uint32_t hash_difference(uint64_t seed)
+{
+    struct nidsd_rows *rows = &rig.worker->rows;
+    struct nidsd_strays *strays = NULL;
+    struct nidsd_packet error = { .flags = NIDSD_PACKET_ICMP_ERROR };
+    uint32_t difference = 0;
+    rows->hash_seed = seed;
+    for (uint8_t host = 1; host <= 2; host++) {
+        enum nidsd_direction direction;
+        error.quoted.addresses[0].bytes[15] = host;
+        difference ^= nidsd_strays_flow(rows, &strays, &error, &direction)->hash;
+    }
+    nidsd_strays_free(rows, strays);
+    return difference;
+}
+
+static void test_quotes_cannot_be_chosen_to_collide(void **state)
+{
+    engine_rig_open(&rig, "", NULL, NULL);
+    assert_int_not_equal(hash_difference(1), hash_difference(2));
+    engine_rig_close(&rig);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -107,6 +132,7 @@ int main(void)
         cmocka_unit_test(test_each_reader_gets_its_own_kinds),
         cmocka_unit_test(test_a_flow_that_was_not_followed_throughout_has_no_history),
         cmocka_unit_test(test_state_is_freed_after_its_kind_is_given_up),
+        cmocka_unit_test(test_quotes_cannot_be_chosen_to_collide),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

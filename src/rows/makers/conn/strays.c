@@ -38,12 +38,12 @@ static void end(struct nidsd_rows *rows, struct nidsd_flow_table *table, struct 
 }
 
 /* An ICMP error goes to the worker of the hosts that it quotes, so each pair's are kept apart. */
-static uint64_t hash_quote(const struct nidsd_packet *packet)
+static uint64_t hash_quote(uint64_t seed, const struct nidsd_packet *packet)
 {
     if (!(packet->flags & NIDSD_PACKET_ICMP_ERROR))
         return 0;
     return nidsd_hash_bytes(
-        0, nidsd_slice_of(packet->quoted.addresses, sizeof(packet->quoted.addresses)));
+        seed, nidsd_slice_of(packet->quoted.addresses, sizeof(packet->quoted.addresses)));
 }
 
 static void key_of(const struct nidsd_flow_table *table, const struct nidsd_packet *packet,
@@ -56,7 +56,7 @@ static void key_of(const struct nidsd_flow_table *table, const struct nidsd_pack
         keyed.tuple.ports[1] = packet->icmp.code;
     }
     nidsd_flow_key_of(table, &keyed, key);
-    key->hash = key->guess = key->hash ^ (uint32_t)hash_quote(packet);
+    key->hash = key->guess = key->hash ^ (uint32_t)hash_quote(table->seeds[1], packet);
 }
 
 static struct nidsd_flow *start(struct nidsd_rows *rows, struct nidsd_flow_table *table,
@@ -71,7 +71,7 @@ static struct nidsd_flow *start(struct nidsd_rows *rows, struct nidsd_flow_table
     struct nidsd_flow *flow = nidsd_flow_add(table, key, packet);
     if (!flow)
         return NULL;
-    flow->own_id ^= (uint32_t)hash_quote(packet);
+    flow->own_id ^= (uint32_t)hash_quote(0, packet); /* the same on every run */
     flow->icmp_code[NIDSD_TO_SERVER] = key->tuple.ports[1];
     nidsd_rows_start_flow(rows, flow);
     return flow;
