@@ -28,15 +28,25 @@ static void send_syn(enum nidsd_direction direction, uint8_t flags)
     engine_rig_segment(&rig, syn);
 }
 
-/* With windows of a gigabyte, and "length" bytes of a body to come. */
-static void begin_download(size_t length)
+static void follow(unsigned kind)
 {
     engine_rig_open(&rig, "", "stream.reassembly.depth=1000\nstream.checksum-validation=no", NULL);
-    struct nidsd_row_wishes wishes = { .kinds = 1U << NIDSD_ROW_HTTP, .sink = count_row };
+    struct nidsd_row_wishes wishes = { .kinds = 1U << kind, .sink = count_row };
     nidsd_worker_want_rows(rig.worker, NIDSD_ROWS_FOR_OUTPUTS, &wishes);
     rows = 0;
+}
+
+static void connect_with_large_windows(void)
+{
     send_syn(NIDSD_TO_SERVER, NIDSD_TCP_SYN);
     send_syn(NIDSD_TO_CLIENT, NIDSD_TCP_SYN | NIDSD_TCP_ACK);
+}
+
+/* With "length" bytes of a body to come. */
+static void begin_download(size_t length)
+{
+    follow(NIDSD_ROW_HTTP);
+    connect_with_large_windows();
     engine_rig_say(&rig, NIDSD_TO_SERVER, "GET / HTTP/1.1\r\n\r\n");
     char head[64];
     snprintf(head, sizeof(head), "HTTP/1.1 200 OK\r\nContent-Length: %zu\r\n\r\n", length);
@@ -79,22 +89,28 @@ static void test_a_copy_that_fails_is_not_tried_again(void **state)
     engine_rig_close(&rig);
 }
 
+/* FTP's data parser consumes nothing in a direction whose first bytes the probes never got. */
 static void test_a_parser_that_leaves_too_much_unread_is_stopped(void **state)
 {
-    static char line[15000] = "X: ";
-    memset(line + 3, 'a', sizeof(line) - 5);
-    memcpy(line + sizeof(line) - 2, (char[]){ '\r', '\n' }, 2);
-    begin_download(SEGMENT);
-    send_unacknowledged(SEGMENT);
-    engine_rig_say(&rig, NIDSD_TO_SERVER, "GET /next HTTP/1.1\r\n\r\n");
-    engine_rig_say(&rig, NIDSD_TO_CLIENT, "HTTP/1.1 200 OK\r\n");
-    for (size_t sent = 0; sent < MOST_HELD; sent += sizeof(line))
-        engine_rig_tcp(&rig, NIDSD_TO_CLIENT, NIDSD_TCP_ACK, nidsd_slice_of(line, sizeof(line)));
+    follow(NIDSD_ROW_FILES);
+    rig.ends[NIDSD_TO_CLIENT].port = 21;
+    engine_rig_connect(&rig);
+    engine_rig_say(&rig, NIDSD_TO_CLIENT, "220 Ready\r\n");
+    engine_rig_say(&rig, NIDSD_TO_SERVER, "USER a\r\n");
+    engine_rig_say(&rig, NIDSD_TO_CLIENT, "230 Welcome\r\n");
+    engine_rig_say(&rig, NIDSD_TO_SERVER, "PASV\r\n");
+    engine_rig_say(&rig, NIDSD_TO_CLIENT, "227 Passive (198,51,100,1,8,0)\r\n");
+    engine_rig_say(&rig, NIDSD_TO_SERVER, "RETR file\r\n");
+    rig.ends[NIDSD_TO_CLIENT].port = 8 << 8;
+    connect_with_large_windows();
+    engine_rig_send(&rig, NIDSD_TO_SERVER, nidsd_slice_of(zeros, 500), 500);
+
+    rig.ends[NIDSD_TO_CLIENT].seq += SEGMENT;
+    for (size_t sent = 0; sent < MOST_HELD; sent += SEGMENT)
+        send_unacknowledged(SEGMENT);
     assert_int_equal(engine_rig_counter(&rig, "rows.memcap"), 1);
-    assert_int_equal(rows, 2);
     assert_true(rig.worker->rows.pool.used < SEGMENT);
     engine_rig_finish(&rig);
-    assert_int_equal(rows, 2);
     assert_int_equal(rig.worker->rows.pool.used, 0);
     engine_rig_close(&rig);
 }
