@@ -10,8 +10,12 @@
 
 enum {
     SNAP_LENGTH = 262144,
-    MAX_LENGTH = 64 << 10,
-    MAX_TERMS = 1024, /* the optimiser's time grows with their cube */
+    MAX_LENGTH = 128 << 10,
+    /* The optimiser's time grows with the cube of the terms, but its code is five times as fast. */
+    MAX_OPTIMISED_TERMS = 512,
+    /* Without it the time is quadratic, and libpcap recurses: this many hosts take 3 MB of stack.
+     */
+    MAX_TERMS = 2048,
 };
 
 struct nidsd_filter {
@@ -46,25 +50,35 @@ bool nidsd_filter_check_size(const char *expression, struct nidsd_error *err)
                            MAX_TERMS, advice);
 }
 
+bool nidsd_filter_compile(struct bpf_program *program, const char *expression, uint16_t link_type,
+                          int snap_length, struct nidsd_error *err)
+{
+    if (!nidsd_filter_check_size(expression, err))
+        return false;
+    pcap_t *compiler =
+        pcap_open_dead(link_type == NIDSD_LINKTYPE_RAW_IP ? DLT_RAW : link_type, snap_length);
+    if (!compiler)
+        return nidsd_error_memory(err);
+    bool optimises = count_terms(nidsd_slice_text(expression)) <= MAX_OPTIMISED_TERMS;
+    errno = 0;
+    bool compiled =
+        pcap_compile(compiler, program, expression, optimises, PCAP_NETMASK_UNKNOWN) == 0;
+    if (!compiled && errno == ENOMEM)
+        nidsd_error_memory(err);
+    else if (!compiled)
+        nidsd_error_set(err, NIDSD_ERR_INVALID, "the BPF filter '%.200s': %s", expression,
+                        pcap_geterr(compiler));
+    pcap_close(compiler);
+    return compiled;
+}
+
 struct nidsd_filter *nidsd_filter_new(const char *expression, uint16_t link_type,
                                       struct nidsd_error *err)
 {
-    if (!nidsd_filter_check_size(expression, err))
-        return NULL;
     struct nidsd_filter *filter = calloc(1, sizeof(*filter));
-    pcap_t *compiler =
-        pcap_open_dead(link_type == NIDSD_LINKTYPE_RAW_IP ? DLT_RAW : link_type, SNAP_LENGTH);
-    bool compiled = (filter && compiler) || nidsd_error_memory(err);
-    errno = 0;
-    if (compiled &&
-        pcap_compile(compiler, &filter->program, expression, 1, PCAP_NETMASK_UNKNOWN) != 0)
-        compiled = errno == ENOMEM
-                       ? nidsd_error_memory(err)
-                       : nidsd_error_set(err, NIDSD_ERR_INVALID, "the BPF filter '%.200s': %s",
-                                         expression, pcap_geterr(compiler));
-    if (compiler)
-        pcap_close(compiler);
-    if (compiled)
+    if (!filter)
+        nidsd_error_memory(err);
+    else if (nidsd_filter_compile(&filter->program, expression, link_type, SNAP_LENGTH, err))
         return filter;
     free(filter);
     return NULL;

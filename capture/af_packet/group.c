@@ -130,23 +130,16 @@ static bool kernel_accepts(const struct sock_fprog *program)
 static bool compile_for_kernel(struct nidsd_packet_group *group, const char *expression,
                                uint16_t link_type)
 {
-    struct nidsd_error unused;
-    if (!nidsd_filter_check_size(expression, &unused))
-        return false;
     /* The kernel's filter sees neither the outer VLAN tag nor the header that we make for "any". */
     if (strstr(expression, "vlan") ||
         (link_type != NIDSD_LINKTYPE_ETHERNET && link_type != NIDSD_LINKTYPE_RAW_IP))
         return false;
-    pcap_t *compiler =
-        pcap_open_dead(link_type == NIDSD_LINKTYPE_ETHERNET ? DLT_EN10MB : DLT_RAW, INT_MAX);
-    if (!compiler)
-        return false;
+    struct nidsd_error unused;
     struct bpf_program program = { 0 };
-    bool usable = pcap_compile(compiler, &program, expression, 1, PCAP_NETMASK_UNKNOWN) == 0 &&
+    bool usable = nidsd_filter_compile(&program, expression, link_type, INT_MAX, &unused) &&
                   compose_filter(group, program.bf_insns, program.bf_len) &&
                   kernel_accepts(&group->filter);
     pcap_freecode(&program);
-    pcap_close(compiler);
     return usable;
 }
 

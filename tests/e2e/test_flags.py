@@ -113,6 +113,12 @@ class Flags(ProgramTest):
             with self.subTest(args):
                 self.assertEqual(self.inspect(secret_capture(), SECRET_RULE, *args).sids, [1])
 
+    def test_a_filter_too_long_to_optimise_still_filters(self):
+        text = "ip6 or " * 1500
+        for last, sids in (("tcp port 80", [1]), ("udp", [])):
+            with self.subTest(last):
+                self.assertEqual(self.inspect(secret_capture(), SECRET_RULE, text + last).sids, sids)
+
     def test_an_unknown_matcher_fails(self):
         self.assertIn("nonesuch", self.nidsd("-T", "--matcher", "nonesuch", status=1).stderr)
 
