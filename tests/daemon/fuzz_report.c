@@ -31,12 +31,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     nidsd_findings_end_file(findings);
     nidsd_findings_finish(findings);
 
-    struct nidsd_account account = { 0 };
+    struct nidsd_run_account account = { 0 };
     json_t *summary = nidsd_members_parse(rest, &(bool){ false });
-    nidsd_account_draw_up(&account, summary, size % 2 ? 0 : INT64_MAX, findings);
+    nidsd_run_account_draw_up(&account, summary, size % 2 ? 0 : INT64_MAX, findings);
     struct nidsd_log_files files = { .folder = -1 };
     check_page(&(struct nidsd_page){ "logs", &files, findings, &account });
-    nidsd_account_release(&account);
+    nidsd_run_account_release(&account);
     nidsd_findings_free(findings);
     return 0;
 }

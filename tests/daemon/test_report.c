@@ -39,12 +39,12 @@ static void steps_follow_the_calendar(void **state)
         const char *name;
         const char *start;
     } cases[] = {
-        { NIDSD_SECOND, "20 milliseconds", "2023-11-14 22:13:20.120" },
-        { NIDSD_HOUR, "1 minute", "2023-11-14 22:13" },
-        { 7 * NIDSD_DAY, "2 hours", "2023-11-14 22:00" },
-        { 365 * NIDSD_DAY, "7 days", "2023-11-13" },
-        { 2000 * NIDSD_DAY, "1 month", "2023-11-01" },
-        { 60000 * NIDSD_DAY, "2 years", "2022-01-01" },
+        { NIDSD_SECOND_US, "20 milliseconds", "2023-11-14 22:13:20.120" },
+        { NIDSD_HOUR_US, "1 minute", "2023-11-14 22:13" },
+        { 7 * NIDSD_DAY_US, "2 hours", "2023-11-14 22:00" },
+        { 365 * NIDSD_DAY_US, "7 days", "2023-11-13" },
+        { 2000 * NIDSD_DAY_US, "1 month", "2023-11-01" },
+        { 60000 * NIDSD_DAY_US, "2 years", "2022-01-01" },
     };
     for (size_t i = 0; i < NIDSD_COUNT_OF(cases); i++) {
         struct nidsd_time_step step = nidsd_time_step_for(cases[i].span, 90, 1000);
@@ -64,9 +64,10 @@ static void a_full_timeline_widens_its_cells_and_loses_nothing(void **state)
     timeline.room = 256;
     nidsd_timeline_add(&timeline, 0, 0);
     for (int64_t i = 0; i < ALERTS; i++)
-        nidsd_timeline_add(&timeline, 19000 * NIDSD_DAY + i * 7919 % ALERTS * NIDSD_SECOND, 1);
+        nidsd_timeline_add(&timeline, 19000 * NIDSD_DAY_US + i * 7919 % ALERTS * NIDSD_SECOND_US,
+                           1);
     nidsd_timeline_finish(&timeline);
-    assert_int_equal(timeline.width, NIDSD_MINUTE);
+    assert_int_equal(timeline.width, NIDSD_MINUTE_US);
     struct nidsd_cell_range bulk = nidsd_timeline_bulk(&timeline);
     assert_int_equal(bulk.begin, 1);
     assert_int_equal(nidsd_timeline_sum(&timeline, bulk), ALERTS);
@@ -79,9 +80,9 @@ static void a_quiet_year_around_a_burst_is_no_outlier(void **state)
     struct nidsd_timeline timeline;
     assert_true(nidsd_timeline_init(&timeline));
     for (int64_t i = 0; i < 5000; i++)
-        nidsd_timeline_add(&timeline, 100 * NIDSD_DAY + i, 0);
+        nidsd_timeline_add(&timeline, 100 * NIDSD_DAY_US + i, 0);
     for (int64_t day = 0; day < 365; day += 6)
-        nidsd_timeline_add(&timeline, day * NIDSD_DAY, 0);
+        nidsd_timeline_add(&timeline, day * NIDSD_DAY_US, 0);
     nidsd_timeline_finish(&timeline);
     struct nidsd_cell_range bulk = nidsd_timeline_bulk(&timeline);
     assert_int_equal(bulk.end - bulk.begin, timeline.count);
@@ -110,7 +111,7 @@ static void a_flood_of_keys_hides_no_frequent_one(void **state)
     assert_int_equal(ranking.items[0].key.words[0], 1);
     assert_int_equal(ranking.items[0].count, ALERTS / 10);
     assert_int_equal(ranking.items[0].maybe_missed, 0);
-    const struct nidsd_rank *late = &ranking.items[1];
+    const struct nidsd_ranked *late = &ranking.items[1];
     assert_int_equal(late->key.words[0], 2);
     assert_in_range(ALERTS / 20, late->count, late->count + late->maybe_missed);
     nidsd_ranking_release(&ranking);

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "daemon/control/requests.h"
 #include "daemon/control/socket_file.h"
-#include "daemon/run/sniff.h"
+#include "daemon/flags/sniff_flag.h"
 #include "daemon/settings/config.h"
 #include "daemon/text/console.h"
 

@@ -1,7 +1,7 @@
 /* Which flags go together. */
 #include "base/error.h"
 #include "daemon/flags/flags.h"
-#include "daemon/run/sniff.h"
+#include "daemon/flags/sniff_flag.h"
 
 static bool check_combination(const struct nidsd_flags *flags, struct nidsd_error *err)
 {

@@ -11,10 +11,10 @@
 #include "daemon/flags/alert_flag.h"
 #include "daemon/flags/flag_table.h"
 #include "daemon/flags/packets_flag.h"
+#include "daemon/flags/sniff_flag.h"
 #include "daemon/flags/zeek_flag.h"
 #include "daemon/monitor/listener.h"
 #include "daemon/process/cpu_list.h"
-#include "daemon/run/sniff.h"
 
 static bool is_optional(const char *argument)
 {

@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "daemon/settings/config.h"
 #include "daemon/text/console.h"
+#include "daemon/text/paths.h"
 
 enum {
     LOG_MODE = 0640
@@ -91,10 +92,9 @@ bool nidsd_background_open_log(struct nidsd_background *background,
     if (!background->forked)
         return true;
     const char *name = log_name(settings);
-    const char *folder = *name == '/' ? "" : nidsd_config_text(settings, NIDSD_CONFIG_LOG_DIR);
-    if (snprintf(background->log_path, PATH_MAX, "%s%s%s", folder, *folder ? "/" : "", name) >=
-        PATH_MAX)
-        return nidsd_error_set(err, NIDSD_ERR_INVALID, "%.80s: the path is too long", name);
+    const char *folder = nidsd_config_text(settings, NIDSD_CONFIG_LOG_DIR);
+    if (!nidsd_path_join(background->log_path, nidsd_slice_text(folder), name, err))
+        return false;
     background->log = open_log(background->log_path);
     if (background->log < 0)
         return nidsd_error_set(err, NIDSD_ERR_SYSTEM, "cannot open %s: %s", background->log_path,

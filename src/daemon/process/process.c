@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "daemon/run/sniff.h"
+#include "daemon/flags/sniff_flag.h"
 #include "daemon/settings/config.h"
 
 static bool parse_umask(const char *text, uint64_t *mask)

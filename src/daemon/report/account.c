@@ -25,13 +25,13 @@ static const char *help_for(const char *name)
     return NULL;
 }
 
-static void add_line(struct nidsd_account *account, bool is_lost, const char *stage,
+static void add_line(struct nidsd_run_account *account, bool is_lost, const char *stage,
                      const char *reason, uint64_t count)
 {
     if (count == 0 || account->line_count == NIDSD_ACCOUNT_LINES)
         return;
-    struct nidsd_account_line *line = &account->lines[account->line_count++];
-    *line = (struct nidsd_account_line){ .is_lost = is_lost, .count = count };
+    struct nidsd_run_account_line *line = &account->lines[account->line_count++];
+    *line = (struct nidsd_run_account_line){ .is_lost = is_lost, .count = count };
     snprintf(line->name, sizeof(line->name), "%s%s%s", stage, *stage ? "." : "", reason);
     line->help = help_for(line->name);
     if (is_lost)
@@ -40,7 +40,7 @@ static void add_line(struct nidsd_account *account, bool is_lost, const char *st
         account->skipped += count;
 }
 
-static void add_stage(struct nidsd_account *account, bool is_lost, const char *stage,
+static void add_stage(struct nidsd_run_account *account, bool is_lost, const char *stage,
                       json_t *reasons)
 {
     for (void *at = json_object_iter(reasons); at; at = json_object_iter_next(reasons, at))
@@ -49,14 +49,14 @@ static void add_stage(struct nidsd_account *account, bool is_lost, const char *s
 }
 
 /* The summary has "stage.reason" as one key, and a stats record as two. */
-static void add_lines(struct nidsd_account *account, bool is_lost, json_t *lines)
+static void add_lines(struct nidsd_run_account *account, bool is_lost, json_t *lines)
 {
     add_stage(account, is_lost, "", lines);
     for (void *at = json_object_iter(lines); at; at = json_object_iter_next(lines, at))
         add_stage(account, is_lost, json_object_iter_key(at), json_object_iter_value(at));
 }
 
-static void read_packets(struct nidsd_account *account, json_t *from)
+static void read_packets(struct nidsd_run_account *account, json_t *from)
 {
     account->seen = nidsd_member_count(from, "packets.seen");
     account->inspected = nidsd_member_count(from, "packets.inspected");
@@ -70,7 +70,7 @@ static const char *port_name(enum nidsd_port_counter counter)
     return nidsd_port_counter_info[counter].name;
 }
 
-static void read_summary(struct nidsd_account *account, json_t *summary)
+static void read_summary(struct nidsd_run_account *account, json_t *summary)
 {
     account->source = NIDSD_ACCOUNT_SUMMARY;
     account->summary = json_incref(summary);
@@ -94,7 +94,7 @@ static uint64_t engine_count(json_t *stats, enum nidsd_counter counter)
     return nidsd_member_count(stats, nidsd_counter_info[counter].name);
 }
 
-static void read_verdicts(struct nidsd_account *account, json_t *stats)
+static void read_verdicts(struct nidsd_run_account *account, json_t *stats)
 {
     account->forwarded = nidsd_member_count(stats, port_name(NIDSD_PORT_FORWARDED));
     account->blocked = nidsd_member_count(stats, port_name(NIDSD_PORT_BLOCKED));
@@ -107,7 +107,7 @@ static void read_verdicts(struct nidsd_account *account, json_t *stats)
         engine_count(stats, NIDSD_COUNTER_BLOCKED) + engine_count(stats, NIDSD_COUNTER_REJECTED);
 }
 
-static void read_stats(struct nidsd_account *account, json_t *stats)
+static void read_stats(struct nidsd_run_account *account, json_t *stats)
 {
     if (nidsd_member(stats, "packets") || !nidsd_member(stats, "decoder.pkts")) {
         account->source = NIDSD_ACCOUNT_STATS;
@@ -118,7 +118,7 @@ static void read_stats(struct nidsd_account *account, json_t *stats)
         account->seen = nidsd_member_count(stats, "decoder.pkts") + account->lost;
     }
     uint64_t uptime = nidsd_min(nidsd_member_count(stats, "uptime"), UINT32_MAX);
-    account->duration = (int64_t)uptime * NIDSD_SECOND;
+    account->duration = (int64_t)uptime * NIDSD_SECOND_US;
     account->alerts = engine_count(stats, NIDSD_COUNTER_ALERTS);
     read_verdicts(account, stats);
     account->rules_loaded = nidsd_member_count(stats, "detect.engines.rules_loaded");
@@ -126,7 +126,7 @@ static void read_stats(struct nidsd_account *account, json_t *stats)
     account->rules_malformed = nidsd_member_count(stats, "detect.engines.rules_failed");
 }
 
-static void refuse_summary(struct nidsd_account *account, const char *problem)
+static void refuse_summary(struct nidsd_run_account *account, const char *problem)
 {
     snprintf(account->summary_problem, sizeof(account->summary_problem), "%s", problem);
 }
@@ -139,8 +139,8 @@ static bool agree(json_t *summary, json_t *stats)
            nidsd_member_count(summary, "alerts") == engine_count(stats, NIDSD_COUNTER_ALERTS);
 }
 
-void nidsd_account_draw_up(struct nidsd_account *account, json_t *summary, int64_t written,
-                           const struct nidsd_findings *findings)
+void nidsd_run_account_draw_up(struct nidsd_run_account *account, json_t *summary, int64_t written,
+                               const struct nidsd_findings *findings)
 {
     json_t *stats = nidsd_member(findings->stats, "stats");
     bool differ = summary && stats && !agree(summary, stats);
@@ -160,7 +160,7 @@ void nidsd_account_draw_up(struct nidsd_account *account, json_t *summary, int64
     json_decref(summary);
 }
 
-static json_t *parse_summary(struct nidsd_account *account, int fd, int64_t *written)
+static json_t *parse_summary(struct nidsd_run_account *account, int fd, int64_t *written)
 {
     struct stat status;
     if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) {
@@ -171,7 +171,7 @@ static json_t *parse_summary(struct nidsd_account *account, int fd, int64_t *wri
         refuse_summary(account, "it is larger than 32 MiB");
         return NULL;
     }
-    *written = (int64_t)nidsd_min(status.st_mtime, UINT32_MAX) * NIDSD_SECOND +
+    *written = (int64_t)nidsd_min(status.st_mtime, UINT32_MAX) * NIDSD_SECOND_US +
                status.st_mtim.tv_nsec / 1000;
     char *text = malloc(status.st_size + 1);
     ssize_t length = text ? read(fd, text, status.st_size) : -1;
@@ -186,8 +186,8 @@ static json_t *parse_summary(struct nidsd_account *account, int fd, int64_t *wri
     return summary;
 }
 
-void nidsd_account_load(struct nidsd_account *account, int folder,
-                        const struct nidsd_findings *findings)
+void nidsd_run_account_load(struct nidsd_run_account *account, int folder,
+                            const struct nidsd_findings *findings)
 {
     json_t *summary = NULL;
     int64_t written = 0;
@@ -198,10 +198,10 @@ void nidsd_account_load(struct nidsd_account *account, int folder,
     } else if (errno != ENOENT) {
         refuse_summary(account, strerror(errno));
     }
-    nidsd_account_draw_up(account, summary, written, findings);
+    nidsd_run_account_draw_up(account, summary, written, findings);
 }
 
-void nidsd_account_release(struct nidsd_account *account)
+void nidsd_run_account_release(struct nidsd_run_account *account)
 {
     json_decref(account->summary);
 }

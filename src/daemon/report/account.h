@@ -7,14 +7,14 @@ enum {
     NIDSD_ACCOUNT_LINES = 96
 };
 
-enum nidsd_account_source {
+enum nidsd_run_account_source {
     NIDSD_ACCOUNT_NONE,
     NIDSD_ACCOUNT_SUMMARY,
     NIDSD_ACCOUNT_STATS,
     NIDSD_ACCOUNT_FOREIGN_STATS, /* Suricata's, which say only what was seen and lost */
 };
 
-struct nidsd_account_line {
+struct nidsd_run_account_line {
     bool is_lost; /* or else skipped */
     char name[64];
     const char *help; /* NULL for a reason that this version does not know */
@@ -22,8 +22,8 @@ struct nidsd_account_line {
 };
 
 /* All zeros is an empty one. */
-struct nidsd_account {
-    enum nidsd_account_source source;
+struct nidsd_run_account {
+    enum nidsd_run_account_source source;
     json_t *summary;           /* NULL unless it is the source */
     char summary_problem[128]; /* why one that is there is not used */
     bool stats_differ;         /* the last stats record is not of the summary's run */
@@ -33,7 +33,7 @@ struct nidsd_account {
     uint64_t inspected;
     uint64_t lost;
     uint64_t skipped;
-    struct nidsd_account_line lines[NIDSD_ACCOUNT_LINES];
+    struct nidsd_run_account_line lines[NIDSD_ACCOUNT_LINES];
     size_t line_count;
 
     uint64_t alerts;
@@ -47,9 +47,9 @@ struct nidsd_account {
     uint64_t rules_malformed;
 };
 
-void nidsd_account_load(struct nidsd_account *account, int folder,
-                        const struct nidsd_findings *findings);
+void nidsd_run_account_load(struct nidsd_run_account *account, int folder,
+                            const struct nidsd_findings *findings);
 /* The same for a summary in memory, or NULL, which it takes over. "written" is UTC. */
-void nidsd_account_draw_up(struct nidsd_account *account, json_t *summary, int64_t written,
-                           const struct nidsd_findings *findings);
-void nidsd_account_release(struct nidsd_account *account);
+void nidsd_run_account_draw_up(struct nidsd_run_account *account, json_t *summary, int64_t written,
+                               const struct nidsd_findings *findings);
+void nidsd_run_account_release(struct nidsd_run_account *account);

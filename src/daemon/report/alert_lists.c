@@ -18,10 +18,10 @@ struct list {
     const char *label;
     const char *columns;
     size_t most;
-    void (*write_row)(const struct nidsd_rank *rank, uint64_t largest, FILE *out);
+    void (*write_row)(const struct nidsd_ranked *rank, uint64_t largest, FILE *out);
 };
 
-static void write_count(const struct nidsd_rank *rank, uint64_t largest, FILE *out)
+static void write_count(const struct nidsd_ranked *rank, uint64_t largest, FILE *out)
 {
     double share = 100 * (double)rank->count / (double)largest;
     share = share < 2 ? 2 : share;
@@ -44,7 +44,7 @@ static void write_message(const char *message, FILE *out)
     nidsd_html_between(out, "<bdi>", *message ? message : "(no message)", "</bdi>");
 }
 
-static void write_rule(const struct nidsd_rank *rule, uint64_t largest, FILE *out)
+static void write_rule(const struct nidsd_ranked *rule, uint64_t largest, FILE *out)
 {
     fputs("<tr><th scope=\"row\" class=\"text\">", out);
     write_message(rule->message, out);
@@ -62,7 +62,7 @@ static void write_rule(const struct nidsd_rank *rule, uint64_t largest, FILE *ou
     fputs("</tr>\n", out);
 }
 
-static void write_host(const struct nidsd_rank *host, uint64_t largest, FILE *out)
+static void write_host(const struct nidsd_ranked *host, uint64_t largest, FILE *out)
 {
     fprintf(out, "<tr><th scope=\"row\" class=\"text\"><code>%s</code></th><td>",
             nidsd_host_text(&host->key).text);
@@ -74,7 +74,7 @@ static void write_host(const struct nidsd_rank *host, uint64_t largest, FILE *ou
 
 static void write_rows(const struct list *list, size_t begin, size_t end, FILE *out)
 {
-    const struct nidsd_rank *ranks = list->ranking->items;
+    const struct nidsd_ranked *ranks = list->ranking->items;
     nidsd_html_table(out, list->label, list->columns);
     for (size_t i = begin; i < end; i++)
         list->write_row(&ranks[i], ranks[0].count, out);

@@ -35,7 +35,7 @@ static void fill_bars(struct chart *chart, const struct nidsd_timeline *timeline
     const struct nidsd_time_cell *end = &timeline->cells[range.end];
     int64_t span = end[-1].start - cell->start;
     /* A lone instant gets a second around it. */
-    chart->step = nidsd_time_step_for(span ? span : NIDSD_SECOND, MOST_BARS, timeline->width);
+    chart->step = nidsd_time_step_for(span ? span : NIDSD_SECOND_US, MOST_BARS, timeline->width);
     int64_t margin = FEWEST_BARS * chart->step.length - span;
     chart->start = nidsd_time_step_floor(chart->step, cell->start - (margin > 0 ? margin / 2 : 0));
     chart->end = chart->start;
@@ -183,7 +183,7 @@ static void write_outliers(const struct nidsd_timeline *timeline, struct nidsd_c
 {
     if (range.begin == range.end)
         return;
-    struct nidsd_time_step day = { NIDSD_DAY, 0 };
+    struct nidsd_time_step day = { NIDSD_DAY_US, 0 };
     struct nidsd_moment_text first = nidsd_time_step_start(day, timeline->cells[range.begin].start);
     struct nidsd_moment_text last =
         nidsd_time_step_start(day, timeline->cells[range.end - 1].start);

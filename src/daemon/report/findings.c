@@ -49,7 +49,7 @@ static int64_t time_of(struct nidsd_findings *findings, json_t *record)
 static void count_rule(struct nidsd_findings *findings, const struct nidsd_logged_alert *alert)
 {
     struct nidsd_address key = { .words = { alert->gid, alert->sid } };
-    struct nidsd_rank *rule = nidsd_ranking_add(&findings->rules, key, alert);
+    struct nidsd_ranked *rule = nidsd_ranking_add(&findings->rules, key, alert);
     nidsd_alert_samples_offer(&findings->samples, alert, rule->count);
     if (rule->count > 1)
         return;

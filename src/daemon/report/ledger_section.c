@@ -12,7 +12,7 @@ enum {
 
 static void write_source(const struct nidsd_page *page, FILE *out)
 {
-    const struct nidsd_account *account = page->account;
+    const struct nidsd_run_account *account = page->account;
     fputs("<p class=\"soft\">Of the last run, from ", out);
     if (account->source == NIDSD_ACCOUNT_SUMMARY)
         fprintf(
@@ -27,7 +27,7 @@ static void write_source(const struct nidsd_page *page, FILE *out)
                                   : "less than a second");
 }
 
-static void write_bar(const struct nidsd_account *account, FILE *out)
+static void write_bar(const struct nidsd_run_account *account, FILE *out)
 {
     const struct {
         const char *style;
@@ -67,10 +67,10 @@ static void write_sum(const char *style, const char *name, const char *meaning, 
     write_figures(count, seen, out);
 }
 
-static void write_reasons(const struct nidsd_account *account, bool lost, FILE *out)
+static void write_reasons(const struct nidsd_run_account *account, bool lost, FILE *out)
 {
     for (size_t i = 0; i < account->line_count; i++) {
-        const struct nidsd_account_line *line = &account->lines[i];
+        const struct nidsd_run_account_line *line = &account->lines[i];
         if (line->is_lost != lost)
             continue;
         nidsd_html_between(out, "<tr class=\"reason\"><th scope=\"row\" class=\"text\"><code>",
@@ -82,7 +82,7 @@ static void write_reasons(const struct nidsd_account *account, bool lost, FILE *
     }
 }
 
-static void write_packets(const struct nidsd_account *account, FILE *out)
+static void write_packets(const struct nidsd_run_account *account, FILE *out)
 {
     uint64_t seen = account->seen;
     write_bar(account, out);
@@ -100,7 +100,7 @@ static void write_packets(const struct nidsd_account *account, FILE *out)
                 nidsd_figure_count(sum).text);
 }
 
-static void write_foreign_packets(const struct nidsd_account *account, FILE *out)
+static void write_foreign_packets(const struct nidsd_run_account *account, FILE *out)
 {
     fputs("<p>These are Suricata's counters, which have no ledger: they do not say which packets "
           "were inspected in full.</p>\n",
@@ -150,7 +150,7 @@ static void write_interfaces(json_t *interfaces, FILE *out)
     write_cut(interfaces, MOST_INTERFACES, out);
 }
 
-static void write_verdicts(const struct nidsd_account *account, FILE *out)
+static void write_verdicts(const struct nidsd_run_account *account, FILE *out)
 {
     if (!account->forwarded && !account->blocked && !account->failed)
         return;
@@ -165,7 +165,7 @@ static void write_verdicts(const struct nidsd_account *account, FILE *out)
     fputs("</p>\n", out);
 }
 
-static void write_events(const struct nidsd_account *account, FILE *out)
+static void write_events(const struct nidsd_run_account *account, FILE *out)
 {
     fputs("<h3>Events</h3>\n<p>", out);
     if (account->events_lost == 0) {
@@ -215,7 +215,7 @@ static void write_problems(json_t *problems, FILE *out)
     fputs("</details>\n", out);
 }
 
-static void write_rules(const struct nidsd_account *account, FILE *out)
+static void write_rules(const struct nidsd_run_account *account, FILE *out)
 {
     fputs("<h3>Rules</h3>\n<p>", out);
     nidsd_html_counted(out, account->rules_loaded, "rule");
@@ -230,7 +230,7 @@ static void write_rules(const struct nidsd_account *account, FILE *out)
 
 void nidsd_page_ledger(const struct nidsd_page *page, FILE *out)
 {
-    const struct nidsd_account *account = page->account;
+    const struct nidsd_run_account *account = page->account;
     if (account->source == NIDSD_ACCOUNT_NONE) {
         fputs("<p>There is no ledger: it takes a summary.json or a stats record.</p>\n", out);
         return;

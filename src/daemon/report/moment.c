@@ -28,7 +28,7 @@ static int take_number(struct nidsd_slice *rest, size_t digits, int limit, const
 static int64_t take_fraction(struct nidsd_slice *rest)
 {
     int64_t fraction = 0;
-    for (int64_t worth = NIDSD_SECOND / 10; rest->length && nidsd_is_digit(rest->data[0]);
+    for (int64_t worth = NIDSD_SECOND_US / 10; rest->length && nidsd_is_digit(rest->data[0]);
          worth /= 10) {
         fraction += worth * (rest->data[0] - '0');
         *rest = nidsd_slice_after(*rest, 1);
@@ -45,7 +45,7 @@ static bool parse_zone(struct nidsd_slice text, int64_t *zone)
     text = nidsd_slice_after(text, 1);
     int hours = take_number(&text, 2, 23, ":");
     int minutes = take_number(&text, 2, 59, "");
-    *zone = (sign == '-' ? -1 : 1) * (hours * NIDSD_HOUR + minutes * NIDSD_MINUTE);
+    *zone = (sign == '-' ? -1 : 1) * (hours * NIDSD_HOUR_US + minutes * NIDSD_MINUTE_US);
     return (sign == '+' || sign == '-') && hours >= 0 && minutes >= 0 && text.length == 0;
 }
 
@@ -62,13 +62,13 @@ bool nidsd_moment_parse(struct nidsd_slice text, int64_t *utc, int64_t *zone)
     if (date.tm_year < FIRST_YEAR - 1900 || date.tm_mon < 0 || date.tm_mday < 1 ||
         date.tm_hour < 0 || date.tm_min < 0 || date.tm_sec < 0 || !parse_zone(text, zone))
         return false;
-    *utc = timegm(&date) * NIDSD_SECOND + fraction - *zone;
+    *utc = timegm(&date) * NIDSD_SECOND_US + fraction - *zone;
     return true;
 }
 
 struct tm nidsd_moment_date(int64_t time)
 {
-    time_t seconds = nidsd_moment_floor(time, NIDSD_SECOND) / NIDSD_SECOND;
+    time_t seconds = nidsd_moment_floor(time, NIDSD_SECOND_US) / NIDSD_SECOND_US;
     struct tm date = { 0 };
     gmtime_r(&seconds, &date);
     return date;
@@ -87,7 +87,7 @@ struct nidsd_moment_text nidsd_moment_text(int64_t time)
 struct nidsd_moment_text nidsd_moment_zone(int64_t zone)
 {
     struct nidsd_moment_text result = { "UTC" };
-    int minutes = (int)(imaxabs(zone) / NIDSD_MINUTE);
+    int minutes = (int)(imaxabs(zone) / NIDSD_MINUTE_US);
     if (zone)
         snprintf(result.text, sizeof(result.text), "UTC%c%02d:%02d", zone < 0 ? '-' : '+',
                  minutes / 60, minutes % 60);
@@ -100,8 +100,8 @@ struct nidsd_moment_text nidsd_moment_duration(int64_t length)
         int64_t length;
         const char *name;
     } units[] = {
-        { NIDSD_DAY, "day" },       { NIDSD_HOUR, "hour" },  { NIDSD_MINUTE, "minute" },
-        { NIDSD_SECOND, "second" }, { 1000, "millisecond" }, { 1, "microsecond" },
+        { NIDSD_DAY_US, "day" },       { NIDSD_HOUR_US, "hour" }, { NIDSD_MINUTE_US, "minute" },
+        { NIDSD_SECOND_US, "second" }, { 1000, "millisecond" },   { 1, "microsecond" },
     };
     size_t unit = 0;
     while (unit + 1 < NIDSD_COUNT_OF(units) && length < 2 * units[unit].length &&

@@ -5,10 +5,10 @@
 
 #include "base/slice.h"
 
-#define NIDSD_SECOND INT64_C(1000000)
-#define NIDSD_MINUTE (60 * NIDSD_SECOND)
-#define NIDSD_HOUR (60 * NIDSD_MINUTE)
-#define NIDSD_DAY (24 * NIDSD_HOUR)
+#define NIDSD_SECOND_US INT64_C(1000000)
+#define NIDSD_MINUTE_US (60 * NIDSD_SECOND_US)
+#define NIDSD_HOUR_US (60 * NIDSD_MINUTE_US)
+#define NIDSD_DAY_US (24 * NIDSD_HOUR_US)
 #define NIDSD_NO_TIME INT64_MIN
 
 /* Reads "2023-11-14T22:13:20.006000+0100", of the years 1969 to 2139. The zone is UTC's offset. */

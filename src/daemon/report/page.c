@@ -65,7 +65,7 @@ static void write_kinds_tile(const char *name, const struct nidsd_ranking *ranki
     open_tile(name, figure, out);
 }
 
-static void write_packet_tiles(const struct nidsd_account *account, FILE *out)
+static void write_packet_tiles(const struct nidsd_run_account *account, FILE *out)
 {
     if (account->source == NIDSD_ACCOUNT_NONE)
         return;
@@ -99,7 +99,7 @@ static void write_tiles(const struct nidsd_page *page, FILE *out)
     fputs("</dl>\n", out);
 }
 
-static void write_ledger_caveats(const struct nidsd_account *account, FILE *out)
+static void write_ledger_caveats(const struct nidsd_run_account *account, FILE *out)
 {
     if (account->summary_problem[0])
         nidsd_html_between(out,
@@ -128,7 +128,7 @@ static void write_ledger_caveats(const struct nidsd_account *account, FILE *out)
 
 static void write_count_caveat(const struct nidsd_page *page, FILE *out)
 {
-    const struct nidsd_account *account = page->account;
+    const struct nidsd_run_account *account = page->account;
     uint64_t logged = page->findings->alerts;
     if (account->source == NIDSD_ACCOUNT_NONE || logged == account->alerts)
         return;

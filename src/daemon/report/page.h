@@ -10,7 +10,7 @@ struct nidsd_page {
     const char *folder;
     const struct nidsd_log_files *files;
     const struct nidsd_findings *findings; /* finished */
-    const struct nidsd_account *account;
+    const struct nidsd_run_account *account;
 };
 
 void nidsd_page_write(const struct nidsd_page *page, FILE *out);

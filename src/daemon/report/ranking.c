@@ -31,8 +31,8 @@ static uint32_t *find_slot(const struct nidsd_ranking *ranking, const struct nid
 
 static int compare_counts(const void *first, const void *second)
 {
-    const struct nidsd_rank *a = first;
-    const struct nidsd_rank *b = second;
+    const struct nidsd_ranked *a = first;
+    const struct nidsd_ranked *b = second;
     if (a->count != b->count)
         return NIDSD_COMPARE(b->count, a->count);
     if (a->grade != b->grade)
@@ -42,7 +42,7 @@ static int compare_counts(const void *first, const void *second)
     return memcmp(&a->key, &b->key, sizeof(a->key));
 }
 
-static uint64_t upper_bound(const struct nidsd_rank *rank)
+static uint64_t upper_bound(const struct nidsd_ranked *rank)
 {
     return rank->count + rank->maybe_missed;
 }
@@ -72,7 +72,7 @@ static void forget_rarer_half(struct nidsd_ranking *ranking)
         *find_slot(ranking, &ranking->items[i].key) = i + 1;
 }
 
-static struct nidsd_rank *find_or_admit(struct nidsd_ranking *ranking, struct nidsd_address key)
+static struct nidsd_ranked *find_or_admit(struct nidsd_ranking *ranking, struct nidsd_address key)
 {
     uint32_t *slot = find_slot(ranking, &key);
     if (*slot)
@@ -81,9 +81,9 @@ static struct nidsd_rank *find_or_admit(struct nidsd_ranking *ranking, struct ni
         forget_rarer_half(ranking);
         slot = find_slot(ranking, &key);
     }
-    struct nidsd_rank *rank = &ranking->items[ranking->count++];
+    struct nidsd_ranked *rank = &ranking->items[ranking->count++];
     *slot = ranking->count;
-    *rank = (struct nidsd_rank){
+    *rank = (struct nidsd_ranked){
         .key = key,
         .maybe_missed = ranking->forgotten,
         .first = NIDSD_NO_TIME,
@@ -93,10 +93,10 @@ static struct nidsd_rank *find_or_admit(struct nidsd_ranking *ranking, struct ni
     return rank;
 }
 
-struct nidsd_rank *nidsd_ranking_add(struct nidsd_ranking *ranking, struct nidsd_address key,
-                                     const struct nidsd_logged_alert *alert)
+struct nidsd_ranked *nidsd_ranking_add(struct nidsd_ranking *ranking, struct nidsd_address key,
+                                       const struct nidsd_logged_alert *alert)
 {
-    struct nidsd_rank *rank = find_or_admit(ranking, key);
+    struct nidsd_ranked *rank = find_or_admit(ranking, key);
     rank->count++;
     rank->blocked += alert->blocked;
     rank->grade = nidsd_min(rank->grade, alert->grade);

@@ -7,7 +7,7 @@
 #include "base/address.h"
 #include "daemon/report/alert.h"
 
-struct nidsd_rank {
+struct nidsd_ranked {
     struct nidsd_address key; /* for a rule, the words are its gid and sid */
     uint64_t count;
     uint64_t maybe_missed; /* before it last came in */
@@ -20,7 +20,7 @@ struct nidsd_rank {
 };
 
 struct nidsd_ranking {
-    struct nidsd_rank *items;
+    struct nidsd_ranked *items;
     size_t count;
     size_t room;
     uint32_t *slots; /* twice the room; an item's index plus one */
@@ -31,8 +31,8 @@ struct nidsd_ranking {
 /* The room is a power of two, from 2. Release the ranking even after a failure. */
 bool nidsd_ranking_init(struct nidsd_ranking *ranking, size_t room);
 /* The result is valid until the next call. */
-struct nidsd_rank *nidsd_ranking_add(struct nidsd_ranking *ranking, struct nidsd_address key,
-                                     const struct nidsd_logged_alert *alert);
+struct nidsd_ranked *nidsd_ranking_add(struct nidsd_ranking *ranking, struct nidsd_address key,
+                                       const struct nidsd_logged_alert *alert);
 /* Puts the most frequent first. Nothing can be added afterwards. */
 void nidsd_ranking_finish(struct nidsd_ranking *ranking);
 void nidsd_ranking_release(struct nidsd_ranking *ranking);

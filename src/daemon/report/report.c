@@ -119,13 +119,13 @@ static bool make_report(const char *folder, const char *file, struct nidsd_log_f
         !nidsd_log_files_read(files, findings, err))
         return false;
     nidsd_findings_finish(findings);
-    struct nidsd_account account = { 0 };
-    nidsd_account_load(&account, files->folder, findings);
+    struct nidsd_run_account account = { 0 };
+    nidsd_run_account_load(&account, files->folder, findings);
     struct nidsd_page page = { folder, files, findings, &account };
     bool written = has_logs(&page, err) && write_page(&page, &to, err);
     if (written)
         tell_outcome(&page, &to);
-    nidsd_account_release(&account);
+    nidsd_run_account_release(&account);
     return written;
 }
 

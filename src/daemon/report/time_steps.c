@@ -4,20 +4,20 @@
 
 #include "daemon/text/figures.h"
 
-#define MILLISECOND (NIDSD_SECOND / 1000)
-#define WEEK (7 * NIDSD_DAY)
-#define MEAN_MONTH (2629746 * NIDSD_SECOND)
-#define FIRST_MONDAY (4 * NIDSD_DAY)
+#define MILLISECOND (NIDSD_SECOND_US / 1000)
+#define WEEK (7 * NIDSD_DAY_US)
+#define MEAN_MONTH (2629746 * NIDSD_SECOND_US)
+#define FIRST_MONDAY (4 * NIDSD_DAY_US)
 
 static const struct {
     int64_t unit;
     int multiples[10]; /* up to a 0 */
 } ladder[] = {
     { MILLISECOND, { 1, 2, 5, 10, 20, 50, 100, 200, 500 } },
-    { NIDSD_SECOND, { 1, 2, 5, 10, 15, 30 } },
-    { NIDSD_MINUTE, { 1, 2, 5, 10, 15, 30 } },
-    { NIDSD_HOUR, { 1, 2, 3, 6, 12 } },
-    { NIDSD_DAY, { 1, 2, 7, 14 } },
+    { NIDSD_SECOND_US, { 1, 2, 5, 10, 15, 30 } },
+    { NIDSD_MINUTE_US, { 1, 2, 5, 10, 15, 30 } },
+    { NIDSD_HOUR_US, { 1, 2, 3, 6, 12 } },
+    { NIDSD_DAY_US, { 1, 2, 7, 14 } },
     { MEAN_MONTH, { 1, 2, 3, 6, 12, 24, 60, 120, 300 } },
 };
 
@@ -44,7 +44,7 @@ static int month_number(int64_t time)
 static int64_t month_start(int number)
 {
     struct tm date = { .tm_year = number / 12, .tm_mon = number % 12, .tm_mday = 1 };
-    return timegm(&date) * NIDSD_SECOND;
+    return timegm(&date) * NIDSD_SECOND_US;
 }
 
 int64_t nidsd_time_step_floor(struct nidsd_time_step step, int64_t time)
@@ -75,8 +75,8 @@ struct nidsd_moment_text nidsd_time_step_name(struct nidsd_time_step step)
 static void add_fraction(struct nidsd_moment_text *to, struct nidsd_time_step step, int64_t time)
 {
     size_t used = strlen(to->text);
-    int milliseconds = (int)((time - nidsd_moment_floor(time, NIDSD_SECOND)) / MILLISECOND);
-    if (step.length < NIDSD_SECOND)
+    int milliseconds = (int)((time - nidsd_moment_floor(time, NIDSD_SECOND_US)) / MILLISECOND);
+    if (step.length < NIDSD_SECOND_US)
         snprintf(to->text + used, sizeof(to->text) - used, ".%03d", milliseconds);
 }
 
@@ -88,9 +88,9 @@ struct nidsd_moment_text nidsd_time_step_tick(struct nidsd_time_step step, int64
         strftime(tick.text, sizeof(tick.text), "%Y", &date);
     else if (step.months)
         strftime(tick.text, sizeof(tick.text), "%b %Y", &date);
-    else if (step.length < NIDSD_MINUTE)
+    else if (step.length < NIDSD_MINUTE_US)
         strftime(tick.text, sizeof(tick.text), "%H:%M:%S", &date);
-    else if (time % NIDSD_DAY == 0)
+    else if (time % NIDSD_DAY_US == 0)
         strftime(tick.text, sizeof(tick.text), "%d %b", &date);
     else
         strftime(tick.text, sizeof(tick.text), "%H:%M", &date);
@@ -101,9 +101,9 @@ struct nidsd_moment_text nidsd_time_step_tick(struct nidsd_time_step step, int64
 struct nidsd_moment_text nidsd_time_step_start(struct nidsd_time_step step, int64_t time)
 {
     struct nidsd_moment_text start = nidsd_moment_text(time);
-    if (step.length >= NIDSD_DAY)
+    if (step.length >= NIDSD_DAY_US)
         start.text[strlen("2023-11-14")] = '\0';
-    else if (step.length >= NIDSD_MINUTE)
+    else if (step.length >= NIDSD_MINUTE_US)
         start.text[strlen("2023-11-14 22:13")] = '\0';
     add_fraction(&start, step, time);
     return start;

@@ -13,8 +13,15 @@ enum {
 
 /* Each is a multiple of the one before. */
 static const int64_t widths[] = {
-    1000,       10000,     100000, NIDSD_SECOND, 10 * NIDSD_SECOND, NIDSD_MINUTE, 10 * NIDSD_MINUTE,
-    NIDSD_HOUR, NIDSD_DAY,
+    1000,
+    10000,
+    100000,
+    NIDSD_SECOND_US,
+    10 * NIDSD_SECOND_US,
+    NIDSD_MINUTE_US,
+    10 * NIDSD_MINUTE_US,
+    NIDSD_HOUR_US,
+    NIDSD_DAY_US,
 };
 
 bool nidsd_timeline_init(struct nidsd_timeline *timeline)
@@ -124,7 +131,7 @@ struct nidsd_cell_range nidsd_timeline_bulk(const struct nidsd_timeline *timelin
     for (;;) {
         int64_t first = cells[range.begin].start;
         int64_t last = cells[range.end - 1].start;
-        int64_t reach = (int64_t)nidsd_max(GAP_FACTOR * (last - first), 7 * NIDSD_DAY);
+        int64_t reach = (int64_t)nidsd_max(GAP_FACTOR * (last - first), 7 * NIDSD_DAY_US);
         if (range.begin > 0 && first - cells[range.begin - 1].start <= reach)
             range.begin--;
         else if (range.end < timeline->count && cells[range.end].start - last <= reach)

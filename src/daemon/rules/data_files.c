@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "daemon/rules/rule_archive.h"
 #include "daemon/settings/config.h"
+#include "daemon/text/paths.h"
 
 enum {
     READ_SIZE = 256 << 10,
@@ -22,28 +23,17 @@ struct places {
     char paths[MAX_PLACES][PATH_MAX];
 };
 
-static bool join(char path[PATH_MAX], struct nidsd_slice folder, const char *name,
-                 struct nidsd_error *err)
-{
-    if (*name == '/' || nidsd_slice_is(folder, "."))
-        folder.length = 0;
-    const char *slash = folder.length && folder.data[folder.length - 1] != '/' ? "/" : "";
-    return snprintf(path, PATH_MAX, "%.*s%s%s", (int)folder.length, nidsd_slice_chars(folder),
-                    slash, name) < PATH_MAX ||
-           nidsd_error_set(err, NIDSD_ERR_INVALID, "%.80s: the path is too long", name);
-}
-
 /* Without a setting it is a folder of its own, in which a rule can overwrite nothing else. */
 bool nidsd_data_path(const struct nidsd_settings *settings, const char *name, char path[PATH_MAX],
                      struct nidsd_error *err)
 {
     const char *given = nidsd_config_text(settings, NIDSD_CONFIG_DATA_DIR);
     if (*given)
-        return join(path, nidsd_slice_text(given), name, err);
+        return nidsd_path_join(path, nidsd_slice_text(given), name, err);
     char folder[PATH_MAX];
     const char *logs = nidsd_config_text(settings, NIDSD_CONFIG_LOG_DIR);
-    return join(folder, nidsd_slice_text(logs), "datasets", err) &&
-           join(path, nidsd_slice_text(folder), name, err);
+    return nidsd_path_join(folder, nidsd_slice_text(logs), "datasets", err) &&
+           nidsd_path_join(path, nidsd_slice_text(folder), name, err);
 }
 
 static bool fail_at(const char *path, struct nidsd_error *err)
@@ -104,12 +94,6 @@ static bool read_file(const char *path, nidsd_data_sink *sink, void *user, struc
     return done;
 }
 
-static struct nidsd_slice folder_of(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return nidsd_slice_of(path, slash ? slash + 1 - path : 0);
-}
-
 static bool list_places(const struct nidsd_data_files *files, enum nidsd_data_place place,
                         const char *name, const char *rules_name, struct places *places,
                         struct nidsd_error *err)
@@ -118,8 +102,10 @@ static bool list_places(const struct nidsd_data_files *files, enum nidsd_data_pl
     const char *beside = files->archive_path ? files->archive_path : rules_name;
     places->count = 0;
     if (place != NIDSD_DATA_STATE &&
-        (!join(places->paths[places->count++], folder_of(beside ? beside : ""), name, err) ||
-         !join(places->paths[places->count++], nidsd_slice_text(rule_folder), name, err)))
+        (!nidsd_path_join(places->paths[places->count++], nidsd_path_folder(beside ? beside : ""),
+                          name, err) ||
+         !nidsd_path_join(places->paths[places->count++], nidsd_slice_text(rule_folder), name,
+                          err)))
         return false;
     return nidsd_data_path(files->settings, name, places->paths[places->count++], err);
 }
@@ -129,8 +115,9 @@ static bool try_archive(const struct nidsd_data_files *files, const char *name,
                         const char *rules_name, struct nidsd_member_request *request,
                         struct nidsd_error *err)
 {
-    return join(request->path, folder_of(rules_name + strlen(files->archive_path) + 1), name,
-                err) &&
+    return nidsd_path_join(request->path,
+                           nidsd_path_folder(rules_name + strlen(files->archive_path) + 1), name,
+                           err) &&
            nidsd_rule_archive_extract(files->archive_path, files->archive, request, err);
 }
 

@@ -12,7 +12,6 @@
 #include "daemon/text/text_file.h"
 
 enum {
-    MAGIC_OFFSET = 257,
     MAX_MEMBERS = 100000,
 };
 
@@ -26,12 +25,6 @@ struct reading {
     void *user;
     struct nidsd_error *err;
 };
-
-bool nidsd_is_tar(struct nidsd_slice bytes)
-{
-    return nidsd_slice_starts(nidsd_slice_after(bytes, MAGIC_OFFSET), "ustar") &&
-           nidsd_slice_find(bytes, 0) < MAGIC_OFFSET;
-}
 
 /* macOS adds a name with a leading dot for each file, and Snort 3's sets have a list of the rest.
  */

@@ -6,7 +6,6 @@
 
 #include "base/slice.h"
 
-bool nidsd_is_tar(struct nidsd_slice bytes);
 /* Whether a file of this name, in an archive or a folder, holds rules. */
 bool nidsd_is_rule_file_name(const char *name);
 

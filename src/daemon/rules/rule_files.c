@@ -14,6 +14,8 @@
 #include "daemon/rules/script_files.h"
 #include "daemon/settings/config.h"
 #include "daemon/text/console.h"
+#include "daemon/text/encoding.h"
+#include "daemon/text/paths.h"
 #include "daemon/text/text_file.h"
 #include "engine/ruleset.h"
 
@@ -120,16 +122,6 @@ static bool add_file(struct nidsd_rule_files *rules, enum nidsd_text_kind kind, 
     return added;
 }
 
-static bool join_path(char path[PATH_MAX], const char *folder, const char *name,
-                      struct nidsd_error *err)
-{
-    size_t length = name[0] == '/' || strcmp(folder, ".") == 0 ? 0 : strlen(folder);
-    const char *slash = length && folder[length - 1] != '/' ? "/" : "";
-    if (snprintf(path, PATH_MAX, "%.*s%s%s", (int)length, folder, slash, name) >= PATH_MAX)
-        return nidsd_error_set(err, NIDSD_ERR_INVALID, "%.80s: the path is too long", name);
-    return true;
-}
-
 static int is_rule_file(const struct dirent *entry)
 {
     return nidsd_is_rule_file_name(entry->d_name) ||
@@ -149,7 +141,7 @@ static bool add_file_or_folder(struct nidsd_rule_files *rules, const char *path,
                                               "%s: the folder holds no .rules file", path);
     for (int i = 0; i < count; i++) {
         char file[PATH_MAX];
-        added = added && join_path(file, path, entries[i]->d_name, err) &&
+        added = added && nidsd_path_join(file, nidsd_slice_text(path), entries[i]->d_name, err) &&
                 nidsd_check_stored(file, err) && add_file(rules, NIDSD_TEXT_RULES, file, err);
         free(entries[i]);
     }
@@ -215,7 +207,9 @@ static bool falls_back_on_starter_set(const struct nidsd_settings *settings)
         struct nidsd_error unused;
         char pattern[PATH_MAX];
         if (is_rule_file_key(entry->key))
-            falls_back = join_path(pattern, folder, entry->value, &unused) && is_absent(pattern);
+            falls_back =
+                nidsd_path_join(pattern, nidsd_slice_text(folder), entry->value, &unused) &&
+                is_absent(pattern);
     }
     return falls_back;
 }
@@ -242,7 +236,8 @@ static bool add_configured(struct nidsd_rule_files *rules, const struct nidsd_se
             continue;
         any = true;
         char pattern[PATH_MAX];
-        if (!join_path(pattern, folder, entry->value, err) || !add_pattern(rules, pattern, err))
+        if (!nidsd_path_join(pattern, nidsd_slice_text(folder), entry->value, err) ||
+            !add_pattern(rules, pattern, err))
             return false;
     }
     return any || flags->sniffs || add_starter_set(rules, err);
@@ -263,12 +258,14 @@ static bool add_optional(struct nidsd_rule_files *rules, enum nidsd_text_kind ki
 /* The rules' path may be a folder, or a file in one. */
 static bool find_beside(const char *rules_path, const char *name, char path[PATH_MAX])
 {
-    const char *slash = strrchr(rules_path, '/');
-    int folder_length = slash ? (int)(slash - rules_path) + 1 : 0;
-    if (snprintf(path, PATH_MAX, "%s/%s", rules_path, name) < PATH_MAX && access(path, F_OK) == 0)
-        return true;
-    return snprintf(path, PATH_MAX, "%.*s%s", folder_length, rules_path, name) < PATH_MAX &&
-           access(path, F_OK) == 0;
+    const struct nidsd_slice folders[] = { nidsd_slice_text(rules_path),
+                                           nidsd_path_folder(rules_path) };
+    for (size_t i = 0; i < NIDSD_COUNT_OF(folders); i++) {
+        struct nidsd_error unused;
+        if (nidsd_path_join(path, folders[i], name, &unused) && access(path, F_OK) == 0)
+            return true;
+    }
+    return false;
 }
 
 /* Rule sets are published with these files, and Suricata installs them. */

@@ -13,6 +13,7 @@
 #include "daemon/settings/config.h"
 #include "daemon/text/console.h"
 #include "daemon/text/figures.h"
+#include "daemon/text/paths.h"
 #include "daemon/text/text_file.h"
 #include "datasets/datasets.h"
 #include "engine/ruleset.h"
@@ -119,11 +120,9 @@ static bool add_unless_shipped(struct nidsd_ruleset *ruleset, const char *folder
 {
     if (is_shipped(name))
         return true;
-    bool is_whole = name[0] == '/' || strcmp(folder, ".") == 0;
     char path[PATH_MAX];
-    if (snprintf(path, sizeof(path), "%s%s%s", is_whole ? "" : folder, is_whole ? "" : "/", name) >=
-        PATH_MAX)
-        return nidsd_error_set(err, NIDSD_ERR_INVALID, "%.80s: the path is too long", name);
+    if (!nidsd_path_join(path, nidsd_slice_text(folder), name, err))
+        return false;
     if (!strpbrk(name, "./") && access(path, F_OK) != 0)
         return refuse_unknown_name(name, err);
     return add_file(ruleset, path, err);

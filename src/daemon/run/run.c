@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "daemon/account/stats.h"
 #include "daemon/account/summary.h"
+#include "daemon/flags/sniff_flag.h"
 #include "daemon/process/heap.h"
 #include "daemon/process/signals.h"
 #include "daemon/run/sniff.h"

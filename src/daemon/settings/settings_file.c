@@ -9,10 +9,6 @@
 #include "daemon/text/console.h"
 #include "daemon/text/text_file.h"
 
-enum {
-    MAX_FILE_SIZE = 16 << 20
-};
-
 enum language {
     UNKNOWN,
     YAML,
@@ -85,7 +81,7 @@ bool nidsd_settings_file_load(struct nidsd_settings *settings, const struct nids
 {
     const char *path = flags->settings_file;
     size_t length;
-    char *data = nidsd_read_text_file(path, MAX_FILE_SIZE, &length, err);
+    char *data = nidsd_read_text_file(path, NIDSD_MAX_SETTINGS_FILE, &length, err);
     if (!data)
         return false;
     struct nidsd_slice text = nidsd_slice_of(data, length);

@@ -10,10 +10,10 @@
 #include "base/text.h"
 #include "base/vector.h"
 #include "daemon/settings/config.h"
+#include "daemon/text/paths.h"
 #include "daemon/text/text_file.h"
 
 enum {
-    MAX_FILE_SIZE = 16 << 20,
     MAX_FILE_NODES = 100000, /* with keys, and the items of a variable's list */
 };
 
@@ -114,17 +114,24 @@ static bool add_pair(struct loader *loader, struct nidsd_slice value, struct pla
            nidsd_error_memory(loader->err);
 }
 
+/* Siblings differ at their ends, so those are compared first. */
+static bool is_at_or_under(const struct pair *pair, const char *key, size_t length)
+{
+    if (!pair->key || pair->key_length < length)
+        return false;
+    if (pair->key[length] != '\0' && pair->key[length] != '.')
+        return false;
+    return length == 0 ||
+           (pair->key[length - 1] == key[length - 1] && memcmp(pair->key, key, length) == 0);
+}
+
 /* A key that comes again replaces all that was under it. */
 static void forget_key(struct loader *loader)
 {
     size_t length = strlen(loader->key);
     for (size_t i = 0; i < loader->pairs.count; i++) {
-        struct pair *pair = &loader->pairs.items[i];
-        if (pair->key_length >= length && pair->key &&
-            (!pair->key[length] || pair->key[length] == '.') &&
-            (!length || pair->key[length - 1] == loader->key[length - 1]) &&
-            memcmp(pair->key, loader->key, length) == 0)
-            pair->key = NULL;
+        if (is_at_or_under(&loader->pairs.items[i], loader->key, length))
+            loader->pairs.items[i].key = NULL;
     }
 }
 
@@ -149,7 +156,7 @@ static bool read_file(struct loader *loader, const char *path, struct place incl
         return nidsd_error_memory(loader->err);
     size_t length;
     char *text = nidsd_check_stored(path, loader->err)
-                     ? nidsd_read_text_file(path, MAX_FILE_SIZE, &length, loader->err)
+                     ? nidsd_read_text_file(path, NIDSD_MAX_SETTINGS_FILE, &length, loader->err)
                      : NULL;
     if (!text)
         return nidsd_error_prefix(loader->err, "%s:%zu", included_at.file, included_at.line);
@@ -173,10 +180,8 @@ static bool include_one(struct loader *loader, const struct source *source, cons
     if (++loader->includes > MAX_INCLUDES)
         return fail_limit(loader, place, MAX_INCLUDES, "included files");
     const char *name = (const char *)node->data.scalar.value;
-    const char *slash = strrchr(source->file, '/');
-    int folder_length = slash && name[0] != '/' ? (int)(slash - source->file) + 1 : 0;
     char path[PATH_MAX];
-    if (snprintf(path, sizeof(path), "%.*s%s", folder_length, source->file, name) >= PATH_MAX)
+    if (!nidsd_path_join(path, nidsd_path_folder(source->file), name, loader->err))
         return fail_at(loader, place, "the included file's name is too long");
     return read_file(loader, path, place);
 }

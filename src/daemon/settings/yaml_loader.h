@@ -5,6 +5,10 @@
 
 #include "base/slice.h"
 
+enum {
+    NIDSD_MAX_SETTINGS_FILE = 16 << 20
+};
+
 /* Reads the text of this file, and follows "include". An error reads "PATH:LINE: cause". */
 bool nidsd_yaml_load_file(struct nidsd_settings *settings, const char *path,
                           struct nidsd_slice text, struct nidsd_error *err);

@@ -10,12 +10,19 @@
 enum {
     SAMPLE_SIZE = 1024,
     UTF8_GROWTH = 3, /* the most bytes that one byte of another encoding becomes */
+    TAR_MAGIC_OFFSET = 257,
     DOS_END_OF_FILE = 0x1a,
 };
 
 static struct nidsd_slice slice_of(const struct nidsd_json *text)
 {
     return nidsd_slice_of(text->data, text->length);
+}
+
+bool nidsd_is_tar(struct nidsd_slice bytes)
+{
+    return nidsd_slice_starts(nidsd_slice_after(bytes, TAR_MAGIC_OFFSET), "ustar") &&
+           nidsd_slice_find(bytes, 0) < TAR_MAGIC_OFFSET;
 }
 
 static const char *binary_format(struct nidsd_slice text)

@@ -5,6 +5,8 @@
 
 #include "base/json.h"
 
+bool nidsd_is_tar(struct nidsd_slice bytes);
+
 /*
  * Replaces *text, whose lines keep their numbers. Bytes that are not UTF-8 are Windows-1252, but
  * in a rule's pattern they stay as they are: *raw_line is the first line with such a pattern, or 0.

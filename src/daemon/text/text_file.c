@@ -9,7 +9,6 @@
 #include <zlib.h>
 
 #include "base/error.h"
-#include "daemon/rules/rule_archive.h"
 #include "daemon/text/console.h"
 #include "daemon/text/encoding.h"
 

@@ -22,7 +22,7 @@ wrapped = {
     'nidsd_zeek_render_tsv',
   ],
   'protocols.c': ['protocol_rig_close', 'protocol_rig_gap', 'protocol_rig_send'],
-  'report.c': ['nidsd_account_draw_up', 'nidsd_findings_feed'],
+  'report.c': ['nidsd_run_account_draw_up', 'nidsd_findings_feed'],
   'rules.c': ['nidsd_rules_add', 'nidsd_rules_destroy', 'nidsd_scripts_add'],
   'traffic.c': ['nidsd_worker_free', 'nidsd_worker_inspect'],
 }

@@ -3,7 +3,7 @@
 #include "tests/fuzz/seeds/seed.h"
 
 SEED_WRAP(nidsd_findings_feed);
-SEED_WRAP(nidsd_account_draw_up);
+SEED_WRAP(nidsd_run_account_draw_up);
 
 void wrap_nidsd_findings_feed(struct nidsd_findings *findings, struct nidsd_slice text)
 {
@@ -11,8 +11,8 @@ void wrap_nidsd_findings_feed(struct nidsd_findings *findings, struct nidsd_slic
     real_nidsd_findings_feed(findings, text);
 }
 
-void wrap_nidsd_account_draw_up(struct nidsd_account *account, json_t *summary, int64_t written,
-                                const struct nidsd_findings *findings)
+void wrap_nidsd_run_account_draw_up(struct nidsd_run_account *account, json_t *summary,
+                                    int64_t written, const struct nidsd_findings *findings)
 {
     if (summary && seeds_are_wanted()) {
         char text[SEED_SIZE] = "\f";
@@ -20,5 +20,5 @@ void wrap_nidsd_account_draw_up(struct nidsd_account *account, json_t *summary, 
         if (length < sizeof(text))
             seed_save("report", nidsd_slice_of(text, 1 + length));
     }
-    real_nidsd_account_draw_up(account, summary, written, findings);
+    real_nidsd_run_account_draw_up(account, summary, written, findings);
 }
