@@ -6,7 +6,7 @@
 #include "base/vector.h"
 
 enum {
-    NIDSD_MAX_EXPANSION = 512 << 20 /* bytes that variables stand for, in a series of lists */
+    NIDSD_MAX_EXPANSION = 64 << 20 /* bytes that variables stand for, in a series of lists */
 };
 
 enum nidsd_range_kind {

@@ -209,7 +209,7 @@ CASES = {
         0.01,
     ),
     "What variables stand for, in all lists that differ": Case(
-        lambda n: expanding(n >> 22, 64), "stand for more than {mib} MiB", BOTH, 0.01
+        lambda n: expanding(n >> 19, 8), "stand for more than {mib} MiB", BOTH, 0.01
     ),
     "Threshold lines with sig_id 0": Case(
         lambda n: rules(RULE, "--set", "threshold-file=t", t="suppress gen_id 1, sig_id 0\n" * n),

@@ -117,7 +117,9 @@ class Flags(ProgramTest):
         text = "ip6 or " * 1500
         for last, sids in (("tcp port 80", [1]), ("udp", [])):
             with self.subTest(last):
-                self.assertEqual(self.inspect(secret_capture(), SECRET_RULE, text + last).sids, sids)
+                self.assertEqual(
+                    self.inspect(secret_capture(), SECRET_RULE, text + last).sids, sids
+                )
 
     def test_an_unknown_matcher_fails(self):
         self.assertIn("nonesuch", self.nidsd("-T", "--matcher", "nonesuch", status=1).stderr)

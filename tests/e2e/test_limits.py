@@ -150,6 +150,13 @@ class OddFilesTest(ProgramTest):
                     self.write(args.split()[1], text)
                 self.assertIn(message, self.nidsd("-T", *args.split(), status=1).stderr)
 
+    def test_an_oversized_list_is_refused_unread(self):
+        """To read it would fail sooner, at the memcap."""
+        self.write("list", "YQ==\nYg==\n")
+        os.truncate(self.folder / "list", limit("A list, unpacked") + 1)
+        self.write("rules", rule("http.uri; dataset:isset,a,type string,load list,memcap 1;"))
+        self.assertIn("list: the file is larger", self.nidsd("-T", "-S", "rules", status=1).stderr)
+
     def test_a_rule_that_ends_in_a_zero_byte_is_not_lost_in_silence(self):
         self.write("rules", RULE.strip() + "\0\n")
         self.assertIn(

@@ -14,6 +14,7 @@
 
 enum {
     READ_SIZE = 256 << 10,
+    QUICKLY_READ = 16 << 20,
     MAX_PLACES = 3,
 };
 
@@ -52,6 +53,21 @@ static bool is_missing(const char *path)
 {
     struct stat status;
     return lstat(path, &status) != 0 && errno == ENOENT;
+}
+
+/*
+ * The engine enforces the limit as it reads, and this spares it gigabytes. Small files are left to
+ * it, since a rule's script has a limit of its own.
+ */
+static bool check_size(const struct nidsd_settings *settings, const char *path,
+                       struct nidsd_error *err)
+{
+    uint64_t limit = nidsd_setting(settings, NIDSD_SETTING_DATASET_FILE_SIZE);
+    struct stat status;
+    if (stat(path, &status) != 0 || (uint64_t)status.st_size <= nidsd_max(limit, QUICKLY_READ))
+        return true;
+    return nidsd_error_set(err, NIDSD_ERR_INVALID, "%s: the file is larger than %llu bytes", path,
+                           (unsigned long long)limit);
 }
 
 static bool pass_on(gzFile file, const char *path, nidsd_data_sink *sink, void *user,
@@ -137,8 +153,11 @@ bool nidsd_data_files_read(void *user, enum nidsd_data_place place, const char *
     if (!list_places(files, place, name, rules_name, &places, err))
         return false;
     for (size_t i = 0; i < places.count; i++) {
-        if (!is_missing(places.paths[i]))
-            return read_file(places.paths[i], sink, sink_user, err);
+        const char *path = places.paths[i];
+        if (is_missing(path))
+            continue;
+        return (place == NIDSD_DATA_STATE || check_size(files->settings, path, err)) &&
+               read_file(path, sink, sink_user, err);
     }
     return place == NIDSD_DATA_STATE ||
            nidsd_error_set(err, NIDSD_ERR_SYSTEM, "%s: %s", places.paths[0], strerror(ENOENT));
