@@ -4,10 +4,11 @@
 #include <linux/if_packet.h>
 #include <net/if_arp.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
+#include "capture/af_packet/link.h"
 #include "capture/af_packet/ring.h"
 #include "capture/af_packet/transmit.h"
 
@@ -16,24 +17,17 @@ enum {
     MAX_BLOCK_SIZE = 64 << 20,
     MAX_TIMEOUT_MS = 1000,
     TIMER_SLACK_MS = 10,
-    NS_PER_MS = 1000000,
 };
 
 struct queue {
-    struct nidsd_queue base;
-    unsigned index;
-    struct nidsd_packet_group *group;
-    struct queue *peer; /* NULL when passive */
+    struct nidsd_packet_queue common;
     struct nidsd_packet_ring ring;
     struct nidsd_transmitter onward; /* sends on the other port */
 };
 
 struct link {
-    struct nidsd_link base;
-    const struct nidsd_link_config *config;
-    struct nidsd_packet_group groups[2];
+    struct nidsd_packet_link common;
     struct nidsd_ring_plan plans[2];
-    struct queue *queues[2][NIDSD_GROUP_MAX_SOCKETS];
     char detail[64];
 };
 
@@ -99,71 +93,61 @@ static bool choose_fanout(struct nidsd_packet_group *group, struct nidsd_error *
 
 static bool open_port(struct link *link, unsigned port, struct nidsd_error *err)
 {
-    struct nidsd_packet_group *group = &link->groups[port];
-    if (!nidsd_group_init(group, link->config, port, err) || !choose_fanout(group, err))
+    struct nidsd_packet_group *group = &link->common.groups[port];
+    if (!choose_fanout(group, err))
         return false;
-    link->plans[port] = plan_ring(link->config, group);
+    link->plans[port] = plan_ring(link->common.config, group);
     if (group->size > 1 && group->fanout_type != PACKET_FANOUT_CBPF)
-        link->base.keeps_flows = false;
-    return nidsd_group_set_filter(group, link->config->filter, link->plans[port].link_type,
-                                  &link->base.filters, err);
+        link->common.base.keeps_flows = false;
+    return nidsd_group_set_filter(group, link->common.config->filter, link->plans[port].link_type,
+                                  &link->common.base.filters, err);
+}
+
+static void release_queue(struct nidsd_packet_queue *common)
+{
+    struct queue *queue = (struct queue *)common;
+    if (queue->onward.fd >= 0)
+        close(queue->onward.fd);
+    nidsd_packet_ring_close(&queue->ring);
 }
 
 static void close_link(struct nidsd_link *base)
 {
-    struct link *link = (struct link *)base;
-    for (unsigned port = 0; port < link->config->port_count; port++) {
-        for (unsigned index = 0; index < base->queue_count; index++) {
-            struct queue *queue = link->queues[port][index];
-            if (!queue)
-                continue;
-            if (queue->onward.fd >= 0)
-                close(queue->onward.fd);
-            nidsd_packet_ring_close(&queue->ring);
-            free(queue);
-        }
-        nidsd_group_free(&link->groups[port]);
-    }
-    free(link);
+    nidsd_packet_link_free((struct nidsd_packet_link *)base, release_queue);
 }
 
 static struct nidsd_link *open_link(const struct nidsd_link_config *config, struct nidsd_error *err)
 {
-    struct link *link = calloc(1, sizeof(*link));
-    if (!link) {
-        nidsd_error_memory(err);
+    struct link *link = nidsd_packet_link_new(sizeof(*link), &nidsd_live_af_packet, config, err);
+    if (!link)
         return NULL;
-    }
-    link->config = config;
-    link->base = (struct nidsd_link){ .ops = &nidsd_live_af_packet,
-                                      .keeps_flows = true,
-                                      .reports_loss = true,
-                                      .detail = link->detail };
     for (unsigned port = 0; port < config->port_count; port++) {
         if (!open_port(link, port, err)) {
-            close_link(&link->base);
+            close_link(&link->common.base);
             return NULL;
         }
     }
     const struct nidsd_ring_plan *plan = &link->plans[0];
-    link->base.queue_count = link->groups[0].size;
-    link->base.link_type = plan->link_type;
+    link->common.base.detail = link->detail;
+    link->common.base.link_type = plan->link_type;
     if (plan->has_blocks)
-        link->base.delay_ns = (2 * (uint64_t)plan->timeout_ms + TIMER_SLACK_MS) * NS_PER_MS;
+        link->common.base.delay_ns =
+            (2 * (uint64_t)plan->timeout_ms + TIMER_SLACK_MS) * NIDSD_MILLISECOND;
     snprintf(link->detail, sizeof(link->detail), "TPACKET_V%d, %zu MiB a ring",
              plan->has_blocks ? 3 : 2, nidsd_max(plan->bytes >> 20, 1));
-    return &link->base;
+    return &link->common.base;
 }
 
 /* The membership ends with the socket, so a crash leaves the interface as it was. */
 static bool be_promiscuous(const struct queue *queue, struct nidsd_error *err)
 {
-    const struct nidsd_packet_group *group = queue->group;
+    const struct nidsd_packet_group *group = queue->common.group;
     if (group->interface.index == NIDSD_GROUP_ANY_INDEX ||
         nidsd_port_number(group->port, NIDSD_CAPTURE_AF_PACKET_DISABLE_PROMISC))
         return true;
     struct packet_mreq all = { .mr_ifindex = group->interface.index, .mr_type = PACKET_MR_PROMISC };
-    return setsockopt(queue->base.fd, SOL_PACKET, PACKET_ADD_MEMBERSHIP, &all, sizeof(all)) == 0 ||
+    return setsockopt(queue->common.base.fd, SOL_PACKET, PACKET_ADD_MEMBERSHIP, &all,
+                      sizeof(all)) == 0 ||
            nidsd_group_fail(group, "entering promiscuous mode", err);
 }
 
@@ -173,45 +157,27 @@ static bool open_sockets(struct link *link, struct queue *queue, unsigned port,
     const struct nidsd_ring_plan *plan = &link->plans[port];
     int type = plan->link_type == NIDSD_LINKTYPE_COOKED ? SOCK_DGRAM : SOCK_RAW;
     int fd = socket(AF_PACKET, type | SOCK_CLOEXEC, 0);
-    queue->base.fd = queue->ring.socket.fd = fd;
+    queue->common.base.fd = queue->ring.socket.fd = fd;
     if (fd < 0)
-        return nidsd_group_fail(queue->group, "opening a packet socket", err);
-    if (!nidsd_packet_ring_map(&queue->ring, plan, queue->group, err) ||
-        !nidsd_group_join(queue->group, fd, queue->index, err) || !be_promiscuous(queue, err))
+        return nidsd_group_fail(queue->common.group, "opening a packet socket", err);
+    if (!nidsd_packet_ring_map(&queue->ring, plan, queue->common.group, err) ||
+        !nidsd_group_join(queue->common.group, fd, queue->common.index, err) ||
+        !be_promiscuous(queue, err))
         return false;
-    return link->config->port_count == 1 ||
-           nidsd_transmitter_open(&queue->onward, &link->groups[!port], err);
+    return link->common.config->port_count == 1 ||
+           nidsd_transmitter_open(&queue->onward, &link->common.groups[!port], err);
 }
 
 static struct nidsd_queue *open_queue(struct nidsd_link *base, unsigned port, unsigned index,
                                       struct nidsd_error *err)
 {
     struct link *link = (struct link *)base;
-    struct queue *queue = calloc(1, sizeof(*queue));
-    if (!queue) {
-        nidsd_error_memory(err);
+    struct queue *queue =
+        nidsd_packet_link_add_queue(&link->common, sizeof(*queue), port, index, err);
+    if (!queue)
         return NULL;
-    }
-    link->queues[port][index] = queue;
-    queue->base.link = base;
-    queue->index = index;
-    queue->group = &link->groups[port];
     queue->onward.fd = -1;
-    return open_sockets(link, queue, port, err) ? &queue->base : NULL;
-}
-
-static bool start(struct nidsd_link *base, struct nidsd_error *err)
-{
-    struct link *link = (struct link *)base;
-    for (unsigned port = 0; port < link->config->port_count; port++) {
-        for (unsigned index = 0; index < base->queue_count; index++) {
-            struct queue *queue = link->queues[port][index];
-            queue->peer = link->queues[!port][index];
-            if (!nidsd_group_admit(queue->group, queue->base.fd, err))
-                return false;
-        }
-    }
-    return true;
+    return open_sockets(link, queue, port, err) ? &queue->common.base : NULL;
 }
 
 static enum nidsd_capture_status receive(struct nidsd_queue *base, struct nidsd_frame *frames,
@@ -220,13 +186,13 @@ static enum nidsd_capture_status receive(struct nidsd_queue *base, struct nidsd_
     struct queue *queue = (struct queue *)base;
     struct nidsd_packet_ring *ring = &queue->ring;
     *count = nidsd_packet_ring_lend(ring, frames, nidsd_group_allowance(&ring->socket, max));
-    return nidsd_group_status(queue->group, &ring->socket, *count, err);
+    return nidsd_group_status(queue->common.group, &ring->socket, *count, err);
 }
 
 static void release(struct nidsd_queue *base, const struct nidsd_frame *frames, size_t count)
 {
     struct queue *queue = (struct queue *)base;
-    if (queue->peer)
+    if (queue->common.peer)
         nidsd_transmitter_forward(&queue->onward, frames, count);
     nidsd_packet_ring_release(&queue->ring, frames, count);
 }
@@ -234,14 +200,14 @@ static void release(struct nidsd_queue *base, const struct nidsd_frame *frames, 
 /* A group does not capture what one of its own sockets sends. */
 static bool inject_passively(const struct queue *queue, struct nidsd_slice frame)
 {
-    uint16_t link_type = queue->base.link->link_type;
+    uint16_t link_type = queue->common.base.link->link_type;
     if (link_type == NIDSD_LINKTYPE_COOKED || frame.length == 0)
         return false;
     struct sockaddr_ll to = { .sll_family = AF_PACKET,
-                              .sll_ifindex = queue->group->interface.index };
+                              .sll_ifindex = queue->common.group->interface.index };
     if (link_type == NIDSD_LINKTYPE_RAW_IP)
         to.sll_protocol = htons(frame.data[0] >> 4 == 6 ? ETH_P_IPV6 : ETH_P_IP);
-    return sendto(queue->base.fd, frame.data, frame.length, MSG_DONTWAIT,
+    return sendto(queue->common.base.fd, frame.data, frame.length, MSG_DONTWAIT,
                   (const struct sockaddr *)&to, sizeof(to)) >= 0;
 }
 
@@ -250,9 +216,9 @@ static bool inject(struct nidsd_queue *base, enum nidsd_way way, struct nidsd_sl
     struct queue *queue = (struct queue *)base;
     if (way == NIDSD_WAY_DIVERT)
         return false;
-    if (!queue->peer)
+    if (!queue->common.peer)
         return inject_passively(queue, frame);
-    struct queue *sender = way == NIDSD_WAY_ONWARD ? queue : queue->peer;
+    struct queue *sender = way == NIDSD_WAY_ONWARD ? queue : queue->common.peer;
     return nidsd_transmitter_inject(&sender->onward, frame);
 }
 
@@ -264,8 +230,8 @@ static bool is_crowded(struct nidsd_queue *base)
 static void count(struct nidsd_queue *base, uint64_t counters[NIDSD_PORT_COUNTER_COUNT])
 {
     struct queue *queue = (struct queue *)base;
-    nidsd_group_count(queue->group, &queue->ring.socket, queue->index, counters);
-    if (queue->peer)
+    nidsd_group_count(queue->common.group, &queue->ring.socket, queue->common.index, counters);
+    if (queue->common.peer)
         nidsd_transmitter_check_carrier(&queue->onward);
     counters[NIDSD_PORT_FORWARDED] = queue->onward.forwarded;
     counters[NIDSD_PORT_FORWARD_FAILED] = queue->onward.failed;
@@ -280,7 +246,7 @@ const struct nidsd_live_ops nidsd_live_af_packet = {
     .name = "af-packet",
     .open = open_link,
     .open_queue = open_queue,
-    .start = start,
+    .start = nidsd_packet_link_start,
     .receive = receive,
     .release = release,
     .inject = inject,

@@ -8,9 +8,9 @@
 #include <net/if_arp.h>
 #include <pcap/pcap.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "capture/af_packet/steering.h"
 #include "capture/filter.h"
@@ -19,7 +19,6 @@ enum {
     FANOUT_IGNORE_OUTGOING = 0x4000, /* Linux 6.2; earlier kernels leave it to the filter */
     MIB = 1 << 20,
     DRAIN_PATIENCE_SECONDS = 3,
-    NS_PER_SECOND = 1000000000,
 };
 
 bool nidsd_socket_set(int fd, int level, int option, int value)
@@ -226,21 +225,15 @@ static void read_counts(struct nidsd_packet_socket *socket)
     socket->dropped += counts.tp_drops;
 }
 
-static uint64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * NS_PER_SECOND + now.tv_nsec;
-}
-
 /* The last frames can be in a block that the kernel has yet to hand over. */
 static bool is_drained(struct nidsd_packet_socket *socket)
 {
     if (socket->taken >= socket->admitted_at_stop)
         return true;
+    uint64_t now = nidsd_clock_ns(CLOCK_MONOTONIC);
     if (socket->give_up_ns == 0)
-        socket->give_up_ns = now_ns() + (uint64_t)DRAIN_PATIENCE_SECONDS * NS_PER_SECOND;
-    return now_ns() > socket->give_up_ns;
+        socket->give_up_ns = now + DRAIN_PATIENCE_SECONDS * NIDSD_SECOND;
+    return now > socket->give_up_ns;
 }
 
 enum nidsd_capture_status nidsd_group_status(const struct nidsd_packet_group *group,

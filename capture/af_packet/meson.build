@@ -1,6 +1,7 @@
 program_sources += files(
   'af_packet.c',
   'group.c',
+  'link.c',
   'ring.c',
   'spool.c',
   'steering.c',

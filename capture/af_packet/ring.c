@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 
 enum {
@@ -21,7 +22,6 @@ enum {
     MIN_BLOCKS = 4,
     CACHE_LINE = 64,
     PREFETCH_AHEAD = 4,
-    NS_PER_SECOND = 1000000000,
 };
 
 /* What the two versions' headers have in common. */
@@ -221,7 +221,7 @@ static size_t lend_from_blocks(struct nidsd_packet_ring *ring, struct nidsd_fram
             .data = start + header->tp_mac,
             .length = header->tp_len,
             .status = header->tp_status,
-            .time_ns = (uint64_t)header->tp_sec * NS_PER_SECOND + header->tp_nsec,
+            .time_ns = (uint64_t)header->tp_sec * NIDSD_SECOND + header->tp_nsec,
             .tag_type = header->hv1.tp_vlan_tpid,
             .tag = header->hv1.tp_vlan_tci,
             .origin = (const void *)(start + TPACKET_ALIGN(sizeof(*header))),
@@ -267,7 +267,7 @@ static size_t lend_from_slots(struct nidsd_packet_ring *ring, struct nidsd_frame
             .data = start + header->tp_mac,
             .length = header->tp_len,
             .status = header->tp_status,
-            .time_ns = (uint64_t)header->tp_sec * NS_PER_SECOND + header->tp_nsec,
+            .time_ns = (uint64_t)header->tp_sec * NIDSD_SECOND + header->tp_nsec,
             .tag_type = header->tp_vlan_tpid,
             .tag = header->tp_vlan_tci,
             .origin = (const void *)(start + TPACKET_ALIGN(sizeof(*header))),

@@ -5,6 +5,7 @@
 #include <time.h>
 #include <xdp/xsk.h>
 
+#include "base/clock.h"
 #include "capture/af_xdp/program.h"
 #include "capture/host/interface.h"
 #include "capture/live/live.h"
@@ -109,13 +110,6 @@ struct nidsd_xdp_link {
     _Atomic uint64_t clock_offset_ns;
     char detail[64];
 };
-
-static inline uint64_t nidsd_xdp_clock(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
-}
 
 /* Bytes in the run of chunks that one socket owns. */
 static inline uint64_t nidsd_xdp_run_size(const struct nidsd_xdp_link *link)

@@ -19,7 +19,7 @@ void nidsd_xdp_bypass(struct nidsd_xdp_queue *queue, const struct nidsd_frame *f
     if (recent->hash == hash && stamp.arrival_ns < recent->added_ns)
         return;
 
-    uint64_t now = nidsd_xdp_clock(CLOCK_MONOTONIC);
+    uint64_t now = nidsd_clock_ns(CLOCK_MONOTONIC);
     uint64_t queued = queue->onward ? now : 0;
     const struct nidsd_xdp_flow flow = {
         .asked_ns = stamp.arrival_ns,

@@ -89,7 +89,7 @@ static void choose_sizes(struct nidsd_xdp_link *link)
 static uint64_t timeout_ns(const struct nidsd_xdp_link *link, enum nidsd_setting id)
 {
     uint64_t seconds = nidsd_setting(link->ports[0].config->settings, id);
-    return nidsd_min(seconds, UINT32_MAX) * 1000000000;
+    return nidsd_min(seconds, UINT32_MAX) * NIDSD_SECOND;
 }
 
 static bool load_program(struct nidsd_xdp_link *link, struct nidsd_error *err)
@@ -100,7 +100,7 @@ static bool load_program(struct nidsd_xdp_link *link, struct nidsd_error *err)
         .interfaces = { link->ports[0].interface.index, link->ports[1].interface.index },
         .longest_frame = link->longest_frame,
         .is_multi_buffer = link->is_multi_buffer,
-        .first_mark = UNASSIGNED_ETHER_TYPES + (nidsd_xdp_clock(CLOCK_MONOTONIC) & 0xffc),
+        .first_mark = UNASSIGNED_ETHER_TYPES + (nidsd_clock_ns(CLOCK_MONOTONIC) & 0xffc),
     };
     return nidsd_xdp_program_load(&link->program, &constants, link->bypass_flows, err) ||
            nidsd_error_prefix(err, "%s", link->ports[0].config->name);
@@ -316,9 +316,9 @@ static struct nidsd_queue *open_queue(struct nidsd_link *base, unsigned port, un
 /* The two clocks are slewed together, so the offset changes only when the time is set. */
 static void follow_clock(struct nidsd_xdp_link *link)
 {
-    uint64_t before = nidsd_xdp_clock(CLOCK_MONOTONIC);
-    uint64_t wall = nidsd_xdp_clock(CLOCK_REALTIME);
-    uint64_t after = nidsd_xdp_clock(CLOCK_MONOTONIC);
+    uint64_t before = nidsd_clock_ns(CLOCK_MONOTONIC);
+    uint64_t wall = nidsd_clock_ns(CLOCK_REALTIME);
+    uint64_t after = nidsd_clock_ns(CLOCK_MONOTONIC);
     uint64_t offset = link->clock_offset_ns;
     if (wall + CLOCK_STEP_NS < before + offset || wall > after + offset + CLOCK_STEP_NS)
         link->clock_offset_ns = wall - after;

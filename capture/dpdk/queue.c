@@ -3,6 +3,7 @@
 #include <rte_mbuf_dyn.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "capture/dpdk/divert.h"
 #include "capture/dpdk/eal.h"
@@ -45,13 +46,6 @@ struct nidsd_dpdk_queue {
     uint64_t failed;
 };
 
-static uint64_t clock_ns(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * NS_PER_S + now.tv_nsec;
-}
-
 static struct rte_mbuf **held_at(struct nidsd_dpdk_queue *queue, uint64_t position)
 {
     return &queue->held[position % NIDSD_MAX_LENT];
@@ -76,7 +70,7 @@ struct nidsd_dpdk_queue *nidsd_dpdk_queue_new(struct nidsd_link *link,
         .index = index,
         .diverts = diverts,
         .copies = copies,
-        .opened_ns = clock_ns(CLOCK_REALTIME),
+        .opened_ns = nidsd_clock_ns(CLOCK_REALTIME),
         .take_limit = UINT64_MAX,
     };
     if (rte_mbuf_dyn_rx_timestamp_register(&queue->stamp_offset, &queue->stamp_flag) != 0)
@@ -163,7 +157,7 @@ static enum nidsd_capture_status refill(struct nidsd_dpdk_queue *queue, struct n
 {
     if (queue->taken >= queue->take_limit)
         return NIDSD_CAPTURE_END;
-    bool is_settled = queue->is_stopping && clock_ns(CLOCK_MONOTONIC) >= queue->settled_ns;
+    bool is_settled = queue->is_stopping && nidsd_clock_ns(CLOCK_MONOTONIC) >= queue->settled_ns;
     if (!take_burst(queue))
         return NIDSD_CAPTURE_IDLE;
     if (is_settled) {
@@ -187,7 +181,7 @@ enum nidsd_capture_status nidsd_dpdk_receive(struct nidsd_queue *base, struct ni
         if (queue->lent == queue->taken)
             return status;
     }
-    uint64_t now_ns = clock_ns(CLOCK_REALTIME);
+    uint64_t now_ns = nidsd_clock_ns(CLOCK_REALTIME);
     size_t wanted = nidsd_min(max, queue->taken - queue->lent);
     while (*count < wanted && lend(queue, &frames[*count], now_ns))
         ++*count;
@@ -256,5 +250,5 @@ void nidsd_dpdk_stop(struct nidsd_queue *base)
     queue->is_stopping = true;
     queue->take_limit =
         queue->taken + (port->device.is_card ? port->sizes.rx_descriptors : VIRTUAL_BACKLOG);
-    queue->settled_ns = clock_ns(CLOCK_MONOTONIC) + port->device.driver->delay_ns;
+    queue->settled_ns = nidsd_clock_ns(CLOCK_MONOTONIC) + port->device.driver->delay_ns;
 }

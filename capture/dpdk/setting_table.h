@@ -1,14 +1,11 @@
 /* This back end's settings, in the form of base/setting_table.h. */
 #pragma once
 
+#include "capture/live/port_settings.h"
+
 /* clang-format off */
 #define NIDSD_DPDK_SETTINGS(X) \
-    X(DPDK_INTERFACE, "dpdk.interfaces.N.interface", TEXT, "", "", "An interface, or default for all that have no item") \
-    X(DPDK_THREADS, "dpdk.interfaces.N.threads", TEXT, "auto", "", "How many workers read it") \
-    X(DPDK_COPY_MODE, "dpdk.interfaces.N.copy-mode", CHOICE, "none", "none|tap|ips", "Forward to copy-iface: everything, or what the rules allow") \
-    X(DPDK_COPY_IFACE, "dpdk.interfaces.N.copy-iface", TEXT, "", "", "The other interface of the pair") \
-    X(DPDK_FILTER, "dpdk.interfaces.N.bpf-filter", TEXT, "", "", "Inspect only what this expression matches") \
-    X(DPDK_CHECKSUM_CHECKS, "dpdk.interfaces.N.checksum-checks", TEXT, "auto", "", "With no, checksums of its frames are not verified") \
+    NIDSD_PORT_SETTINGS(X, DPDK, "dpdk.interfaces") \
     X(DPDK_CHECKSUM_OFFLOAD, "dpdk.interfaces.N.checksum-checks-offload", BOOL, "yes", "", "Trust the card where it finds a checksum good") \
     X(DPDK_PROMISC, "dpdk.interfaces.N.promisc", BOOL, "yes", "", "Receive frames for any address") \
     X(DPDK_MULTICAST, "dpdk.interfaces.N.multicast", BOOL, "yes", "", "Receive all multicast frames") \

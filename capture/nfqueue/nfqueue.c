@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "capture/live/live.h"
 #include "capture/nfqueue/answers.h"
@@ -167,13 +168,6 @@ static bool nfqueue_start(struct nidsd_link *link, struct nidsd_error *err)
     return true;
 }
 
-static uint64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 /* Lends the packet in a message, unless it is none, or is our own answer on its way out. */
 static bool lend(struct queue *queue, struct slot *filled, size_t length, struct nidsd_frame *frame)
 {
@@ -205,7 +199,7 @@ static int read_burst(struct queue *queue, struct nidsd_frame *frames, size_t ma
         messages[i].msg_hdr = (struct msghdr){ .msg_iov = &buffers[i], .msg_iovlen = 1 };
     }
     int received = recvmmsg(queue->base.fd, messages, max, MSG_DONTWAIT, NULL);
-    uint64_t time_ns = received > 0 ? now_ns() : 0;
+    uint64_t time_ns = received > 0 ? nidsd_clock_ns(CLOCK_REALTIME) : 0;
     for (int i = 0; i < received; i++) {
         if (lend(queue, slot_at(queue, first + i), messages[i].msg_len, &frames[*count]))
             frames[(*count)++].time_ns = time_ns;

@@ -6,10 +6,10 @@
 #include <errno.h>
 #include <limits.h>
 #include <linux/if_ether.h>
-#include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/error.h"
-#include "capture/af_packet/group.h"
+#include "capture/af_packet/link.h"
 #include "capture/af_packet/spool.h"
 
 /* After Linux's filter.h, whose macros it would otherwise define first. */
@@ -23,15 +23,11 @@ enum {
     SEND_BUFFER = 4 << 20,
     TIMEOUT_MS = 10,
     DELAY_NS = 3 * TIMEOUT_MS * 1000000,
-    NS_PER_SECOND = 1000000000,
     RESERVED_ETHERTYPE = 0xffff,
 };
 
 struct queue {
-    struct nidsd_queue base;
-    unsigned index;
-    struct nidsd_packet_group *group;
-    struct queue *peer; /* NULL when passive */
+    struct nidsd_packet_queue common;
     pcap_t *handle;
     size_t snaplen;
     bool lends_cut_frames; /* the settings ask for them */
@@ -42,13 +38,6 @@ struct queue {
     struct nidsd_error fault; /* its code is 0 while there is none */
 };
 
-struct link {
-    struct nidsd_link base;
-    const struct nidsd_link_config *config;
-    struct nidsd_packet_group groups[2];
-    struct queue *queues[2][NIDSD_GROUP_MAX_SOCKETS];
-};
-
 struct burst {
     struct queue *queue;
     struct nidsd_frame *frames;
@@ -56,7 +45,8 @@ struct burst {
 };
 
 /* Inline, the ring has a slot of this size for each frame. */
-static int choose_snaplen(const struct link *link, const struct nidsd_packet_group *group)
+static int choose_snaplen(const struct nidsd_packet_link *link,
+                          const struct nidsd_packet_group *group)
 {
     if (link->config->port_count == 2)
         return (int)nidsd_min(group->interface.mtu + ETH_HLEN + TAGS_SIZE, WHOLE_FRAMES);
@@ -77,8 +67,9 @@ static void explain(const struct nidsd_packet_group *group, pcap_t *handle, int 
                     *text ? text : pcap_statustostr(status));
 }
 
-static pcap_t *open_handle(const struct link *link, const struct nidsd_packet_group *group,
-                           uint64_t buffer_size, struct nidsd_error *err)
+static pcap_t *open_handle(const struct nidsd_packet_link *link,
+                           const struct nidsd_packet_group *group, uint64_t buffer_size,
+                           struct nidsd_error *err)
 {
     char text[PCAP_ERRBUF_SIZE];
     pcap_t *handle = pcap_create(group->port->name, text);
@@ -105,11 +96,9 @@ static pcap_t *open_handle(const struct link *link, const struct nidsd_packet_gr
     return NULL;
 }
 
-static bool open_port(struct link *link, unsigned port, struct nidsd_error *err)
+static bool open_port(struct nidsd_packet_link *link, unsigned port, struct nidsd_error *err)
 {
     struct nidsd_packet_group *group = &link->groups[port];
-    if (!nidsd_group_init(group, link->config, port, err))
-        return false;
     /* Only an open handle tells the link type. The real ones are made on their workers' cores. */
     pcap_t *probe = open_handle(link, group, MIN_BUFFER, err);
     if (!probe)
@@ -122,88 +111,57 @@ static bool open_port(struct link *link, unsigned port, struct nidsd_error *err)
                                   &link->base.filters, err);
 }
 
+static void release_queue(struct nidsd_packet_queue *common)
+{
+    struct queue *queue = (struct queue *)common;
+    if (queue->handle)
+        pcap_close(queue->handle);
+    nidsd_spool_free(&queue->copies);
+}
+
 static void close_link(struct nidsd_link *base)
 {
-    struct link *link = (struct link *)base;
-    for (unsigned port = 0; port < link->config->port_count; port++) {
-        for (unsigned index = 0; index < base->queue_count; index++) {
-            struct queue *queue = link->queues[port][index];
-            if (!queue)
-                continue;
-            if (queue->handle)
-                pcap_close(queue->handle);
-            nidsd_spool_free(&queue->copies);
-            free(queue);
-        }
-        nidsd_group_free(&link->groups[port]);
-    }
-    free(link);
+    nidsd_packet_link_free((struct nidsd_packet_link *)base, release_queue);
 }
 
 static struct nidsd_link *open_link(const struct nidsd_link_config *config, struct nidsd_error *err)
 {
-    struct link *link = calloc(1, sizeof(*link));
-    if (!link) {
-        nidsd_error_memory(err);
+    struct nidsd_packet_link *link =
+        nidsd_packet_link_new(sizeof(*link), &nidsd_live_pcap, config, err);
+    if (!link)
         return NULL;
-    }
-    link->config = config;
-    link->base = (struct nidsd_link){ .ops = &nidsd_live_pcap,
-                                      .keeps_flows = true,
-                                      .reports_loss = true,
-                                      .delay_ns = config->port_count == 2 ? 0 : DELAY_NS };
+    link->base.delay_ns = config->port_count == 2 ? 0 : DELAY_NS;
     for (unsigned port = 0; port < config->port_count; port++) {
         if (!open_port(link, port, err)) {
             close_link(&link->base);
             return NULL;
         }
     }
-    link->base.queue_count = link->groups[0].size;
     return &link->base;
 }
 
 static struct nidsd_queue *open_queue(struct nidsd_link *base, unsigned port, unsigned index,
                                       struct nidsd_error *err)
 {
-    struct link *link = (struct link *)base;
-    struct queue *queue = calloc(1, sizeof(*queue));
-    if (!queue) {
-        nidsd_error_memory(err);
+    struct nidsd_packet_link *link = (struct nidsd_packet_link *)base;
+    struct queue *queue = nidsd_packet_link_add_queue(link, sizeof(*queue), port, index, err);
+    if (!queue)
         return NULL;
-    }
-    link->queues[port][index] = queue;
-    queue->base.link = base;
-    queue->index = index;
-    queue->group = &link->groups[port];
 
-    const struct nidsd_port_config *settings = queue->group->port;
+    const struct nidsd_port_config *settings = queue->common.group->port;
     uint64_t given = nidsd_port_number(settings, NIDSD_CAPTURE_PCAP_BUFFER_SIZE);
     uint64_t buffer_size = given ? given : nidsd_group_ring_bytes(link->config);
-    queue->handle = open_handle(link, queue->group, buffer_size, err);
+    queue->handle = open_handle(link, queue->common.group, buffer_size, err);
     if (!queue->handle)
         return NULL;
     queue->snaplen = pcap_snapshot(queue->handle);
     queue->lends_cut_frames = link->config->port_count == 1 && queue->snaplen < WHOLE_FRAMES;
-    queue->base.fd = queue->socket.fd = pcap_fileno(queue->handle);
-    nidsd_socket_set_buffer(queue->base.fd, SO_SNDBUF, SEND_BUFFER);
+    queue->common.base.fd = queue->socket.fd = pcap_fileno(queue->handle);
+    nidsd_socket_set_buffer(queue->common.base.fd, SO_SNDBUF, SEND_BUFFER);
     if (!nidsd_spool_init(&queue->copies, SPOOL_SIZE, err) ||
-        !nidsd_group_join(queue->group, queue->base.fd, index, err))
+        !nidsd_group_join(queue->common.group, queue->common.base.fd, index, err))
         return NULL;
-    return &queue->base;
-}
-
-static bool start(struct nidsd_link *base, struct nidsd_error *err)
-{
-    struct link *link = (struct link *)base;
-    for (unsigned port = 0; port < link->config->port_count; port++) {
-        for (unsigned index = 0; index < base->queue_count; index++) {
-            struct queue *queue = link->queues[port][index];
-            queue->peer = link->queues[!port][index];
-            if (!nidsd_group_admit(queue->group, queue->base.fd, err))
-                return false;
-        }
-    }
-    return true;
+    return &queue->common.base;
 }
 
 static void copy_frame(u_char *user, const struct pcap_pkthdr *header, const u_char *bytes)
@@ -221,8 +179,8 @@ static void copy_frame(u_char *user, const struct pcap_pkthdr *header, const u_c
         .data = memcpy(nidsd_spool_take(&queue->copies, captured), bytes, captured),
         .captured = captured,
         .length = header->len,
-        .time_ns = (uint64_t)header->ts.tv_sec * NS_PER_SECOND + header->ts.tv_usec,
-        .link_type = queue->base.link->link_type,
+        .time_ns = (uint64_t)header->ts.tv_sec * NIDSD_SECOND + header->ts.tv_usec,
+        .link_type = queue->common.base.link->link_type,
     };
 }
 
@@ -239,11 +197,11 @@ static enum nidsd_capture_status receive(struct nidsd_queue *base, struct nidsd_
     *count = burst.count;
     /* What arrived before a fault may not be readable yet, so the fault waits for the drain. */
     if (status < 0 && !queue->socket.is_stopped) {
-        explain(queue->group, queue->handle, status, &queue->fault);
+        explain(queue->common.group, queue->handle, status, &queue->fault);
         nidsd_group_stop(&queue->socket);
     }
     enum nidsd_capture_status outcome =
-        nidsd_group_status(queue->group, &queue->socket, burst.count, err);
+        nidsd_group_status(queue->common.group, &queue->socket, burst.count, err);
     if (outcome != NIDSD_CAPTURE_END || queue->fault.code == 0)
         return outcome;
     *err = queue->fault;
@@ -262,8 +220,8 @@ static void release(struct nidsd_queue *base, const struct nidsd_frame *frames, 
 {
     struct queue *queue = (struct queue *)base;
     for (const struct nidsd_frame *frame = frames; frame < frames + count; frame++) {
-        if (queue->peer && frame->verdict != NIDSD_VERDICT_DROP) {
-            bool sent = send_on(queue->peer, frame->data, frame->captured);
+        if (queue->common.peer && frame->verdict != NIDSD_VERDICT_DROP) {
+            bool sent = send_on(queue->common.peer, frame->data, frame->captured);
             queue->forwarded += sent;
             queue->failed += !sent;
         }
@@ -276,14 +234,14 @@ static bool inject(struct nidsd_queue *base, enum nidsd_way way, struct nidsd_sl
     struct queue *queue = (struct queue *)base;
     if (way == NIDSD_WAY_DIVERT)
         return false;
-    return send_on(way == NIDSD_WAY_ONWARD && queue->peer ? queue->peer : queue, frame.data,
-                   frame.length);
+    return send_on(way == NIDSD_WAY_ONWARD && queue->common.peer ? queue->common.peer : queue,
+                   frame.data, frame.length);
 }
 
 static void count(struct nidsd_queue *base, uint64_t counters[NIDSD_PORT_COUNTER_COUNT])
 {
     struct queue *queue = (struct queue *)base;
-    nidsd_group_count(queue->group, &queue->socket, queue->index, counters);
+    nidsd_group_count(queue->common.group, &queue->socket, queue->common.index, counters);
     counters[NIDSD_PORT_FORWARDED] = queue->forwarded;
     counters[NIDSD_PORT_FORWARD_FAILED] = queue->failed;
 }
@@ -297,7 +255,7 @@ const struct nidsd_live_ops nidsd_live_pcap = {
     .name = "pcap",
     .open = open_link,
     .open_queue = open_queue,
-    .start = start,
+    .start = nidsd_packet_link_start,
     .receive = receive,
     .release = release,
     .inject = inject,

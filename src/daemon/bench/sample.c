@@ -96,14 +96,9 @@ static bool offer_frames(struct sampler *sampler, struct nidsd_frame *frames, si
     return true;
 }
 
-static void hear_warning(void *user, const char *message)
-{
-    nidsd_warn("%s", message);
-}
-
 static bool offer_capture(struct sampler *sampler, const char *path, struct nidsd_error *err)
 {
-    const struct nidsd_capture_config config = { .source = path, .warn = hear_warning };
+    const struct nidsd_capture_config config = { .source = path, .warn = nidsd_hear_warning };
     struct nidsd_capture *capture = nidsd_capture_file.open(&config, err);
     if (!capture)
         return false;

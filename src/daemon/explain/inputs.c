@@ -6,15 +6,10 @@
 #include "daemon/settings/config.h"
 #include "daemon/text/console.h"
 
-static void hear_warning(void *user, const char *message)
-{
-    nidsd_warn("%s", message);
-}
-
 static bool read_input(struct nidsd_worker *worker, struct nidsd_file_filter *filter,
                        const char *source, struct nidsd_error *err)
 {
-    const struct nidsd_capture_config config = { .source = source, .warn = hear_warning };
+    const struct nidsd_capture_config config = { .source = source, .warn = nidsd_hear_warning };
     struct nidsd_capture *capture = nidsd_capture_file.open(&config, err);
     if (!capture)
         return false;

@@ -100,11 +100,6 @@ static bool add_port(const struct planner *planner, struct nidsd_link_plan *link
     return read_threads(planner, port, err);
 }
 
-static void hear_warning(void *user, const char *message)
-{
-    nidsd_warn("%s", message);
-}
-
 static bool add_link(const struct planner *planner, const char *name, const char *peer,
                      enum copy_mode mode, struct nidsd_error *err)
 {
@@ -112,17 +107,16 @@ static bool add_link(const struct planner *planner, const char *name, const char
     if (layout->port_count + 2 > NIDSD_MAX_PORTS)
         return nidsd_error_set(err, NIDSD_ERR_INVALID, "one sensor takes fewer than %d interfaces",
                                NIDSD_MAX_PORTS);
+    uint64_t overload = nidsd_config_number(planner->settings, NIDSD_CONFIG_OVERLOAD);
     struct nidsd_link_plan *link = &layout->links[layout->link_count++];
     *link = (struct nidsd_link_plan){
-        .config = {
-            .enforces = mode != COPY_NONE,
-            .fails_open = nidsd_config_number(planner->settings, NIDSD_CONFIG_OVERLOAD) == NIDSD_OVERLOAD_PASS,
-            .queue_numbers = planner->flags->queue_numbers.items,
-            .queue_number_count = planner->flags->queue_numbers.count,
-            .warn = hear_warning,
-        },
+        .config = { .enforces = mode != COPY_NONE,
+                    .fails_open = overload == NIDSD_OVERLOAD_PASS,
+                    .queue_numbers = planner->flags->queue_numbers.items,
+                    .queue_number_count = planner->flags->queue_numbers.count,
+                    .warn = nidsd_hear_warning },
         .blocks = mode == COPY_IPS,
- .answers = mode == COPY_IPS || !nidsd_setting(planner->settings, NIDSD_SETTING_INLINE),
+        .answers = mode == COPY_IPS || !nidsd_setting(planner->settings, NIDSD_SETTING_INLINE),
         .first_port = layout->port_count,
     };
     if (!add_port(planner, link, name, err) || (peer && !add_port(planner, link, peer, err)))

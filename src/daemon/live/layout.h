@@ -14,8 +14,7 @@ struct nidsd_link_plan {
     struct nidsd_link_config config;
     bool blocks;            /* false for a passive link, and for a pair that forwards everything */
     bool answers;           /* sends rejects; not if it only simulates an inline sensor */
-                            /* For each port. */
-    const char *filters[2]; /* or NULL */
+    const char *filters[2]; /* of each port, or NULL */
     uint8_t hints[2];
     unsigned first_port;             /* ports are numbered through all links, from 0 */
     const struct nidsd_shard *shard; /* NULL to inspect all flows */

@@ -38,16 +38,11 @@ struct file_run {
     uint64_t input_started, next_progress, next_flush;
 };
 
-static void hear_warning(void *user, const char *message)
-{
-    nidsd_warn("%s", message);
-}
-
 static bool open_next_input(struct file_run *run, struct nidsd_error *err)
 {
     const char *source = run->common.flags->inputs.items[run->next_input++];
     run->input_started = nidsd_clock_steady();
-    const struct nidsd_capture_config config = { .source = source, .warn = hear_warning };
+    const struct nidsd_capture_config config = { .source = source, .warn = nidsd_hear_warning };
     run->capture = nidsd_capture_file.open(&config, err);
     return run->capture != NULL;
 }

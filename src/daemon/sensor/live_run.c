@@ -89,18 +89,14 @@ static bool open_links(struct live_run *run, unsigned *workers, struct nidsd_err
     return !layout->divert || run->divert;
 }
 
-static void hear_advice(void *user, const char *message)
-{
-    nidsd_warn("%s", message);
-}
-
 static void advise(const struct live_run *run, const struct nidsd_channel *channel)
 {
     const struct nidsd_link_config *config = &channel->plan->config;
     for (unsigned side = 0; run->layout.back_end->uses_kernel_names && side < config->port_count;
          side++)
         nidsd_advise(&(struct nidsd_advice_request){ port_name(channel, side), config->enforces,
-                                                     &run->common.placement.workers, hear_advice });
+                                                     &run->common.placement.workers,
+                                                     nidsd_hear_warning });
     if (config->enforces && config->port_count == 2 && config->fails_open &&
         !channel->ops->is_crowded)
         nidsd_warn("%s cannot tell when it is overloaded, so inline.overload has no effect",

@@ -74,6 +74,11 @@ void nidsd_warn(const char *format, ...)
     warned = true;
 }
 
+void nidsd_hear_warning(void *user, const char *message)
+{
+    nidsd_warn("%s", message);
+}
+
 bool nidsd_fail(const char *format, ...)
 {
     va_list args;

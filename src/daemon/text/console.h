@@ -7,6 +7,8 @@
 __attribute__((format(printf, 1, 2))) void nidsd_note(const char *format, ...);
 __attribute__((format(printf, 1, 2))) void nidsd_warn(const char *format, ...);
 __attribute__((format(printf, 1, 2))) bool nidsd_fail(const char *format, ...);
+/* nidsd_warn() as a callback, which needs no "user". */
+void nidsd_hear_warning(void *user, const char *message);
 
 /* Messages also go to this file, with their times; or, with "alone", only there. */
 void nidsd_console_keep_record(int fd, bool alone);
