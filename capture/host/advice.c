@@ -6,32 +6,10 @@
 #include <net/if_arp.h>
 #include <stdio.h>
 
-#include "base/text.h"
+#include "capture/host/cpu_list.h"
 #include "capture/host/ethtool.h"
 #include "capture/host/findings.h"
 #include "capture/host/interface.h"
-
-/* Adds the CPUs in a file such as "0-3,8". A file that cannot be read adds none. */
-static void add_listed_cpus(const char *path, cpu_set_t *cpus)
-{
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return;
-    char line[4096];
-    struct nidsd_slice rest = nidsd_slice_text(fgets(line, sizeof(line), file) ? line : "");
-    fclose(file);
-    while (rest.length) {
-        struct nidsd_slice range = nidsd_slice_trim(nidsd_slice_split(&rest, ','));
-        uint64_t first;
-        uint64_t last;
-        if (!nidsd_text_unsigned(nidsd_slice_split(&range, '-'), 10, &first))
-            return;
-        if (!nidsd_text_unsigned(range, 10, &last))
-            last = first;
-        for (uint64_t cpu = first; cpu <= last && cpu < CPU_SETSIZE; cpu++)
-            CPU_SET(cpu, cpus);
-    }
-}
 
 static void read_driver(const char *name, struct nidsd_host_facts *facts)
 {
@@ -61,7 +39,7 @@ static void read_interrupts(const char *name, struct nidsd_host_facts *facts)
     for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder)) {
         char path[PATH_MAX];
         snprintf(path, sizeof(path), "/proc/irq/%s/effective_affinity_list", entry->d_name);
-        add_listed_cpus(path, &facts->interrupt_cpus);
+        nidsd_cpu_list_add_file(&facts->interrupt_cpus, path);
     }
     closedir(folder);
 }
@@ -75,14 +53,10 @@ void nidsd_advise(const struct nidsd_advice_request *request)
         return;
 
     struct nidsd_host_facts facts = { 0 };
-    char path[PATH_MAX];
     read_driver(name, &facts);
     read_interrupts(name, &facts);
-    add_listed_cpus("/sys/devices/system/cpu/online", &facts.online_cpus);
-    if (interface.numa_node >= 0) {
-        snprintf(path, sizeof(path), "/sys/devices/system/node/node%d/cpulist",
-                 interface.numa_node);
-        add_listed_cpus(path, &facts.local_cpus);
-    }
+    nidsd_cpu_list_add_file(&facts.online_cpus, "/sys/devices/system/cpu/online");
+    if (interface.numa_node >= 0)
+        nidsd_cpu_list_add_node(&facts.local_cpus, interface.numa_node);
     nidsd_judge_host(&facts, request);
 }

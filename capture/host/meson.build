@@ -1,1 +1,1 @@
-program_sources += files('advice.c', 'ethtool.c', 'findings.c', 'interface.c')
+program_sources += files('advice.c', 'cpu_list.c', 'ethtool.c', 'findings.c', 'interface.c')

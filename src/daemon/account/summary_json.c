@@ -2,8 +2,8 @@
 #include "daemon/account/json_file.h"
 #include "daemon/account/ledger.h"
 #include "daemon/account/notices.h"
+#include "daemon/account/script_tallies.h"
 #include "daemon/account/summary.h"
-#include "daemon/rules/script_files.h"
 #include "output/logs.h"
 
 enum {
@@ -199,7 +199,7 @@ static void render(const struct nidsd_totals *totals, const struct nidsd_rule_fi
     write_outputs(totals->logs, json);
     write_alerts(totals, json);
     write_notices(totals, json);
-    nidsd_script_files_summarise(rules->ruleset, json);
+    nidsd_script_tallies_write(rules->ruleset, json);
     write_counters(&totals->all, json);
     write_interfaces(totals, json);
     write_workers(totals, json);

@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "daemon/account/ledger.h"
 #include "daemon/account/notices.h"
+#include "daemon/account/script_tallies.h"
 #include "daemon/account/summary.h"
-#include "daemon/rules/script_files.h"
 #include "daemon/text/figures.h"
 
 enum {
@@ -188,7 +188,7 @@ void nidsd_summary_print(const char *folder, const struct nidsd_totals *totals, 
     nidsd_ledger_draw_up(&ledger, &totals->all);
     print_traffic(totals, ledger.seen, out);
     print_alerts(totals, out);
-    nidsd_script_files_print(totals->ruleset, out);
+    nidsd_script_tallies_print(totals->ruleset, out);
     print_reloads(totals, out);
     print_logged(totals, out);
     print_verdicts(totals, out);

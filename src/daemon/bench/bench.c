@@ -4,10 +4,10 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "capture/host/cpu_list.h"
 #include "daemon/bench/literals.h"
 #include "daemon/bench/measure.h"
 #include "daemon/bench/render.h"
-#include "daemon/process/cpu_list.h"
 #include "daemon/rules/rule_files.h"
 #include "daemon/settings/config.h"
 #include "daemon/text/console.h"
@@ -44,10 +44,7 @@ static bool pin(const cpu_set_t *cpus, struct nidsd_error *err)
     if (CPU_COUNT(cpus) == 0)
         return true;
     int core = nidsd_cpu_in_turn(cpus, 0);
-    cpu_set_t only;
-    CPU_ZERO(&only);
-    CPU_SET(core, &only);
-    return sched_setaffinity(0, sizeof(only), &only) == 0 ||
+    return nidsd_cpu_pin(core) ||
            nidsd_error_set(err, NIDSD_ERR_SYSTEM, "cannot run on core %d: %s", core,
                            strerror(errno));
 }

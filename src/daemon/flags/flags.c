@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "capture/host/cpu_list.h"
 #include "capture/live/back_ends.h"
 #include "daemon/explain/explain.h"
 #include "daemon/flags/alert_flag.h"
@@ -14,7 +15,6 @@
 #include "daemon/flags/sniff_flag.h"
 #include "daemon/flags/zeek_flag.h"
 #include "daemon/monitor/listener.h"
-#include "daemon/process/cpu_list.h"
 
 static bool is_optional(const char *argument)
 {

@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "daemon/process/cpu_list.h"
+#include "capture/host/cpu_list.h"
 #include "daemon/settings/config.h"
 #include "daemon/settings/threading_section.h"
 #include "daemon/text/console.h"
@@ -52,21 +52,13 @@ static bool parse_ratio(struct nidsd_placement *placement, const char *text,
                            text);
 }
 
-static bool pin_to(int cpu)
-{
-    cpu_set_t one;
-    CPU_ZERO(&one);
-    CPU_SET(cpu, &one);
-    return sched_setaffinity(0, sizeof(one), &one) == 0;
-}
-
 /* A core outside the inherited mask may still be had, so each is tried. */
 static bool check_cores(const struct nidsd_placement *placement, struct nidsd_error *err)
 {
     int missing = -1;
     for (int cpu = 0; cpu < CPU_SETSIZE && missing < 0; cpu++) {
         if (CPU_ISSET(cpu, &placement->workers) && !CPU_ISSET(cpu, &placement->allowed) &&
-            !pin_to(cpu))
+            !nidsd_cpu_pin(cpu))
             missing = cpu;
     }
     sched_setaffinity(0, sizeof(placement->allowed), &placement->allowed);
@@ -100,17 +92,11 @@ bool nidsd_placement_plan(struct nidsd_placement *placement, const struct nidsd_
 
 void nidsd_placement_prefer_node(struct nidsd_placement *placement, int node)
 {
-    char path[64];
-    snprintf(path, sizeof(path), "/sys/devices/system/node/node%d/cpulist", node);
-    FILE *file = placement->chosen || node < 0 ? NULL : fopen(path, "re");
-    if (!file)
+    if (placement->chosen || node < 0)
         return;
-    char list[4096];
     cpu_set_t local;
     CPU_ZERO(&local);
-    if (fgets(list, sizeof(list), file))
-        nidsd_cpu_list_add(&local, nidsd_slice_text(list));
-    fclose(file);
+    nidsd_cpu_list_add_node(&local, node);
     CPU_AND(&local, &local, &placement->workers);
     if (CPU_COUNT(&local))
         placement->workers = local;
@@ -157,7 +143,7 @@ bool nidsd_placement_enter_management(const struct nidsd_placement *placement,
 void nidsd_placement_visit_worker(const struct nidsd_placement *placement, unsigned index)
 {
     if (CPU_COUNT(&placement->workers))
-        pin_to(nidsd_cpu_in_turn(&placement->workers, index));
+        nidsd_cpu_pin(nidsd_cpu_in_turn(&placement->workers, index));
     else
         confine(placement, &placement->allowed);
 }

@@ -1,7 +1,6 @@
 /* Reads the policy scripts that the flags and the settings name. */
 #pragma once
 
-#include "base/json.h"
 #include "daemon/flags/flags.h"
 
 /* Before any rule is added, as a rule may name a script: gives scripts the clock and the log. */
@@ -9,8 +8,3 @@ void nidsd_script_files_serve(struct nidsd_ruleset *ruleset);
 /* After the rules, whose datasets a script may read. A script that does not load is a failure. */
 bool nidsd_script_files_add(struct nidsd_ruleset *ruleset, const struct nidsd_settings *settings,
                             const struct nidsd_flags *flags, struct nidsd_error *err);
-
-/* For the summary on the console. */
-void nidsd_script_files_print(const struct nidsd_ruleset *ruleset, FILE *out);
-/* Writes the member "scripts" of summary.json. */
-void nidsd_script_files_summarise(const struct nidsd_ruleset *ruleset, struct nidsd_json *json);

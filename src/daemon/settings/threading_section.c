@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "daemon/process/cpu_list.h"
+#include "capture/host/cpu_list.h"
 #include "daemon/settings/config.h"
 #include "output/section.h"
 

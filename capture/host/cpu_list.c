@@ -1,4 +1,6 @@
-#include "daemon/process/cpu_list.h"
+#include "capture/host/cpu_list.h"
+
+#include <stdio.h>
 
 #include "base/text.h"
 
@@ -25,10 +27,36 @@ bool nidsd_cpu_list_add(cpu_set_t *cpus, struct nidsd_slice list)
     return true;
 }
 
+void nidsd_cpu_list_add_file(cpu_set_t *cpus, const char *path)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return;
+    char list[4096];
+    if (fgets(list, sizeof(list), file))
+        nidsd_cpu_list_add(cpus, nidsd_slice_text(list));
+    fclose(file);
+}
+
+void nidsd_cpu_list_add_node(cpu_set_t *cpus, int node)
+{
+    char path[64];
+    snprintf(path, sizeof(path), "/sys/devices/system/node/node%d/cpulist", node);
+    nidsd_cpu_list_add_file(cpus, path);
+}
+
 int nidsd_cpu_in_turn(const cpu_set_t *cpus, unsigned turn)
 {
     int cpu = 0;
     for (unsigned left = turn % CPU_COUNT(cpus); !CPU_ISSET(cpu, cpus) || left--;)
         cpu++;
     return cpu;
+}
+
+bool nidsd_cpu_pin(int cpu)
+{
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(cpu, &one);
+    return sched_setaffinity(0, sizeof(one), &one) == 0;
 }
