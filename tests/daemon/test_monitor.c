@@ -8,6 +8,8 @@
 #include "daemon/monitor/exposition.h"
 #include "daemon/monitor/listener.h"
 #include "daemon/monitor/scrape.h"
+#include "daemon/sensor/watch.h"
+#include "daemon/text/console.h"
 
 static void wait_for_a_tick(void)
 {
@@ -168,6 +170,21 @@ static void label_values_are_escaped(void **state)
                               "nidsd_a_b_total{x=\"\\\"é\\\\\\\\x0a\\\\xff\",y=\"\"} 1.000002\n");
 }
 
+static void evicted_parsers_bring_a_warning(void **state)
+{
+    struct nidsd_watch watch = { 0 };
+    struct nidsd_totals totals = { 0 };
+    assert_true(nidsd_counts_init(&totals.all));
+    nidsd_watch_losses(&watch, &totals);
+    assert_false(nidsd_warned());
+
+    for (size_t i = 0; i < totals.all.engine_count; i++)
+        totals.all.engine[i] = strcmp(nidsd_counter_name(i), "app_layer.evicted") == 0;
+    nidsd_watch_losses(&watch, &totals);
+    assert_true(nidsd_warned());
+    nidsd_counts_release(&totals.all);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -178,6 +195,7 @@ int main(void)
         cmocka_unit_test(addresses_default_to_loopback),
         cmocka_unit_test(requests_get_their_status),
         cmocka_unit_test(label_values_are_escaped),
+        cmocka_unit_test(evicted_parsers_bring_a_warning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

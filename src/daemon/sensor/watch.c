@@ -16,6 +16,7 @@ static const struct {
     { NIDSD_COUNTER_DEFRAG_EVICTED, "unfinished datagrams are given up; raise defrag.memcap" },
     { NIDSD_COUNTER_FLOW_EVICTED, "flows are ended early; raise flow.memcap" },
     { NIDSD_COUNTER_TCP_EARLY_FLUSH, "streams are emptied early; raise stream.reassembly.memcap" },
+    { NIDSD_COUNTER_APP_EVICTED, "flows lose their parsers; raise app-layer.memcap" },
     { NIDSD_COUNTER_STATE_MEMCAP,
       "thresholds or bits are lost; raise detect.thresholds.memcap or host.memcap" },
 };
