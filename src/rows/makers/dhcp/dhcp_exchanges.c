@@ -194,55 +194,64 @@ static bool is_over(uint64_t first_ns, uint64_t now_ns)
     return now_ns == UINT64_MAX || (now_ns > first_ns && now_ns - first_ns >= span_ns);
 }
 
-/* Returns how many of them it took out. Fewer than "room" means that no other is over. */
-static size_t detach_ended(struct nidsd_dhcp_exchanges *table, uint64_t now_ns,
+/* The times of the workers that are furthest behind and ahead. */
+struct present {
+    uint64_t slowest_ns;
+    uint64_t fastest_ns;
+};
+
+/* One that is far ahead of every worker began before time jumped back, or had a wrong stamp. */
+static bool has_ended(uint64_t first_ns, struct present now)
+{
+    return is_over(first_ns, now.slowest_ns) || nidsd_is_far_ahead(first_ns, now.fastest_ns);
+}
+
+/* Returns how many of them it took out. Fewer than "room" means that no other has ended. */
+static size_t detach_ended(struct nidsd_dhcp_exchanges *table, struct present now,
                            struct nidsd_dhcp_message **ended, size_t room)
 {
     size_t count = 0;
     uint64_t earliest_ns = UINT64_MAX;
+    uint64_t latest_ns = 0;
     for (struct entry *entry = table->oldest; entry && count < room;) {
-        struct entry *newer = entry->newer;
-        if (!is_over(entry->first->time_ns, now_ns)) {
+        if (!has_ended(entry->first->time_ns, now)) {
             earliest_ns = nidsd_min(earliest_ns, entry->first->time_ns);
-            entry = newer;
+            latest_ns = nidsd_max(latest_ns, entry->last->time_ns);
+            entry = entry->newer;
             continue;
         }
         struct entry *older = entry->older;
         ended[count++] = detach(table, entry);
         entry = older ? older->newer : table->oldest; /* the same again, if it has more */
     }
-    if (count < room)
+    if (count < room) {
         table->earliest_ns = earliest_ns;
+        table->latest_ns = latest_ns;
+    }
     return count;
 }
 
-static uint64_t slowest_time(const struct nidsd_dhcp_exchanges *table, unsigned workers)
+static struct present present_of(const struct nidsd_dhcp_exchanges *table, unsigned workers)
 {
-    uint64_t time_ns = table->joined < workers ? 0 : UINT64_MAX;
-    for (const struct nidsd_dhcp_clock *clock = table->clocks; clock; clock = clock->next)
-        time_ns = nidsd_min(time_ns, clock->time_ns);
-    return time_ns;
+    struct present now = { .slowest_ns = table->joined < workers ? 0 : UINT64_MAX };
+    for (const struct nidsd_dhcp_clock *clock = table->clocks; clock; clock = clock->next) {
+        now.slowest_ns = nidsd_min(now.slowest_ns, clock->time_ns);
+        now.fastest_ns = nidsd_max(now.fastest_ns, clock->time_ns);
+    }
+    return now;
 }
 
-/* Time has jumped back from where they began, or their stamps were wrong. */
-static void end_those_far_ahead(struct nidsd_dhcp_exchanges *table, struct nidsd_dhcp_reader reader)
+/* Other workers change the table while a reader runs, so no walk over it spans one. */
+static void hand_out_ended(struct nidsd_dhcp_exchanges *table, struct present now,
+                           struct nidsd_dhcp_reader reader)
 {
-    uint64_t now_ns = 0;
-    for (const struct nidsd_dhcp_clock *clock = table->clocks; clock; clock = clock->next)
-        now_ns = nidsd_max(now_ns, clock->time_ns);
-    if (!nidsd_is_far_ahead(table->latest_ns, now_ns))
-        return;
-    table->latest_ns = 0;
-    for (struct entry *entry = table->oldest; entry;) {
-        struct entry *older = entry->older;
-        if (nidsd_is_far_ahead(entry->first->time_ns, now_ns)) {
-            hand_out(table, detach(table, entry), reader);
-            entry = older ? older->newer : table->oldest;
-        } else {
-            table->latest_ns = nidsd_max(table->latest_ns, entry->last->time_ns);
-            entry = entry->newer;
-        }
-    }
+    struct nidsd_dhcp_message *ended[256];
+    size_t count;
+    do {
+        count = detach_ended(table, now, ended, NIDSD_COUNT_OF(ended));
+        for (size_t i = 0; i < count; i++)
+            hand_out(table, ended[i], reader);
+    } while (count == NIDSD_COUNT_OF(ended));
 }
 
 void nidsd_dhcp_exchanges_advance(struct nidsd_dhcp_exchanges *table,
@@ -256,14 +265,10 @@ void nidsd_dhcp_exchanges_advance(struct nidsd_dhcp_exchanges *table,
         table->joined++;
     }
     clock->time_ns = time_ns;
-    end_those_far_ahead(table, reader);
-    uint64_t now_ns = slowest_time(table, workers);
-    while (table->oldest && is_over(table->earliest_ns, now_ns)) {
-        struct nidsd_dhcp_message *ended[256];
-        size_t count = detach_ended(table, now_ns, ended, NIDSD_COUNT_OF(ended));
-        for (size_t i = 0; i < count; i++)
-            hand_out(table, ended[i], reader);
-    }
+    struct present now = present_of(table, workers);
+    if (is_over(table->earliest_ns, now.slowest_ns) ||
+        nidsd_is_far_ahead(table->latest_ns, now.fastest_ns))
+        hand_out_ended(table, now, reader);
     pthread_mutex_unlock(&table->lock);
 }
 
