@@ -30,7 +30,7 @@ static bool found_lineage(struct nidsd_ruleset *ruleset, struct nidsd_error *err
                                               ruleset->hash_seed);
     ruleset->tags = nidsd_tags_new(ruleset->hash_seed);
     ruleset->expectations = nidsd_expectations_new(ruleset->hash_seed);
-    ruleset->lineage->certificates = nidsd_known_certificates_new();
+    ruleset->lineage->certificates = nidsd_known_certificates_new(ruleset->hash_seed);
     ruleset->rows.exchanges = nidsd_dhcp_exchanges_new(ruleset->hash_seed);
     ruleset->rows.transfers = nidsd_ftp_transfers_new();
     if (!ruleset->thresholds || !ruleset->host_bits || !ruleset->tags || !ruleset->expectations ||

@@ -90,7 +90,8 @@ static bool remember(struct nidsd_making *making, const struct nidsd_smb_tx *tx,
     struct session *session = nidsd_making_state(making);
     if (!session)
         return false;
-    uint64_t digest = nidsd_hash_bytes(file->size, nidsd_smb_text(tx, NIDSD_SMB_PATH));
+    uint64_t digest = nidsd_hash_word(making->rows->hash_seed, file->size);
+    digest = nidsd_hash_bytes(digest, nidsd_smb_text(tx, NIDSD_SMB_PATH));
     digest = nidsd_hash_bytes(digest, nidsd_smb_text(tx, NIDSD_SMB_UTF8_NAME));
     file->digest = nidsd_hash_bytes(digest, nidsd_slice_of(file->times, sizeof(file->times))) | 1;
     file->logged_ns = making->time_ns;

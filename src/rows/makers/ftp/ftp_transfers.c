@@ -31,6 +31,7 @@ void nidsd_ftp_transfers_free(struct nidsd_ftp_transfers *table)
     free(table);
 }
 
+/* It has no secret seed, so that every run logs the same. A collision costs a row its fuid. */
 static size_t place_of(const struct nidsd_ftp_transfer *transfer)
 {
     return nidsd_hash_word(transfer->control_id << 13, transfer->port) % SLOTS;

@@ -102,6 +102,7 @@ bool nidsd_certificate_facts(struct nidsd_rows *rows, struct nidsd_slice bytes,
         return false;
     struct nidsd_slice tail =
         nidsd_slice_after(bytes, bytes.length - nidsd_min(bytes.length, HASHED_TAIL));
+    /* No secret seed is needed: a collision only costs the work that the cache would save. */
     struct slot *slot = &cache->slots[nidsd_hash_bytes(bytes.length, tail) % SLOTS];
     if (nidsd_slice_equal(nidsd_slice_after(nidsd_bytes_slice(&slot->text), facts_length(slot)),
                           bytes))

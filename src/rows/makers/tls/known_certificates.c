@@ -3,10 +3,12 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "base/hash.h"
+
 enum {
     BUCKETS = 1 << 15,
     WAYS = 8,
-    /* An entry is a part of the digest, and below it the time of the row. */
+    /* An entry is a keyed hash of the digest, and below it the time of the row. */
     TIME_BITS = 24,
     TIME_MASK = (1 << TIME_BITS) - 1,
     UNIT_SECONDS = 300,
@@ -15,11 +17,15 @@ enum {
 
 struct nidsd_known_certificates {
     _Atomic uint64_t buckets[BUCKETS][WAYS];
+    uint64_t hash_seed;
 };
 
-struct nidsd_known_certificates *nidsd_known_certificates_new(void)
+struct nidsd_known_certificates *nidsd_known_certificates_new(uint64_t hash_seed)
 {
-    return calloc(1, sizeof(struct nidsd_known_certificates));
+    struct nidsd_known_certificates *known = calloc(1, sizeof(*known));
+    if (known)
+        known->hash_seed = hash_seed;
+    return known;
 }
 
 void nidsd_known_certificates_free(struct nidsd_known_certificates *known)
@@ -51,8 +57,10 @@ bool nidsd_known_certificates_add(struct nidsd_known_certificates *known,
 {
     uint64_t words[NIDSD_SHA256_SIZE / sizeof(uint64_t)];
     memcpy(words, digest, sizeof(words));
+    /* Every run forgets the same ones, but none can be made to pass for another. */
     _Atomic uint64_t *bucket = known->buckets[words[role] % BUCKETS];
-    uint64_t tag = words[role] >> TIME_BITS;
+    uint64_t seed = nidsd_hash_word(known->hash_seed, role);
+    uint64_t tag = nidsd_hash_bytes(seed, nidsd_slice_of(words, sizeof(words))) >> TIME_BITS;
     uint64_t now = nidsd_min(time_ns / 1000000000 / UNIT_SECONDS + 1, TIME_MASK);
     for (;;) {
         uint64_t entry;

@@ -6,7 +6,7 @@
 
 #include "base/digest.h"
 
-struct nidsd_known_certificates *nidsd_known_certificates_new(void);
+struct nidsd_known_certificates *nidsd_known_certificates_new(uint64_t hash_seed);
 void nidsd_known_certificates_free(struct nidsd_known_certificates *known);
 
 /* True, for one caller, if a row is due. A certificate counts by itself in each role, from 0 to 3.
