@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/base64.h"
+#include "base/hex.h"
 #include "base/text.h"
 
 enum {
@@ -45,20 +46,21 @@ static bool is_plain(uint8_t byte)
     return byte >= 0x20 && byte < 0x7f && byte != '"' && byte != '\\';
 }
 
+static char *put_hex(char *out, const char *prefix, uint8_t byte)
+{
+    out = stpcpy(out, prefix);
+    return out + nidsd_hex_encode(out, nidsd_slice_of(&byte, 1), NIDSD_HEX_PLAIN);
+}
+
 static char *put_escape(char *out, uint8_t byte)
 {
-    static const char hex[] = "0123456789abcdef";
     static const char special[] = "\"\\\n\r\t";
     static const char letters[] = "\"\\nrt";
     const char *found = byte ? strchr(special, byte) : NULL;
+    if (!found)
+        return put_hex(out, byte < 0x80 ? "\\u00" : "\\\\x", byte);
     *out++ = '\\';
-    if (found) {
-        *out++ = letters[found - special];
-        return out;
-    }
-    out = stpcpy(out, byte < 0x80 ? "u00" : "\\x");
-    *out++ = hex[byte >> 4];
-    *out++ = hex[byte & 15];
+    *out++ = letters[found - special];
     return out;
 }
 
@@ -89,7 +91,9 @@ void nidsd_json_bytes_value(struct nidsd_json *json, struct nidsd_slice bytes)
     bool keep_high = at < bytes.length && is_utf8(nidsd_slice_after(bytes, at));
     for (; at < bytes.length; at++) {
         uint8_t byte = bytes.data[at];
-        if (is_plain(byte) || (byte >= 0x80 && keep_high))
+        if (keep_high && byte == 0xc2 && bytes.data[at + 1] < 0xa0) /* terminals obey these too */
+            out = put_hex(out, "\\u00", bytes.data[++at]);
+        else if (is_plain(byte) || (byte >= 0x80 && keep_high))
             *out++ = (char)byte;
         else
             out = put_escape(out, byte);

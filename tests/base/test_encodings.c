@@ -38,6 +38,7 @@ static void test_json_strings(void **state)
         { "", "\"\"," },
         { "\"\\\n\t\1\x7f", "\"\\\"\\\\\\n\\t\\u0001\\u007f\"," },
         { "caf\xc3\xa9", "\"caf\xc3\xa9\"," },
+        { "\xc2\x9bH\xc2\xa0\xc2\x80", "\"\\u009bH\xc2\xa0\\u0080\"," },
         { "\xc3\xa9\xff", "\"\\\\xc3\\\\xa9\\\\xff\"," },
     };
     for (size_t i = 0; i < NIDSD_COUNT_OF(cases); i++) {
