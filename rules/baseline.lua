@@ -52,7 +52,9 @@ end
 
 -- A connection is counted when it ends. Of a long one, only an interval's share is.
 local function bytes_of(c)
-    local forth, back, duration = c.orig_ip_bytes, c.resp_ip_bytes, c.duration
+    -- Past rows.memcap, or if it began before the script was loaded, only its frames were counted.
+    local forth, back = c.orig_ip_bytes or c.orig_l2_bytes, c.resp_ip_bytes or c.resp_l2_bytes
+    local duration = c.duration
     if duration and duration > interval then
         return math.floor(forth * interval / duration), math.floor(back * interval / duration)
     end

@@ -253,6 +253,12 @@ class Beacons(Shipped):
 class Baseline(Shipped):
     script = "baseline"
 
+    def test_a_connection_without_a_history_is_no_fault(self):
+        capture = Capture().udp(b"ask", b"ok", client=OUTSIDE, server=HOME)
+        result = self.inspect(capture, "", "--script", self.script, "--set", "rows.memcap=1")
+        self.assertIn("rows.memcap", result.summary["counters"])
+        self.assertNotIn("script.faults", result.summary["counters"], result.stderr)
+
     def test_a_host_is_judged_by_its_own_past(self):
         quiet, busy, new = (f"192.168.1.{n}" for n in (10, 11, 12))
         capture = Capture()
