@@ -63,6 +63,15 @@ local function network_of(address)
     return address:match("^.*[.:]")
 end
 
+-- Adds what the notice of any scan has, and raises it. "key" is that given to nidsd.ongoing.
+local function report(probe, key, notice)
+    notice.msg = ("%s %s within %g seconds"):format(probe.orig_h, notice.msg, window)
+    notice.src, notice.sub, notice.conn = probe.orig_h, notice.evidence.technique, false
+    notice.evidence.proto, notice.evidence.window = probe.proto, window
+    notice.key, notice.suppress_for = key, quiet
+    nidsd.notice(notice)
+end
+
 local function count_port(probe, source, target, port, proto)
     local count, needed = ports, port_limit
     if proto == "udp" and port >= FIRST_HIGH_PORT then
@@ -74,18 +83,12 @@ local function count_port(probe, source, target, port, proto)
     end
     local samples = count:samples(source, target, proto)
     table.sort(samples)
-    nidsd.notice{
+    report(probe, {source, target, proto}, {
         note = "Scan::Port_Scan",
-        msg = ("%s scanned at least %d %s ports of %s within %g seconds"):format(
-            source, needed, proto:upper(), target, window),
-        sub = technique_of(probe),
-        src = source, dst = target, n = needed, conn = false,
-        evidence = {
-            ports = needed, sample_ports = samples, proto = proto,
-            technique = technique_of(probe), window = window,
-        },
-        key = {source, target, proto}, suppress_for = quiet,
-    }
+        msg = ("scanned at least %d %s ports of %s"):format(needed, proto:upper(), target),
+        dst = target, n = needed,
+        evidence = {ports = needed, sample_ports = samples, technique = technique_of(probe)},
+    })
 end
 
 local function count_host(probe, source, target, port, proto)
@@ -105,18 +108,12 @@ local function count_host(probe, source, target, port, proto)
     if nidsd.ongoing("Scan::Address_Scan", source, proto, port) then
         return
     end
-    nidsd.notice{
+    report(probe, {source, proto, port}, {
         note = "Scan::Address_Scan",
-        msg = ("%s scanned at least %d hosts on port %d/%s within %g seconds"):format(
-            source, needed, port, proto, window),
-        sub = technique_of(probe),
-        src = source, p = port, n = needed, conn = false,
-        evidence = {
-            hosts = needed, port = port, proto = proto,
-            technique = technique_of(probe), window = window,
-        },
-        key = {source, proto, port}, suppress_for = quiet,
-    }
+        msg = ("scanned at least %d hosts on port %d/%s"):format(needed, port, proto),
+        p = port, n = needed,
+        evidence = {hosts = needed, port = port, technique = technique_of(probe)},
+    })
 end
 
 nidsd.on("connection_failure", {first = true, orig_h = watched}, function(probe)
@@ -149,11 +146,10 @@ nidsd.on("connection_start", pings, function(ping)
         or nidsd.ongoing("Scan::Ping_Sweep", source) then
         return
     end
-    nidsd.notice{
+    report(ping, source, {
         note = "Scan::Ping_Sweep",
-        msg = ("%s pinged at least %d hosts within %g seconds"):format(source, host_limit, window),
-        src = source, n = host_limit, conn = false,
-        evidence = {hosts = host_limit, proto = "icmp", window = window},
-        key = source, suppress_for = quiet,
-    }
+        msg = ("pinged at least %d hosts"):format(host_limit),
+        n = host_limit,
+        evidence = {hosts = host_limit},
+    })
 end)
