@@ -84,7 +84,10 @@ static void store_record(struct file_store *output, const struct nidsd_event *ev
              (unsigned long long)event->file->extras->store_id);
     record->length = 0;
     record->failed = false;
-    if (nidsd_eve_file(output->eve, event, record) && !record->failed)
+    nidsd_eve_file(output->eve, event, record);
+    if (record->failed)
+        nidsd_store_lose(output->store);
+    else
         nidsd_store_put_whole(output->store, nidsd_slice_of(record->data, record->length), name);
 }
 
