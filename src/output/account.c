@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/slice.h"
 
 /* Trouble that keeps coming back takes ever longer to be over, so it cannot flood the console. */
@@ -17,9 +17,7 @@ enum {
 
 uint64_t nidsd_account_now(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+    return nidsd_clock_ns(CLOCK_MONOTONIC) / NIDSD_MILLISECOND;
 }
 
 void nidsd_account_init(struct nidsd_account *account, const char *name, const char *target,

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 
 enum {
@@ -49,9 +50,9 @@ struct nidsd_writer {
 
 static void wait_on(struct nidsd_writer *writer, pthread_cond_t *condition, uint64_t milliseconds)
 {
-    uint64_t until = nidsd_account_now() + milliseconds;
-    struct timespec time = { (time_t)(until / 1000), (long)(until % 1000 * 1000000) };
-    pthread_cond_timedwait(condition, &writer->lock, &time);
+    struct timespec until =
+        nidsd_timespec((nidsd_account_now() + milliseconds) * NIDSD_MILLISECOND);
+    pthread_cond_clockwait(condition, &writer->lock, CLOCK_MONOTONIC, &until);
 }
 
 static void release(struct nidsd_writer *writer)
@@ -229,15 +230,6 @@ static void *drain(void *argument)
 
 /* The other threads. */
 
-static void init_condition(pthread_cond_t *condition)
-{
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(condition, &attributes);
-    pthread_condattr_destroy(&attributes);
-}
-
 struct nidsd_writer *nidsd_writer_new(const struct nidsd_writer_spec *spec,
                                       struct nidsd_destination_spec *destination,
                                       struct nidsd_error *err)
@@ -255,9 +247,9 @@ struct nidsd_writer *nidsd_writer_new(const struct nidsd_writer_spec *spec,
         .timeout_ms = spec->timeout_ms,
         .sheds = destination->live,
         .lock = PTHREAD_MUTEX_INITIALIZER,
+        .has_work = PTHREAD_COND_INITIALIZER,
+        .has_news = PTHREAD_COND_INITIALIZER,
     };
-    init_condition(&writer->has_work);
-    init_condition(&writer->has_news);
     nidsd_account_init(&writer->account, spec->name, destination->path, spec->listener, spec->user);
     destination->account = &writer->account;
     if (nidsd_record_queue_init(&writer->queue, spec->queue_limit, most_places))

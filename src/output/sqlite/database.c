@@ -6,9 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "output/sqlite/schema.h"
 
@@ -185,9 +185,7 @@ bool nidsd_database_open(struct nidsd_database *database, struct nidsd_error *er
 
 static int64_t microseconds(clockid_t clock)
 {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * MICROSECONDS + now.tv_nsec / 1000;
+    return (int64_t)(nidsd_clock_ns(clock) / 1000);
 }
 
 /* A clock that is set ahead ages no alert, until it has stayed there for as long as they last. */
