@@ -2,7 +2,7 @@
 #include "tests/support/test.h"
 
 #include "engine/worker.h"
-#include "rows/conn.h"
+#include "rows/makers/conn/conn.h"
 #include "tests/support/engine_rig.h"
 
 static struct engine_rig rig;
