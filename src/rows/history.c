@@ -1,11 +1,11 @@
 #include "rows/history.h"
 
+#include "decode/decode.h"
 #include "rows/rows.h"
 
 enum {
     CASE_BIT = 0x20,
     ICMP_HEADER = 8,
-    IPV6_HEADER = 40,
     LARGEST_WINDOW = 1 << 30,
     LAPSE_SECONDS = 5, /* Zeek's tcp_attempt_delay, tcp_close_delay and tcp_reset_delay */
 };
@@ -293,7 +293,7 @@ static size_t ip_length(const struct nidsd_packet *packet)
     const uint8_t *header = packet->ip_header.data;
     if (packet->tuple.ip_version == 4)
         return nidsd_max(captured, header[2] << 8 | header[3]);
-    return nidsd_max(captured, IPV6_HEADER + (header[4] << 8 | header[5]));
+    return nidsd_max(captured, NIDSD_IPV6_SIZE + (header[4] << 8 | header[5]));
 }
 
 static uint32_t payload_length(const struct nidsd_packet *packet, size_t total)

@@ -1,4 +1,5 @@
 /* The "drop" record, written for a packet that is blocked inline. */
+#include "decode/decode.h"
 #include "output/eve/eve.h"
 
 void nidsd_eve_verdict(const struct nidsd_packet *packet, const char *otherwise,
@@ -23,7 +24,6 @@ void nidsd_eve_verdict(const struct nidsd_packet *packet, const char *otherwise,
 static void write_ip(const struct nidsd_packet *packet, struct nidsd_json *json)
 {
     enum {
-        IPV6_HEADER = 40,
         FLOW_LABEL_MASK = 0xfffff
     };
     size_t length = packet->ip_header.length + packet->transport.length;
@@ -32,9 +32,9 @@ static void write_ip(const struct nidsd_packet *packet, struct nidsd_json *json)
         nidsd_json_number(json, "tos", packet->tos);
         nidsd_json_number(json, "ttl", packet->ttl);
         nidsd_json_number(json, "ipid", packet->ip_id);
-    } else if (packet->ip_header.length >= IPV6_HEADER) {
+    } else if (packet->ip_header.length >= NIDSD_IPV6_SIZE) {
         const uint8_t *header = packet->ip_header.data;
-        nidsd_json_number(json, "len", length - IPV6_HEADER);
+        nidsd_json_number(json, "len", length - NIDSD_IPV6_SIZE);
         nidsd_json_number(json, "tc", packet->tos);
         nidsd_json_number(json, "hoplimit", packet->ttl);
         nidsd_json_number(json, "flowlbl",

@@ -4,7 +4,6 @@
 #include "output/sniffer/headers.h"
 
 enum {
-    IPV6_SIZE = 40,
     GRE_HAS_CHECKSUM_FIELD = 0xc000,
     GRE_HAS_KEY = 0x2000,
 };
@@ -51,8 +50,8 @@ static void print_ipv6_fields(struct nidsd_json *out, const struct nidsd_packet 
     uint32_t first = nidsd_cursor_be32(&header);
     nidsd_snort_print(out, " hops %u class 0x%02x label 0x%05x len %u", packet->ttl,
                       first >> 20 & 0xff, first & 0xfffff, nidsd_cursor_be16(&header));
-    if (packet->ip_header.length > IPV6_SIZE)
-        nidsd_snort_print(out, " extensions %zu", packet->ip_header.length - IPV6_SIZE);
+    if (packet->ip_header.length > NIDSD_IPV6_SIZE)
+        nidsd_snort_print(out, " extensions %zu", packet->ip_header.length - NIDSD_IPV6_SIZE);
 }
 
 void nidsd_sniff_network(struct nidsd_json *out, const struct nidsd_packet *packet)
