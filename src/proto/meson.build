@@ -2,6 +2,7 @@ core_sources += files(
   'app.c',
   'body.c',
   'copy.c',
+  'eve_values.c',
   'file.c',
   'file_type.c',
   'frame.c',

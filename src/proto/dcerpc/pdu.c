@@ -1,6 +1,7 @@
 #include "proto/dcerpc/pdu.h"
 
 #include "base/text.h"
+#include "proto/eve_values.h"
 
 enum {
     VERSION = 5,
@@ -150,12 +151,7 @@ void nidsd_dcerpc_json_type(struct nidsd_json *json, const char *key, uint8_t ty
         "AUTH3",     "SHUTDOWN", "CO_CANCEL",     "ORPHANED",
         "RTS",
     };
-    char digits[NIDSD_DECIMAL_SIZE];
-    if (type < NIDSD_COUNT_OF(names))
-        nidsd_json_text(json, key, names[type]);
-    else
-        nidsd_json_bytes(json, key,
-                         nidsd_slice_of(digits, nidsd_text_decimal(digits, type) - digits));
+    nidsd_json_code(json, key, type < NIDSD_COUNT_OF(names) ? names[type] : NULL, type);
 }
 
 void nidsd_dcerpc_uuid_text(char *out, const uint8_t *uuid)

@@ -1,8 +1,7 @@
 /* The "dhcp" record. The plain one has just enough to tie an address to a machine. */
-#include "base/address.h"
 #include "base/bitset.h"
-#include "base/hex.h"
 #include "proto/dhcp/dhcp.h"
+#include "proto/eve_values.h"
 #include "proto/log_settings.h"
 
 enum {
@@ -19,12 +18,7 @@ typedef void value_writer(struct nidsd_json *json, const char *key, struct nidsd
 
 static void write_address(struct nidsd_json *json, const char *key, struct nidsd_slice value)
 {
-    char text[NIDSD_ADDRESS_TEXT_SIZE] = "";
-    if (value.length == ADDRESS_SIZE) {
-        struct nidsd_address address = nidsd_address_v4(value.data);
-        nidsd_address_text(text, &address, 4);
-    }
-    nidsd_json_text(json, key, text);
+    nidsd_json_address(json, key, value.length == ADDRESS_SIZE ? value : nidsd_slice_text(""));
 }
 
 static void write_addresses(struct nidsd_json *json, const char *key, struct nidsd_slice value)
@@ -35,17 +29,10 @@ static void write_addresses(struct nidsd_json *json, const char *key, struct nid
     nidsd_json_end_array(json);
 }
 
-static void write_hex(struct nidsd_json *json, const char *key, struct nidsd_slice value)
-{
-    char text[3 * UINT8_MAX];
-    size_t length = nidsd_hex_encode(text, nidsd_slice_first(value, UINT8_MAX), NIDSD_HEX_COLONS);
-    nidsd_json_bytes(json, key, nidsd_slice_of(text, length));
-}
-
 /* Its first byte is the kind of identifier. */
 static void write_client_id(struct nidsd_json *json, const char *key, struct nidsd_slice value)
 {
-    write_hex(json, key, nidsd_slice_after(value, 1));
+    nidsd_json_hex(json, key, nidsd_slice_after(value, 1), NIDSD_HEX_COLONS);
 }
 
 static void write_text(struct nidsd_json *json, const char *key, struct nidsd_slice value)
@@ -139,7 +126,8 @@ static void write_fixed(const struct nidsd_dhcp_tx *tx, bool extended, struct ni
     static const char *const types[] = { "<unknown>", "request", "reply" };
     nidsd_json_text(json, "type", types[operation <= NIDSD_DHCP_REPLY ? operation : 0]);
     nidsd_json_number(json, "id", id);
-    write_hex(json, "client_mac", nidsd_slice_first(hardware, hardware_length));
+    nidsd_json_hex(json, "client_mac", nidsd_slice_first(hardware, hardware_length),
+                   NIDSD_HEX_COLONS);
     write_address(json, "assigned_ip", assigned);
     if (extended)
         write_address(json, "client_ip", client);

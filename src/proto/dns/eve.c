@@ -1,9 +1,8 @@
 /* DNS messages as EVE records. */
-#include "base/address.h"
 #include "base/bitset.h"
-#include "base/hex.h"
 #include "base/text.h"
 #include "proto/dns/dns.h"
+#include "proto/eve_values.h"
 #include "proto/log_settings.h"
 
 enum {
@@ -43,20 +42,6 @@ static bool next_record(const struct writer *writer, struct nidsd_dns_walk *walk
     return has_room(writer) && nidsd_dns_next(writer->message, walk, record);
 }
 
-/* Its name, or its number as a string. */
-static void put_code(struct nidsd_json *json, const char *key, const char *name, unsigned number)
-{
-    if (name) {
-        nidsd_json_text(json, key, name);
-        return;
-    }
-    nidsd_json_key(json, key);
-    nidsd_json_raw(json, "\"", 1);
-    nidsd_json_number_value(json, number);
-    nidsd_json_drop_comma(json);
-    nidsd_json_raw(json, "\",", 2);
-}
-
 static void put_name(const struct writer *writer, const char *key, const char *cut_key,
                      struct nidsd_cursor *cursor)
 {
@@ -70,32 +55,7 @@ static void put_name_and_type(const struct writer *writer, const struct nidsd_dn
 {
     struct nidsd_cursor owner = record->owner;
     put_name(writer, "rrname", "rrname_truncated", &owner);
-    put_code(writer->json, "rrtype", nidsd_dns_type_name(record->type), record->type);
-}
-
-static void put_address(struct nidsd_json *json, const char *key, struct nidsd_slice data)
-{
-    char text[NIDSD_ADDRESS_TEXT_SIZE];
-    size_t length = 0;
-    struct nidsd_address address;
-    if (data.length == 4) {
-        address = nidsd_address_v4(data.data);
-        length = nidsd_address_text(text, &address, 4);
-    } else if (data.length == sizeof(address.bytes)) {
-        address = nidsd_address_v6(data.data);
-        length = nidsd_address_text(text, &address, 6);
-    }
-    nidsd_json_bytes(json, key, nidsd_slice_of(text, length));
-}
-
-static void put_hex(struct nidsd_json *json, const char *key, struct nidsd_slice bytes,
-                    enum nidsd_hex_style style)
-{
-    nidsd_json_key(json, key);
-    nidsd_json_raw(json, "\"", 1);
-    if (nidsd_json_reserve(json, nidsd_hex_room(bytes.length)))
-        json->length += nidsd_hex_encode(json->data + json->length, bytes, style);
-    nidsd_json_raw(json, "\",", 2);
+    nidsd_json_code(writer->json, "rrtype", nidsd_dns_type_name(record->type), record->type);
 }
 
 static void put_soa(const struct writer *writer, const char *key, struct nidsd_cursor *data)
@@ -126,7 +86,7 @@ static void put_sshfp(struct nidsd_json *json, const char *key, struct nidsd_cur
     uint8_t algorithm = nidsd_cursor_u8(data);
     uint8_t type = nidsd_cursor_u8(data);
     nidsd_json_object(json, key);
-    put_hex(json, "fingerprint", nidsd_cursor_rest(data), NIDSD_HEX_COLONS);
+    nidsd_json_hex(json, "fingerprint", nidsd_cursor_rest(data), NIDSD_HEX_COLONS);
     nidsd_json_number(json, "algo", algorithm);
     nidsd_json_number(json, "type", type);
     nidsd_json_end_object(json);
@@ -138,7 +98,8 @@ static void put_options(struct nidsd_json *json, struct nidsd_cursor *data)
     while (data->left) {
         nidsd_json_object(json, NULL);
         nidsd_json_number(json, "code", nidsd_cursor_be16(data));
-        put_hex(json, "data", nidsd_cursor_take(data, nidsd_cursor_be16(data)), NIDSD_HEX_PLAIN);
+        nidsd_json_hex(json, "data", nidsd_cursor_take(data, nidsd_cursor_be16(data)),
+                       NIDSD_HEX_PLAIN);
         nidsd_json_end_object(json);
     }
     nidsd_json_end_array(json);
@@ -155,7 +116,7 @@ static bool put_data(const struct writer *writer, const struct nidsd_dns_record 
     switch (record->type) {
     case NIDSD_DNS_A:
     case NIDSD_DNS_AAAA:
-        put_address(writer->json, key, record->data);
+        nidsd_json_address(writer->json, key, record->data);
         break;
     case NIDSD_DNS_NS:
     case NIDSD_DNS_CNAME:
@@ -295,8 +256,8 @@ static void put_header(struct nidsd_json *json, const struct nidsd_dns_message *
     if (message->flags & NIDSD_DNS_Z)
         nidsd_json_bool(json, "z", true);
     nidsd_json_number(json, "opcode", nidsd_dns_opcode(message));
-    put_code(json, "rcode", nidsd_dns_rcode_name(nidsd_dns_rcode(message)),
-             nidsd_dns_rcode(message));
+    nidsd_json_code(json, "rcode", nidsd_dns_rcode_name(nidsd_dns_rcode(message)),
+                    nidsd_dns_rcode(message));
 }
 
 static bool is_logged_type(const struct options *options, unsigned type)

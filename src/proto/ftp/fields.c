@@ -1,5 +1,6 @@
 /* The keywords and the record of FTP's control connection. */
 #include "base/text.h"
+#include "proto/eve_values.h"
 #include "proto/ftp/ftp.h"
 
 enum reply_part {
@@ -183,29 +184,6 @@ const struct nidsd_field nidsd_ftp_fields[] = {
     },
 };
 
-/* In a reply, unlike other texts, Suricata writes U+FFFD for a byte that is not UTF-8. */
-static struct nidsd_slice as_utf8(struct nidsd_parser *parser, struct nidsd_slice text)
-{
-    static const uint8_t replacement[] = { 0xef, 0xbf, 0xbd };
-    size_t ascii = 0;
-    while (ascii < text.length && text.data[ascii] < 0x80)
-        ascii++;
-    if (ascii == text.length)
-        return text;
-    uint8_t *copy = nidsd_arena_take(parser->scratch, sizeof(replacement) * text.length);
-    if (!copy)
-        return text;
-    size_t length = 0;
-    while (text.length) {
-        size_t valid = nidsd_text_utf8_length(text);
-        size_t size = valid ? valid : sizeof(replacement);
-        memcpy(copy + length, valid ? text.data : replacement, size);
-        length += size;
-        text = nidsd_slice_after(text, valid ? valid : 1);
-    }
-    return nidsd_slice_of(copy, length);
-}
-
 static void write_parts(struct nidsd_parser *parser, const struct nidsd_ftp_tx *tx, const char *key,
                         enum reply_part part, struct nidsd_json *json)
 {
@@ -215,7 +193,7 @@ static void write_parts(struct nidsd_parser *parser, const struct nidsd_ftp_tx *
         return;
     nidsd_json_array(json, key);
     do {
-        nidsd_json_bytes(json, NULL, as_utf8(parser, value));
+        nidsd_json_utf8(parser, json, NULL, value);
     } while (next_part(&rest, part, &value));
     nidsd_json_end_array(json);
 }

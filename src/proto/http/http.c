@@ -1,6 +1,6 @@
 #include "base/text.h"
+#include "proto/http/eve.h"
 #include "proto/http/fields.h"
-#include "proto/http/log.h"
 #include "proto/http/parser.h"
 #include "proto/http/ranges.h"
 #include "proto/http/reader.h"

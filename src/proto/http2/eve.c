@@ -1,5 +1,6 @@
 /* The record of a transaction: of type "http", or "dns" if it has carried a DNS message. */
 #include "base/text.h"
+#include "proto/eve_values.h"
 #include "proto/http2/http2.h"
 
 enum {
@@ -98,14 +99,10 @@ static void put_settings(struct nidsd_json *json, const struct nidsd_http2_messa
 static void put_error(struct nidsd_json *json, uint32_t code, bool in_capitals)
 {
     const char *name = nidsd_http2_error_name(code);
-    char digits[NIDSD_DECIMAL_SIZE];
-    if (!name)
-        nidsd_json_bytes(json, "error_code",
-                         nidsd_slice_of(digits, nidsd_text_decimal(digits, code) - digits));
-    else if (in_capitals)
+    if (name && in_capitals)
         put_in_capitals(json, "error_code", name);
     else
-        nidsd_json_text(json, "error_code", name);
+        nidsd_json_code(json, "error_code", name, code);
 }
 
 /* False if the direction's frames have nothing to show. */

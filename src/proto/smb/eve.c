@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "proto/eve_values.h"
 #include "proto/log_settings.h"
 #include "proto/smb/message.h"
 #include "proto/smb/names.h"
@@ -41,34 +42,12 @@ void *nidsd_smb_log_options(const struct nidsd_settings *settings, const char *p
     return nidsd_log_result(&log, &options, sizeof(options));
 }
 
-/* Each byte that is not part of a UTF-8 character becomes U+FFFD. */
-static void write_text(struct nidsd_parser *parser, struct nidsd_json *json, const char *key,
-                       struct nidsd_slice text)
-{
-    size_t plain = 0;
-    while (plain < text.length && text.data[plain] < 0x80)
-        plain++;
-    struct nidsd_slice replacement = nidsd_slice_text("\xef\xbf\xbd");
-    uint8_t *out = plain < text.length
-                       ? nidsd_arena_take(parser->scratch, replacement.length * text.length)
-                       : NULL;
-    size_t length = 0;
-    while (out && text.length) {
-        size_t size = nidsd_text_utf8_length(text);
-        struct nidsd_slice character = size ? nidsd_slice_first(text, size) : replacement;
-        memcpy(out + length, character.data, character.length);
-        length += character.length;
-        text = nidsd_slice_after(text, nidsd_max(size, 1));
-    }
-    nidsd_json_bytes(json, key, out ? nidsd_slice_of(out, length) : text);
-}
-
 static void write_list(struct nidsd_parser *parser, struct nidsd_json *json, const char *key,
                        struct nidsd_slice list)
 {
     nidsd_json_array(json, key);
     while (list.length)
-        write_text(parser, json, NULL, nidsd_slice_split(&list, 0));
+        nidsd_json_utf8(parser, json, NULL, nidsd_slice_split(&list, 0));
     nidsd_json_end_array(json);
 }
 
@@ -152,9 +131,9 @@ static void write_ntlmssp(struct nidsd_parser *parser, const struct nidsd_smb_tx
                           struct nidsd_json *json)
 {
     nidsd_json_object(json, "ntlmssp");
-    write_text(parser, json, "domain", nidsd_smb_text(tx, NIDSD_SMB_DOMAIN));
-    write_text(parser, json, "user", nidsd_smb_text(tx, NIDSD_SMB_USER));
-    write_text(parser, json, "host", nidsd_smb_text(tx, NIDSD_SMB_HOST));
+    nidsd_json_utf8(parser, json, "domain", nidsd_smb_text(tx, NIDSD_SMB_DOMAIN));
+    nidsd_json_utf8(parser, json, "user", nidsd_smb_text(tx, NIDSD_SMB_USER));
+    nidsd_json_utf8(parser, json, "host", nidsd_smb_text(tx, NIDSD_SMB_HOST));
     if (tx->session.has_version) {
         const uint8_t *version = tx->session.version;
         char text[TEXT_SIZE];
@@ -172,7 +151,7 @@ static void write_session(struct nidsd_parser *parser, const struct nidsd_smb_tx
         write_ntlmssp(parser, tx, json);
     if (tx->session.has_ticket) {
         nidsd_json_object(json, "kerberos");
-        write_text(parser, json, "realm", nidsd_smb_text(tx, NIDSD_SMB_REALM));
+        nidsd_json_utf8(parser, json, "realm", nidsd_smb_text(tx, NIDSD_SMB_REALM));
         write_list(parser, json, "snames", nidsd_smb_text(tx, NIDSD_SMB_SERVICE_NAMES));
         nidsd_json_end_object(json);
     }
@@ -180,8 +159,8 @@ static void write_session(struct nidsd_parser *parser, const struct nidsd_smb_tx
         if (!tx->session.has_natives[side])
             continue;
         nidsd_json_object(json, side == NIDSD_TO_SERVER ? "request" : "response");
-        write_text(parser, json, "native_os", nidsd_smb_text(tx, NIDSD_SMB_NATIVE_OS + side));
-        write_text(parser, json, "native_lm", nidsd_smb_text(tx, NIDSD_SMB_NATIVE_LM + side));
+        nidsd_json_utf8(parser, json, "native_os", nidsd_smb_text(tx, NIDSD_SMB_NATIVE_OS + side));
+        nidsd_json_utf8(parser, json, "native_lm", nidsd_smb_text(tx, NIDSD_SMB_NATIVE_LM + side));
         nidsd_json_end_object(json);
     }
 }
@@ -190,18 +169,18 @@ static void write_tree(struct nidsd_parser *parser, const struct nidsd_smb_tx *t
                        struct nidsd_json *json)
 {
     static const char *const types[] = { "UNKNOWN", "FILE", "PIPE", "PRINT" };
-    write_text(parser, json, tx->tree.is_pipe ? "named_pipe" : "share",
-               nidsd_smb_text(tx, NIDSD_SMB_NAME));
+    nidsd_json_utf8(parser, json, tx->tree.is_pipe ? "named_pipe" : "share",
+                    nidsd_smb_text(tx, NIDSD_SMB_NAME));
     if (tx->header.version == 2) {
         nidsd_json_text(json, "share_type",
                         types[tx->tree.type < NIDSD_COUNT_OF(types) ? tx->tree.type : 0]);
         return;
     }
     nidsd_json_object(json, "service");
-    write_text(parser, json, "request", nidsd_smb_text(tx, NIDSD_SMB_SERVICE));
+    nidsd_json_utf8(parser, json, "request", nidsd_smb_text(tx, NIDSD_SMB_SERVICE));
     if (tx->tree.connected)
-        write_text(parser, json, "response",
-                   nidsd_smb_text(tx, NIDSD_SMB_SERVICE + NIDSD_TO_CLIENT));
+        nidsd_json_utf8(parser, json, "response",
+                        nidsd_smb_text(tx, NIDSD_SMB_SERVICE + NIDSD_TO_CLIENT));
     nidsd_json_end_object(json);
 }
 
@@ -210,8 +189,8 @@ static void write_file_name(struct nidsd_parser *parser, const struct nidsd_smb_
 {
     struct nidsd_slice name = nidsd_smb_text(tx, NIDSD_SMB_NAME);
     bool is_directory = tx->kind == NIDSD_SMB_CREATE && (tx->create.options & DIRECTORY_FILE);
-    write_text(parser, json, is_directory && name.length ? "directory" : "filename",
-               name.length ? name : nidsd_slice_text("<share_root>"));
+    nidsd_json_utf8(parser, json, is_directory && name.length ? "directory" : "filename",
+                    name.length ? name : nidsd_slice_text("<share_root>"));
 }
 
 static void write_access(struct nidsd_json *json, bool deletes)
@@ -250,8 +229,8 @@ static void write_rename(struct nidsd_parser *parser, const struct nidsd_smb_tx 
         nidsd_json_end_object(json);
     }
     nidsd_json_object(json, "rename");
-    write_text(parser, json, "from", nidsd_smb_text(tx, NIDSD_SMB_NAME));
-    write_text(parser, json, "to", nidsd_smb_text(tx, NIDSD_SMB_NEW_NAME));
+    nidsd_json_utf8(parser, json, "from", nidsd_smb_text(tx, NIDSD_SMB_NAME));
+    nidsd_json_utf8(parser, json, "to", nidsd_smb_text(tx, NIDSD_SMB_NEW_NAME));
     nidsd_json_end_object(json);
     write_file_id(tx, json);
 }
@@ -343,8 +322,8 @@ static void write_details(struct nidsd_parser *parser, const struct nidsd_smb_tx
         write_create(parser, tx, json);
         break;
     case NIDSD_SMB_FILE:
-        write_text(parser, json, "filename", nidsd_smb_text(tx, NIDSD_SMB_NAME));
-        write_text(parser, json, "share", nidsd_smb_text(tx, NIDSD_SMB_SHARE));
+        nidsd_json_utf8(parser, json, "filename", nidsd_smb_text(tx, NIDSD_SMB_NAME));
+        nidsd_json_utf8(parser, json, "share", nidsd_smb_text(tx, NIDSD_SMB_SHARE));
         write_file_id(tx, json);
         break;
     case NIDSD_SMB_DCERPC:
@@ -375,9 +354,9 @@ bool nidsd_smb_describe(struct nidsd_parser *parser, struct nidsd_tx *head,
         nidsd_json_number(json, "tx_id", head->id);
     nidsd_json_object(json, "smb");
     nidsd_json_number(json, "id", head->id + 1);
-    write_text(parser, json, "dialect",
-               state->has_dialect ? nidsd_bytes_slice(&state->dialect)
-                                  : nidsd_slice_text("unknown"));
+    nidsd_json_utf8(parser, json, "dialect",
+                    state->has_dialect ? nidsd_bytes_slice(&state->dialect)
+                                       : nidsd_slice_text("unknown"));
     write_name(json, "command", header->version == 1 ? &nidsd_smb1_commands : &nidsd_smb2_commands,
                header->command);
     if (tx->has_status)

@@ -1,5 +1,5 @@
 /* The "smtp" and "email" objects of eve.json. */
-#include "base/hex.h"
+#include "proto/eve_values.h"
 #include "proto/log_settings.h"
 #include "proto/smtp/session.h"
 
@@ -110,9 +110,7 @@ static void write_headers(struct nidsd_json *json, const struct nidsd_smtp_tx *t
 
 static void write_md5(struct nidsd_json *json, const char *key, const uint8_t *digest)
 {
-    char text[3 * NIDSD_MD5_SIZE];
-    size_t length = nidsd_hex_encode(text, nidsd_slice_of(digest, NIDSD_MD5_SIZE), NIDSD_HEX_PLAIN);
-    nidsd_json_bytes(json, key, nidsd_slice_of(text, length));
+    nidsd_json_hex(json, key, nidsd_slice_of(digest, NIDSD_MD5_SIZE), NIDSD_HEX_PLAIN);
 }
 
 static void write_chosen(struct nidsd_json *json, const struct nidsd_smtp_tx *tx,

@@ -1,6 +1,7 @@
 /* An SSH connection as an EVE record. */
 #include <stdio.h>
 
+#include "proto/eve_values.h"
 #include "proto/ssh/ssh.h"
 
 enum {
@@ -42,22 +43,11 @@ static void put_side(struct nidsd_parser *parser, struct nidsd_tx *tx,
     nidsd_json_end_object(json);
 }
 
-static void put_stage(struct nidsd_json *json, const char *key, const char *names, unsigned stage)
-{
-    struct nidsd_slice rest = nidsd_slice_text(names);
-    for (unsigned i = 0; i < stage; i++)
-        nidsd_slice_split(&rest, '|');
-    nidsd_json_bytes(json, key, nidsd_slice_split(&rest, '|'));
-}
-
 bool nidsd_ssh_describe(struct nidsd_parser *parser, struct nidsd_tx *tx,
                         const struct nidsd_describe *how, struct nidsd_json *json)
 {
-    if (how->for_alert) {
-        const char *const *names = parser->protocol->stage_names;
-        put_stage(json, "ts_progress", names[NIDSD_TO_SERVER], tx->stage[NIDSD_TO_SERVER]);
-        put_stage(json, "tc_progress", names[NIDSD_TO_CLIENT], tx->stage[NIDSD_TO_CLIENT]);
-    }
+    if (how->for_alert)
+        nidsd_json_progress(parser, json, tx);
     if (tx->stage[NIDSD_TO_SERVER] == NIDSD_SSH_IN_PROGRESS &&
         tx->stage[NIDSD_TO_CLIENT] == NIDSD_SSH_IN_PROGRESS)
         return how->for_alert;

@@ -2,6 +2,7 @@
 #include <time.h>
 
 #include "base/text.h"
+#include "proto/eve_values.h"
 #include "proto/log_settings.h"
 #include "proto/tls/tls.h"
 
@@ -227,22 +228,6 @@ static void put_session(const struct writer *writer, unsigned parts)
         put_client(writer, parts);
 }
 
-static void put_progress(struct nidsd_json *json, const struct nidsd_tx *tx)
-{
-    static const char *const client[] = {
-        "client_in_progress",    "client_hello_done", "client_cert_done",
-        "client_handshake_done", "client_finished",
-    };
-    static const char *const server[] = {
-        "server_in_progress", "server_hello",          "server_cert_done",
-        "server_hello_done",  "server_handshake_done", "server_finished",
-    };
-    nidsd_json_text(json, "ts_progress",
-                    client[nidsd_min(tx->stage[NIDSD_TO_SERVER], NIDSD_TLS_CLIENT_FINISHED)]);
-    nidsd_json_text(json, "tc_progress",
-                    server[nidsd_min(tx->stage[NIDSD_TO_CLIENT], NIDSD_TLS_SERVER_FINISHED)]);
-}
-
 bool nidsd_tls_describe(struct nidsd_parser *parser, struct nidsd_tx *tx,
                         const struct nidsd_describe *how, struct nidsd_json *json)
 {
@@ -254,7 +239,7 @@ bool nidsd_tls_describe(struct nidsd_parser *parser, struct nidsd_tx *tx,
     if (!worth_logging && !how->for_alert)
         return false;
     if (how->for_alert)
-        put_progress(json, tx);
+        nidsd_json_progress(parser, json, tx);
     nidsd_json_object(json, "tls");
     /* An alert may come before the certificate, when a session only looks resumed. */
     unsigned parts = how->for_alert ? options->parts & ~SESSION_RESUMED : options->parts;

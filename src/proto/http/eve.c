@@ -1,15 +1,12 @@
-#include "proto/http/log.h"
-
-#include <stdio.h>
-#include <stdlib.h>
+#include "proto/http/eve.h"
 
 #include "base/error.h"
 #include "base/text.h"
 #include "proto/http/headers.h"
 #include "proto/http/uri.h"
+#include "proto/log_settings.h"
 
 enum {
-    MAX_KEY = 256,
     MAX_CUSTOM_NAMES = 4096,
 };
 
@@ -18,87 +15,38 @@ struct log_options {
     unsigned all_headers; /* a bit for each direction */
     /* The names of further headers to log, as "a|b". */
     char custom[MAX_CUSTOM_NAMES];
+    bool has_too_many_names;
 };
 
 static const struct log_options plain = { 0 };
 static const struct log_options extended = { .extended = true };
 
-static const struct nidsd_setting_info extended_setting = {
-    .key = "extended",
-    .type = NIDSD_SETTING_TYPE_BOOL,
-};
-
-/* The positions of these choices are the bits of "all_headers". */
-static const struct nidsd_setting_info dump_setting = {
-    .key = "dump-all-headers",
-    .type = NIDSD_SETTING_TYPE_CHOICE,
-    .choices = "none|request|response|both",
-};
-
-static bool read_option(const struct nidsd_settings *settings, const char *prefix,
-                        const struct nidsd_setting_info *info, uint64_t *number,
-                        struct nidsd_error *err)
+static bool add_custom_name(void *target, struct nidsd_slice name)
 {
-    char key[MAX_KEY];
-    snprintf(key, sizeof(key), "%s%s", prefix, info->key);
-    const char *value = nidsd_settings_lookup(settings, key);
-    *number = 0;
-    return !value || nidsd_setting_parse(info, value, number, err) ||
-           nidsd_error_prefix(err, "%s", key);
-}
-
-/* A list may come as numbered keys, or as one value such as "[a, b]". */
-static bool add_custom_names(struct log_options *options, const char *list)
-{
+    struct log_options *options = target;
     size_t length = strlen(options->custom);
-    if (length + strlen(list) + 2 > sizeof(options->custom))
-        return false;
+    if (length + name.length + 2 > sizeof(options->custom)) {
+        options->has_too_many_names = true;
+        return true;
+    }
     if (length)
         options->custom[length++] = '|';
-    for (; *list; list++) {
-        if (*list == ',')
-            options->custom[length++] = '|';
-        else if (!strchr("[] ", *list))
-            options->custom[length++] = *list;
-    }
-    return true;
-}
-
-static bool read_custom_names(const struct nidsd_settings *settings, const char *prefix,
-                              struct log_options *options, struct nidsd_error *err)
-{
-    for (size_t i = 0; i < settings->count; i++) {
-        const struct nidsd_setting_entry *entry = &settings->entries[i];
-        struct nidsd_slice key = nidsd_slice_text(entry->key);
-        if (!nidsd_slice_starts(key, prefix))
-            continue;
-        key = nidsd_slice_after(key, strlen(prefix));
-        if (nidsd_slice_is(nidsd_slice_split(&key, '.'), "custom") &&
-            !add_custom_names(options, entry->value))
-            return nidsd_error_set(err, NIDSD_ERR_INVALID, "%scustom: too many header names",
-                                   prefix);
-    }
+    memcpy(options->custom + length, name.data, name.length);
     return true;
 }
 
 void *nidsd_http_log_options(const struct nidsd_settings *settings, const char *prefix,
                              struct nidsd_error *err)
 {
-    uint64_t is_extended;
-    uint64_t all_headers;
-    if (!read_option(settings, prefix, &extended_setting, &is_extended, err) ||
-        !read_option(settings, prefix, &dump_setting, &all_headers, err))
-        return NULL;
-    struct log_options *options = malloc(sizeof(*options));
-    if (!options) {
-        nidsd_error_memory(err);
+    struct nidsd_log_settings log = { settings, prefix, err };
+    struct log_options options = { .extended = nidsd_log_switch(&log, "extended", false) };
+    options.all_headers = nidsd_log_choice(&log, "dump-all-headers", "none|request|response|both");
+    nidsd_log_list(&log, "custom", add_custom_name, &options);
+    if (options.has_too_many_names) {
+        nidsd_error_set(err, NIDSD_ERR_INVALID, "%scustom: too many header names", prefix);
         return NULL;
     }
-    *options = (struct log_options){ .extended = is_extended, .all_headers = all_headers };
-    if (read_custom_names(settings, prefix, options, err))
-        return options;
-    free(options);
-    return NULL;
+    return nidsd_log_result(&log, &options, sizeof(options));
 }
 
 static void write_unless_empty(struct nidsd_json *json, const char *key, struct nidsd_slice value)
