@@ -16,11 +16,16 @@ static void put_first(struct nidsd_smb_handles *list, struct nidsd_smb_handle *h
     list->first = handle;
 }
 
+static bool is_handle(const struct nidsd_smb_handle *handle, struct nidsd_smb_key key)
+{
+    return nidsd_smb_same_key(handle->key, key) || nidsd_smb_same_key(handle->alias, key);
+}
+
 struct nidsd_smb_handle *nidsd_smb_handle_find(struct nidsd_smb_handles *list,
                                                struct nidsd_smb_key key)
 {
     for (struct nidsd_smb_handle *handle = list->first; handle; handle = handle->next) {
-        if (!nidsd_smb_same_key(handle->key, key) && !nidsd_smb_same_key(handle->alias, key))
+        if (!is_handle(handle, key))
             continue;
         unlist(list, handle);
         put_first(list, handle);
@@ -157,13 +162,30 @@ void nidsd_smb_tree_disconnected(struct nidsd_parser *parser,
     forget(parser, &nidsd_smb_state(parser)->trees, response->tree);
 }
 
-void nidsd_smb_open_request(struct nidsd_parser *parser, const struct nidsd_smb_message *message,
-                            const struct nidsd_smb_tx *tx)
+struct nidsd_smb_tx *nidsd_smb_open_request(struct nidsd_parser *parser,
+                                            const struct nidsd_smb_message *message,
+                                            enum nidsd_smb_kind kind, struct nidsd_slice name)
 {
+    struct nidsd_smb_tx *tx = nidsd_smb_request(parser, &message->header, kind);
+    if (!tx)
+        return NULL;
+    nidsd_smb_add_text(parser, &tx->texts[NIDSD_SMB_NAME], name);
+    nidsd_smb_note_file(parser, message, tx, name);
     struct nidsd_smb_key alias = nidsd_smb_alias(message->header.message_id);
     nidsd_smb_reader(parser)->related_file = alias;
     if (message->has_next)
         add_named(parser, &nidsd_smb_state(parser)->files, alias, tx);
+    return tx;
+}
+
+void nidsd_smb_create_request(struct nidsd_parser *parser, const struct nidsd_smb_message *message,
+                              struct nidsd_slice name, uint32_t disposition, uint32_t options)
+{
+    struct nidsd_smb_tx *tx = nidsd_smb_open_request(parser, message, NIDSD_SMB_CREATE, name);
+    if (tx) {
+        tx->create.disposition = disposition;
+        tx->create.options = options;
+    }
 }
 
 void nidsd_smb_opened(struct nidsd_parser *parser, struct nidsd_smb_tx *tx,
@@ -181,9 +203,26 @@ void nidsd_smb_opened(struct nidsd_parser *parser, struct nidsd_smb_tx *tx,
         add_named(parser, files, key, tx);
 }
 
-static bool is_handle(const struct nidsd_smb_handle *handle, struct nidsd_smb_key key)
+struct nidsd_smb_tx *nidsd_smb_set_info_request(struct nidsd_parser *parser,
+                                                const struct nidsd_smb_message *message,
+                                                bool renames, struct nidsd_cursor *info)
 {
-    return nidsd_smb_same_key(handle->key, key) || nidsd_smb_same_key(handle->alias, key);
+    bool deletes = nidsd_cursor_u8(info) & 1;
+    struct nidsd_slice new_name = { 0 };
+    if (renames) {
+        /* Padding and the root directory. */
+        nidsd_cursor_skip(info, message->header.version == 1 ? 7 : 15);
+        new_name = nidsd_cursor_take(info, nidsd_cursor_le32(info));
+    }
+    enum nidsd_smb_kind kind = renames ? NIDSD_SMB_RENAME : NIDSD_SMB_DISPOSITION;
+    struct nidsd_smb_tx *tx =
+        info->failed ? NULL : nidsd_smb_request(parser, &message->header, kind);
+    if (!tx)
+        return NULL;
+    nidsd_smb_add_text(parser, &tx->texts[NIDSD_SMB_NEW_NAME], new_name);
+    nidsd_smb_note_name(parser, message, &tx->texts[NIDSD_SMB_UTF8_NEW_NAME], new_name);
+    tx->disposition.deletes = deletes;
+    return tx;
 }
 
 static bool awaits_data(const struct nidsd_smb_state *state, const struct nidsd_smb_handle *handle)

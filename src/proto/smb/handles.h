@@ -26,11 +26,21 @@ void nidsd_smb_tree_connected(struct nidsd_parser *parser, const struct nidsd_sm
 void nidsd_smb_tree_disconnected(struct nidsd_parser *parser,
                                  const struct nidsd_smb_message *response);
 
-/* The transaction has the name. */
-void nidsd_smb_open_request(struct nidsd_parser *parser, const struct nidsd_smb_message *message,
-                            const struct nidsd_smb_tx *tx);
+/* The name is as it was sent. NULL for want of memory. */
+struct nidsd_smb_tx *nidsd_smb_open_request(struct nidsd_parser *parser,
+                                            const struct nidsd_smb_message *message,
+                                            enum nidsd_smb_kind kind, struct nidsd_slice name);
+void nidsd_smb_create_request(struct nidsd_parser *parser, const struct nidsd_smb_message *message,
+                              struct nidsd_slice name, uint32_t disposition, uint32_t options);
 void nidsd_smb_opened(struct nidsd_parser *parser, struct nidsd_smb_tx *tx,
                       struct nidsd_smb_key key);
+/*
+ * For the information that renames a file or marks it for deletion. The caller names the file.
+ * NULL, with the cursor failed unless that is for want of memory.
+ */
+struct nidsd_smb_tx *nidsd_smb_set_info_request(struct nidsd_parser *parser,
+                                                const struct nidsd_smb_message *message,
+                                                bool renames, struct nidsd_cursor *info);
 void nidsd_smb_close_request(struct nidsd_parser *parser, const struct nidsd_smb_message *message,
                              struct nidsd_smb_key key);
 void nidsd_smb_close_response(struct nidsd_parser *parser, const struct nidsd_smb_message *response,

@@ -109,9 +109,6 @@ void nidsd_smb2_take(struct nidsd_parser *parser, struct nidsd_smb_message *mess
 
 /* The commands' own functions return false if the command is malformed. */
 
-/* A string in the message's encoding, up to its NUL or the cursor's end. */
-struct nidsd_slice nidsd_smb1_string(const struct nidsd_smb_message *message,
-                                     struct nidsd_cursor *cursor);
 /* The file that a command names by this ID. */
 struct nidsd_smb_key nidsd_smb1_file(struct nidsd_parser *parser,
                                      const struct nidsd_smb_message *message, uint16_t fid);

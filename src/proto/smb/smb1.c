@@ -65,8 +65,9 @@ static struct nidsd_slice take_string(struct nidsd_cursor *cursor, size_t width)
     return nidsd_slice_first(rest, length);
 }
 
-struct nidsd_slice nidsd_smb1_string(const struct nidsd_smb_message *message,
-                                     struct nidsd_cursor *cursor)
+/* A string in the message's encoding, up to its NUL or the cursor's end. */
+static struct nidsd_slice take_text(const struct nidsd_smb_message *message,
+                                    struct nidsd_cursor *cursor)
 {
     if (message->unicode && cursor->left && (cursor->pos - message->head.data) % 2)
         nidsd_cursor_skip(cursor, 1);
@@ -78,7 +79,7 @@ static struct nidsd_slice take_path(const struct nidsd_smb_message *message,
                                     struct nidsd_cursor *cursor)
 {
     nidsd_cursor_skip(cursor, 1);
-    return nidsd_smb1_string(message, cursor);
+    return take_text(message, cursor);
 }
 
 struct nidsd_smb_key nidsd_smb1_file(struct nidsd_parser *parser,
@@ -130,8 +131,8 @@ static void read_natives(struct nidsd_parser *parser, const struct nidsd_smb_mes
 {
     struct nidsd_bytes *texts = tx->texts + parser->direction;
     tx->session.has_natives[parser->direction] = true;
-    nidsd_smb_add_text(parser, &texts[NIDSD_SMB_NATIVE_OS], nidsd_smb1_string(message, bytes));
-    nidsd_smb_add_text(parser, &texts[NIDSD_SMB_NATIVE_LM], nidsd_smb1_string(message, bytes));
+    nidsd_smb_add_text(parser, &texts[NIDSD_SMB_NATIVE_OS], take_text(message, bytes));
+    nidsd_smb_add_text(parser, &texts[NIDSD_SMB_NATIVE_LM], take_text(message, bytes));
 }
 
 static bool session_setup_request(struct nidsd_parser *parser,
@@ -151,8 +152,8 @@ static bool session_setup_request(struct nidsd_parser *parser,
     if (block->word_count == EXTENDED_SETUP_WORDS) {
         nidsd_smb_read_security(parser, tx, secret);
     } else {
-        nidsd_smb1_string(message, &block->bytes); /* the account */
-        nidsd_smb1_string(message, &block->bytes); /* its domain */
+        take_text(message, &block->bytes); /* the account */
+        take_text(message, &block->bytes); /* its domain */
     }
     read_natives(parser, message, tx, &block->bytes);
     return true;
@@ -177,7 +178,7 @@ static bool tree_connect_request(struct nidsd_parser *parser,
 {
     nidsd_cursor_skip(&block->words, 2);
     nidsd_cursor_skip(&block->bytes, nidsd_cursor_le16(&block->words)); /* the password */
-    struct nidsd_slice path = nidsd_smb1_string(message, &block->bytes);
+    struct nidsd_slice path = take_text(message, &block->bytes);
     if (block->words.failed || block->bytes.failed)
         return false;
     struct nidsd_smb_tx *tx = nidsd_smb_request(parser, &message->header, NIDSD_SMB_TREE_CONNECT);
@@ -211,15 +212,8 @@ static bool nt_create_request(struct nidsd_parser *parser, const struct nidsd_sm
     uint32_t options = nidsd_cursor_le32(&block->words);
     if (block->words.failed)
         return false;
-    struct nidsd_smb_tx *tx = nidsd_smb_request(parser, &message->header, NIDSD_SMB_CREATE);
-    if (!tx)
-        return true;
-    tx->create.disposition = disposition;
-    tx->create.options = options;
-    struct nidsd_slice name = nidsd_smb1_string(message, &block->bytes);
-    nidsd_smb_add_text(parser, &tx->texts[NIDSD_SMB_NAME], name);
-    nidsd_smb_note_file(parser, message, tx, name);
-    nidsd_smb_open_request(parser, message, tx);
+    nidsd_smb_create_request(parser, message, take_text(message, &block->bytes), disposition,
+                             options);
     return true;
 }
 
@@ -232,15 +226,10 @@ static bool is_old_open(uint16_t command)
 static void old_open_request(struct nidsd_parser *parser, const struct nidsd_smb_message *message,
                              struct nidsd_smb1_block *block)
 {
-    struct nidsd_smb_tx *tx = nidsd_smb_request(parser, &message->header, NIDSD_SMB_GENERIC);
-    if (!tx)
-        return;
     struct nidsd_slice name = message->header.command == NIDSD_SMB1_OPEN_ANDX
-                                  ? nidsd_smb1_string(message, &block->bytes)
+                                  ? take_text(message, &block->bytes)
                                   : take_path(message, &block->bytes);
-    nidsd_smb_add_text(parser, &tx->texts[NIDSD_SMB_NAME], name);
-    nidsd_smb_note_file(parser, message, tx, name);
-    nidsd_smb_open_request(parser, message, tx);
+    nidsd_smb_open_request(parser, message, NIDSD_SMB_GENERIC, name);
 }
 
 static bool open_response(struct nidsd_parser *parser, struct nidsd_smb_tx *tx,

@@ -241,18 +241,9 @@ bool nidsd_smb1_trans2_request(struct nidsd_parser *parser, const struct nidsd_s
         return true;
 
     struct nidsd_cursor data = cursor_at(message, transaction.data);
-    bool deletes = nidsd_cursor_u8(&data) & 1;
-    struct nidsd_slice new_name = { 0 };
-    if (renames) {
-        nidsd_cursor_skip(&data, 7); /* padding and the root directory */
-        new_name = nidsd_cursor_take(&data, nidsd_cursor_le32(&data));
-    }
-    if (data.failed)
-        return false;
-    struct nidsd_smb_tx *tx = nidsd_smb_request(parser, &message->header,
-                                                renames ? NIDSD_SMB_RENAME : NIDSD_SMB_DISPOSITION);
+    struct nidsd_smb_tx *tx = nidsd_smb_set_info_request(parser, message, renames, &data);
     if (!tx)
-        return true;
+        return !data.failed;
     struct nidsd_slice name = { 0 };
     if (by_path) {
         name = nidsd_slice_after(nidsd_cursor_rest(&parameters), sizeof(uint32_t));
@@ -261,9 +252,6 @@ bool nidsd_smb1_trans2_request(struct nidsd_parser *parser, const struct nidsd_s
         nidsd_smb_name_file(parser, tx, nidsd_smb1_file(parser, message, fid));
     }
     nidsd_smb_note_file(parser, message, tx, name);
-    nidsd_smb_note_name(parser, message, &tx->texts[NIDSD_SMB_UTF8_NEW_NAME], new_name);
-    nidsd_smb_add_text(parser, &tx->texts[NIDSD_SMB_NEW_NAME], new_name);
-    tx->disposition.deletes = deletes;
     tx->disposition.by_path = by_path;
     return true;
 }

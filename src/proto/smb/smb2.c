@@ -160,14 +160,7 @@ static bool create_request(struct nidsd_parser *parser, const struct nidsd_smb_m
     struct nidsd_slice name = read_buffer(message, body);
     if (body->failed)
         return false;
-    struct nidsd_smb_tx *tx = nidsd_smb_request(parser, &message->header, NIDSD_SMB_CREATE);
-    if (!tx)
-        return true;
-    tx->create.disposition = disposition;
-    tx->create.options = options;
-    nidsd_smb_add_text(parser, &tx->texts[NIDSD_SMB_NAME], name);
-    nidsd_smb_note_file(parser, message, tx, name);
-    nidsd_smb_open_request(parser, message, tx);
+    nidsd_smb_create_request(parser, message, name, disposition, options);
     return true;
 }
 
@@ -250,23 +243,11 @@ static bool set_info_request(struct nidsd_parser *parser, const struct nidsd_smb
         return !body->failed;
 
     struct nidsd_cursor info = nidsd_cursor_of(nidsd_smb_bytes_at(message, body, offset, length));
-    bool deletes = nidsd_cursor_u8(&info) & 1;
-    struct nidsd_slice new_name = { 0 };
-    if (renames) {
-        nidsd_cursor_skip(&info, 15); /* padding and the root directory */
-        new_name = nidsd_cursor_take(&info, nidsd_cursor_le32(&info));
-    }
-    if (info.failed)
-        return false;
-    struct nidsd_smb_tx *tx = nidsd_smb_request(parser, &message->header,
-                                                renames ? NIDSD_SMB_RENAME : NIDSD_SMB_DISPOSITION);
+    struct nidsd_smb_tx *tx = nidsd_smb_set_info_request(parser, message, renames, &info);
     if (!tx)
-        return true;
+        return !info.failed;
     nidsd_smb_name_file(parser, tx, key);
-    nidsd_smb_add_text(parser, &tx->texts[NIDSD_SMB_NEW_NAME], new_name);
     nidsd_smb_note_file(parser, message, tx, nidsd_slice_of(NULL, 0));
-    nidsd_smb_note_name(parser, message, &tx->texts[NIDSD_SMB_UTF8_NEW_NAME], new_name);
-    tx->disposition.deletes = deletes;
     return true;
 }
 
