@@ -1,6 +1,7 @@
 /* The DNP3 keywords, in Suricata's and Snort's syntax. */
 #include "base/text.h"
 #include "proto/dnp3/dnp3.h"
+#include "proto/names.h"
 
 const char *const nidsd_dnp3_indicator_names[] = {
     "device_restart",
@@ -68,11 +69,10 @@ static bool get_function(struct nidsd_parser *parser, const struct nidsd_field_q
 
 static bool read_indicator(struct nidsd_slice word, uint64_t *bits)
 {
-    for (size_t i = 0; i < NIDSD_DNP3_INDICATOR_COUNT; i++) {
-        if (nidsd_slice_is_nocase(word, nidsd_dnp3_indicator_names[i])) {
-            *bits = 0x8000U >> i;
-            return true;
-        }
+    uint64_t place;
+    if (nidsd_names_find(nidsd_dnp3_indicator_names, NIDSD_DNP3_INDICATOR_COUNT, word, &place)) {
+        *bits = 0x8000U >> place;
+        return true;
     }
     return nidsd_text_unsigned(word, 0, bits) && *bits <= UINT16_MAX;
 }

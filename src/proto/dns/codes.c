@@ -1,5 +1,6 @@
 /* The names of record types and response codes, as Suricata's rules and logs spell them. */
 #include "proto/dns/message.h"
+#include "proto/names.h"
 
 static const char *const types[] = {
     [1] = "A",      [2] = "NS",        [3] = "MD",          [4] = "MF",     [5] = "CNAME",
@@ -23,17 +24,6 @@ static const char *const rcodes[] = {
     [20] = "BADNAME", [21] = "BADALG",  [22] = "BADTRUNC",
 };
 
-static bool find(const char *const *names, size_t count, struct nidsd_slice name, uint64_t *number)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (names[i] && nidsd_slice_is_nocase(name, names[i])) {
-            *number = i;
-            return true;
-        }
-    }
-    return false;
-}
-
 const char *nidsd_dns_type_name(unsigned type)
 {
     return type < NIDSD_COUNT_OF(types) ? types[type] : NULL;
@@ -46,10 +36,10 @@ const char *nidsd_dns_rcode_name(unsigned rcode)
 
 bool nidsd_dns_type_named(struct nidsd_slice name, uint64_t *type)
 {
-    return find(types, NIDSD_COUNT_OF(types), name, type);
+    return nidsd_names_find(types, NIDSD_COUNT_OF(types), name, type);
 }
 
 bool nidsd_dns_rcode_named(struct nidsd_slice name, uint64_t *rcode)
 {
-    return find(rcodes, NIDSD_COUNT_OF(rcodes), name, rcode);
+    return nidsd_names_find(rcodes, NIDSD_COUNT_OF(rcodes), name, rcode);
 }

@@ -6,8 +6,20 @@
 
 enum {
     NIDSD_DNS_PORT = 53,
-    NIDSD_DNS_FIELD_COUNT = 9,
     NIDSD_DNS_STAGE_DONE = 1,
+};
+
+enum nidsd_dns_field {
+    NIDSD_DNS_FIELD_QUERY,
+    NIDSD_DNS_FIELD_QUERIES,
+    NIDSD_DNS_FIELD_ANSWERS,
+    NIDSD_DNS_FIELD_AUTHORITIES,
+    NIDSD_DNS_FIELD_ADDITIONALS,
+    NIDSD_DNS_FIELD_RESPONSE,
+    NIDSD_DNS_FIELD_OPCODE,
+    NIDSD_DNS_FIELD_RCODE,
+    NIDSD_DNS_FIELD_TYPE,
+    NIDSD_DNS_FIELD_COUNT,
 };
 
 /* Where a field's last value was found, so that reading all of them takes one pass. */

@@ -111,8 +111,9 @@ enum {
     DONE = NIDSD_DNS_STAGE_DONE
 };
 
+/* clang-format off */
 const struct nidsd_field nidsd_dns_fields[] = {
-    {
+    [NIDSD_DNS_FIELD_QUERY] = {
         .names = "dns.query|dns_query",
         .help = "Each name that a request asks about",
         .stage = { DONE, NIDSD_NEVER },
@@ -120,7 +121,7 @@ const struct nidsd_field nidsd_dns_fields[] = {
         .argument = QUERIES,
         .bytes = get_name,
     },
-    {
+    [NIDSD_DNS_FIELD_QUERIES] = {
         .names = "dns.queries.rrname|dns.query.name",
         .help = "Each name in the queries of a request or a response",
         .stage = { DONE, DONE },
@@ -128,7 +129,7 @@ const struct nidsd_field nidsd_dns_fields[] = {
         .argument = QUERIES,
         .bytes = get_name,
     },
-    {
+    [NIDSD_DNS_FIELD_ANSWERS] = {
         .names = "dns.answers.rrname|dns.answer.name",
         .help = "The name of each answer",
         .stage = { DONE, DONE },
@@ -136,7 +137,7 @@ const struct nidsd_field nidsd_dns_fields[] = {
         .argument = ANSWERS,
         .bytes = get_name,
     },
-    {
+    [NIDSD_DNS_FIELD_AUTHORITIES] = {
         .names = "dns.authorities.rrname",
         .help = "The name of each authority record",
         .stage = { DONE, DONE },
@@ -144,7 +145,7 @@ const struct nidsd_field nidsd_dns_fields[] = {
         .argument = AUTHORITIES,
         .bytes = get_name,
     },
-    {
+    [NIDSD_DNS_FIELD_ADDITIONALS] = {
         .names = "dns.additionals.rrname",
         .help = "The name of each additional record",
         .stage = { DONE, DONE },
@@ -152,7 +153,7 @@ const struct nidsd_field nidsd_dns_fields[] = {
         .argument = ADDITIONALS,
         .bytes = get_name,
     },
-    {
+    [NIDSD_DNS_FIELD_RESPONSE] = {
         .names = "dns.response.rrname",
         .help = "Each name in a response, with those in CNAME, PTR, MX, NS and SOA data",
         .stage = { NIDSD_NEVER, DONE },
@@ -160,20 +161,20 @@ const struct nidsd_field nidsd_dns_fields[] = {
         .argument = EVERY_NAME,
         .bytes = get_name,
     },
-    {
+    [NIDSD_DNS_FIELD_OPCODE] = {
         .names = "dns.opcode",
         .help = "Compare the header's opcode",
         .stage = { DONE, DONE },
         .number = get_opcode,
     },
-    {
+    [NIDSD_DNS_FIELD_RCODE] = {
         .names = "dns.rcode",
         .help = "Compare the header's response code, as a number or a name such as NXDOMAIN",
         .stage = { DONE, DONE },
         .number = get_rcode,
         .number_named = nidsd_dns_rcode_named,
     },
-    {
+    [NIDSD_DNS_FIELD_TYPE] = {
         .names = "dns.rrtype",
         .help = "Compare the type of each query in a request, or of each answer in a response",
         .stage = { DONE, DONE },
@@ -182,3 +183,4 @@ const struct nidsd_field nidsd_dns_fields[] = {
         .number_named = nidsd_dns_type_named,
     },
 };
+/* clang-format on */

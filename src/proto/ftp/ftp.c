@@ -4,11 +4,11 @@
 #include <stdlib.h>
 
 #include "proto/probe.h"
+#include "proto/tls/wire.h"
 
 enum {
     FTP_PORT = 21,
     POP3_PORT = 110,
-    TLS_HANDSHAKE = 0x16,
     LEAST_LINE_LIMIT = 32,
     MOST_LINE_LIMIT = 1 << 20,
 };
@@ -111,7 +111,7 @@ static size_t parse(struct nidsd_parser *parser, struct nidsd_slice input)
     limit = nidsd_min(nidsd_max(limit, LEAST_LINE_LIMIT), MOST_LINE_LIMIT);
     struct nidsd_slice rest = input;
     while (rest.length && !(parser->requests & NIDSD_PARSER_HAND_OVER)) {
-        if (rest.data[0] == TLS_HANDSHAKE && nidsd_ftp_may_start_tls(parser) &&
+        if (rest.data[0] == NIDSD_TLS_RECORD_HANDSHAKE && nidsd_ftp_may_start_tls(parser) &&
             parser->direction == NIDSD_TO_SERVER) {
             parser->requests |= NIDSD_PARSER_HAND_OVER | NIDSD_PARSER_EXPECT_TLS;
             break;

@@ -319,8 +319,9 @@ static bool get_dns_number(struct nidsd_parser *parser, const struct nidsd_field
 #define HEADER(kind) .bytes = get_joined, .argument = NIDSD_HTTP2_##kind
 #define NOTE(kind) \
     BOTH(STARTED), .multiple = true, .number = get_note, .argument = NIDSD_HTTP2_NOTE_##kind
-#define DNS_NAMES(position) .multiple = true, .bytes = get_dns_name, .argument = (position)
-#define DNS_NUMBER(position) .number = get_dns_number, .argument = (position)
+#define DNS_NAMES(field) \
+    .multiple = true, .bytes = get_dns_name, .argument = NIDSD_DNS_FIELD_##field
+#define DNS_NUMBER(field) .number = get_dns_number, .argument = NIDSD_DNS_FIELD_##field
 
 const struct nidsd_field nidsd_http2_fields[] = {
     NIDSD_FILE_FIELDS(NIDSD_HTTP2_HAS_DATA, NIDSD_HTTP2_HAS_DATA),
@@ -409,22 +410,23 @@ const struct nidsd_field nidsd_http2_fields[] = {
 
     [NIDSD_HTTP2_FIELD_COUNT] =
     { "dns.query|dns_query", "Each name that a request asks about",
-      REQUEST(HAS_HEADERS), DNS_NAMES(0) },
+      REQUEST(HAS_HEADERS), DNS_NAMES(QUERY) },
     { "dns.queries.rrname|dns.query.name", "Each name in the queries of a request or a response",
-      BOTH(HAS_HEADERS), DNS_NAMES(1) },
+      BOTH(HAS_HEADERS), DNS_NAMES(QUERIES) },
     { "dns.answers.rrname|dns.answer.name", "The name of each answer",
-      BOTH(HAS_HEADERS), DNS_NAMES(2) },
+      BOTH(HAS_HEADERS), DNS_NAMES(ANSWERS) },
     { "dns.authorities.rrname", "The name of each authority record",
-      BOTH(HAS_HEADERS), DNS_NAMES(3) },
+      BOTH(HAS_HEADERS), DNS_NAMES(AUTHORITIES) },
     { "dns.additionals.rrname", "The name of each additional record",
-      BOTH(HAS_HEADERS), DNS_NAMES(4) },
+      BOTH(HAS_HEADERS), DNS_NAMES(ADDITIONALS) },
     { "dns.response.rrname", "Each name in a response",
-      RESPONSE(HAS_HEADERS), DNS_NAMES(5) },
+      RESPONSE(HAS_HEADERS), DNS_NAMES(RESPONSE) },
     { "dns.opcode", "Compare the header's opcode",
-      BOTH(HAS_HEADERS), DNS_NUMBER(6) },
+      BOTH(HAS_HEADERS), DNS_NUMBER(OPCODE) },
     { "dns.rcode", "Compare the header's response code",
-      BOTH(HAS_HEADERS), DNS_NUMBER(7), .number_named = nidsd_dns_rcode_named },
+      BOTH(HAS_HEADERS), DNS_NUMBER(RCODE), .number_named = nidsd_dns_rcode_named },
     { "dns.rrtype", "Compare the type of each query in a request, or of each answer in a response",
-      BOTH(HAS_HEADERS), DNS_NUMBER(8), .multiple = true, .number_named = nidsd_dns_type_named },
+      BOTH(HAS_HEADERS), DNS_NUMBER(TYPE), .multiple = true,
+      .number_named = nidsd_dns_type_named },
 };
 /* clang-format on */

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "proto/modbus/modbus.h"
+#include "proto/names.h"
 
 enum {
     CATEGORIES =
@@ -238,13 +239,7 @@ static bool function_named(struct nidsd_slice name, uint64_t *value)
         [24] = "read_fifo_queue",
         [43] = "encapsulated_interface_transport",
     };
-    for (size_t function = 0; function < NIDSD_COUNT_OF(names); function++) {
-        if (names[function] && nidsd_slice_is_nocase(name, names[function])) {
-            *value = function;
-            return true;
-        }
-    }
-    return false;
+    return nidsd_names_find(names, NIDSD_COUNT_OF(names), name, value);
 }
 
 static bool get_function(struct nidsd_parser *parser, const struct nidsd_field_query *query,

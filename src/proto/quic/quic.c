@@ -7,13 +7,12 @@
 #include "proto/quic/google.h"
 #include "proto/quic/protection.h"
 #include "proto/quic/reassembly.h"
+#include "proto/tls/wire.h"
 
 enum {
     PORT_HTTP = 80,
     PORT_HTTPS = 443,
     MANY_TRANSACTIONS = 32,
-    CLIENT_HELLO = 1,
-    SERVER_HELLO = 2,
 };
 
 enum frame_type {
@@ -129,7 +128,9 @@ static void look_for_tls_hello(struct nidsd_parser *parser, struct nidsd_quic_tx
     bool from_server = parser->direction == NIDSD_TO_CLIENT;
     struct nidsd_tls_hello hello;
     nidsd_tls_hello_read(&hello, body, from_server);
-    side->said_hello = type == (from_server ? SERVER_HELLO : CLIENT_HELLO) && hello.has_basics;
+    side->said_hello =
+        type == (from_server ? NIDSD_TLS_MESSAGE_SERVER_HELLO : NIDSD_TLS_MESSAGE_CLIENT_HELLO) &&
+        hello.has_basics;
     if (side->said_hello) {
         tx->hello = hello;
         move_message(parser, tx);

@@ -1,4 +1,5 @@
 /* What only rows tell of a file: its share, and its name in UTF-8. Rules see names without NULs. */
+#include "base/utf8.h"
 #include "proto/smb/handles.h"
 
 enum {
@@ -6,7 +7,6 @@ enum {
     LOW_SURROGATES = 0xdc00,
     SURROGATE_BITS = 10,
     REPLACEMENT = 0xfffd,
-    LONGEST_CHARACTER = 4,
 };
 
 static bool is_among(uint32_t unit, uint32_t surrogates)
@@ -27,16 +27,6 @@ static uint32_t take_character(struct nidsd_cursor *cursor)
     return 0x10000 + ((unit - HIGH_SURROGATES) << SURROGATE_BITS) + (low - LOW_SURROGATES);
 }
 
-static size_t put_character(uint8_t *out, uint32_t character)
-{
-    static const uint8_t leads[] = { 0, 0xc0, 0xe0, 0xf0 };
-    size_t more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-    for (size_t i = more; i > 0; i--, character >>= 6)
-        out[i] = 0x80 | (character & 0x3f);
-    out[0] = leads[more] | character;
-    return more + 1;
-}
-
 /* A want of memory costs only a row's text, so it is not the parser's. */
 static void keep(struct nidsd_parser *parser, struct nidsd_bytes *text, struct nidsd_slice bytes)
 {
@@ -55,11 +45,11 @@ void nidsd_smb_note_name(struct nidsd_parser *parser, const struct nidsd_smb_mes
     uint8_t name[NIDSD_SMB_MAX_TEXT];
     size_t length = 0;
     struct nidsd_cursor cursor = nidsd_cursor_of(wire);
-    while (length + LONGEST_CHARACTER <= sizeof(name)) {
+    while (length + NIDSD_UTF8_LONGEST <= sizeof(name)) {
         uint32_t character = take_character(&cursor);
         if (character == 0)
             break;
-        length += put_character(name + length, character);
+        length += nidsd_utf8_put(name + length, character);
     }
     keep(parser, text, nidsd_slice_of(name, length));
 }

@@ -2,10 +2,7 @@
 #include "proto/probe.h"
 #include "proto/smtp/mime.h"
 #include "proto/smtp/session.h"
-
-enum {
-    TLS_HANDSHAKE = 0x16
-};
+#include "proto/tls/wire.h"
 
 /* FTP greets in the same way, so on any other port the client's first command decides. */
 static enum nidsd_probe_result probe_greeting(const struct nidsd_probe *probe)
@@ -134,7 +131,7 @@ static size_t read_from_client(struct nidsd_parser *parser, struct nidsd_slice i
     if (session->mode != NIDSD_SMTP_IN_COMMANDS)
         return nidsd_smtp_read_message(parser, input);
     nidsd_smtp_close_data_frame(parser);
-    if (session->tls_command && input.data[0] == TLS_HANDSHAKE) {
+    if (session->tls_command && input.data[0] == NIDSD_TLS_RECORD_HANDSHAKE) {
         /* The hello waits for the server's consent, if that can be seen. */
         if (!session->server_heard)
             nidsd_smtp_start_tls(parser);

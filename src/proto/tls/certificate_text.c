@@ -1,5 +1,7 @@
 /* A certificate's names as text. Rules match this text, so it is Suricata's to the letter. */
 #include "base/hex.h"
+#include "base/text.h"
+#include "base/utf8.h"
 #include "proto/tls/certificate.h"
 
 /* No element's text is longer than this many times its encoding, with the fixed room added. */
@@ -32,13 +34,8 @@ static void put(struct text *text, const char *words)
 
 static void put_number(struct text *text, uint64_t number)
 {
-    char digits[20];
-    size_t at = sizeof(digits);
-    do {
-        digits[--at] = (char)('0' + number % 10);
-        number /= 10;
-    } while (number);
-    put_bytes(text, nidsd_slice_of(digits + at, sizeof(digits) - at));
+    char digits[NIDSD_DECIMAL_SIZE];
+    put_bytes(text, nidsd_slice_of(digits, nidsd_text_decimal(digits, number) - digits));
 }
 
 static void put_oid(struct text *text, struct nidsd_slice oid)
@@ -132,15 +129,6 @@ static const char *attribute_name(struct nidsd_slice oid)
     return NULL;
 }
 
-static void put_utf8(struct text *text, uint32_t point)
-{
-    static const uint8_t leads[] = { 0x00, 0xc0, 0xe0, 0xf0 };
-    unsigned more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-    *text->next++ = (char)(leads[more] | point >> 6 * more);
-    while (more--)
-        *text->next++ = (char)(0x80 | (point >> 6 * more & 0x3f));
-}
-
 static bool put_utf16(struct text *text, struct nidsd_slice bytes)
 {
     struct nidsd_cursor cursor = nidsd_cursor_of(bytes);
@@ -152,7 +140,7 @@ static bool put_utf16(struct text *text, struct nidsd_slice bytes)
                 return false;
             point = 0x10000 + ((point & 0x3ff) << 10 | (low & 0x3ff));
         }
-        put_utf8(text, point);
+        text->next += nidsd_utf8_put(text->next, point);
     }
     return true;
 }

@@ -1,20 +1,6 @@
 /* Joins handshake messages across records, and keeps the hellos and the certificates. */
 #include "proto/tls/tls.h"
-
-enum message_type {
-    HELLO_REQUEST = 0,
-    CLIENT_HELLO = 1,
-    SERVER_HELLO = 2,
-    NEW_SESSION_TICKET = 4,
-    CERTIFICATE = 11,
-    SERVER_KEY_EXCHANGE = 12,
-    CERTIFICATE_REQUEST = 13,
-    SERVER_HELLO_DONE = 14,
-    CERTIFICATE_VERIFY = 15,
-    CLIENT_KEY_EXCHANGE = 16,
-    FINISHED = 20,
-    CERTIFICATE_STATUS = 22,
-};
+#include "proto/tls/wire.h"
 
 enum {
     HEADER_SIZE = 4,
@@ -24,9 +10,9 @@ enum {
 
 static bool is_known(uint8_t type)
 {
-    return type <= SERVER_HELLO || type == NEW_SESSION_TICKET ||
-           (type >= CERTIFICATE && type <= CLIENT_KEY_EXCHANGE) ||
-           (type >= FINISHED && type <= CERTIFICATE_STATUS);
+    return type <= NIDSD_TLS_MESSAGE_SERVER_HELLO || type == NIDSD_TLS_MESSAGE_TICKET ||
+           (type >= NIDSD_TLS_MESSAGE_CERTIFICATE && type <= NIDSD_TLS_MESSAGE_CLIENT_KEYS) ||
+           (type >= NIDSD_TLS_MESSAGE_FINISHED && type <= NIDSD_TLS_MESSAGE_CERTIFICATE_STATUS);
 }
 
 /* Has rules look again, if they have passed the stage of what was just learnt. */
@@ -174,27 +160,27 @@ static void end_message(struct nidsd_parser *parser)
     if (session->progress)
         nidsd_tls_note_message(parser, side->message_type, nidsd_bytes_slice(&side->message));
     switch (side->message_type) {
-    case CLIENT_HELLO:
-    case SERVER_HELLO:
+    case NIDSD_TLS_MESSAGE_CLIENT_HELLO:
+    case NIDSD_TLS_MESSAGE_SERVER_HELLO:
         if (side->keep_message)
-            read_hello(parser, side->message_type == SERVER_HELLO);
+            read_hello(parser, side->message_type == NIDSD_TLS_MESSAGE_SERVER_HELLO);
         break;
-    case CERTIFICATE:
+    case NIDSD_TLS_MESSAGE_CERTIFICATE:
         read_certificates(parser);
         break;
-    case SERVER_KEY_EXCHANGE:
+    case NIDSD_TLS_MESSAGE_SERVER_KEYS:
         session->step = NIDSD_TLS_STEP_SERVER_KEYS;
         break;
-    case CLIENT_KEY_EXCHANGE:
+    case NIDSD_TLS_MESSAGE_CLIENT_KEYS:
         session->step = NIDSD_TLS_STEP_CLIENT_KEYS;
         break;
-    case CERTIFICATE_REQUEST:
+    case NIDSD_TLS_MESSAGE_CERTIFICATE_REQUEST:
         if (to_client) {
             session->client_certificate_asked = true;
             session->step = 0;
         }
         break;
-    case SERVER_HELLO_DONE:
+    case NIDSD_TLS_MESSAGE_SERVER_HELLO_DONE:
         if (to_client)
             nidsd_tls_reach(parser, NIDSD_TO_CLIENT, NIDSD_TLS_SERVER_HELLO_DONE);
         break;
@@ -217,13 +203,14 @@ static bool begin_message(struct nidsd_parser *parser, struct nidsd_cursor *reco
     side->header_length = 0;
     uint8_t type = side->header >> 24;
     uint32_t length = side->header & 0xffffff;
-    bool wanted = type == CLIENT_HELLO || type == SERVER_HELLO || type == CERTIFICATE;
+    bool wanted = type == NIDSD_TLS_MESSAGE_CLIENT_HELLO ||
+                  type == NIDSD_TLS_MESSAGE_SERVER_HELLO || type == NIDSD_TLS_MESSAGE_CERTIFICATE;
     bool readable = is_known(type) && !(wanted && length > LONGEST_KEPT_MESSAGE);
     if (!readable && !side->changed_cipher)
         nidsd_tls_event(parser, NIDSD_TLS_INVALID_HANDSHAKE_MESSAGE);
     side->message_type = type;
     side->keep_message = wanted && readable;
-    if (type == SERVER_KEY_EXCHANGE && nidsd_tls_session(parser)->progress)
+    if (type == NIDSD_TLS_MESSAGE_SERVER_KEYS && nidsd_tls_session(parser)->progress)
         side->keep_message = length <= LONGEST_KEPT_KEYS;
     /* What is of no known type may be ciphertext, whose length means nothing. */
     side->message_left = is_known(type) ? length : nidsd_min(length, record->left);

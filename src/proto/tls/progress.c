@@ -2,19 +2,9 @@
 
 #include "proto/tls/names.h"
 #include "proto/tls/tls.h"
+#include "proto/tls/wire.h"
 
 enum {
-    CHANGE_CIPHER = 20,
-    ALERT = 21,
-    HANDSHAKE = 22,
-    APPLICATION_DATA = 23,
-    HEARTBEAT = 24,
-
-    CLIENT_HELLO = 1,
-    SERVER_HELLO = 2,
-    NEW_SESSION_TICKET = 4,
-    SERVER_KEY_EXCHANGE = 12,
-    CLIENT_KEY_EXCHANGE = 16,
     NAMED_CURVE = 3,
 };
 
@@ -33,7 +23,7 @@ static bool is_encrypted(const struct nidsd_parser *parser, uint8_t type)
     if (!session->sides[NIDSD_TO_CLIENT].said_hello)
         return false;
     if (session->hides_certificates)
-        return type == APPLICATION_DATA;
+        return type == NIDSD_TLS_RECORD_DATA;
     return nidsd_tls_sender(parser)->changed_cipher;
 }
 
@@ -42,11 +32,11 @@ void nidsd_tls_note_record(struct nidsd_parser *parser, uint8_t type, struct nid
     struct nidsd_tls_progress *progress = nidsd_tls_session(parser)->progress;
     if (is_encrypted(parser, type)) {
         progress->encrypting |= 1 << parser->direction;
-    } else if (type == CHANGE_CIPHER) {
+    } else if (type == NIDSD_TLS_RECORD_CHANGE_CIPHER) {
         add_letter(parser, 'I');
-    } else if (type == HEARTBEAT) {
+    } else if (type == NIDSD_TLS_RECORD_HEARTBEAT) {
         add_letter(parser, 'B');
-    } else if (type == ALERT && body.length == 2) {
+    } else if (type == NIDSD_TLS_RECORD_ALERT && body.length == 2) {
         add_letter(parser, 'L');
         progress->has_alert = true;
         progress->alert = body.data[1];
@@ -71,11 +61,11 @@ void nidsd_tls_note_message(struct nidsd_parser *parser, uint8_t type, struct ni
         [16] = 'G', [20] = 'F', [21] = 'W', [22] = 'U', [23] = 'A', [24] = 'P',
     };
     struct nidsd_tls_session *session = nidsd_tls_session(parser);
-    if (type == SERVER_HELLO)
+    if (type == NIDSD_TLS_MESSAGE_SERVER_HELLO)
         return;
     add_letter(parser, (char)(type < sizeof(letters) && letters[type] ? letters[type] : 'Z'));
-    session->progress->client_sent_keys |= type == CLIENT_KEY_EXCHANGE;
-    if (type == SERVER_KEY_EXCHANGE)
+    session->progress->client_sent_keys |= type == NIDSD_TLS_MESSAGE_CLIENT_KEYS;
+    if (type == NIDSD_TLS_MESSAGE_SERVER_KEYS)
         note_key_exchange(session, body);
 }
 
@@ -90,16 +80,16 @@ void nidsd_tls_note_server_hello(struct nidsd_parser *parser, const struct nidsd
 /* A ticket is still in the clear, and so are the hellos that follow a request to retry. */
 void nidsd_tls_note_late_handshake(struct nidsd_parser *parser, struct nidsd_slice record)
 {
-    if (is_encrypted(parser, HANDSHAKE))
+    if (is_encrypted(parser, NIDSD_TLS_RECORD_HANDSHAKE))
         return;
     struct nidsd_cursor cursor = nidsd_cursor_of(record);
     uint8_t type = nidsd_cursor_u8(&cursor);
     struct nidsd_slice body = nidsd_cursor_take(&cursor, nidsd_cursor_be24(&cursor));
     if (cursor.failed)
         return;
-    if (type == CLIENT_HELLO || type == NEW_SESSION_TICKET) {
+    if (type == NIDSD_TLS_MESSAGE_CLIENT_HELLO || type == NIDSD_TLS_MESSAGE_TICKET) {
         nidsd_tls_note_message(parser, type, body);
-    } else if (type == SERVER_HELLO) {
+    } else if (type == NIDSD_TLS_MESSAGE_SERVER_HELLO) {
         struct nidsd_tls_hello hello;
         nidsd_tls_hello_read(&hello, body, true);
         nidsd_tls_note_server_hello(parser, &hello);

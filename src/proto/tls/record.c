@@ -1,13 +1,6 @@
 /* The record layer of SSL 3 and TLS, with alerts and heartbeats. */
 #include "proto/tls/tls.h"
-
-enum record_type {
-    CHANGE_CIPHER = 20,
-    ALERT = 21,
-    HANDSHAKE = 22,
-    APPLICATION_DATA = 23,
-    HEARTBEAT = 24,
-};
+#include "proto/tls/wire.h"
 
 enum {
     HEADER_SIZE = 5,
@@ -88,28 +81,28 @@ static void read_application_data(struct nidsd_parser *parser)
 static size_t read_body(struct nidsd_parser *parser, struct nidsd_slice input, uint64_t offset)
 {
     struct nidsd_tls_side *side = nidsd_tls_sender(parser);
-    if (input.length < side->record_left && side->record_type != APPLICATION_DATA)
+    if (input.length < side->record_left && side->record_type != NIDSD_TLS_RECORD_DATA)
         return 0;
     struct nidsd_slice body = nidsd_slice_first(input, side->record_left);
     if (nidsd_tls_session(parser)->progress)
         nidsd_tls_note_record(parser, side->record_type, body);
     switch (side->record_type) {
-    case CHANGE_CIPHER:
+    case NIDSD_TLS_RECORD_CHANGE_CIPHER:
         side->changed_cipher = true;
         if (parser->direction == NIDSD_TO_SERVER)
             nidsd_tls_reach(parser, NIDSD_TO_SERVER, NIDSD_TLS_CLIENT_HANDSHAKE_DONE);
         break;
-    case ALERT:
+    case NIDSD_TLS_RECORD_ALERT:
         nidsd_frame_mark(parser, NIDSD_TLS_FRAME_ALERT, offset, offset + body.length, NULL);
         read_alert(parser, body);
         break;
-    case HANDSHAKE:
+    case NIDSD_TLS_RECORD_HANDSHAKE:
         if (!handshake_is_encrypted(nidsd_tls_session(parser)))
             nidsd_tls_read_handshake(parser, body);
         else if (nidsd_tls_session(parser)->progress)
             nidsd_tls_note_late_handshake(parser, body);
         break;
-    case HEARTBEAT:
+    case NIDSD_TLS_RECORD_HEARTBEAT:
         nidsd_frame_mark(parser, NIDSD_TLS_FRAME_HEARTBEAT, offset, offset + body.length, NULL);
         read_heartbeat(parser, body);
         break;
@@ -142,7 +135,7 @@ static size_t read_header(struct nidsd_parser *parser, struct nidsd_slice input,
     uint16_t length = nidsd_cursor_be16(&cursor);
     if (cursor.failed)
         return 0;
-    bool known = type >= CHANGE_CIPHER && type <= HEARTBEAT;
+    bool known = type >= NIDSD_TLS_RECORD_CHANGE_CIPHER && type <= NIDSD_TLS_RECORD_HEARTBEAT;
     if (!known && (side->version == NIDSD_TLS_1_0 || side->version == NIDSD_TLS_1_1)) {
         /* These versions tell a peer to ignore what it does not know. */
         nidsd_tls_event(parser, NIDSD_TLS_INVALID_RECORD_TYPE);

@@ -1,13 +1,12 @@
 /* Recognises TLS, hands its bytes to the record readers, and decides when no more are needed. */
 #include "proto/tls/tls.h"
 
+#include "proto/tls/wire.h"
+
 enum {
     PORT_HTTPS = 443,
     SSLV2_MARKS = 0xc0, /* either bit, in a record's first byte */
     SSLV2_CLIENT_HELLO = 1,
-    ALERT = 21,
-    HANDSHAKE = 22,
-    APPLICATION_DATA = 23,
 };
 
 enum encryption_handling {
@@ -44,14 +43,14 @@ static enum nidsd_probe_result probe_tls(const struct nidsd_probe *probe)
     uint8_t type = nidsd_cursor_u8(&cursor);
     if (type & 0x80)
         return probe_sslv2(probe);
-    if (type < ALERT || type > APPLICATION_DATA)
+    if (type < NIDSD_TLS_RECORD_ALERT || type > NIDSD_TLS_RECORD_DATA)
         return NIDSD_PROBE_NO;
     uint16_t version = nidsd_cursor_be16(&cursor);
     if (cursor.failed)
         return NIDSD_PROBE_MAYBE;
     if (!is_record_version(version))
         return NIDSD_PROBE_NO;
-    return type == HANDSHAKE ? NIDSD_PROBE_EITHER : NIDSD_PROBE_SERVER;
+    return type == NIDSD_TLS_RECORD_HANDSHAKE ? NIDSD_PROBE_EITHER : NIDSD_PROBE_SERVER;
 }
 
 void nidsd_tls_begin_encryption(struct nidsd_parser *parser)
