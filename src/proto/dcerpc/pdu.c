@@ -72,8 +72,8 @@ void nidsd_dcerpc_read_uuid(struct nidsd_cursor *cursor, bool little_endian, uin
         uuid[i] = wire.length ? wire.data[little_endian ? swapped[i] : i] : 0;
 }
 
-void nidsd_dcerpc_read_interface(struct nidsd_cursor *cursor, bool little_endian,
-                                 struct nidsd_dcerpc_interface *interface)
+static void read_interface(struct nidsd_cursor *cursor, bool little_endian,
+                           struct nidsd_dcerpc_interface *interface)
 {
     nidsd_dcerpc_read_uuid(cursor, little_endian, interface->uuid);
     uint32_t version = nidsd_dcerpc_u32(cursor, little_endian);
@@ -105,7 +105,7 @@ bool nidsd_dcerpc_next_offer(struct nidsd_dcerpc_list *offers, uint16_t *context
     *context_id = nidsd_dcerpc_u16(cursor, offers->little_endian);
     size_t transfer_syntaxes = nidsd_cursor_u8(cursor);
     nidsd_cursor_skip(cursor, 1);
-    nidsd_dcerpc_read_interface(cursor, offers->little_endian, interface);
+    read_interface(cursor, offers->little_endian, interface);
     bool whole = !cursor->failed;
     nidsd_cursor_skip(cursor, transfer_syntaxes * SYNTAX_SIZE);
     return whole;

@@ -102,9 +102,6 @@ bool nidsd_dcerpc_read_pdu(struct nidsd_slice bytes, struct nidsd_dcerpc_pdu *pd
 bool nidsd_dcerpc_read_fragment(const struct nidsd_dcerpc_pdu *pdu,
                                 struct nidsd_dcerpc_fragment *fragment);
 struct nidsd_dcerpc_layout nidsd_dcerpc_layout_of(const struct nidsd_dcerpc_pdu *pdu);
-/* Reads a UUID and its version. */
-void nidsd_dcerpc_read_interface(struct nidsd_cursor *cursor, bool little_endian,
-                                 struct nidsd_dcerpc_interface *interface);
 void nidsd_dcerpc_read_uuid(struct nidsd_cursor *cursor, bool little_endian, uint8_t *uuid);
 
 /* A list that is cut short ends early, with its cursor failed. */

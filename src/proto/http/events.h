@@ -83,12 +83,6 @@ static inline enum nidsd_http_event nidsd_http_sided(const struct nidsd_parser *
     return request_event + parser->direction;
 }
 
-static inline bool nidsd_http_event_wanted(const struct nidsd_parser *parser,
-                                           enum nidsd_http_event event)
-{
-    return parser->wanted.events[event / 64] >> (event % 64) & 1;
-}
-
 /* Checks that only raise events can be left out when nobody looks at events. */
 static inline bool nidsd_http_events_wanted(const struct nidsd_parser *parser)
 {

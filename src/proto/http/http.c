@@ -1,3 +1,4 @@
+/* HTTP/1: its probe, and its row in the table of protocols. */
 #include "base/text.h"
 #include "proto/http/eve.h"
 #include "proto/http/fields.h"

@@ -26,8 +26,9 @@ struct nidsd_http_part {
 void nidsd_http_join(struct nidsd_parser *parser, struct nidsd_tx *tx,
                      const struct nidsd_http_part *part);
 
-/* The rest is HTTP/1's. Whether the response is a part of a file that is small enough to be joined.
- */
+/* The rest is HTTP/1's. */
+
+/* Whether the response is a part of a file that is small enough to be joined. */
 bool nidsd_http_is_joinable_part(const struct nidsd_http_tx *tx);
 /* With the whole body of such a response. */
 void nidsd_http_join_part(struct nidsd_parser *parser, struct nidsd_http_tx *tx,

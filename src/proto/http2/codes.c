@@ -1,3 +1,4 @@
+/* The names of HTTP/2's frame types, errors and settings. */
 #include "proto/http2/wire.h"
 
 static const char *const frame_types[] = {

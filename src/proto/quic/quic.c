@@ -1,9 +1,6 @@
 /* Recognises QUIC, and follows each direction's Initial packets up to its hello. */
 #include "proto/quic/quic.h"
 
-#include <stdlib.h>
-
-#include "base/digest.h"
 #include "proto/quic/google.h"
 #include "proto/quic/protection.h"
 #include "proto/quic/reassembly.h"

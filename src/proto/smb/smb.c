@@ -1,3 +1,4 @@
+/* SMB's row in the table of protocols. */
 #include "proto/smb/handles.h"
 
 static const char *const events[] = {

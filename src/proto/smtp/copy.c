@@ -1,3 +1,4 @@
+/* Copies an SMTP session, so that rows can go on past the depth. */
 #include "proto/copy.h"
 
 #include "proto/smtp/mime.h"

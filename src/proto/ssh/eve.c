@@ -34,7 +34,7 @@ static void put_side(struct nidsd_parser *parser, struct nidsd_tx *tx,
     put_limited(json, "software_version", banner.software);
     const struct nidsd_ssh_side *side = nidsd_ssh_side_of(tx, direction);
     char hash[NIDSD_SSH_HASSH_LENGTH];
-    if (nidsd_ssh_uses_hassh(parser) && nidsd_ssh_hassh(parser, side, hash)) {
+    if (nidsd_ssh_uses_hassh(parser) && nidsd_ssh_hassh(side, hash)) {
         nidsd_json_object(json, "hassh");
         nidsd_json_bytes(json, "hash", nidsd_slice_of(hash, sizeof(hash)));
         nidsd_json_bytes(json, "string", nidsd_bytes_slice(&side->algorithms));

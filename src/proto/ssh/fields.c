@@ -27,8 +27,7 @@ bool nidsd_ssh_uses_hassh(const struct nidsd_parser *parser)
            nidsd_setting(parser->settings, NIDSD_SETTING_SSH_HASSH) == NIDSD_YES;
 }
 
-bool nidsd_ssh_hassh(struct nidsd_parser *parser, const struct nidsd_ssh_side *side,
-                     char hash[NIDSD_SSH_HASSH_LENGTH])
+bool nidsd_ssh_hassh(const struct nidsd_ssh_side *side, char hash[NIDSD_SSH_HASSH_LENGTH])
 {
     uint8_t digest[NIDSD_MD5_SIZE];
     if (side->algorithms.length == 0)
@@ -64,7 +63,7 @@ static bool get_hassh(struct nidsd_parser *parser, const struct nidsd_field_quer
 {
     char *hash = nidsd_parser_scratch(parser, NIDSD_SSH_HASSH_LENGTH);
     *value = nidsd_slice_of(hash, NIDSD_SSH_HASSH_LENGTH);
-    return hash && nidsd_ssh_hassh(parser, nidsd_ssh_side_of(query->tx, query->direction), hash);
+    return hash && nidsd_ssh_hassh(nidsd_ssh_side_of(query->tx, query->direction), hash);
 }
 
 static bool parse_text(struct nidsd_slice value, void *target, struct nidsd_error *err)

@@ -76,8 +76,7 @@ struct nidsd_slice nidsd_ssh_list_of(const struct nidsd_ssh_side *side, enum nid
 /* Whether the settings or a rule ask for HASSH. */
 bool nidsd_ssh_uses_hassh(const struct nidsd_parser *parser);
 /* False if the side has sent no KEXINIT. */
-bool nidsd_ssh_hassh(struct nidsd_parser *parser, const struct nidsd_ssh_side *side,
-                     char hash[NIDSD_SSH_HASSH_LENGTH]);
+bool nidsd_ssh_hassh(const struct nidsd_ssh_side *side, char hash[NIDSD_SSH_HASSH_LENGTH]);
 
 bool nidsd_ssh_describe(struct nidsd_parser *parser, struct nidsd_tx *tx,
                         const struct nidsd_describe *how, struct nidsd_json *json);

@@ -1,4 +1,4 @@
-/* JA3, JA3S and JA4, of a hello that has its basics. All return false for want of memory. */
+/* JA3, JA3S and JA4, of a hello that has its basics. False is for want of memory. */
 #pragma once
 
 #include "base/arena.h"
