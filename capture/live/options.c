@@ -31,7 +31,8 @@ const char *nidsd_port_member(const struct nidsd_port_config *port, const char *
     return look_up(port, nidsd_slice_text(list), member);
 }
 
-const char *nidsd_port_given(const struct nidsd_port_config *port, enum nidsd_capture_option id)
+/* The value in the port's item, or else in the default item; NULL if neither has one. */
+static const char *given(const struct nidsd_port_config *port, enum nidsd_capture_option id)
 {
     static const char any_item[] = ".N.";
     const char *key = nidsd_capture_option_info[id].key;
@@ -43,7 +44,7 @@ const char *nidsd_port_given(const struct nidsd_port_config *port, enum nidsd_ca
 
 const char *nidsd_port_text(const struct nidsd_port_config *port, enum nidsd_capture_option id)
 {
-    const char *value = nidsd_port_given(port, id);
+    const char *value = given(port, id);
     return value ? value : nidsd_capture_option_info[id].fallback;
 }
 

@@ -33,9 +33,8 @@ struct nidsd_port_config {
     int default_item;
 };
 
-/* The value in the port's item, or else in the default item; NULL if neither has one. */
-const char *nidsd_port_given(const struct nidsd_port_config *port, enum nidsd_capture_option id);
-/* The value given, or the table's default. It was checked before the link was opened. */
+/* From the port's item, the default item or the table. It was checked before the link was opened.
+ */
 const char *nidsd_port_text(const struct nidsd_port_config *port, enum nidsd_capture_option id);
 uint64_t nidsd_port_number(const struct nidsd_port_config *port, enum nidsd_capture_option id);
 /* The same for a key of the item that is named by its last part, such as "threads". */
