@@ -138,41 +138,44 @@ static struct nidsd_ac_arrival arrival_at(const struct bnfa *bnfa, uint32_t stat
     };
 }
 
+/* Inlined, so that each way of reporting gets a loop of its own. */
+static inline __attribute__((always_inline)) void
+walk(const struct bnfa *bnfa, const struct nidsd_ac_scan scan, bool is_queued)
+{
+    if (!(bnfa->groups & scan.group_bit))
+        return;
+    struct nidsd_ac_arrival queue[NIDSD_AC_QUEUE];
+    uint32_t state = 0;
+    for (size_t at = 0; at < scan.data.length;) {
+        size_t queued = 0;
+        for (; at < scan.data.length && queued < NIDSD_AC_QUEUE; at++) {
+            state = next_state(bnfa, state, scan.data.data[at]);
+            if (!nidsd_bit_test(bnfa->accepting, state))
+                continue;
+            if (is_queued)
+                queue[queued++] = arrival_at(bnfa, state, at + 1);
+            else
+                nidsd_ac_report(&bnfa->outputs, &scan, arrival_at(bnfa, state, at + 1));
+        }
+        if (queued)
+            nidsd_ac_report_queue(&bnfa->outputs, &scan, queue, queued);
+    }
+}
+
 static void scan_direct(const struct nidsd_matcher *matcher, struct nidsd_scratch *scratch,
                         unsigned group, struct nidsd_slice data, nidsd_hit_callback *callback,
                         void *user)
 {
-    const struct bnfa *bnfa = (const struct bnfa *)matcher;
     const struct nidsd_ac_scan scan = { data, 1ULL << group, callback, user };
-    if (!(bnfa->groups & scan.group_bit))
-        return;
-    uint32_t state = 0;
-    for (size_t at = 0; at < data.length; at++) {
-        state = next_state(bnfa, state, data.data[at]);
-        if (nidsd_bit_test(bnfa->accepting, state))
-            nidsd_ac_report(&bnfa->outputs, &scan, arrival_at(bnfa, state, at + 1));
-    }
+    walk((const struct bnfa *)matcher, scan, false);
 }
 
 static void scan_queued(const struct nidsd_matcher *matcher, struct nidsd_scratch *scratch,
                         unsigned group, struct nidsd_slice data, nidsd_hit_callback *callback,
                         void *user)
 {
-    const struct bnfa *bnfa = (const struct bnfa *)matcher;
     const struct nidsd_ac_scan scan = { data, 1ULL << group, callback, user };
-    if (!(bnfa->groups & scan.group_bit))
-        return;
-    uint32_t state = 0;
-    for (size_t at = 0; at < data.length;) {
-        struct nidsd_ac_arrival queue[NIDSD_AC_QUEUE];
-        size_t queued = 0;
-        for (; at < data.length && queued < NIDSD_AC_QUEUE; at++) {
-            state = next_state(bnfa, state, data.data[at]);
-            if (nidsd_bit_test(bnfa->accepting, state))
-                queue[queued++] = arrival_at(bnfa, state, at + 1);
-        }
-        nidsd_ac_report_queue(&bnfa->outputs, &scan, queue, queued);
-    }
+    walk((const struct bnfa *)matcher, scan, true);
 }
 
 const struct nidsd_matcher_ops nidsd_matcher_ac_bnfa = {

@@ -1,3 +1,4 @@
+/* Turns a trie into a table with a transition for every state and byte. */
 #include <stdlib.h>
 
 #include "base/bitset.h"

@@ -180,17 +180,6 @@ static struct nidsd_intel_item *first_item(const struct nidsd_intel *intel,
     return item;
 }
 
-static void note_length(struct nidsd_intel_prefixes *prefixes, uint8_t length)
-{
-    size_t place = 0;
-    while (place < prefixes->count && prefixes->lengths[place] > length)
-        place++;
-    if (place < prefixes->count && prefixes->lengths[place] == length)
-        return;
-    memmove(prefixes->lengths + place + 1, prefixes->lengths + place, prefixes->count++ - place);
-    prefixes->lengths[place] = length;
-}
-
 /* Makes the key, and notes what look-ups must try for its sake. */
 static bool enrol(struct nidsd_intel *intel, enum nidsd_intel_type type,
                   struct nidsd_slice indicator, struct key *key)
@@ -204,7 +193,7 @@ static bool enrol(struct nidsd_intel *intel, enum nidsd_intel_type type,
         if (!parse_network(indicator, &network))
             return false;
         make_network_key(&network, key);
-        note_length(&intel->prefixes[is_ipv6(&network)], network.length);
+        nidsd_prefix_lengths_add(&intel->prefixes[is_ipv6(&network)], network.length);
     } else if (!make_key(type, indicator, key)) {
         return false;
     }
@@ -305,9 +294,9 @@ void nidsd_intel_find(const struct nidsd_intel *intel, enum nidsd_intel_type typ
         return;
     make_network_key(&network, &key);
     try_key(intel, NIDSD_INTEL_ADDR, &key, hits);
-    const struct nidsd_intel_prefixes *prefixes = &intel->prefixes[is_ipv6(&network)];
+    const struct nidsd_prefix_lengths *prefixes = &intel->prefixes[is_ipv6(&network)];
     for (size_t i = 0; i < prefixes->count; i++) {
-        network.length = prefixes->lengths[i];
+        network.length = prefixes->items[i];
         make_network_key(&network, &key);
         try_key(intel, NIDSD_INTEL_SUBNET, &key, hits);
     }

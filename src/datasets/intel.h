@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "datasets/prefix_lengths.h"
 #include "datasets/source.h"
 #include "datasets/table.h"
 
@@ -44,11 +45,7 @@ struct nidsd_intel {
     uint64_t seed;
     struct nidsd_packed_table tables[NIDSD_INTEL_TYPES]; /* a note points to the first item */
     struct nidsd_arena arena;
-    /* For IPv4 and IPv6, the prefix lengths in use, longest first, as in IPv6's form. */
-    struct nidsd_intel_prefixes {
-        uint8_t count;
-        uint8_t lengths[NIDSD_INTEL_ADDRESS_BITS + 1];
-    } prefixes[2];
+    struct nidsd_prefix_lengths prefixes[2]; /* of IPv4 and IPv6, both as in IPv6's form */
     unsigned digests; /* a bit for each enum nidsd_digest_kind that some FILE_HASH is */
 };
 

@@ -1,3 +1,4 @@
+/* Reads JSON with jansson, and tells a want of memory from a fault in the text. */
 #pragma once
 
 #include <errno.h>

@@ -56,17 +56,6 @@ bool nidsd_reputation_load_categories(struct nidsd_reputation *reputation,
     return nidsd_source_lines(source, take_category, reputation, err);
 }
 
-static void note_length(struct nidsd_prefix_lengths *lengths, uint8_t length)
-{
-    size_t place = 0;
-    while (place < lengths->count && lengths->items[place] > length)
-        place++;
-    if (place < lengths->count && lengths->items[place] == length)
-        return;
-    memmove(lengths->items + place + 1, lengths->items + place, lengths->count++ - place);
-    lengths->items[place] = length;
-}
-
 static enum nidsd_entry_outcome take_score(void *user, struct nidsd_slice line,
                                            struct nidsd_error *cause)
 {
@@ -90,7 +79,7 @@ static enum nidsd_entry_outcome take_score(void *user, struct nidsd_slice line,
     /* As in Suricata, a host's last line counts, and a network's first. */
     if (is_host)
         nidsd_dataset_remove(reputation->scores, key);
-    note_length(&reputation->lengths[category][network.is_v6], length);
+    nidsd_prefix_lengths_add(&reputation->lengths[category][network.is_v6], length);
     return nidsd_dataset_take(reputation->scores, key, &(struct nidsd_dataset_note){ true, score },
                               cause);
 }

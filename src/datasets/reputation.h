@@ -4,6 +4,7 @@
 #include "base/address.h"
 #include "base/map.h"
 #include "datasets/dataset.h"
+#include "datasets/prefix_lengths.h"
 #include "datasets/source.h"
 
 enum {
@@ -16,12 +17,8 @@ struct nidsd_reputation {
     uint64_t seed;
     struct nidsd_map names;
     uint8_t category_of_name[NIDSD_CATEGORIES];
-    struct nidsd_dataset *scores; /* by category, prefix length and network */
-    /* For each category and IP version, the prefix lengths in use, longest first. */
-    struct nidsd_prefix_lengths {
-        uint8_t count;
-        uint8_t items[129];
-    } (*lengths)[2];
+    struct nidsd_dataset *scores;              /* by category, prefix length and network */
+    struct nidsd_prefix_lengths (*lengths)[2]; /* by category and IP version */
 };
 
 bool nidsd_reputation_load_categories(struct nidsd_reputation *reputation,

@@ -225,9 +225,8 @@ static bool may_alert(struct nidsd_detector *detector, const struct nidsd_rule *
 }
 
 /* Tells the explainer what is about to become of a match. */
-NIDSD_METERED static void tell_fate(struct nidsd_detector *detector,
-                                    const struct nidsd_alert *alert, enum admission admission,
-                                    bool has_room)
+NIDSD_RARE static void tell_fate(struct nidsd_detector *detector, const struct nidsd_alert *alert,
+                                 enum admission admission, bool has_room)
 {
     const struct nidsd_rule *rule = alert->rule;
     bool passes = admission != WITHHELD && alert->action == NIDSD_ACTION_PASS;

@@ -3,7 +3,8 @@
 
 #include "proto/body.h"
 
-static const struct nidsd_body *read_body(const struct pass *pass, const struct nidsd_field *field,
+static const struct nidsd_body *read_body(const struct nidsd_pass *pass,
+                                          const struct nidsd_field *field,
                                           const struct nidsd_field_query *query,
                                           struct nidsd_body_view *view, bool *due)
 {
@@ -25,7 +26,7 @@ static const struct nidsd_body *read_body(const struct pass *pass, const struct 
 }
 
 /* A body that is there but has had no pass yet reads as partial and empty. */
-static bool read_value(const struct pass *pass, const struct nidsd_buffer *buffer,
+static bool read_value(const struct nidsd_pass *pass, const struct nidsd_buffer *buffer,
                        const struct nidsd_field_query *query, struct nidsd_view *view)
 {
     struct nidsd_match *match = &pass->detector->match;
@@ -46,7 +47,7 @@ static bool read_value(const struct pass *pass, const struct nidsd_buffer *buffe
     return true;
 }
 
-const struct nidsd_view *nidsd_pass_values(const struct pass *pass,
+const struct nidsd_view *nidsd_pass_values(const struct nidsd_pass *pass,
                                            const struct nidsd_buffer *buffer,
                                            enum nidsd_direction direction, size_t *count)
 {
@@ -59,31 +60,22 @@ const struct nidsd_view *nidsd_pass_values(const struct pass *pass,
         cached->pass = detector->tx_pass;
         cached->views.length = 0;
         for (; (field->multiple || !query.index) && read_value(pass, buffer, &query, &view);
-             query.index++) {
-            if (!nidsd_bytes_append(&detector->pool, &cached->views,
-                                    nidsd_slice_of(&view, sizeof(view))))
-                nidsd_match_gave_up(&detector->match, NIDSD_COUNTER_STATE_MEMCAP);
-        }
+             query.index++)
+            nidsd_detect_append(detector, &cached->views, &view, sizeof(view));
     }
     *count = cached->views.length / sizeof(struct nidsd_view);
     return (const struct nidsd_view *)cached->views.data;
 }
 
-NIDSD_METERED const struct nidsd_view *nidsd_detect_values(struct nidsd_detector *detector,
-                                                           const struct nidsd_buffer *buffer,
-                                                           enum nidsd_direction direction,
-                                                           bool done, size_t *count)
+NIDSD_RARE const struct nidsd_view *nidsd_detect_values(struct nidsd_detector *detector,
+                                                        const struct nidsd_buffer *buffer,
+                                                        enum nidsd_direction direction, bool done,
+                                                        size_t *count)
 {
     const struct nidsd_match *match = &detector->match;
-    struct pass pass = { detector, match->tx, match->direction, match->flow->app_id, .done = done };
+    struct nidsd_pass pass = { detector, match->tx, match->direction, match->flow->app_id,
+                               .done = done };
     return nidsd_pass_values(&pass, buffer, direction, count);
-}
-
-static void consider(void *user, uint32_t rule)
-{
-    struct nidsd_detector *detector = user;
-    if (nidsd_gate_fits(nidsd_gate_of(detector, rule), detector->profile->headers))
-        nidsd_candidates_add(&detector->candidates, rule);
 }
 
 /* Which files are tracked depends on other rules and on the logs, so no other rule may notice. */
@@ -91,10 +83,10 @@ static void consider_for_files(void *user, uint32_t rule)
 {
     const struct nidsd_detector *detector = user;
     if (nidsd_rules_at(detector->plan->rules, rule)->flags & NIDSD_RULE_TESTS_FILES)
-        consider(user, rule);
+        nidsd_detect_consider(user, rule);
 }
 
-static void prefilter_view(const struct pass *pass, const struct nidsd_live_index *live,
+static void prefilter_view(const struct nidsd_pass *pass, const struct nidsd_live_index *live,
                            const struct nidsd_view *view, size_t seen, nidsd_rule_visitor *visit)
 {
     struct nidsd_detector *detector = pass->detector;
@@ -103,14 +95,10 @@ static void prefilter_view(const struct pass *pass, const struct nidsd_live_inde
     if (!live->scans || view->bytes.length <= seen)
         return;
     nidsd_detect_scan(detector, index, 0, view->bytes, seen);
-    for (size_t i = 0; i < detector->hit_count; i++) {
-        struct nidsd_rule_run run = index->runs[detector->hits[i].pattern];
-        for (size_t j = 0; j < run.count; j++)
-            visit(detector, index->rules[run.first + j]);
-    }
+    nidsd_detect_visit_found(detector, index, visit);
 }
 
-static void prefilter_field(const struct pass *pass, const struct nidsd_live_index *live,
+static void prefilter_field(const struct nidsd_pass *pass, const struct nidsd_live_index *live,
                             nidsd_rule_visitor *visit)
 {
     const struct nidsd_field *field = live->field->field;
@@ -129,7 +117,7 @@ static void prefilter_field(const struct pass *pass, const struct nidsd_live_ind
     }
 }
 
-void nidsd_pass_gather(const struct pass *pass)
+void nidsd_pass_gather(const struct nidsd_pass *pass)
 {
     struct nidsd_detector *detector = pass->detector;
     const struct nidsd_profile *profile = detector->profile;
@@ -139,7 +127,7 @@ void nidsd_pass_gather(const struct pass *pass)
         if (live->stage > stage)
             continue;
         if (live->is_body ? pass->body_grew : live->stage >= pass->first_stage)
-            prefilter_field(pass, live, consider);
+            prefilter_field(pass, live, nidsd_detect_consider);
         else if (!live->is_body && pass->files_revised)
             prefilter_field(pass, live, consider_for_files);
     }
@@ -156,21 +144,21 @@ void nidsd_pass_gather(const struct pass *pass)
         &detector->plan->apps[pass->app][pass->direction].on_event;
     bool has_events = pass->moved && (pass->tx->events[0] | pass->tx->events[1]);
     for (size_t i = 0; has_events && i < on_event->count; i++)
-        consider(detector, on_event->items[i]);
+        nidsd_detect_consider(detector, on_event->items[i]);
     const uint32_t *carried = (const uint32_t *)detector->carried.data;
     for (size_t i = 0; i < detector->carried.length / sizeof(*carried); i++)
         nidsd_candidates_add(&detector->candidates, carried[i]);
 }
 
-static void consider_early(const struct pass *pass, uint32_t index)
+static void consider_early(const struct nidsd_pass *pass, uint32_t index)
 {
     const struct nidsd_rule *rule = nidsd_rules_at(pass->detector->plan->rules, index);
     unsigned ready = rule->stages[pass->app][pass->direction];
     if (ready != NIDSD_NEVER && ready > pass->tx->stage[pass->direction])
-        consider(pass->detector, index);
+        nidsd_detect_consider(pass->detector, index);
 }
 
-void nidsd_pass_gather_early(const struct pass *pass)
+void nidsd_pass_gather_early(const struct nidsd_pass *pass)
 {
     struct nidsd_detector *detector = pass->detector;
     const struct nidsd_app_plan *app_plan = &detector->plan->apps[pass->app][pass->direction];

@@ -4,7 +4,7 @@
 #include "detect/phases.h"
 
 /* One pass over one direction of a transaction. */
-struct pass {
+struct nidsd_pass {
     struct nidsd_detector *detector;
     struct nidsd_tx *tx;
     enum nidsd_direction direction;
@@ -22,10 +22,10 @@ struct pass {
 };
 
 /* Each value is read and transformed once in a pass, however many rules test it. */
-const struct nidsd_view *nidsd_pass_values(const struct pass *pass,
+const struct nidsd_view *nidsd_pass_values(const struct nidsd_pass *pass,
                                            const struct nidsd_buffer *buffer,
                                            enum nidsd_direction direction, size_t *count);
 /* Adds the candidates that the pass's new stages and bytes call for. */
-void nidsd_pass_gather(const struct pass *pass);
+void nidsd_pass_gather(const struct nidsd_pass *pass);
 /* And those that may match the chunk, which will be gone when their own literals turn up. */
-void nidsd_pass_gather_early(const struct pass *pass);
+void nidsd_pass_gather_early(const struct nidsd_pass *pass);

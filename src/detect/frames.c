@@ -53,10 +53,10 @@ static bool evaluate(struct nidsd_detector *detector, const struct nidsd_rule *r
                                                       .frame_bytes = window->view.bytes });
 }
 
-NIDSD_METERED static void evaluate_metered(struct nidsd_detector *detector,
-                                           const struct nidsd_rule *rule,
-                                           const struct nidsd_app_frame *frame,
-                                           const struct frame_view *window)
+NIDSD_RARE static void evaluate_metered(struct nidsd_detector *detector,
+                                        const struct nidsd_rule *rule,
+                                        const struct nidsd_app_frame *frame,
+                                        const struct frame_view *window)
 {
     nidsd_meter_start(detector->meter);
     nidsd_meter_stop(detector->meter, rule->info.index, evaluate(detector, rule, frame, window));

@@ -77,3 +77,12 @@ void nidsd_index_release(struct nidsd_index *index);
 void nidsd_index_look_up(const struct nidsd_index *index, unsigned group, uint64_t spots,
                          struct nidsd_slice bytes, uint64_t offset, nidsd_rule_visitor *visit,
                          void *user);
+
+/* Visits the rules that one of the matcher's patterns stands for. */
+static inline void nidsd_index_visit(const struct nidsd_index *index, uint32_t pattern,
+                                     nidsd_rule_visitor *visit, void *user)
+{
+    struct nidsd_rule_run run = index->runs[pattern];
+    for (size_t i = 0; i < run.count; i++)
+        visit(user, index->rules[run.first + i]);
+}

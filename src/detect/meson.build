@@ -1,6 +1,7 @@
 core_sources += files(
   'address_index.c',
   'alerts.c',
+  'chunk.c',
   'classifier.c',
   'detector.c',
   'explain/attempt.c',
@@ -16,7 +17,7 @@ core_sources += files(
   'meter.c',
   'noted.c',
   'packet.c',
-  'passes.c',
+  'pass_rules.c',
   'payload.c',
   'plan.c',
   'profile.c',

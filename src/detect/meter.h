@@ -24,9 +24,6 @@ struct nidsd_meter {
     struct nidsd_rule_cost costs[]; /* by the rule's index */
 };
 
-/* For the timed twin of a function: it gets its own copy, so the original is still inlined. */
-#define NIDSD_METERED __attribute__((cold, noinline, flatten))
-
 /* The caller ends it with free(). */
 struct nidsd_meter *nidsd_meter_new(nidsd_clock_fn *clock, const uint64_t *counters,
                                     size_t rule_count);

@@ -71,7 +71,7 @@ static bool evaluate(struct nidsd_detector *detector, uint32_t index)
     return nidsd_detect_matched(detector, alert);
 }
 
-NIDSD_METERED static void evaluate_metered(struct nidsd_detector *detector, uint32_t index)
+NIDSD_RARE static void evaluate_metered(struct nidsd_detector *detector, uint32_t index)
 {
     nidsd_meter_start(detector->meter);
     nidsd_meter_stop(detector->meter, index, evaluate(detector, index));
@@ -87,16 +87,20 @@ static void add_direct(struct nidsd_detector *detector, enum nidsd_direct_list l
     }
 }
 
+/* Whether a candidate runs in this phase. One for the transactions is carried over to them. */
+static inline bool runs_now(struct nidsd_detector *detector, uint32_t index, enum nidsd_phase phase)
+{
+    const struct nidsd_gate *gate = nidsd_gate_of(detector, index);
+    if (gate->phase == NIDSD_PHASE_TX)
+        nidsd_detect_append(detector, &detector->carried, &index, sizeof(index));
+    return gate->phase == phase && nidsd_gate_opens(detector, gate);
+}
+
 static void run_candidates(struct nidsd_detector *detector, enum nidsd_phase phase)
 {
     while (detector->candidates.count) {
         uint32_t index = nidsd_candidates_pop(&detector->candidates);
-        const struct nidsd_gate *gate = nidsd_gate_of(detector, index);
-        if (gate->phase == NIDSD_PHASE_TX &&
-            !nidsd_bytes_append(&detector->pool, &detector->carried,
-                                nidsd_slice_of(&index, sizeof(index))))
-            nidsd_match_gave_up(&detector->match, NIDSD_COUNTER_STATE_MEMCAP);
-        if (gate->phase != phase || !nidsd_gate_opens(detector, gate))
+        if (!runs_now(detector, index, phase))
             continue;
         uint64_t had = detector->variable_filter;
         if (detector->meter)
@@ -110,23 +114,16 @@ static void run_candidates(struct nidsd_detector *detector, enum nidsd_phase pha
     }
 }
 
-static void consider_listed(void *user, uint32_t rule)
-{
-    struct nidsd_detector *detector = user;
-    if (nidsd_gate_fits(nidsd_gate_of(detector, rule), detector->profile->headers))
-        nidsd_candidates_add(&detector->candidates, rule);
-}
-
 static void add_listed(struct nidsd_detector *detector, enum nidsd_phase phase)
 {
     const struct nidsd_address *addresses = detector->match.packet->tuple.addresses;
     for (size_t side = 0; side < 2; side++)
-        nidsd_address_index_find(&detector->plan->listed[phase], &addresses[side], consider_listed,
-                                 detector);
+        nidsd_address_index_find(&detector->plan->listed[phase], &addresses[side],
+                                 nidsd_detect_consider, detector);
 }
 
 /* The others have had their turn with this direction of the flow, before a reload. */
-NIDSD_METERED static void run_newer_ip_only(struct nidsd_detector *detector)
+NIDSD_RARE static void run_newer_ip_only(struct nidsd_detector *detector)
 {
     const struct nidsd_rules *rules = detector->plan->rules;
     unsigned lag = nidsd_flow_lag(detector->match.flow, detector->match.direction);
@@ -217,13 +214,13 @@ static void begin_packet(struct nidsd_detector *detector, const struct nidsd_ins
     detector->carried.length = 0;
 }
 
-NIDSD_METERED void nidsd_detect_take_up(struct nidsd_detector *detector,
-                                        const struct nidsd_inspection *inspection)
+NIDSD_RARE void nidsd_detect_take_up(struct nidsd_detector *detector,
+                                     const struct nidsd_inspection *inspection)
 {
     begin_packet(detector, inspection);
 }
 
-/* Returns the class of the packet's tuple. */
+/* Returns the class of the packet's tuple. For want of memory, the profile is NULL. */
 static uint64_t find_profile(struct nidsd_detector *detector)
 {
     const struct nidsd_match *match = &detector->match;
@@ -239,6 +236,8 @@ static uint64_t find_profile(struct nidsd_detector *detector)
     uint64_t class = nidsd_tuple_class(detector->plan, &tuple, packet->flags & NIDSD_PACKET_PORTS);
     detector->profile =
         nidsd_profile_get(&detector->profiles, class, match->direction, NIDSD_APP_UNKNOWN);
+    if (!detector->profile)
+        match->counters[NIDSD_COUNTER_NO_MEMORY]++;
     return class;
 }
 
@@ -247,10 +246,8 @@ void nidsd_detect(struct nidsd_detector *detector, const struct nidsd_inspection
     const struct nidsd_flow *flow = inspection->flow;
     begin_packet(detector, inspection);
     bool listed = find_profile(detector) & NIDSD_CLASS_LISTED;
-    if (!detector->profile) {
-        detector->match.counters[NIDSD_COUNTER_NO_MEMORY]++;
+    if (!detector->profile)
         return;
-    }
     if ((detector->has & NIDSD_RULE_REAL_PACKET) &&
         (!flow || !(flow->ip_rules_done >> inspection->direction & 1)))
         run_ip_only(detector);
@@ -279,15 +276,13 @@ static bool is_due_for_review(const struct nidsd_detector *detector, const struc
            ((rule->flags & NIDSD_RULE_FLOATING) || nidsd_stream_start(detector->stream) == 0);
 }
 
-NIDSD_METERED void nidsd_detect_review(struct nidsd_detector *detector,
-                                       const struct nidsd_inspection *inspection, uint32_t since)
+NIDSD_RARE void nidsd_detect_review(struct nidsd_detector *detector,
+                                    const struct nidsd_inspection *inspection, uint32_t since)
 {
     begin_packet(detector, inspection);
     find_profile(detector);
-    if (!detector->profile) {
-        detector->match.counters[NIDSD_COUNTER_NO_MEMORY]++;
+    if (!detector->profile)
         return;
-    }
     if (detector->stream)
         nidsd_detect_prefilter_held(detector);
     if (detector->chunk.bytes.length)
@@ -297,12 +292,7 @@ NIDSD_METERED void nidsd_detect_review(struct nidsd_detector *detector,
     add_direct(detector, NIDSD_DIRECT_WITH_PAYLOAD, 0);
     while (detector->candidates.count) {
         uint32_t index = nidsd_candidates_pop(&detector->candidates);
-        const struct nidsd_gate *gate = nidsd_gate_of(detector, index);
-        if (gate->phase == NIDSD_PHASE_TX &&
-            !nidsd_bytes_append(&detector->pool, &detector->carried,
-                                nidsd_slice_of(&index, sizeof(index))))
-            nidsd_match_gave_up(&detector->match, NIDSD_COUNTER_STATE_MEMCAP);
-        if (gate->phase == NIDSD_PHASE_PACKET && nidsd_gate_opens(detector, gate) &&
+        if (runs_now(detector, index, NIDSD_PHASE_PACKET) &&
             is_due_for_review(detector, nidsd_rules_at(detector->plan->rules, index), since))
             evaluate(detector, index);
     }

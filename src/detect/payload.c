@@ -44,15 +44,6 @@ static void consider_for_message(void *user, uint32_t rule)
     consider(user, rule, NIDSD_GATE_IN_STREAM | NIDSD_GATE_HAS_BODY);
 }
 
-static inline void visit_rules(struct nidsd_detector *detector, uint32_t pattern,
-                               nidsd_rule_visitor *visit)
-{
-    const struct nidsd_index *index = &detector->plan->payload;
-    struct nidsd_rule_run run = index->runs[pattern];
-    for (size_t i = 0; i < run.count; i++)
-        visit(detector, index->rules[run.first + i]);
-}
-
 static bool matters_to_stream(const struct nidsd_detector *detector, uint32_t pattern)
 {
     const struct nidsd_index *index = &detector->plan->payload;
@@ -118,20 +109,20 @@ static void prefilter_packet(struct nidsd_detector *detector)
         scan_stream(detector, stream->end);
     else
         nidsd_detect_scan(detector, index, profile->payload_group, detector->payload, 0);
-    for (size_t i = 0; i < detector->hit_count; i++)
-        visit_rules(detector, detector->hits[i].pattern, consider_for_packet);
+    nidsd_detect_visit_found(detector, index, consider_for_packet);
 }
 
 static inline void visit_hits(struct nidsd_detector *detector, const struct nidsd_hit *hits,
                               size_t count, uint64_t from, uint64_t to, nidsd_rule_visitor *visit)
 {
+    const struct nidsd_index *index = &detector->plan->payload;
     for (size_t i = 0; i < count; i++) {
         if (hits[i].first > to)
             continue;
         if (hits[i].last > from)
-            visit_rules(detector, hits[i].pattern, visit);
+            nidsd_index_visit(index, hits[i].pattern, visit, detector);
         else if (detector->chunk.bytes.length)
-            visit_rules(detector, hits[i].pattern, consider_for_history);
+            nidsd_index_visit(index, hits[i].pattern, consider_for_history, detector);
     }
 }
 
@@ -227,10 +218,10 @@ void nidsd_detect_prefilter_pending(struct nidsd_detector *detector)
 
 static void prefilter_island(struct nidsd_detector *detector)
 {
-    nidsd_detect_scan(detector, &detector->plan->payload, detector->profile->payload_group,
+    const struct nidsd_index *index = &detector->plan->payload;
+    nidsd_detect_scan(detector, index, detector->profile->payload_group,
                       detector->inspection->island, 0);
-    for (size_t i = 0; i < detector->hit_count; i++)
-        visit_rules(detector, detector->hits[i].pattern, consider_for_chunk);
+    nidsd_detect_visit_found(detector, index, consider_for_chunk);
 }
 
 void nidsd_detect_prefilter_payload(struct nidsd_detector *detector)
@@ -271,7 +262,7 @@ void nidsd_detect_forget_hits(const struct nidsd_detector *detector, struct nids
     stream->scanned = before(stream->inspected, history_of(detector, direction));
 }
 
-NIDSD_METERED void nidsd_detect_prefilter_held(struct nidsd_detector *detector)
+NIDSD_RARE void nidsd_detect_prefilter_held(struct nidsd_detector *detector)
 {
     const struct nidsd_profile *profile = detector->profile;
     const struct nidsd_index *index = &detector->plan->payload;
@@ -284,8 +275,7 @@ NIDSD_METERED void nidsd_detect_prefilter_held(struct nidsd_detector *detector)
     if (!profile->scans_payload)
         return;
     nidsd_detect_scan(detector, index, profile->payload_group, held, 0);
-    for (size_t i = 0; i < detector->hit_count; i++)
-        visit_rules(detector, detector->hits[i].pattern, consider_for_chunk);
+    nidsd_detect_visit_found(detector, index, consider_for_chunk);
 }
 
 uint64_t nidsd_detect_keep_from(const struct nidsd_detector *detector,

@@ -3,6 +3,12 @@
 
 #include "detect/detect.h"
 
+/*
+ * For timing, explaining and reviewing. Such a function gets its own copy of what it calls, so that
+ * the packet path keeps that inlined.
+ */
+#define NIDSD_RARE __attribute__((cold, noinline, flatten))
+
 static inline const struct nidsd_gate *nidsd_gate_of(const struct nidsd_detector *detector,
                                                      uint32_t rule)
 {
@@ -20,9 +26,34 @@ static inline bool nidsd_gate_opens(const struct nidsd_detector *detector,
            (detector->tcp_flags & gate->tcp_flags_mask) == gate->tcp_flags_value;
 }
 
+/* A nidsd_rule_visitor that makes the rule a candidate, if its header fits. */
+static inline void nidsd_detect_consider(void *user, uint32_t rule)
+{
+    struct nidsd_detector *detector = user;
+    if (nidsd_gate_fits(nidsd_gate_of(detector, rule), detector->profile->headers))
+        nidsd_candidates_add(&detector->candidates, rule);
+}
+
+/* Appends to one of the detector's own lists, or counts that it could not. */
+static inline void nidsd_detect_append(struct nidsd_detector *detector, struct nidsd_bytes *list,
+                                       const void *item, size_t size)
+{
+    if (!nidsd_bytes_append(&detector->pool, list, nidsd_slice_of(item, size)))
+        nidsd_match_gave_up(&detector->match, NIDSD_COUNTER_STATE_MEMCAP);
+}
+
 /* Fills detector->hits, one for each literal found. Those that end within "seen" are left out. */
 void nidsd_detect_scan(struct nidsd_detector *detector, const struct nidsd_index *index,
                        unsigned group, struct nidsd_slice bytes, size_t seen);
+
+/* Visits the rules that the latest scan, which was with this index, calls for. */
+static inline void nidsd_detect_visit_found(struct nidsd_detector *detector,
+                                            const struct nidsd_index *index,
+                                            nidsd_rule_visitor *visit)
+{
+    for (size_t i = 0; i < detector->hit_count; i++)
+        nidsd_index_visit(index, detector->hits[i].pattern, visit, detector);
+}
 
 /* Tests the exact header, the checks and the packet's own buffers, and readies the rest. */
 bool nidsd_detect_begin_rule(struct nidsd_detector *detector, const struct nidsd_rule *rule);

@@ -15,7 +15,7 @@ enum outcome {
 };
 
 /* Looks for bodies that are due for a pass and, once it is over, marks them as inspected. */
-static void visit_bodies(struct pass *pass, bool mark)
+static void visit_bodies(struct nidsd_pass *pass, bool mark)
 {
     struct nidsd_parser *parser = pass->detector->match.parser;
     uint64_t fields = pass->detector->plan->apps[pass->app][pass->direction].body_fields;
@@ -40,7 +40,7 @@ static void visit_bodies(struct pass *pass, bool mark)
     }
 }
 
-static bool is_about_files(const struct pass *pass, const struct nidsd_section *section)
+static bool is_about_files(const struct nidsd_pass *pass, const struct nidsd_section *section)
 {
     const struct nidsd_protocol *protocol = nidsd_protocols[pass->app];
     const struct nidsd_field *field = section->buffer->fields[pass->app];
@@ -48,7 +48,7 @@ static bool is_about_files(const struct pass *pass, const struct nidsd_section *
            field < protocol->fields + NIDSD_FILE_FIELD_COUNT;
 }
 
-static enum outcome match_field(const struct pass *pass, const struct nidsd_section *section)
+static enum outcome match_field(const struct nidsd_pass *pass, const struct nidsd_section *section)
 {
     enum nidsd_direction direction =
         section->direction == NIDSD_ANY_DIRECTION ? pass->direction : section->direction;
@@ -73,7 +73,7 @@ static enum outcome match_field(const struct pass *pass, const struct nidsd_sect
 }
 
 /* The look-back stops at the start of the message: earlier bytes are another transaction's. */
-static bool chunk_matches(const struct pass *pass, const struct nidsd_rule *rule,
+static bool chunk_matches(const struct nidsd_pass *pass, const struct nidsd_rule *rule,
                           const struct nidsd_section *section)
 {
     struct nidsd_detector *detector = pass->detector;
@@ -88,13 +88,13 @@ static bool chunk_matches(const struct pass *pass, const struct nidsd_rule *rule
     return nidsd_detect_in_chunk(detector, rule, section, &chunk);
 }
 
-static bool chunk_matches_early(const struct pass *pass, const struct nidsd_rule *rule)
+static bool chunk_matches_early(const struct nidsd_pass *pass, const struct nidsd_rule *rule)
 {
     return pass->owns_chunk && nidsd_rule_matches_early(rule) &&
            chunk_matches(pass, rule, nidsd_rule_section(rule, NIDSD_BUFFER_PAYLOAD));
 }
 
-static bool payload_matches(const struct pass *pass, const struct nidsd_rule *rule,
+static bool payload_matches(const struct nidsd_pass *pass, const struct nidsd_rule *rule,
                             const struct nidsd_section *section)
 {
     struct nidsd_detector *detector = pass->detector;
@@ -115,7 +115,7 @@ static enum outcome after_failure(const struct nidsd_rule *rule, const struct ni
     return retried ? NOT_YET : NEVER;
 }
 
-static enum outcome evaluate(const struct pass *pass, struct nidsd_noted_rule *noted)
+static enum outcome evaluate(const struct nidsd_pass *pass, struct nidsd_noted_rule *noted)
 {
     uint32_t index = noted->rule;
     struct nidsd_detector *detector = pass->detector;
@@ -148,8 +148,8 @@ static enum outcome evaluate(const struct pass *pass, struct nidsd_noted_rule *n
     return nidsd_detect_matched(detector, alert) ? MATCHED : after_failure(rule, gate);
 }
 
-NIDSD_METERED static enum outcome evaluate_metered(const struct pass *pass,
-                                                   struct nidsd_noted_rule *noted)
+NIDSD_RARE static enum outcome evaluate_metered(const struct nidsd_pass *pass,
+                                                struct nidsd_noted_rule *noted)
 {
     nidsd_meter_start(pass->detector->meter);
     enum outcome outcome = evaluate(pass, noted);
@@ -158,7 +158,7 @@ NIDSD_METERED static enum outcome evaluate_metered(const struct pass *pass,
 }
 
 /* After a match. A later file that is still open may yet give the rule one of its own. */
-static uint16_t files_done_with(const struct pass *pass, uint32_t index)
+static uint16_t files_done_with(const struct nidsd_pass *pass, uint32_t index)
 {
     const struct nidsd_rule *rule = nidsd_rules_at(pass->detector->plan->rules, index);
     uint16_t count = pass->detector->match.files_used;
@@ -170,9 +170,8 @@ static uint16_t files_done_with(const struct pass *pass, uint32_t index)
     return count;
 }
 
-/* Whether the pass has something new for the rule. Passes that other rules call for do not count.
- */
-static bool is_due(const struct pass *pass, const struct nidsd_noted_rule *noted)
+/* Whether the pass has something new for this rule, and not just for others. */
+static bool is_due(const struct nidsd_pass *pass, const struct nidsd_noted_rule *noted)
 {
     const struct nidsd_detector *detector = pass->detector;
     if (noted->fired &&
@@ -191,7 +190,7 @@ static bool is_due(const struct pass *pass, const struct nidsd_noted_rule *noted
            nidsd_rule_section(rule, NIDSD_BUFFER_PAYLOAD);
 }
 
-static bool has_due_rule(const struct pass *pass)
+static bool has_due_rule(const struct nidsd_pass *pass)
 {
     const struct nidsd_bytes *list = &pass->tx->rules[pass->direction];
     const struct nidsd_noted_rule *noted = (const struct nidsd_noted_rule *)list->data;
@@ -202,9 +201,8 @@ static bool has_due_rule(const struct pass *pass)
     return false;
 }
 
-/* A revision brings back the rules that have failed, but does not scan a body again to find them.
- */
-static bool is_hopeless(const struct pass *pass, const struct nidsd_noted_rule *noted,
+/* A revision brings back rules that have failed, but scans no body again to find them. */
+static bool is_hopeless(const struct nidsd_pass *pass, const struct nidsd_noted_rule *noted,
                         enum outcome outcome)
 {
     if (noted->until == UINT64_MAX)
@@ -216,7 +214,7 @@ static bool is_hopeless(const struct pass *pass, const struct nidsd_noted_rule *
  * Evaluates the rule unless it has fired, and notes it for the next pass or a review. A rule
  * that fired on a file gets another turn with later ones.
  */
-static void advance(const struct pass *pass, struct nidsd_noted_rule noted)
+static void advance(const struct nidsd_pass *pass, struct nidsd_noted_rule noted)
 {
     struct nidsd_detector *detector = pass->detector;
     if (is_due(pass, &noted)) {
@@ -235,13 +233,11 @@ static void advance(const struct pass *pass, struct nidsd_noted_rule noted)
     if (pass->done && !noted.fired)
         return;
     noted.identity = nidsd_rule_identity(nidsd_rules_at(detector->plan->rules, noted.rule));
-    if (!nidsd_bytes_append(&detector->pool, &detector->next_rules,
-                            nidsd_slice_of(&noted, sizeof(noted))))
-        nidsd_match_gave_up(&detector->match, NIDSD_COUNTER_STATE_MEMCAP);
+    nidsd_detect_append(detector, &detector->next_rules, &noted, sizeof(noted));
 }
 
 /* Goes through the fresh candidates and the noted rules together, in running order. */
-static void run_rules(const struct pass *pass)
+static void run_rules(const struct nidsd_pass *pass)
 {
     struct nidsd_detector *detector = pass->detector;
     struct nidsd_bytes *list = &pass->tx->rules[pass->direction];
@@ -280,7 +276,7 @@ static bool inspect(struct nidsd_detector *detector, struct nidsd_tx *tx, bool o
     if (done && tx->files)
         nidsd_files_end(detector->match.parser, tx, direction);
     bool revised = tx->revised >> direction & 1;
-    struct pass pass = {
+    struct nidsd_pass pass = {
         .detector = detector,
         .tx = tx,
         .direction = direction,
@@ -345,7 +341,7 @@ void nidsd_detect_transactions(struct nidsd_detector *detector)
 }
 
 /* Keeps the list as it is, but for the newer candidates that it does not have. */
-static void run_newer_rules(const struct pass *pass, uint32_t since)
+static void run_newer_rules(const struct nidsd_pass *pass, uint32_t since)
 {
     struct nidsd_detector *detector = pass->detector;
     struct nidsd_bytes *list = &pass->tx->rules[pass->direction];
@@ -360,23 +356,23 @@ static void run_newer_rules(const struct pass *pass, uint32_t since)
         nidsd_match_gave_up(&detector->match, NIDSD_COUNTER_STATE_MEMCAP);
 }
 
-NIDSD_METERED void nidsd_detect_review_transactions(struct nidsd_detector *detector, uint32_t since)
+NIDSD_RARE void nidsd_detect_review_transactions(struct nidsd_detector *detector, uint32_t since)
 {
     struct nidsd_match *match = &detector->match;
     enum nidsd_direction direction = match->direction;
     for (struct nidsd_tx *tx = match->flow->app->state.first; tx; tx = tx->next) {
         if ((tx->absent >> direction & 1) || tx->next_stage[direction] == 0)
             continue;
-        struct pass pass = { detector,
-                             tx,
-                             direction,
-                             match->flow->app_id,
-                             .done = tx->next_stage[direction] >
-                                     match->parser->protocol->done_stage[direction],
-                             .reviews = true,
-                             .owns_chunk = true,
-                             .moved = true,
-                             .body_grew = true };
+        struct nidsd_pass pass = { detector,
+                                   tx,
+                                   direction,
+                                   match->flow->app_id,
+                                   .done = tx->next_stage[direction] >
+                                           match->parser->protocol->done_stage[direction],
+                                   .reviews = true,
+                                   .owns_chunk = true,
+                                   .moved = true,
+                                   .body_grew = true };
         detector->tx_pass++;
         match->tx = tx;
         nidsd_pass_gather(&pass);

@@ -1,3 +1,4 @@
+/* What keywords call to add checks, steps, buffers and effects to a rule's draft. */
 #include <stdarg.h>
 #include <stdio.h>
 

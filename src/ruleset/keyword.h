@@ -252,8 +252,7 @@ bool nidsd_draft_snort_action(struct nidsd_draft *draft, struct nidsd_slice word
 /* Checks the action against the options, before the rule's phase is chosen. */
 bool nidsd_draft_finish_action(struct nidsd_draft *draft);
 
-/* Both take what follows a header's protocol. Snort 3 may leave out the two ports. */
-bool nidsd_header_lacks_ports(struct nidsd_slice ends);
+/* Takes what follows a header's protocol. Snort 3 may leave out the two ports. */
 bool nidsd_header_limits_ports(struct nidsd_slice ends);
 /* Takes a service in the place of the header's protocol. */
 bool nidsd_draft_service_header(struct nidsd_draft *draft, struct nidsd_slice name);

@@ -1,3 +1,4 @@
+/* Finds a keyword by its name, and explains a name that is none. */
 #include <stdio.h>
 
 #include "base/error.h"

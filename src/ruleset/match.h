@@ -51,7 +51,7 @@ struct nidsd_match {
     uint32_t set_findings_left; /* a bit for each of those below that a test has filled */
     const char *alert_context;  /* what its effects give its alert: JSON members, or NULL */
 
-    struct nidsd_arena *scratch; /* lasts until the packet is done with */
+    struct nidsd_arena *scratch; /* lasts for the packet, or for a transaction's pass */
     struct nidsd_pool *flow_pool;
     struct nidsd_host_table *host_bits;
     const struct nidsd_packet_clock *clock; /* may be NULL */

@@ -123,7 +123,7 @@ static bool is_arrow(struct nidsd_slice word)
     return nidsd_text_choice(word, "->|<>") >= 0;
 }
 
-bool nidsd_header_lacks_ports(struct nidsd_slice ends)
+static bool lacks_ports(struct nidsd_slice ends)
 {
     next_list(&ends);
     return is_arrow(next_list(&ends)) && next_list(&ends).length && ends.length == 0;
@@ -155,7 +155,7 @@ bool nidsd_draft_header(struct nidsd_draft *draft, struct nidsd_slice text)
 
     struct nidsd_slice addresses[2];
     struct nidsd_slice ports[2];
-    bool any_port = draft->dialect == NIDSD_DIALECT_SNORT3 && nidsd_header_lacks_ports(text);
+    bool any_port = draft->dialect == NIDSD_DIALECT_SNORT3 && lacks_ports(text);
     addresses[0] = next_list(&text);
     ports[0] = any_port ? nidsd_slice_text("any") : next_list(&text);
     int arrow = nidsd_text_choice(next_list(&text), "->|<>|=>");

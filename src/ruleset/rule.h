@@ -273,10 +273,9 @@ struct nidsd_rule {
     const struct nidsd_limit *limits;
     struct nidsd_rule_info info;
 
-    uint64_t digest; /* of its text, and its scripts' */
-    uint32_t added;  /* the generation since which there has been a rule with its identity */
-    uint32_t
-        changed; /* and the one since which it has had this text and these addresses and ports */
+    uint64_t digest;  /* of its text, and its scripts' */
+    uint32_t added;   /* the generation since which there has been a rule with its identity */
+    uint32_t changed; /* and the one since which it has had this text and this header */
 };
 
 /* What makes it the same rule in another rule set. */

@@ -1,5 +1,4 @@
 /* Snort's tests that read a little structure from a buffer: BER, SIP, Sun RPC and digests. */
-
 #include "base/cursor.h"
 #include "base/digest.h"
 #include "base/text.h"
