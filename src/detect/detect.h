@@ -91,6 +91,8 @@ struct nidsd_detector {
     struct nidsd_chunk chunk;
     struct nidsd_candidates candidates;
     struct nidsd_bytes carried; /* transaction rules whose literal was in the payload */
+    struct nidsd_bytes early;   /* those that the plan's "early" finds in the chunk */
+    bool has_early;             /* that list is this chunk's */
     struct nidsd_bytes alerts;
     const struct nidsd_rule *blocker; /* once settled: the first that blocked it; else unchanged */
 

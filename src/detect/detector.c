@@ -81,6 +81,7 @@ void nidsd_detector_free(struct nidsd_detector *detector)
     nidsd_profiles_release(&detector->profiles);
     nidsd_scratch_release(&detector->matcher_scratch);
     nidsd_bytes_release(&detector->pool, &detector->carried);
+    nidsd_bytes_release(&detector->pool, &detector->early);
     nidsd_bytes_release(&detector->pool, &detector->alerts);
     nidsd_bytes_release(&detector->pool, &detector->next_rules);
     for (size_t i = 0; detector->values && i < 2 * detector->plan->rules->buffers.things.count; i++)

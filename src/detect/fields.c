@@ -158,21 +158,36 @@ static void consider_early(const struct nidsd_pass *pass, uint32_t index)
         nidsd_detect_consider(pass->detector, index);
 }
 
+static void note_early(void *user, uint32_t rule)
+{
+    struct nidsd_detector *detector = user;
+    if (nidsd_gate_fits(nidsd_gate_of(detector, rule), detector->profile->headers))
+        nidsd_detect_append(detector, &detector->early, &rule, sizeof(rule));
+}
+
+/* Once for a chunk, for which a thousand transactions may be waiting. */
+static void scan_early(struct nidsd_detector *detector)
+{
+    if (detector->has_early)
+        return;
+    detector->has_early = true;
+    detector->early.length = 0;
+    nidsd_detect_scan(detector, detector->plan->early, 0, detector->chunk.bytes, 0);
+    nidsd_detect_visit_found(detector, detector->plan->early, note_early);
+}
+
 void nidsd_pass_gather_early(const struct nidsd_pass *pass)
 {
     struct nidsd_detector *detector = pass->detector;
     const struct nidsd_app_plan *app_plan = &detector->plan->apps[pass->app][pass->direction];
-    const struct nidsd_index *index = detector->plan->early;
     if (!pass->owns_chunk || pass->tx->stage[pass->direction] >= app_plan->early_stages)
         return;
     for (size_t i = 0; i < app_plan->early_direct.count; i++)
         consider_early(pass, app_plan->early_direct.items[i]);
     if (!detector->profile->scans_early)
         return;
-    nidsd_detect_scan(detector, index, 0, detector->chunk.bytes, 0);
-    for (size_t i = 0; i < detector->hit_count; i++) {
-        struct nidsd_rule_run run = index->runs[detector->hits[i].pattern];
-        for (size_t j = 0; j < run.count; j++)
-            consider_early(pass, index->rules[run.first + j]);
-    }
+    scan_early(detector);
+    const uint32_t *found = (const uint32_t *)detector->early.data;
+    for (size_t i = 0; i < detector->early.length / sizeof(*found); i++)
+        consider_early(pass, found[i]);
 }

@@ -322,19 +322,31 @@ static bool keeps_scratch(const struct nidsd_detector *detector, size_t earlier_
     return detector->explainer;
 }
 
+/* Whether some of the chunk may be a later transaction's. HTTP/1 sends one message at a time. */
+static bool shares_chunk(const struct nidsd_detector *detector, const struct nidsd_tx *tx,
+                         bool just_done)
+{
+    const struct nidsd_match *match = &detector->match;
+    enum nidsd_direction direction = match->direction;
+    if (just_done)
+        return nidsd_stream_ready(detector->stream) > match->flow->app->message_end[direction];
+    return match->flow->app_id != NIDSD_APP_HTTP || (tx->absent >> direction & 1) ||
+           tx->stage[direction] >= match->parser->protocol->done_stage[direction];
+}
+
 /* One ACK can release a megabyte of messages whose buffers are a hundred times as long. */
 void nidsd_detect_transactions(struct nidsd_detector *detector)
 {
     struct nidsd_arena *scratch = detector->match.scratch;
     struct nidsd_app *app = detector->match.flow->app;
     app->changed &= ~(1 << detector->match.direction);
+    detector->has_early = false;
     bool owns_chunk = detector->chunk.bytes.length;
     for (struct nidsd_tx *tx = app->state.first; tx; tx = tx->next) {
         const struct nidsd_arena_block *mark = scratch->blocks;
         size_t alerts = detector->alerts.length;
-        if (inspect(detector, tx, owns_chunk) && owns_chunk)
-            owns_chunk =
-                nidsd_stream_ready(detector->stream) > app->message_end[detector->match.direction];
+        bool just_done = inspect(detector, tx, owns_chunk);
+        owns_chunk = owns_chunk && shares_chunk(detector, tx, just_done);
         if (tx->next && scratch->blocks != mark && !keeps_scratch(detector, alerts))
             nidsd_arena_rewind(scratch, mark);
     }

@@ -57,6 +57,41 @@ static void test_a_response_does_not_inherit_the_payload_of_the_one_before(void 
     assert_string_equal(engine_rig_finish(&rig), "");
 }
 
+static void test_a_response_does_not_inherit_from_one_in_several_packets(void **state)
+{
+    connect_with("alert http any any -> any any (content:\"Xq7kZw9\"; http.stat_code; "
+                 "content:\"404\"; sid:1;)\n",
+                 "inline.enabled=yes");
+    engine_rig_say(&rig, NIDSD_TO_SERVER, "GET /a HTTP/1.1\r\n\r\nGET /b HTTP/1.1\r\n\r\n");
+    engine_rig_say(&rig, NIDSD_TO_CLIENT, "HTTP/1.1 200 OK\r\nContent-Length: 4007\r\n\r\nXq7kZw9");
+    char padding[4001];
+    snprintf(padding, sizeof(padding), "%04000d", 0);
+    engine_rig_say(&rig, NIDSD_TO_CLIENT, padding);
+    engine_rig_say(&rig, NIDSD_TO_CLIENT, "HTTP/1.1 404 No\r\nContent-Length: 0\r\n\r\n");
+    assert_string_equal(engine_rig_finish(&rig), "");
+}
+
+static void test_a_chunk_is_scanned_once_for_all_the_transactions_that_wait(void **state)
+{
+    engine_rig_open(&rig,
+                    "alert ftp any any -> any any (content:\"Xq7k\"; ftp.reply; "
+                    "content:\"jW4zQv8kY\"; sid:1;)\n",
+                    "inline.enabled=yes", NULL);
+    rig.ends[1].port = 21;
+    engine_rig_connect(&rig);
+    engine_rig_say(&rig, NIDSD_TO_CLIENT, "220 FTP\r\n");
+    engine_rig_say(&rig, NIDSD_TO_SERVER, "USER a\r\n");
+    for (int i = 0; i < 100; i++)
+        engine_rig_say(&rig, NIDSD_TO_SERVER, "NOOP\r\n");
+    uint64_t before = engine_rig_counter(&rig, "detect.bytes_scanned");
+    char reply[1024];
+    snprintf(reply, sizeof(reply), "331 Xq7k%01000d", 0);
+    engine_rig_say(&rig, NIDSD_TO_CLIENT, reply);
+    assert_in_range(engine_rig_counter(&rig, "detect.bytes_scanned") - before, 1000, 4000);
+    engine_rig_say(&rig, NIDSD_TO_CLIENT, "jW4zQv8kY\r\n");
+    assert_string_equal(engine_rig_finish(&rig), "1");
+}
+
 static void test_a_trailer_after_the_literal_in_a_body(void **state)
 {
     connect_with("alert http any any -> any any (http.request_body; content:\"Xq7kZw9\"; "
@@ -119,6 +154,10 @@ int main(void)
         cmocka_unit_test_teardown(test_a_list_that_runs_from_ipv6_into_ipv4, close_rig),
         cmocka_unit_test_teardown(test_padding_between_the_payload_and_a_field, close_rig),
         cmocka_unit_test_teardown(test_a_response_does_not_inherit_the_payload_of_the_one_before,
+                                  close_rig),
+        cmocka_unit_test_teardown(test_a_response_does_not_inherit_from_one_in_several_packets,
+                                  close_rig),
+        cmocka_unit_test_teardown(test_a_chunk_is_scanned_once_for_all_the_transactions_that_wait,
                                   close_rig),
         cmocka_unit_test_teardown(test_a_trailer_after_the_literal_in_a_body, close_rig),
         cmocka_unit_test_teardown(test_a_rule_about_files_gives_no_other_a_second_turn, close_rig),
