@@ -77,12 +77,14 @@ struct nidsd_anchors *nidsd_anchors_choose(const struct nidsd_pattern *patterns,
     struct census *census = calloc(1, sizeof(*census));
     struct nidsd_anchors *anchors = census ? calloc(count + 1, sizeof(*anchors)) : NULL;
     for (size_t i = 0; anchors && i < count; i++) {
+        nidsd_prefetch_pattern(patterns, count, i);
         for (size_t at = 0; at + NIDSD_QUAD <= considered(&patterns[i]); at++) {
             uint8_t *seen = &census->counts[slot_of(patterns[i].bytes + at)];
             *seen += *seen < UINT8_MAX;
         }
     }
     for (size_t i = 0; anchors && i < count; i++) {
+        nidsd_prefetch_pattern(patterns, count, i);
         struct ratings ratings;
         size_t length = considered(&patterns[i]);
         rate(census, &patterns[i], &ratings);

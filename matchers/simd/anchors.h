@@ -30,3 +30,12 @@ static inline size_t nidsd_spell(const struct nidsd_pattern *pattern, size_t at,
         bytes[byte] = byte;
     return 256;
 }
+
+/* For a loop that is at "index". The bytes of a large rule set's patterns lie far apart. */
+static inline void nidsd_prefetch_pattern(const struct nidsd_pattern *patterns, size_t count,
+                                          size_t index)
+{
+    const size_t ahead = 8;
+    if (index + ahead < count)
+        __builtin_prefetch(patterns[index + ahead].bytes);
+}

@@ -55,6 +55,7 @@ static bool store_patterns(struct builder *builder, size_t count)
     for (size_t i = 0; bytes && i < count; i++) {
         const struct nidsd_pattern *pattern = &builder->patterns[i];
         uint8_t *value = bytes + builder->stored_at[i];
+        nidsd_prefetch_pattern(builder->patterns, count, i);
         for (size_t at = 0; pattern->length > NIDSD_OCTET && at < pattern->length; at++) {
             value[pattern->length + at] = nidsd_significant_bits(pattern, at);
             value[at] = pattern->bytes[at] & value[pattern->length + at];

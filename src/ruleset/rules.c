@@ -348,17 +348,24 @@ bool nidsd_rules_add(struct nidsd_rules *rules, enum nidsd_text_kind kind, const
     return !rules->memory_failures || nidsd_error_memory(err);
 }
 
-static int compare_running_order(const void *a, const void *b)
+/* Sorted in the place of the rules, which lie too far apart for the caches. */
+struct ranked_rule {
+    __uint128_t rank;
+    struct nidsd_rule *rule;
+};
+
+/* The highest order runs first, and then the lowest priority, sid and gid. */
+static __uint128_t rank_of(const struct nidsd_rule *rule)
 {
-    const struct nidsd_rule *left = *(struct nidsd_rule *const *)a;
-    const struct nidsd_rule *right = *(struct nidsd_rule *const *)b;
-    if (left->order != right->order)
-        return NIDSD_COMPARE(right->order, left->order);
-    if (left->info.priority != right->info.priority)
-        return NIDSD_COMPARE(left->info.priority, right->info.priority);
-    if (left->info.sid != right->info.sid)
-        return NIDSD_COMPARE(left->info.sid, right->info.sid);
-    return NIDSD_COMPARE(left->info.gid, right->info.gid);
+    uint64_t high = (uint64_t)~rule->order << 32 | rule->info.priority;
+    return (__uint128_t)high << 64 | (uint64_t)rule->info.sid << 32 | rule->info.gid;
+}
+
+static int compare_ranks(const void *a, const void *b)
+{
+    const struct ranked_rule *left = a;
+    const struct ranked_rule *right = b;
+    return NIDSD_COMPARE(left->rank, right->rank);
 }
 
 static bool may_block(const struct nidsd_rule *rule)
@@ -370,6 +377,27 @@ static bool may_block(const struct nidsd_rule *rule)
     return nidsd_action_blocks(rule->info.action);
 }
 
+static bool put_in_running_order(struct nidsd_rules *rules)
+{
+    size_t count = nidsd_rules_count(rules);
+    void **list = rules->rules.things.items;
+    struct ranked_rule *ranked = calloc(count + 1, sizeof(*ranked));
+    if (!ranked)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        struct nidsd_rule *rule = list[i];
+        ranked[i] = (struct ranked_rule){ rank_of(rule), rule };
+        rules->blocks_content |= rule->phase != NIDSD_PHASE_IP_ONLY && may_block(rule);
+    }
+    nidsd_sort(ranked, count, sizeof(*ranked), compare_ranks);
+    for (size_t i = 0; i < count; i++) {
+        ranked[i].rule->info.index = i;
+        list[i] = ranked[i].rule;
+    }
+    free(ranked);
+    return true;
+}
+
 bool nidsd_rules_finish(struct nidsd_rules *rules, struct nidsd_error *err)
 {
     rules->finished = true;
@@ -379,14 +407,7 @@ bool nidsd_rules_finish(struct nidsd_rules *rules, struct nidsd_error *err)
     if (rules->memory_failures)
         return nidsd_error_memory(err);
     nidsd_map_release(&rules->rules.names);
-    void **list = rules->rules.things.items;
-    nidsd_sort(list, nidsd_rules_count(rules), sizeof(*list), compare_running_order);
-    for (size_t i = 0; i < nidsd_rules_count(rules); i++) {
-        struct nidsd_rule *rule = list[i];
-        rule->info.index = i;
-        rules->blocks_content |= rule->phase != NIDSD_PHASE_IP_ONLY && may_block(rule);
-    }
-    return true;
+    return put_in_running_order(rules) || nidsd_error_memory(err);
 }
 
 void nidsd_rules_forget_texts(struct nidsd_rules *rules)
