@@ -75,8 +75,12 @@ def _vary_content(value: str, chance: random.Random) -> str:
     return f'"{"".join(varied)}"{value[quoted.end():]}'
 
 
-def _vary_regex(value: str, copy: int, chance: random.Random) -> str:
-    """One without a word to change gains a comment, and is still compiled by itself."""
+def _vary_regex(value: str, copy: int) -> str:
+    """Rules that share one do so in each copy too, so that N copies have N times as many.
+
+    One without a word to change gains a comment, and is still compiled for each copy.
+    """
+    chance = random.Random(f"{copy} {value}")
     pattern, slash, flags = value.rpartition("/")
     varied = _REGEX_PART.sub(
         lambda part: _respell(part[1], chance) if part[1] else part[0], pattern
@@ -117,7 +121,7 @@ def realistic(rule: Rule, copy: int, number: int, chance: random.Random) -> Rule
         if value in contents and not keeps and (value == longest or chance.random() < 0.3):
             value = _vary_content(value, chance)
         elif key == "pcre":
-            value = _vary_regex(value, copy, chance)
+            value = _vary_regex(value, copy)
         elif key in ("flowbits", "flowint", "xbits", "hostbits"):
             value = _rename_state(key, value, copy)
         options.append((key, value))

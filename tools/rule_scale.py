@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import resource
 import sys
 import tempfile
 from collections import Counter
@@ -18,8 +19,6 @@ from multiply_rules import SHAPES, multiply, read_lines
 from run_summary import read_summary
 from worst.table import Table, mib
 
-# Larger tables miss the caches more often, and times vary from run to run.
-ALLOWANCE = 1.5
 SHORTEST_TIME = 0.05
 _SETTINGS = ("packet-alert-max=100000",)  # so that no copy's alert displaces another
 
@@ -45,8 +44,8 @@ def _read_alerts(eve: Path) -> Counter[Alert]:
 
 
 def _time_of_children() -> float:
-    times = os.times()
-    return times.children_user + times.children_system
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def _measure(options: argparse.Namespace, rules: Path) -> Result:
@@ -91,7 +90,7 @@ def _try_shape(options: argparse.Namespace, shape: str, folder: Path, table: Tab
     }
     table.row("  growth", "", *(f"x{growth:.1f}" for growth in growths.values()), "")
     for name, growth in growths.items():
-        if growth > ALLOWANCE * options.times:
+        if growth > options.times:
             table.fail(f"{name} grew faster than the rules")
     sids = _sids(folder / f"{shape}-1.rules")
     again = Counter({alert: count for alert, count in large.alerts.items() if alert[0] in sids})

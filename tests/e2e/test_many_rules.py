@@ -31,6 +31,11 @@ class ManyRulesTest(ProgramTest):
         self.assertEqual([sid for sid in sids if int(sid) < multiply_rules.FIRST_SID], ["3", "2"])
         self.assertGreater(len(sids), 2)  # some copies keep their literals
 
+    def test_each_copy_shares_the_expressions_that_the_rules_share(self):
+        twins = [f'alert tcp any any -> any any (pcre:"/password/"; sid:{sid};)' for sid in (1, 2)]
+        rules = "".join(multiply_rules.multiply(twins, 10, "realistic"))
+        self.assertEqual(len(set(re.findall(r'pcre:"[^"]*"', rules))), 10)
+
     def test_the_unkind_shapes_load(self):
         for shape in ("own-header", "own-flowbit", "one-literal"):
             with self.subTest(shape):
