@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "detect/prefetch.h"
+
 enum {
     MAX_ADDRESS_SETS = 64,
     MAX_PORT_SETS = 1024,
@@ -64,6 +66,7 @@ static size_t rank_sets(const struct nidsd_rules *rules, enum nidsd_range_kind k
         ranked[i] = (struct ranked_set){ rules->sets.things.items[i] };
     for (size_t i = 0; i < 2 * nidsd_rules_count(rules); i++) {
         const struct nidsd_header *header = &nidsd_rules_at(rules, i / 2)->header;
+        nidsd_prefetch_header(rules, i / 2);
         ranked[(kind == NIDSD_RANGE_PORTS ? header->ports : header->addresses)[i % 2]->id].uses++;
     }
     size_t count = 0;
@@ -263,8 +266,10 @@ bool nidsd_classifier_build(struct nidsd_classifier *classifier, const struct ni
     ok = ok && classify(&builder, NIDSD_RANGE_ADDRESSES, &classifier->addresses) &&
          classify(&builder, NIDSD_RANGE_PORTS, &classifier->ports) &&
          spell_out_ports(&classifier->ports);
-    for (size_t i = 0; ok && i < nidsd_rules_count(rules); i++)
+    for (size_t i = 0; ok && i < nidsd_rules_count(rules); i++) {
+        nidsd_prefetch_header(rules, i);
         ok = number_headers(&builder, &nidsd_rules_at(rules, i)->header, &classifier->of_rule[i]);
+    }
     ok = ok && make_rows(classifier, &builder);
     free(builder.place_of_set);
     free(builder.members[0].items);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
+#include "detect/prefetch.h"
 
 /* Scores are in bits: roughly, how surprising it is to find the literal. */
 enum {
@@ -63,6 +64,7 @@ struct nidsd_literal_chooser *nidsd_literal_chooser_new(const struct nidsd_rules
         nidsd_bit_set(chooser->everyday_grams, gram_at((const uint8_t *)everyday_text + i));
     for (size_t i = 0; i < nidsd_rules_count(rules); i++) {
         const struct nidsd_rule *rule = nidsd_rules_at(rules, i);
+        nidsd_prefetch_rule(rules, i);
         for (size_t j = 0; j < rule->section_count; j++) {
             for (size_t k = 0; k < rule->sections[j].step_count; k++) {
                 const struct nidsd_content *content = required_content(&rule->sections[j].steps[k]);

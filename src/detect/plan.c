@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "detect/prefetch.h"
 
 static uint64_t payload_groups(const struct nidsd_header *header)
 {
@@ -353,8 +354,10 @@ static bool place_rules(struct nidsd_plan *plan)
         chooser && nidsd_classifier_build(&plan->classifier, plan->rules) && allocate_rows(plan);
     for (size_t app = 0; app < NIDSD_APP_COUNT; app++)
         plan->families[app] = nidsd_protocols_named(nidsd_slice_text(nidsd_protocols[app]->name));
-    for (size_t i = 0; ok && i < nidsd_rules_count(plan->rules); i++)
+    for (size_t i = 0; ok && i < nidsd_rules_count(plan->rules); i++) {
+        nidsd_prefetch_rule(plan->rules, i);
         ok = place_rule(plan, chooser, nidsd_rules_at(plan->rules, i));
+    }
     free(chooser);
     nidsd_address_index_finish(&plan->listed[NIDSD_PHASE_IP_ONLY]);
     nidsd_address_index_finish(&plan->listed[NIDSD_PHASE_PACKET]);
