@@ -11,6 +11,7 @@ import tempfile
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
 from comparison import CompareError
 from comparison.engines import Engine, sets
@@ -48,19 +49,23 @@ def _time_of_children() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def _measure(options: argparse.Namespace, rules: Path) -> Result:
+def _measure(options: argparse.Namespace, rules: Path, repeats: int) -> Result:
+    """Each of the runs is the mean of some repeats, so that a small set meets as much noise."""
     command = [str(options.nidsd), "-S", str(rules), "-r", str(options.capture), "--workers", "1"]
     command += ["-c", str(options.settings)] if options.settings else []
     engine = Engine("nidsd", "", [*command, *sets(_SETTINGS)], rules.with_suffix(".logs"))
     loads = []
+    traffics = []
     for _ in range(options.runs):
         before = _time_of_children()
-        engine.run(os.sched_getaffinity(0))
-        loads.append(_time_of_children() - before - engine.timings[-1].processor)
+        for _ in range(repeats):
+            engine.run(os.sched_getaffinity(0))
+        traffics.append(fmean(timing.processor for timing in engine.timings[-repeats:]))
+        loads.append((_time_of_children() - before) / repeats - traffics[-1])
     return Result(
         read_summary(engine.logs)["rules"]["loaded"],
         min(loads),
-        min(timing.processor for timing in engine.timings),
+        min(traffics),
         max(timing.memory for timing in engine.timings),
         _read_alerts(engine.logs / "eve.json"),
     )
@@ -78,7 +83,7 @@ def _try_shape(options: argparse.Namespace, shape: str, folder: Path, table: Tab
         if not path.exists():
             with path.open("w", encoding="latin-1") as file:
                 file.writelines(multiply(lines, times, shape))
-        result = _measure(options, path)
+        result = _measure(options, path, options.times // times)
         results.append(result)
         cells = (f"{result.load:.2f}", f"{result.traffic:.2f}", mib(result.memory))
         table.row(f"{shape} x{times}", f"{result.rules:,}", *cells, f"{result.alerts.total():,}")
