@@ -57,10 +57,17 @@ static void guess_transaction(const struct nidsd_detector *detector, struct nids
     alert->tx_guessed = only && !is_udp;
 }
 
+/* Inline, data that comes before the handshake ends counts as established. Its packet does not. */
+static bool is_too_early(const struct nidsd_detector *detector, const struct nidsd_rule *rule)
+{
+    return !detector->inspection->established &&
+           (rule->flags & (NIDSD_RULE_ESTABLISHED | NIDSD_RULE_PAYLOAD)) == NIDSD_RULE_ESTABLISHED;
+}
+
 static bool evaluate(struct nidsd_detector *detector, uint32_t index)
 {
     const struct nidsd_rule *rule = nidsd_rules_at(detector->plan->rules, index);
-    if (!nidsd_detect_begin_rule(detector, rule))
+    if (is_too_early(detector, rule) || !nidsd_detect_begin_rule(detector, rule))
         return false;
     struct nidsd_alert alert = { rule };
     const struct nidsd_section *payload = nidsd_rule_section(rule, NIDSD_BUFFER_PAYLOAD);
