@@ -31,9 +31,12 @@ static inline size_t nidsd_spell(const struct nidsd_pattern *pattern, size_t at,
     return 256;
 }
 
-/* For a loop that is at "index". The bytes of a large rule set's patterns lie far apart. */
-static inline void nidsd_prefetch_pattern(const struct nidsd_pattern *patterns, size_t count,
-                                          size_t index)
+/*
+ * For a loop that is at "index": the bytes of a large rule set's patterns lie far apart. Unless it
+ * is inlined at once, GCC drops the call as having no effect.
+ */
+static inline __attribute__((always_inline)) void
+nidsd_prefetch_pattern(const struct nidsd_pattern *patterns, size_t count, size_t index)
 {
     const size_t ahead = 8;
     if (index + ahead < count)
