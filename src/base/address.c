@@ -1,19 +1,22 @@
 #include "base/address.h"
 
 #include <arpa/inet.h>
+#include <endian.h>
 
 #include "base/hex.h"
 
+/* Without a branch on a number's length, which cannot be predicted. */
 static char *put_ipv4(char *out, const uint8_t *bytes)
 {
     for (size_t i = 0; i < 4; i++) {
         unsigned byte = bytes[i];
-        if (byte >= 100)
-            *out++ = (char)('0' + byte / 100);
-        if (byte >= 10)
-            *out++ = (char)('0' + byte / 10 % 10);
-        *out++ = (char)('0' + byte % 10);
-        *out++ = '.';
+        unsigned tens = byte * 205 >> 11;
+        unsigned hundreds = byte * 41 >> 12;
+        uint32_t digits = hundreds | (tens - 10 * hundreds) << 8 | (byte - 10 * tens) << 16;
+        unsigned zeros = __builtin_ctz(digits | 1 << 16) / 8;
+        uint32_t text = htole32((digits | '.' << 24 | 0x303030) >> 8 * zeros);
+        memcpy(out, &text, sizeof(text));
+        out += sizeof(text) - zeros;
     }
     return out;
 }

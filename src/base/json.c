@@ -46,6 +46,15 @@ static bool is_plain(uint8_t byte)
     return byte >= 0x20 && byte < 0x7f && byte != '"' && byte != '\\';
 }
 
+/* The same for eight at once. A borrow or a carry reaches a byte only from one that fails. */
+static bool are_plain(uint64_t bytes)
+{
+    const uint64_t each = 0x0101010101010101;
+    uint64_t controls = (bytes - 0x20 * each) | (bytes + each) | bytes;
+    uint64_t quotes = ((bytes ^ '"' * each) - each) | ((bytes ^ '\\' * each) - each);
+    return !((controls | quotes) & 0x80 * each);
+}
+
 static char *put_hex(char *out, const char *prefix, uint8_t byte)
 {
     out = stpcpy(out, prefix);
@@ -86,6 +95,12 @@ void nidsd_json_bytes_value(struct nidsd_json *json, struct nidsd_slice bytes)
     if (!out)
         return;
     size_t at = 0;
+    for (uint64_t word; at + sizeof(word) <= bytes.length; at += sizeof(word)) {
+        memcpy(&word, bytes.data + at, sizeof(word));
+        if (!are_plain(word))
+            break;
+        out = mempcpy(out, &word, sizeof(word));
+    }
     while (at < bytes.length && is_plain(bytes.data[at]))
         *out++ = (char)bytes.data[at++];
     bool keep_high = at < bytes.length && is_utf8(nidsd_slice_after(bytes, at));

@@ -89,6 +89,10 @@ char *nidsd_text_decimal(char *out, uint64_t number)
     enum {
         GROUP = 100000000
     };
+    if (number < 10) {
+        *out = (char)('0' + number);
+        return out + 1;
+    }
     if (number >= GROUP)
         return put_digits(nidsd_text_decimal(out, number / GROUP), eight_digits(number % GROUP), 0);
     uint64_t digits = eight_digits(number);

@@ -58,6 +58,27 @@ static void test_json_has_room_for_the_longest_escapes(void **state)
     nidsd_json_release(&json);
 }
 
+static void test_json_escapes_a_byte_alike_at_every_place(void **state)
+{
+    static const char filler[] = "aaaaaaaaaaaaaaaaaaaa";
+    struct nidsd_json alone = { 0 };
+    struct nidsd_json among = { 0 };
+    for (unsigned value = 0; value <= UINT8_MAX; value++) {
+        for (size_t place = 0; place < strlen(filler); place++) {
+            uint8_t text[sizeof(filler)];
+            memcpy(text, filler, sizeof(text));
+            text[place] = value;
+            alone.length = among.length = 0;
+            nidsd_json_bytes(&alone, NULL, nidsd_slice_of(text + place, 1));
+            nidsd_json_bytes(&among, NULL, nidsd_slice_of(text, strlen(filler)));
+            assert_int_equal(among.length, alone.length + strlen(filler) - 1);
+            assert_memory_equal(among.data + 1 + place, alone.data + 1, alone.length - 3);
+        }
+    }
+    nidsd_json_release(&alone);
+    nidsd_json_release(&among);
+}
+
 static void test_base64_round_trip(void **state)
 {
     uint8_t bytes[256];
@@ -119,6 +140,7 @@ int main(void)
         cmocka_unit_test(test_json_structure),
         cmocka_unit_test(test_json_strings),
         cmocka_unit_test(test_json_has_room_for_the_longest_escapes),
+        cmocka_unit_test(test_json_escapes_a_byte_alike_at_every_place),
         cmocka_unit_test(test_base64_round_trip),
         cmocka_unit_test(test_base64_with_any_byte_anywhere),
         cmocka_unit_test(test_base64_modes),

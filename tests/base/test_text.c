@@ -148,11 +148,25 @@ static void test_addresses(void **state)
     assert_int_equal(nidsd_address_parse(nidsd_slice_of("1.2.3.4\0a", 9), &address), 0);
 }
 
+static void test_every_number_in_an_ipv4_address(void **state)
+{
+    for (unsigned value = 0; value <= UINT8_MAX; value++) {
+        const uint8_t bytes[4] = { value, UINT8_MAX - value, value / 2, value };
+        struct nidsd_address address = nidsd_address_v4(bytes);
+        char expected[NIDSD_ADDRESS_TEXT_SIZE];
+        char out[NIDSD_ADDRESS_TEXT_SIZE];
+        snprintf(expected, sizeof(expected), "%u.%u.%u.%u", bytes[0], bytes[1], bytes[2], bytes[3]);
+        assert_int_equal(nidsd_address_text(out, &address, 4), strlen(expected));
+        assert_string_equal(out, expected);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_slices_stay_within_their_bytes),
         cmocka_unit_test(test_a_cursor_remembers_a_short_read),
+        cmocka_unit_test(test_every_number_in_an_ipv4_address),
         cmocka_unit_test(test_reading_numbers),
         cmocka_unit_test(test_sizes),
         cmocka_unit_test(test_writing_numbers),
