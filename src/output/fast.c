@@ -130,7 +130,7 @@ static bool fast_write(void *instance, const struct nidsd_event *event, struct n
     return true;
 }
 
-static void *fast_open(const struct nidsd_section *section, const struct nidsd_ruleset *ruleset,
+static void *fast_open(const struct nidsd_list_item *section, const struct nidsd_ruleset *ruleset,
                        struct nidsd_worker *worker, struct nidsd_error *err)
 {
     struct fast *fast = calloc(1, sizeof(*fast));

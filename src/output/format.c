@@ -19,7 +19,7 @@ const struct nidsd_framing *nidsd_format_framing(const struct nidsd_format *form
 }
 
 const struct nidsd_destination *nidsd_format_destination(const struct nidsd_format *format,
-                                                         const struct nidsd_section *output)
+                                                         const struct nidsd_list_item *output)
 {
     const char *filetype = nidsd_option_text(output, NIDSD_OPTION_FILETYPE);
     if (format->destination) {
@@ -31,12 +31,12 @@ const struct nidsd_destination *nidsd_format_destination(const struct nidsd_form
     return is_text || destination == &nidsd_destination_file ? destination : NULL;
 }
 
-bool nidsd_format_serves(const struct nidsd_format *format, const struct nidsd_section *output)
+bool nidsd_format_serves(const struct nidsd_format *format, const struct nidsd_list_item *output)
 {
     return strcmp(format->name, output->name) == 0 && nidsd_format_destination(format, output);
 }
 
-const struct nidsd_format *nidsd_format_for(const struct nidsd_section *output)
+const struct nidsd_format *nidsd_format_for(const struct nidsd_list_item *output)
 {
     for (size_t i = 0; nidsd_formats[i]; i++) {
         if (nidsd_format_serves(nidsd_formats[i], output))
@@ -46,11 +46,11 @@ const struct nidsd_format *nidsd_format_for(const struct nidsd_section *output)
 }
 
 bool nidsd_format_find_output(const struct nidsd_format *format,
-                              const struct nidsd_settings *settings, struct nidsd_section *output)
+                              const struct nidsd_settings *settings, struct nidsd_list_item *output)
 {
     struct nidsd_list list = nidsd_list_of_outputs(settings);
     bool found = false;
-    for (struct nidsd_section item; nidsd_list_next(&list, &item);) {
+    for (struct nidsd_list_item item; nidsd_list_next(&list, &item);) {
         if (nidsd_format_for(&item) == format &&
             (!found || nidsd_option(&item, NIDSD_OPTION_ENABLED))) {
             *output = item;
@@ -62,7 +62,7 @@ bool nidsd_format_find_output(const struct nidsd_format *format,
     size_t position = 0;
     while (position < NIDSD_MAX_LIST_ITEMS && nidsd_bit_test(list.seen, position))
         position++;
-    *output = (struct nidsd_section){ .settings = settings };
+    *output = (struct nidsd_list_item){ .settings = settings };
     snprintf(output->prefix, sizeof(output->prefix), "outputs.%zu.%s.", position, format->name);
     return false;
 }

@@ -48,7 +48,7 @@ struct nidsd_format {
     const struct nidsd_destination *destination;
     const char *filetype;
     /* Optional: adjusts its file to settings of its own. False fills *err. */
-    bool (*shape_file)(const struct nidsd_section *section, struct nidsd_log_file_spec *file,
+    bool (*shape_file)(const struct nidsd_list_item *section, struct nidsd_log_file_spec *file,
                        struct nidsd_error *err);
     bool hears_packets;  /* it gets NIDSD_EVENT_PACKET, and no other event */
     bool hears_rows;     /* the same for NIDSD_EVENT_ROW, but for the rows of notices */
@@ -60,10 +60,10 @@ struct nidsd_format {
     /* Optional: what its "types" list may hold, by index from 0 until NULL. */
     const char *(*type_name)(size_t index);
     /* Optional: whether it writes the text of rules. */
-    bool (*quotes_rules)(const struct nidsd_section *section);
+    bool (*quotes_rules)(const struct nidsd_list_item *section);
 
     /* Subscribes the worker to the events that it wants. NULL fills *err. */
-    void *(*open)(const struct nidsd_section *section, const struct nidsd_ruleset *ruleset,
+    void *(*open)(const struct nidsd_list_item *section, const struct nidsd_ruleset *ruleset,
                   struct nidsd_worker *worker, struct nidsd_error *err);
     /* Optional: gives it the store, which all workers share, before the first event. */
     void (*attach)(void *instance, struct nidsd_store *store);
@@ -106,10 +106,11 @@ extern const struct nidsd_format *const nidsd_formats[];
 const struct nidsd_framing *nidsd_format_framing(const struct nidsd_format *format);
 /* Where this item of "outputs" sends the format's records; NULL if it cannot go there. */
 const struct nidsd_destination *nidsd_format_destination(const struct nidsd_format *format,
-                                                         const struct nidsd_section *output);
-bool nidsd_format_serves(const struct nidsd_format *format, const struct nidsd_section *output);
+                                                         const struct nidsd_list_item *output);
+bool nidsd_format_serves(const struct nidsd_format *format, const struct nidsd_list_item *output);
 /* The first format that writes an item of "outputs"; NULL if there is none. */
-const struct nidsd_format *nidsd_format_for(const struct nidsd_section *output);
+const struct nidsd_format *nidsd_format_for(const struct nidsd_list_item *output);
 /* Finds the format's item, an enabled one if it can; or else names a new one, and returns false. */
 bool nidsd_format_find_output(const struct nidsd_format *format,
-                              const struct nidsd_settings *settings, struct nidsd_section *output);
+                              const struct nidsd_settings *settings,
+                              struct nidsd_list_item *output);

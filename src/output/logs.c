@@ -12,7 +12,7 @@ enum {
 };
 
 static bool join_path(char path[PATH_MAX], const char *folder, const char *name,
-                      const struct nidsd_section *section, struct nidsd_error *err)
+                      const struct nidsd_list_item *section, struct nidsd_error *err)
 {
     int length = name[0] == '/' ? snprintf(path, PATH_MAX, "%s", name)
                                 : snprintf(path, PATH_MAX, "%s/%s", folder, name);
@@ -20,7 +20,7 @@ static bool join_path(char path[PATH_MAX], const char *folder, const char *name,
            nidsd_error_set(err, NIDSD_ERR_INVALID, "%sfilename is too long", section->prefix);
 }
 
-static uint64_t timeout_ms(const struct nidsd_section *section)
+static uint64_t timeout_ms(const struct nidsd_list_item *section)
 {
     uint64_t seconds = nidsd_option(section, NIDSD_OPTION_TIMEOUT);
     return nidsd_max(nidsd_min(seconds, LONGEST_TIMEOUT), 1) * 1000;
@@ -40,7 +40,7 @@ static bool read_prefix(struct nidsd_output *output, struct nidsd_error *err)
 static bool open_writer(struct nidsd_logs *logs, struct nidsd_output *output,
                         struct nidsd_error *err)
 {
-    const struct nidsd_section *section = &output->section;
+    const struct nidsd_list_item *section = &output->section;
     const char *filename = nidsd_option_text(section, NIDSD_OPTION_FILENAME);
     char path[PATH_MAX];
     struct nidsd_destination_spec destination = {
@@ -102,7 +102,7 @@ bool nidsd_logs_have(const struct nidsd_logs *logs, const struct nidsd_format *f
 }
 
 static bool add_output(struct nidsd_logs *logs, const struct nidsd_format *format,
-                       const struct nidsd_section *section, struct nidsd_error *err)
+                       const struct nidsd_list_item *section, struct nidsd_error *err)
 {
     bool is_single = format->is_single || (format->attach && logs->folder);
     if (is_single && nidsd_logs_have(logs, format))
@@ -130,7 +130,7 @@ static bool await_open(struct nidsd_logs *logs, struct nidsd_error *err)
 bool nidsd_logs_packet_path(const struct nidsd_settings *settings, const char *folder,
                             char path[PATH_MAX], struct nidsd_error *err)
 {
-    struct nidsd_section section = { .settings = settings, .prefix = NIDSD_PACKET_LOG };
+    struct nidsd_list_item section = { .settings = settings, .prefix = NIDSD_PACKET_LOG };
     const char *name = nidsd_option_text(&section, NIDSD_OPTION_PACKET_LOG_FILENAME);
     return join_path(path, folder, name, &section, err);
 }
@@ -138,7 +138,7 @@ bool nidsd_logs_packet_path(const struct nidsd_settings *settings, const char *f
 bool nidsd_logs_add_packets(struct nidsd_logs *logs, const struct nidsd_settings *settings,
                             struct nidsd_error *err)
 {
-    struct nidsd_section section = { .settings = settings, .prefix = NIDSD_PACKET_LOG };
+    struct nidsd_list_item section = { .settings = settings, .prefix = NIDSD_PACKET_LOG };
     return !nidsd_option(&section, NIDSD_OPTION_PACKET_LOG) ||
            add_output(logs, &nidsd_format_pcap, &section, err);
 }
@@ -146,7 +146,7 @@ bool nidsd_logs_add_packets(struct nidsd_logs *logs, const struct nidsd_settings
 bool nidsd_logs_add(struct nidsd_logs *logs, const struct nidsd_format *format,
                     const struct nidsd_settings *settings, struct nidsd_error *err)
 {
-    struct nidsd_section section = { .settings = settings };
+    struct nidsd_list_item section = { .settings = settings };
     snprintf(section.prefix, sizeof(section.prefix), "%s.", format->name);
     return add_output(logs, format, &section, err);
 }
@@ -156,7 +156,7 @@ bool nidsd_logs_add_for_scripts(struct nidsd_logs *logs, const struct nidsd_sett
 {
     if (nidsd_logs_have(logs, &nidsd_format_zeek))
         return true;
-    struct nidsd_section section;
+    struct nidsd_list_item section;
     nidsd_format_find_output(&nidsd_format_zeek, settings, &section);
     section.is_implied = true;
     return add_output(logs, &nidsd_format_zeek, &section, err);
@@ -166,7 +166,7 @@ static bool add_outputs(struct nidsd_logs *logs, const struct nidsd_settings *se
                         struct nidsd_error *err)
 {
     struct nidsd_list list = nidsd_list_of_outputs(settings);
-    for (struct nidsd_section section; nidsd_list_next(&list, &section);) {
+    for (struct nidsd_list_item section; nidsd_list_next(&list, &section);) {
         if (!nidsd_option(&section, NIDSD_OPTION_ENABLED))
             continue;
         for (const struct nidsd_format *const *format = nidsd_formats; *format; format++) {

@@ -7,7 +7,7 @@
 
 struct nidsd_output {
     const struct nidsd_format *format;
-    struct nidsd_section section;
+    struct nidsd_list_item section;
     struct nidsd_slice prefix; /* of each record */
     /* It has one of these two until it is finished, and from then on the figures. */
     struct nidsd_writer *writer;

@@ -13,7 +13,7 @@ const struct nidsd_setting_info nidsd_option_info[] = { NIDSD_OUTPUT_SETTINGS(X)
 static const char *const option_names[] = { NIDSD_OUTPUT_SETTINGS(X) };
 #undef X
 
-const char *nidsd_option_text(const struct nidsd_section *section, enum nidsd_option id)
+const char *nidsd_option_text(const struct nidsd_list_item *section, enum nidsd_option id)
 {
     char key[2 * NIDSD_PREFIX_SIZE];
     snprintf(key, sizeof(key), "%s%s", section->prefix, option_names[id]);
@@ -21,7 +21,7 @@ const char *nidsd_option_text(const struct nidsd_section *section, enum nidsd_op
     return value ? value : nidsd_option_info[id].fallback;
 }
 
-uint64_t nidsd_option(const struct nidsd_section *section, enum nidsd_option id)
+uint64_t nidsd_option(const struct nidsd_list_item *section, enum nidsd_option id)
 {
     struct nidsd_error unused;
     uint64_t number;
@@ -34,7 +34,7 @@ struct nidsd_list nidsd_list_of_outputs(const struct nidsd_settings *settings)
     return (struct nidsd_list){ .settings = settings, .prefix = "outputs." };
 }
 
-struct nidsd_list nidsd_list_of_types(const struct nidsd_section *output)
+struct nidsd_list nidsd_list_of_types(const struct nidsd_list_item *output)
 {
     struct nidsd_list list = { .settings = output->settings };
     snprintf(list.prefix, sizeof(list.prefix), "%.*stypes.", NIDSD_PREFIX_SIZE / 2, output->prefix);
@@ -47,7 +47,7 @@ bool nidsd_list_position(struct nidsd_slice part, uint64_t *position)
 }
 
 /* An item is named by its value ("types.0 = alert") or by its keys ("types.0.alert.packet"). */
-bool nidsd_list_next(struct nidsd_list *list, struct nidsd_section *item)
+bool nidsd_list_next(struct nidsd_list *list, struct nidsd_list_item *item)
 {
     while (list->next_entry < list->settings->count) {
         const struct nidsd_setting_entry *entry = &list->settings->entries[list->next_entry++];
@@ -63,7 +63,7 @@ bool nidsd_list_next(struct nidsd_list *list, struct nidsd_section *item)
 
         struct nidsd_slice name =
             rest.length ? nidsd_slice_split(&rest, '.') : nidsd_slice_text(entry->value);
-        *item = (struct nidsd_section){ .settings = list->settings };
+        *item = (struct nidsd_list_item){ .settings = list->settings };
         item->item_length = strlen(list->prefix) + digits.length;
         snprintf(item->name, sizeof(item->name), "%.*s", NIDSD_SLICE_ARGS(name));
         snprintf(item->prefix, sizeof(item->prefix), "%.*s.%s.", (int)item->item_length, entry->key,

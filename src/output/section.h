@@ -20,7 +20,7 @@ enum {
 };
 
 /* One item of a list, such as an output or a type of record. */
-struct nidsd_section {
+struct nidsd_list_item {
     const struct nidsd_settings *settings;
     char name[NIDSD_ITEM_NAME_SIZE]; /* "eve-log" */
     char prefix[NIDSD_PREFIX_SIZE];  /* "outputs.1.eve-log." */
@@ -29,8 +29,8 @@ struct nidsd_section {
 };
 
 /* The value given, or the default. It was checked when the settings were loaded. */
-const char *nidsd_option_text(const struct nidsd_section *section, enum nidsd_option id);
-uint64_t nidsd_option(const struct nidsd_section *section, enum nidsd_option id);
+const char *nidsd_option_text(const struct nidsd_list_item *section, enum nidsd_option id);
+uint64_t nidsd_option(const struct nidsd_list_item *section, enum nidsd_option id);
 
 struct nidsd_list {
     const struct nidsd_settings *settings;
@@ -40,9 +40,9 @@ struct nidsd_list {
 };
 
 struct nidsd_list nidsd_list_of_outputs(const struct nidsd_settings *settings);
-struct nidsd_list nidsd_list_of_types(const struct nidsd_section *output);
+struct nidsd_list nidsd_list_of_types(const struct nidsd_list_item *output);
 /* Items come in the order first given. False at the end. */
-bool nidsd_list_next(struct nidsd_list *list, struct nidsd_section *item);
+bool nidsd_list_next(struct nidsd_list *list, struct nidsd_list_item *item);
 
 /* Whether a part of a key is a position in a list. */
 bool nidsd_list_position(struct nidsd_slice part, uint64_t *position);

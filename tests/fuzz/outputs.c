@@ -14,7 +14,7 @@ struct fuzz_outputs {
     size_t count;
     struct output {
         const struct nidsd_format *format;
-        struct nidsd_section section;
+        struct nidsd_list_item section;
         void *instance;
     } items[MOST_OUTPUTS];
 };
@@ -86,7 +86,7 @@ static void choose_formats(struct fuzz_outputs *outputs, const struct nidsd_sett
     outputs->items[outputs->count++] =
         (struct output){ &nidsd_format_pcap, { settings, .prefix = NIDSD_PACKET_LOG } };
     struct nidsd_list list = nidsd_list_of_outputs(settings);
-    struct nidsd_section section;
+    struct nidsd_list_item section;
     while (outputs->count < MOST_OUTPUTS && nidsd_list_next(&list, &section)) {
         const struct nidsd_format *format = nidsd_format_for(&section);
         if (format && !format->attach && !format->meet)

@@ -14,7 +14,7 @@ static void *read_log_options(const struct nidsd_protocol *protocol, enum fuzz_p
 {
     const char *name = protocol->log_type ? protocol->log_type : protocol->name;
     struct nidsd_list outputs = nidsd_list_of_outputs(fuzz_settings(profile));
-    for (struct nidsd_section output, type; nidsd_list_next(&outputs, &output);) {
+    for (struct nidsd_list_item output, type; nidsd_list_next(&outputs, &output);) {
         struct nidsd_list types = nidsd_list_of_types(&output);
         while (protocol->log_options && nidsd_list_next(&types, &type)) {
             if (strcmp(type.name, name) != 0)

@@ -39,7 +39,7 @@ bool nidsd_alert_flag_parse(unsigned *chosen, const char *text, struct nidsd_err
     return true;
 }
 
-static bool enable(struct nidsd_settings *settings, const struct nidsd_section *output,
+static bool enable(struct nidsd_settings *settings, const struct nidsd_list_item *output,
                    bool enabled, struct nidsd_error *err)
 {
     char key[NIDSD_PREFIX_SIZE + sizeof("enabled")];
@@ -64,7 +64,7 @@ bool nidsd_alert_flag_apply(unsigned chosen, struct nidsd_settings *settings,
     /* An output that the settings have already keeps its file name. */
     unsigned listed = 0;
     struct nidsd_list list = nidsd_list_of_outputs(settings);
-    struct nidsd_section output;
+    struct nidsd_list_item output;
     while (nidsd_list_next(&list, &output)) {
         const struct nidsd_format *format = nidsd_format_for(&output);
         if (!format || format == &nidsd_format_eve || format->destination || format->attach)

@@ -22,7 +22,7 @@ bool nidsd_packets_flag_check(const char *choice, struct nidsd_error *err)
                            "--log-packets takes all, alerts or tag, not '%s'", choice);
 }
 
-static bool give(struct nidsd_settings *settings, const struct nidsd_section *output,
+static bool give(struct nidsd_settings *settings, const struct nidsd_list_item *output,
                  const char *name, const char *value, bool overrides, struct nidsd_error *err)
 {
     char key[NIDSD_KEY_SIZE];
@@ -35,7 +35,7 @@ bool nidsd_packets_flag_apply(const struct nidsd_flags *flags, struct nidsd_sett
                               struct nidsd_error *err)
 {
     const char *choice = flags->logged_packets;
-    struct nidsd_section output;
+    struct nidsd_list_item output;
     bool is_on = nidsd_format_find_output(&nidsd_format_pcap_log, settings, &output) &&
                  nidsd_option(&output, NIDSD_OPTION_ENABLED);
     if ((is_on || choice) && nidsd_option(&output, NIDSD_OPTION_PCAP_COMPRESSION))

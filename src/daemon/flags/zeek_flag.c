@@ -16,7 +16,7 @@ bool nidsd_zeek_flag_parse(struct nidsd_flags *flags, const char *format, struct
                            format);
 }
 
-static bool give(struct nidsd_settings *settings, const struct nidsd_section *output,
+static bool give(struct nidsd_settings *settings, const struct nidsd_list_item *output,
                  const char *name, const char *value, struct nidsd_error *err)
 {
     char key[NIDSD_KEY_SIZE];
@@ -30,7 +30,7 @@ bool nidsd_zeek_flag_apply(const struct nidsd_flags *flags, struct nidsd_setting
     const char *format = flags->zeek_format;
     if (!format)
         return true;
-    struct nidsd_section output;
+    struct nidsd_list_item output;
     nidsd_format_find_output(&nidsd_format_zeek, settings, &output);
     return give(settings, &output, "enabled", "yes", err) &&
            (!*format || give(settings, &output, "format", format, err));

@@ -19,8 +19,9 @@ static struct {
     atomic_uint_fast64_t taken;
 } sniffer;
 
-static void *open_sniffer(const struct nidsd_section *section, const struct nidsd_ruleset *ruleset,
-                          struct nidsd_worker *worker, struct nidsd_error *err)
+static void *open_sniffer(const struct nidsd_list_item *section,
+                          const struct nidsd_ruleset *ruleset, struct nidsd_worker *worker,
+                          struct nidsd_error *err)
 {
     nidsd_worker_wish_for_sniffing(worker);
     return nidsd_snort_open(section, ruleset, worker, err);

@@ -120,7 +120,7 @@ bool nidsd_config_set(struct nidsd_settings *settings, const char *key, const ch
 bool nidsd_config_default_outputs(struct nidsd_settings *settings, struct nidsd_error *err)
 {
     struct nidsd_list outputs = nidsd_list_of_outputs(settings);
-    struct nidsd_section first;
+    struct nidsd_list_item first;
     return nidsd_list_next(&outputs, &first) ||
            nidsd_yaml_load_text(settings, "defaults", nidsd_slice_text(default_outputs), err);
 }

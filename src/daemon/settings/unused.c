@@ -40,7 +40,7 @@ static void add_finding(struct findings *findings, const struct finding *finding
 }
 
 /* Explains the entry that names a list's item and, if "whole", all that is under it. */
-static void explain_item(struct survey *survey, const struct nidsd_section *item, bool whole)
+static void explain_item(struct survey *survey, const struct nidsd_list_item *item, bool whole)
 {
     for (size_t i = 0; i < survey->settings->count; i++) {
         const char *key = survey->settings->entries[i].key;
@@ -59,10 +59,10 @@ static void add_missing_log(struct survey *survey, const char *name, const char 
 }
 
 static void survey_types(struct survey *survey, const struct nidsd_format *format,
-                         const struct nidsd_section *output)
+                         const struct nidsd_list_item *output)
 {
     struct nidsd_list list = nidsd_list_of_types(output);
-    struct nidsd_section type;
+    struct nidsd_list_item type;
     while (nidsd_list_next(&list, &type)) {
         bool known = false;
         for (size_t i = 0; format->type_name(i); i++)
@@ -74,7 +74,7 @@ static void survey_types(struct survey *survey, const struct nidsd_format *forma
     }
 }
 
-static void add_missing_output(struct survey *survey, const struct nidsd_section *output)
+static void add_missing_output(struct survey *survey, const struct nidsd_list_item *output)
 {
     const char *filetype = nidsd_option_text(output, NIDSD_OPTION_FILETYPE);
     char name[NIDSD_KEY_SIZE];
@@ -93,7 +93,7 @@ static void add_missing_output(struct survey *survey, const struct nidsd_section
 static void survey_outputs(struct survey *survey)
 {
     struct nidsd_list list = nidsd_list_of_outputs(survey->settings);
-    struct nidsd_section output;
+    struct nidsd_list_item output;
     while (nidsd_list_next(&list, &output)) {
         const struct nidsd_format *format = nidsd_format_for(&output);
         bool enabled = nidsd_option(&output, NIDSD_OPTION_ENABLED);

@@ -54,7 +54,7 @@ static bool add_item(struct nidsd_snort_import *import, const struct nidsd_forma
     char key[NIDSD_KEY_SIZE];
     size_t position = 0;
     struct nidsd_list list = nidsd_list_of_outputs(import->settings);
-    for (struct nidsd_section output; nidsd_list_next(&list, &output); position++) {
+    for (struct nidsd_list_item output; nidsd_list_next(&list, &output); position++) {
         const struct nidsd_format *other = nidsd_format_for(&output);
         const char *given = nidsd_option_text(&output, NIDSD_OPTION_FILENAME);
         if (other && other->filename && strcmp(*given ? given : other->filename, filename) == 0) {
@@ -143,7 +143,7 @@ bool nidsd_snort_add_syslog(struct nidsd_snort_import *import, struct nidsd_slic
         return false;
     size_t position = 0;
     struct nidsd_list list = nidsd_list_of_outputs(import->settings);
-    for (struct nidsd_section output; nidsd_list_next(&list, &output);)
+    for (struct nidsd_list_item output; nidsd_list_next(&list, &output);)
         position++;
     return set_syslog(import, position, "identity", nidsd_slice_text("snort")) &&
            set_syslog(import, position, "facility", facility) &&

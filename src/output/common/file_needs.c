@@ -16,7 +16,7 @@ static bool add_digest(void *needs, struct nidsd_slice name)
     return false;
 }
 
-bool nidsd_read_file_needs(const struct nidsd_section *section, unsigned *needs,
+bool nidsd_read_file_needs(const struct nidsd_list_item *section, unsigned *needs,
                            struct nidsd_error *err)
 {
     struct nidsd_log_settings log = { section->settings, section->prefix, err };

@@ -8,5 +8,5 @@
 extern const char *const nidsd_digest_names[NIDSD_DIGEST_KINDS];
 
 /* Reads force-hash and force-magic, as enum nidsd_file_need bits. */
-bool nidsd_read_file_needs(const struct nidsd_section *section, unsigned *needs,
+bool nidsd_read_file_needs(const struct nidsd_list_item *section, unsigned *needs,
                            struct nidsd_error *err);

@@ -6,7 +6,7 @@
 
 const char *nidsd_sensor_name(const struct nidsd_settings *settings, struct nidsd_host_name *spare)
 {
-    const struct nidsd_section root = { .settings = settings };
+    const struct nidsd_list_item root = { .settings = settings };
     const char *name = nidsd_option_text(&root, NIDSD_OPTION_SENSOR_NAME);
     if (*name)
         return name;

@@ -33,7 +33,7 @@ enum nidsd_delivery {
 
 /* Only the account and the format outlive create(). */
 struct nidsd_destination_spec {
-    const struct nidsd_section *section;
+    const struct nidsd_list_item *section;
     const struct nidsd_format *format;
     const char *folder;   /* the log folder */
     const char *filename; /* as given, or the format's */

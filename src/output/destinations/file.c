@@ -9,7 +9,7 @@ enum {
     WIDEST_MODE = 0777,
 };
 
-static bool read_mode(struct nidsd_log_file_spec *file, const struct nidsd_section *section,
+static bool read_mode(struct nidsd_log_file_spec *file, const struct nidsd_list_item *section,
                       struct nidsd_error *err)
 {
     const char *text = nidsd_option_text(section, NIDSD_OPTION_FILEMODE);
@@ -26,7 +26,7 @@ static bool read_mode(struct nidsd_log_file_spec *file, const struct nidsd_secti
 bool nidsd_log_file_read_spec(struct nidsd_log_file_spec *file,
                               const struct nidsd_destination_spec *spec, struct nidsd_error *err)
 {
-    const struct nidsd_section *section = spec->section;
+    const struct nidsd_list_item *section = spec->section;
     *file = (struct nidsd_log_file_spec){
         .framing = nidsd_format_framing(spec->format),
         .append = nidsd_option(section, NIDSD_OPTION_APPEND),

@@ -52,7 +52,7 @@ int nidsd_syslog_level(struct nidsd_slice name)
 static bool read_priority(struct syslog *log, const struct nidsd_destination_spec *spec,
                           struct nidsd_error *err)
 {
-    const struct nidsd_section *section = spec->section;
+    const struct nidsd_list_item *section = spec->section;
     const char *name = nidsd_option_text(section, NIDSD_OPTION_SYSLOG_FACILITY);
     int facility = nidsd_syslog_facility(nidsd_slice_text(name));
     if (facility < 0)
@@ -68,7 +68,7 @@ static bool read_priority(struct syslog *log, const struct nidsd_destination_spe
                            section->prefix, name);
 }
 
-static bool read_identity(struct syslog *log, const struct nidsd_section *section,
+static bool read_identity(struct syslog *log, const struct nidsd_list_item *section,
                           struct nidsd_error *err)
 {
     const char *identity = nidsd_option_text(section, NIDSD_OPTION_SYSLOG_IDENTITY);

@@ -82,7 +82,7 @@ static void render_rule(const void *options, const struct nidsd_rule_info *rule,
         nidsd_json_text(json, "rule", rule->text);
 }
 
-bool nidsd_eve_alerts_init(struct nidsd_eve_alerts *alerts, const struct nidsd_section *section,
+bool nidsd_eve_alerts_init(struct nidsd_eve_alerts *alerts, const struct nidsd_list_item *section,
                            const struct nidsd_ruleset *ruleset)
 {
     bool context = nidsd_option(section, NIDSD_OPTION_CONTEXT);

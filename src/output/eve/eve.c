@@ -40,7 +40,8 @@ static const char *eve_type_name(size_t type)
     return protocol->log_type ? protocol->log_type : protocol->name;
 }
 
-static void read_anomalies(struct nidsd_eve_anomalies *anomalies, const struct nidsd_section *type)
+static void read_anomalies(struct nidsd_eve_anomalies *anomalies,
+                           const struct nidsd_list_item *type)
 {
     if (nidsd_option(type, NIDSD_OPTION_ANOMALY_DECODE))
         anomalies->layers |= 1U << NIDSD_ANOMALY_DECODE;
@@ -52,7 +53,7 @@ static void read_anomalies(struct nidsd_eve_anomalies *anomalies, const struct n
 }
 
 static bool read_transactions(struct nidsd_eve *eve, const struct nidsd_protocol *protocol,
-                              const struct nidsd_section *type, struct nidsd_error *err)
+                              const struct nidsd_list_item *type, struct nidsd_error *err)
 {
     struct nidsd_eve_transactions *logged = &eve->transactions[eve->transaction_count++];
     logged->protocol = protocol;
@@ -62,7 +63,7 @@ static bool read_transactions(struct nidsd_eve *eve, const struct nidsd_protocol
     return logged->options != NULL;
 }
 
-static bool enable_type(struct nidsd_eve *eve, size_t type, const struct nidsd_section *section,
+static bool enable_type(struct nidsd_eve *eve, size_t type, const struct nidsd_list_item *section,
                         const struct nidsd_ruleset *ruleset, struct nidsd_error *err)
 {
     switch (type) {
@@ -97,8 +98,8 @@ static bool enable_type(struct nidsd_eve *eve, size_t type, const struct nidsd_s
     }
 }
 
-static bool find_type(const struct nidsd_section *output, const char *name,
-                      struct nidsd_section *type)
+static bool find_type(const struct nidsd_list_item *output, const char *name,
+                      struct nidsd_list_item *type)
 {
     struct nidsd_list list = nidsd_list_of_types(output);
     while (nidsd_list_next(&list, type)) {
@@ -108,15 +109,15 @@ static bool find_type(const struct nidsd_section *output, const char *name,
     return false;
 }
 
-static bool eve_quotes_rules(const struct nidsd_section *output)
+static bool eve_quotes_rules(const struct nidsd_list_item *output)
 {
-    struct nidsd_section alerts;
+    struct nidsd_list_item alerts;
     return find_type(output, "alert", &alerts) && nidsd_option(&alerts, NIDSD_OPTION_RULE_TEXT);
 }
 
 /* Variants of one protocol have one log, under the name of any of them. */
-static bool find_type_of_variant(const struct nidsd_section *output, const char *name,
-                                 struct nidsd_section *type)
+static bool find_type_of_variant(const struct nidsd_list_item *output, const char *name,
+                                 struct nidsd_list_item *type)
 {
     int app = nidsd_protocol_find(nidsd_slice_text(name));
     for (uint64_t rest = app < 0 ? 0 : nidsd_protocol_variants(app); rest;) {
@@ -126,10 +127,10 @@ static bool find_type_of_variant(const struct nidsd_section *output, const char 
     return false;
 }
 
-static bool lists_type(const struct nidsd_section *output, const char *name)
+static bool lists_type(const struct nidsd_list_item *output, const char *name)
 {
     struct nidsd_list list = nidsd_list_of_types(output);
-    for (struct nidsd_section type; nidsd_list_next(&list, &type);) {
+    for (struct nidsd_list_item type; nidsd_list_next(&list, &type);) {
         if (strcmp(type.name, name) == 0)
             return true;
     }
@@ -139,7 +140,7 @@ static bool lists_type(const struct nidsd_section *output, const char *name)
 static bool any_output_logs(const struct nidsd_settings *settings, const char *name)
 {
     struct nidsd_list list = nidsd_list_of_outputs(settings);
-    for (struct nidsd_section output, type; nidsd_list_next(&list, &output);) {
+    for (struct nidsd_list_item output, type; nidsd_list_next(&list, &output);) {
         if (strcmp(output.name, nidsd_format_eve.name) == 0 && nidsd_format_for(&output) &&
             nidsd_option(&output, NIDSD_OPTION_ENABLED) && find_type(&output, name, &type))
             return true;
@@ -148,7 +149,7 @@ static bool any_output_logs(const struct nidsd_settings *settings, const char *n
 }
 
 /* A list made for Suricata cannot name notices. They go with alerts, or else to every output. */
-static bool implies_notices(const struct nidsd_eve *eve, const struct nidsd_section *output)
+static bool implies_notices(const struct nidsd_eve *eve, const struct nidsd_list_item *output)
 {
     if (lists_type(output, "notice"))
         return false;
@@ -156,11 +157,11 @@ static bool implies_notices(const struct nidsd_eve *eve, const struct nidsd_sect
                                    !any_output_logs(output->settings, "notice"));
 }
 
-static bool read_types(struct nidsd_eve *eve, const struct nidsd_section *output,
+static bool read_types(struct nidsd_eve *eve, const struct nidsd_list_item *output,
                        const struct nidsd_ruleset *ruleset, struct nidsd_error *err)
 {
     for (size_t type = 0; eve_type_name(type); type++) {
-        struct nidsd_section section;
+        struct nidsd_list_item section;
         const char *name = eve_type_name(type);
         bool found =
             find_type(output, name, &section) || find_type_of_variant(output, name, &section);
@@ -171,7 +172,7 @@ static bool read_types(struct nidsd_eve *eve, const struct nidsd_section *output
     return true;
 }
 
-bool nidsd_eve_read_community_seed(struct nidsd_eve *eve, const struct nidsd_section *output,
+bool nidsd_eve_read_community_seed(struct nidsd_eve *eve, const struct nidsd_list_item *output,
                                    struct nidsd_error *err)
 {
     uint64_t seed = nidsd_option(output, NIDSD_OPTION_COMMUNITY_ID_SEED);
@@ -182,10 +183,10 @@ bool nidsd_eve_read_community_seed(struct nidsd_eve *eve, const struct nidsd_sec
     return true;
 }
 
-static bool read_common(struct nidsd_eve *eve, const struct nidsd_section *output,
+static bool read_common(struct nidsd_eve *eve, const struct nidsd_list_item *output,
                         struct nidsd_error *err)
 {
-    const struct nidsd_section root = { .settings = output->settings };
+    const struct nidsd_list_item root = { .settings = output->settings };
     eve->host = nidsd_option_text(&root, NIDSD_OPTION_SENSOR_NAME);
     eve->ethernet = nidsd_option(output, NIDSD_OPTION_ETHERNET);
     eve->variables = nidsd_option(output, NIDSD_OPTION_VARIABLES);
@@ -230,7 +231,7 @@ static void eve_close(void *instance)
     free(eve);
 }
 
-static void *eve_open(const struct nidsd_section *section, const struct nidsd_ruleset *ruleset,
+static void *eve_open(const struct nidsd_list_item *section, const struct nidsd_ruleset *ruleset,
                       struct nidsd_worker *worker, struct nidsd_error *err)
 {
     struct nidsd_eve *eve = calloc(1, sizeof(*eve));

@@ -107,7 +107,7 @@ static inline void nidsd_eve_time(struct nidsd_eve *eve, const char *key, uint64
 }
 
 /* eve.c: for an output that needs Community IDs whether or not its settings ask for them. */
-bool nidsd_eve_read_community_seed(struct nidsd_eve *eve, const struct nidsd_section *output,
+bool nidsd_eve_read_community_seed(struct nidsd_eve *eve, const struct nidsd_list_item *output,
                                    struct nidsd_error *err);
 
 /* header.c: the members that records of several types have. */
@@ -144,7 +144,7 @@ struct nidsd_slice nidsd_xff_apply(const struct nidsd_xff *xff, const struct nid
 
 /* One file for each type of record. They return false when there is nothing to log. */
 
-bool nidsd_eve_alerts_init(struct nidsd_eve_alerts *alerts, const struct nidsd_section *section,
+bool nidsd_eve_alerts_init(struct nidsd_eve_alerts *alerts, const struct nidsd_list_item *section,
                            const struct nidsd_ruleset *ruleset);
 bool nidsd_eve_alert(struct nidsd_eve *eve, const struct nidsd_event *event,
                      struct nidsd_json *json);

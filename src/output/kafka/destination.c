@@ -94,7 +94,7 @@ static bool is_topic(const char *name)
     return length > 0 && length <= LONGEST_TOPIC && !name[length];
 }
 
-static bool configure(struct producer *producer, const struct nidsd_section *section,
+static bool configure(struct producer *producer, const struct nidsd_list_item *section,
                       struct nidsd_error *err)
 {
     const char *topic = nidsd_option_text(section, NIDSD_OPTION_KAFKA_TOPIC);

@@ -17,7 +17,7 @@ static const char *kafka_type_name(size_t index)
     return nidsd_format_eve.type_name(index);
 }
 
-static bool kafka_quotes_rules(const struct nidsd_section *section)
+static bool kafka_quotes_rules(const struct nidsd_list_item *section)
 {
     return nidsd_format_eve.quotes_rules(section);
 }
@@ -30,7 +30,7 @@ static void kafka_close(void *state)
     free(instance);
 }
 
-static void *kafka_open(const struct nidsd_section *section, const struct nidsd_ruleset *ruleset,
+static void *kafka_open(const struct nidsd_list_item *section, const struct nidsd_ruleset *ruleset,
                         struct nidsd_worker *worker, struct nidsd_error *err)
 {
     struct instance *instance = calloc(1, sizeof(*instance));

@@ -41,7 +41,7 @@ static void ignore_log(const rd_kafka_t *client, int level, const char *facility
 }
 
 static bool set_all(const struct nidsd_rdkafka *library, rd_kafka_conf_t *conf,
-                    const struct nidsd_section *section, struct nidsd_error *err)
+                    const struct nidsd_list_item *section, struct nidsd_error *err)
 {
     const char *brokers = nidsd_option_text(section, NIDSD_OPTION_KAFKA_BROKERS);
     bool ok = set(library, conf, "bootstrap.servers", brokers, err);
@@ -65,7 +65,7 @@ static bool set_all(const struct nidsd_rdkafka *library, rd_kafka_conf_t *conf,
 }
 
 rd_kafka_conf_t *nidsd_kafka_properties(const struct nidsd_rdkafka *library,
-                                        const struct nidsd_section *section,
+                                        const struct nidsd_list_item *section,
                                         struct nidsd_error *err)
 {
     rd_kafka_conf_t *conf = library->conf_new();

@@ -33,7 +33,7 @@ static const struct nidsd_framing framing = {
     .file_kind = "a packet log",
 };
 
-static bool shape_file(const struct nidsd_section *section, struct nidsd_log_file_spec *file,
+static bool shape_file(const struct nidsd_list_item *section, struct nidsd_log_file_spec *file,
                        struct nidsd_error *err)
 {
     file->lazy = true;
@@ -78,7 +78,7 @@ static bool pcap_write(void *instance, const struct nidsd_event *event, struct n
 }
 
 /* It has no state, so any pointer will do for an instance. */
-static void *pcap_start(const struct nidsd_section *section, const struct nidsd_ruleset *ruleset,
+static void *pcap_start(const struct nidsd_list_item *section, const struct nidsd_ruleset *ruleset,
                         struct nidsd_worker *worker, struct nidsd_error *err)
 {
     nidsd_worker_subscribe(worker, NIDSD_EVENT_PACKET, NULL);

@@ -88,7 +88,7 @@ static void close_log(void *instance)
     free(log);
 }
 
-static bool set_up(struct pcap_log *log, const struct nidsd_section *section,
+static bool set_up(struct pcap_log *log, const struct nidsd_list_item *section,
                    struct nidsd_worker *worker, struct nidsd_error *err)
 {
     /* A program makes its workers once, in order, and each keeps the number of its first wish. */
@@ -111,7 +111,7 @@ static bool set_up(struct pcap_log *log, const struct nidsd_section *section,
     return nidsd_worker_wish_for_recording(worker, &wishes, err);
 }
 
-static void *open_log(const struct nidsd_section *section, const struct nidsd_ruleset *ruleset,
+static void *open_log(const struct nidsd_list_item *section, const struct nidsd_ruleset *ruleset,
                       struct nidsd_worker *worker, struct nidsd_error *err)
 {
     struct pcap_log *log = calloc(1, sizeof(*log));

@@ -75,7 +75,7 @@ static const struct nidsd_framing nanosecond_framing = {
     .file_kind = "packets",
 };
 
-static bool refuse_name(const struct nidsd_section *section, const char *why,
+static bool refuse_name(const struct nidsd_list_item *section, const char *why,
                         struct nidsd_error *err)
 {
     return nidsd_error_set(err, NIDSD_ERR_INVALID, "%sfilename: %s", section->prefix, why);
@@ -100,7 +100,7 @@ static const char *put_until_time(const char *name, bool multi, FILE *out)
 }
 
 /* Cuts "dir/log.%n.%t.pcap" into what comes before the time, and what follows it. */
-static bool read_name(struct nidsd_log_file_spec *file, const struct nidsd_section *section,
+static bool read_name(struct nidsd_log_file_spec *file, const struct nidsd_list_item *section,
                       const char *name, struct nidsd_error *err)
 {
     FILE *out = fmemopen(file->name, sizeof(file->name), "w");
@@ -123,7 +123,7 @@ static bool read_name(struct nidsd_log_file_spec *file, const struct nidsd_secti
 static bool read_spec(struct nidsd_log_file_spec *file, const struct nidsd_destination_spec *spec,
                       struct nidsd_error *err)
 {
-    const struct nidsd_section *section = spec->section;
+    const struct nidsd_list_item *section = spec->section;
     if (!nidsd_log_file_read_spec(file, spec, err) ||
         !read_name(file, section, spec->filename, err))
         return false;

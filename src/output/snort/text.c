@@ -86,7 +86,7 @@ void nidsd_snort_ends(struct nidsd_json *out, const struct nidsd_packet *packet)
     }
 }
 
-void *nidsd_snort_open(const struct nidsd_section *section, const struct nidsd_ruleset *ruleset,
+void *nidsd_snort_open(const struct nidsd_list_item *section, const struct nidsd_ruleset *ruleset,
                        struct nidsd_worker *worker, struct nidsd_error *err)
 {
     struct nidsd_calendar *calendar = calloc(1, sizeof(*calendar));

@@ -33,5 +33,5 @@ static inline bool nidsd_snort_has_headers(const struct nidsd_packet *packet)
     return packet->tuple.ip_version && !(packet->flags & NIDSD_PACKET_PSEUDO);
 }
 
-void *nidsd_snort_open(const struct nidsd_section *section, const struct nidsd_ruleset *ruleset,
+void *nidsd_snort_open(const struct nidsd_list_item *section, const struct nidsd_ruleset *ruleset,
                        struct nidsd_worker *worker, struct nidsd_error *err);

@@ -219,7 +219,7 @@ static const struct nidsd_framing framing = {
     .file_kind = "unified2 records",
 };
 
-static bool shape_file(const struct nidsd_section *section, struct nidsd_log_file_spec *file,
+static bool shape_file(const struct nidsd_list_item *section, struct nidsd_log_file_spec *file,
                        struct nidsd_error *err)
 {
     file->literal = true;
@@ -229,8 +229,9 @@ static bool shape_file(const struct nidsd_section *section, struct nidsd_log_fil
     return true;
 }
 
-static void *open_unified2(const struct nidsd_section *section, const struct nidsd_ruleset *ruleset,
-                           struct nidsd_worker *worker, struct nidsd_error *err)
+static void *open_unified2(const struct nidsd_list_item *section,
+                           const struct nidsd_ruleset *ruleset, struct nidsd_worker *worker,
+                           struct nidsd_error *err)
 {
     uint64_t sensor_id = nidsd_option(section, NIDSD_OPTION_UNIFIED2_SENSOR);
     if (sensor_id > UINT32_MAX) {

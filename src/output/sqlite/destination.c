@@ -12,7 +12,7 @@ struct state {
 };
 
 /* Any output may have these, and passing over one would leave a limit that does not hold. */
-static bool refuse_file_options(const struct nidsd_section *section, struct nidsd_error *err)
+static bool refuse_file_options(const struct nidsd_list_item *section, struct nidsd_error *err)
 {
     const char *given = NULL;
     if (*nidsd_option_text(section, NIDSD_OPTION_PREFIX))

@@ -11,7 +11,7 @@ struct instance {
     struct nidsd_host_name host_name;
 };
 
-static bool sqlite_quotes_rules(const struct nidsd_section *section)
+static bool sqlite_quotes_rules(const struct nidsd_list_item *section)
 {
     return nidsd_option(section, NIDSD_OPTION_RULE_TEXT);
 }
@@ -24,7 +24,7 @@ static void sqlite_close(void *state)
     free(instance);
 }
 
-static bool shape(struct instance *instance, const struct nidsd_section *section,
+static bool shape(struct instance *instance, const struct nidsd_list_item *section,
                   const struct nidsd_ruleset *ruleset, struct nidsd_error *err)
 {
     struct nidsd_eve *eve = instance->eve;
@@ -35,7 +35,7 @@ static bool shape(struct instance *instance, const struct nidsd_section *section
     return nidsd_eve_read_community_seed(eve, section, err);
 }
 
-static void *sqlite_open(const struct nidsd_section *section, const struct nidsd_ruleset *ruleset,
+static void *sqlite_open(const struct nidsd_list_item *section, const struct nidsd_ruleset *ruleset,
                          struct nidsd_worker *worker, struct nidsd_error *err)
 {
     struct instance *instance = calloc(1, sizeof(*instance));

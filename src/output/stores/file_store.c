@@ -23,7 +23,7 @@ static void file_store_close(void *instance)
     free(output);
 }
 
-static bool wish(const struct nidsd_section *section, struct nidsd_worker *worker,
+static bool wish(const struct nidsd_list_item *section, struct nidsd_worker *worker,
                  struct nidsd_error *err)
 {
     struct nidsd_file_wishes wishes = {
@@ -42,7 +42,7 @@ static bool wish(const struct nidsd_section *section, struct nidsd_worker *worke
            nidsd_worker_wish_for_files(worker, &wishes, err);
 }
 
-static void *file_store_open(const struct nidsd_section *section,
+static void *file_store_open(const struct nidsd_list_item *section,
                              const struct nidsd_ruleset *ruleset, struct nidsd_worker *worker,
                              struct nidsd_error *err)
 {

@@ -20,7 +20,7 @@ struct tls_store {
     struct nidsd_json text;
 };
 
-static void *tls_store_open(const struct nidsd_section *section,
+static void *tls_store_open(const struct nidsd_list_item *section,
                             const struct nidsd_ruleset *ruleset, struct nidsd_worker *worker,
                             struct nidsd_error *err)
 {

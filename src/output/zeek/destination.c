@@ -19,7 +19,7 @@ struct nidsd_zeek_catalogue *nidsd_zeek_catalogue_of(void *state)
     return &((struct state *)state)->catalogue;
 }
 
-static bool refuse_other_options(const struct nidsd_section *section, struct nidsd_error *err)
+static bool refuse_other_options(const struct nidsd_list_item *section, struct nidsd_error *err)
 {
     const char *given = NULL;
     if (*nidsd_option_text(section, NIDSD_OPTION_PREFIX))

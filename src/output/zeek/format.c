@@ -33,7 +33,7 @@ static bool add_kind(void *kinds, struct nidsd_slice name)
     return true;
 }
 
-static bool read_kinds(const struct nidsd_section *section, uint32_t *kinds,
+static bool read_kinds(const struct nidsd_list_item *section, uint32_t *kinds,
                        struct nidsd_error *err)
 {
     const uint32_t custom = 1U << NIDSD_ROW_CUSTOM;
@@ -46,7 +46,7 @@ static bool read_kinds(const struct nidsd_section *section, uint32_t *kinds,
     return !log.failed;
 }
 
-static void *zeek_open(const struct nidsd_section *section, const struct nidsd_ruleset *ruleset,
+static void *zeek_open(const struct nidsd_list_item *section, const struct nidsd_ruleset *ruleset,
                        struct nidsd_worker *worker, struct nidsd_error *err)
 {
     uint32_t kinds;
