@@ -65,7 +65,8 @@ struct nidsd_matcher *wrap_nidsd_matcher_new(const char *name, const struct nids
     struct seed seed = { 0 };
     count = nidsd_min(count, MOST_PATTERNS);
     seed_add_number(&seed, count, 1);
-    for (const struct nidsd_pattern *pattern = patterns; pattern < patterns + count; pattern++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct nidsd_pattern *pattern = &patterns[i];
         size_t length = nidsd_min(pattern->length, LONGEST_PATTERN);
         seed_add_number(&seed, length - 1, 1);
         seed_add_number(&seed, pattern->groups << 1 | (pattern->flags & NIDSD_PATTERN_NOCASE), 1);
