@@ -71,24 +71,25 @@ KERNEL void load_triple_tables(struct triple_tables *tables,
     }
 }
 
-KERNEL uint64_t test_triples(const struct triple_tables *tables, lanes at0, lanes at1, lanes at2)
+KERNEL uint64_t test_triples(const struct triple_tables *tables, size_t rows, lanes at0, lanes at1,
+                             lanes at2)
 {
     lanes lows[NIDSD_TRIPLE_ROWS] = { at0 & 0x0f0f, at1 & 0x0f0f, at2 & 0x0f0f };
     lanes highs[NIDSD_TRIPLE_ROWS] = { at0 >> 4 & 0x0f0f, at1 >> 4 & 0x0f0f, at2 >> 4 & 0x0f0f };
     lows[NIDSD_TRIPLE] = lows[0] ^ highs[1];
     highs[NIDSD_TRIPLE] = highs[0] ^ lows[1];
     lanes buckets = ~(lanes){ 0 };
-    for (size_t i = 0; i < NIDSD_TRIPLE_ROWS; i++)
+    for (size_t i = 0; i < rows; i++)
         buckets &= shuffle(tables->low[i], lows[i]) & shuffle(tables->high[i], highs[i]);
     return any_bytes(buckets);
 }
 
-KERNEL uint64_t find_triples(const struct triple_tables *tables, const uint8_t *step)
+KERNEL uint64_t find_triples(const struct triple_tables *tables, size_t rows, const uint8_t *step)
 {
     uint64_t found = 0;
     for (size_t part = 0; part < NIDSD_SIMD_STEP; part += sizeof(lanes)) {
         const uint8_t *place = step + part;
-        found |= test_triples(tables, load(place), load(place + 1), load(place + 2)) << part;
+        found |= test_triples(tables, rows, load(place), load(place + 1), load(place + 2)) << part;
     }
     return found;
 }
@@ -151,6 +152,7 @@ TARGET size_t nidsd_simd_short_filter_avx2(const struct nidsd_simd_group *group,
     }
     struct triple_tables tables;
     load_triple_tables(&tables, &group->triples);
-    return list_short(present, test_triples(&tables, (lanes)bytes, at1, at2), grams, candidates);
+    uint64_t triples = test_triples(&tables, NIDSD_TRIPLE_ROWS, (lanes)bytes, at1, at2);
+    return list_short(present, triples, grams, candidates);
 }
 #endif

@@ -68,20 +68,21 @@ KERNEL void load_triple_tables(struct triple_tables *tables,
     }
 }
 
-KERNEL uint64_t test_triples(const struct triple_tables *tables, lanes at0, lanes at1, lanes at2)
+KERNEL uint64_t test_triples(const struct triple_tables *tables, size_t rows, lanes at0, lanes at1,
+                             lanes at2)
 {
     const __m512i bytes[NIDSD_TRIPLE_ROWS] = { (__m512i)at0, (__m512i)at1, (__m512i)at2,
                                                _mm512_avg_epu8((__m512i)at0, (__m512i)at1) };
     lanes buckets = ~(lanes){ 0 };
-    for (size_t i = 0; i < NIDSD_TRIPLE_ROWS; i++)
+    for (size_t i = 0; i < rows; i++)
         buckets &=
             (lanes)_mm512_permutex2var_epi8(tables->rows[i][0], bytes[i], tables->rows[i][1]);
     return any_bytes(buckets);
 }
 
-KERNEL uint64_t find_triples(const struct triple_tables *tables, const uint8_t *step)
+KERNEL uint64_t find_triples(const struct triple_tables *tables, size_t rows, const uint8_t *step)
 {
-    return test_triples(tables, load(step), load(step + 1), load(step + 2));
+    return test_triples(tables, rows, load(step), load(step + 1), load(step + 2));
 }
 
 #include "matchers/simd/kernel.h"
@@ -127,7 +128,7 @@ TARGET size_t nidsd_simd_short_filter_avx512(const struct nidsd_simd_group *grou
     uint64_t present = _bzhi_u64(UINT64_MAX, length);
     struct triple_tables tables;
     load_triple_tables(&tables, &group->triples);
-    uint64_t triples = test_triples(&tables, load_part(data, present, 0),
+    uint64_t triples = test_triples(&tables, NIDSD_TRIPLE_ROWS, load_part(data, present, 0),
                                     load_part(data, present, 1), load_part(data, present, 2));
     struct grams grams = { 0, 0 };
     if (group->grams.words)

@@ -9,7 +9,9 @@
 #include "matchers/simd/triples.h"
 
 enum {
-    FEW_PATTERNS = 64, /* so few that the triple filter may do for all of them */
+    /* So few patterns that the triple filter may do for all of them: in any data, or in noise. */
+    FEW_PATTERNS = 64,
+    FEW_FOR_NOISE = 160,
     WORDS_PER_MARK = 2,
     CACHED_TABLE_BITS = 14, /* so many words stay in the first-level cache */
     BITS_PER_KEY = 32,
@@ -17,8 +19,12 @@ enum {
     MAX_MEBIBYTES = 1024, /* for the entries of all directories */
 };
 
-/* Up to this share of candidates, the triple filter is cheaper than the gram filter. */
+/*
+ * Up to these shares of candidates, the triple filter is cheaper than the gram filter. The first is
+ * lower because text has several times the share that is reckoned.
+ */
 static const double tolerable_share = 0.008;
+static const double tolerable_in_noise = 0.03;
 
 const uint8_t nidsd_gram_marks[16] = { 0x03, 0x06, 0x0c, 0x18, 0x30, 0x60, 0xc0, 0x81,
                                        0x09, 0x12, 0x24, 0x48, 0x90, 0x21, 0x42, 0x84 };
@@ -229,18 +235,9 @@ static bool fill_directory(const struct builder *builder, struct nidsd_directory
     return nidsd_directory_fork(directory, builder->patterns, &builder->simd->head.memory);
 }
 
-static bool build_group(struct builder *builder, struct nidsd_simd_group *group)
+/* Its triple filter has the members of up to that length. */
+static bool finish_group(struct builder *builder, struct nidsd_simd_group *group, uint32_t longest)
 {
-    uint32_t longest = UINT32_MAX;
-    double share = 1;
-    if (builder->members.count <= FEW_PATTERNS && !fill_triples(builder, group, longest, &share))
-        return false;
-    if (share > tolerable_share) {
-        longest = NIDSD_TRIPLE;
-        if (!fill_triples(builder, group, longest, &share))
-            return false;
-    }
-
     for (size_t kind = 0; kind < NIDSD_ANCHOR_KINDS; kind++)
         builder->drafts[kind].count = 0;
     bool ok = true;
@@ -249,6 +246,26 @@ static bool build_group(struct builder *builder, struct nidsd_simd_group *group)
     for (size_t kind = 0; ok && kind < NIDSD_ANCHOR_KINDS; kind++)
         ok = fill_directory(builder, &group->directories[kind], kind);
     return ok && fill_grams(builder, &group->grams);
+}
+
+static bool build_group(struct builder *builder, struct nidsd_simd_group *group)
+{
+    size_t count = builder->members.count;
+    double share = 1;
+    if (count <= FEW_FOR_NOISE && !fill_triples(builder, group, UINT32_MAX, &share))
+        return false;
+    if (count <= FEW_PATTERNS && share <= tolerable_share)
+        return finish_group(builder, group, UINT32_MAX);
+    if (share <= tolerable_in_noise) {
+        group->for_noise = allocate(builder->simd, 1, sizeof(*group));
+        if (!group->for_noise)
+            return false;
+        group->for_noise->triples = group->triples;
+        if (!finish_group(builder, group->for_noise, UINT32_MAX))
+            return false;
+    }
+    return fill_triples(builder, group, NIDSD_TRIPLE, &share) &&
+           finish_group(builder, group, NIDSD_TRIPLE);
 }
 
 static bool build_groups(struct builder *builder, size_t count)
@@ -312,23 +329,27 @@ struct nidsd_matcher *nidsd_simd_build(const struct nidsd_matcher_ops *ops,
     return NULL;
 }
 
+static void free_group(struct nidsd_simd_group *group)
+{
+    if (!group)
+        return;
+    for (size_t kind = 0; kind < NIDSD_ANCHOR_KINDS; kind++) {
+        free(group->directories[kind].present);
+        free(group->directories[kind].starts);
+        free(group->directories[kind].entries);
+        free(group->directories[kind].forks);
+        free(group->directories[kind].roots);
+    }
+    free(group->grams.words);
+    free_group(group->for_noise);
+    free(group);
+}
+
 void nidsd_simd_free(struct nidsd_matcher *matcher)
 {
     struct nidsd_simd *simd = (struct nidsd_simd *)matcher;
-    for (size_t number = 0; number < NIDSD_MATCHER_GROUPS; number++) {
-        struct nidsd_simd_group *group = simd->groups[number];
-        if (!group)
-            continue;
-        for (size_t kind = 0; kind < NIDSD_ANCHOR_KINDS; kind++) {
-            free(group->directories[kind].present);
-            free(group->directories[kind].starts);
-            free(group->directories[kind].entries);
-            free(group->directories[kind].forks);
-            free(group->directories[kind].roots);
-        }
-        free(group->grams.words);
-        free(group);
-    }
+    for (size_t number = 0; number < NIDSD_MATCHER_GROUPS; number++)
+        free_group(simd->groups[number]);
     free(simd->bytes);
     free(simd);
 }

@@ -8,7 +8,8 @@
  *   any_bytes()      a bit for each byte that is not 0
  *   disjoint()       for each lane in which two vectors share no bit, the bit of its first byte
  *   add_places()     appends base plus the number of each bit that is set
- *   find_triples()   the triple filter's candidates in a step, by load_triple_tables()
+ *   find_triples()   the triple filter's candidates in a step, by so many of the rows that
+ *                    load_triple_tables() has loaded
  */
 #pragma once
 
@@ -162,10 +163,10 @@ KERNEL uint16_t *list_step(const struct nidsd_simd_group *group, enum nidsd_anch
 /* In short loops: in a single one, too few steps would be under way at once to hide their delays.
  */
 KERNEL uint16_t *filter_steps(const struct nidsd_simd_group *group, const uint8_t *block,
-                              size_t length, uint16_t *end, bool by_triples, bool by_grams)
+                              size_t length, uint16_t *end, size_t triple_rows, bool by_grams)
 {
     struct triple_tables tables;
-    if (by_triples)
+    if (triple_rows)
         load_triple_tables(&tables, &group->triples);
     const struct nidsd_gram_filter filter = group->grams;
     struct steps steps;
@@ -184,8 +185,8 @@ KERNEL uint16_t *filter_steps(const struct nidsd_simd_group *group, const uint8_
     for (size_t i = 0; i < count; i++) {
         if (by_grams)
             fetch_step(filter.words, steps.words.each[i]);
-        if (by_triples) {
-            steps.triples[i] = find_triples(&tables, block + steps.starts[i]);
+        if (triple_rows) {
+            steps.triples[i] = find_triples(&tables, triple_rows, block + steps.starts[i]);
             with_triples |= (uint64_t)(steps.triples[i] != 0) << i;
         }
     }
@@ -207,11 +208,16 @@ KERNEL uint16_t *filter_steps(const struct nidsd_simd_group *group, const uint8_
 KERNEL size_t filter_block(const struct nidsd_simd_group *group, const uint8_t *block,
                            size_t length, uint16_t *candidates)
 {
+    uint16_t *end;
     if (!group->grams.words)
-        return filter_steps(group, block, length, candidates, true, false) - candidates;
-    if (!group->directories[NIDSD_ANCHOR_TRIPLE].count)
-        return filter_steps(group, block, length, candidates, false, true) - candidates;
-    return filter_steps(group, block, length, candidates, true, true) - candidates;
+        end = filter_steps(group, block, length, candidates, NIDSD_TRIPLE_ROWS, false);
+    else if (!group->directories[NIDSD_ANCHOR_TRIPLE].count)
+        end = filter_steps(group, block, length, candidates, 0, true);
+    else if (group->triples.is_sparse)
+        end = filter_steps(group, block, length, candidates, NIDSD_TRIPLE, true);
+    else
+        end = filter_steps(group, block, length, candidates, NIDSD_TRIPLE_ROWS, true);
+    return end - candidates;
 }
 
 /* For a buffer of at most one step. "present" has a bit for each of its bytes. */

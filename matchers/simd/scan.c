@@ -6,6 +6,7 @@ enum {
     /* Around a block's copy, so that neither the filters nor the checks need mind its edges. */
     MARGIN = NIDSD_SIMD_STEP,
     PADDING = 0xa7, /* any byte will do; a rare one makes no candidates */
+    SIFTED = 256,   /* candidates at a time */
 };
 
 struct scan {
@@ -31,8 +32,8 @@ static bool matches_in_full(const struct scan *scan, const struct nidsd_simd_ent
 }
 
 /* Most candidates fail here, where they cost no branch. Returns how many are left. */
-static size_t sift(const struct nidsd_simd_group *group, const uint8_t *block, uint16_t *candidates,
-                   size_t count)
+static size_t sift(const struct nidsd_simd_group *group, const uint8_t *block,
+                   const uint16_t *candidates, size_t count, uint16_t *survivors)
 {
     size_t left = 0;
     for (size_t i = 0; i < count; i++) {
@@ -40,7 +41,7 @@ static size_t sift(const struct nidsd_simd_group *group, const uint8_t *block, u
         const struct nidsd_directory *directory =
             &group->directories[nidsd_candidate_kind(candidate)];
         uint64_t hash = nidsd_directory_hash(directory, block + nidsd_candidate_place(candidate));
-        candidates[left] = candidate;
+        survivors[left] = candidate;
         left += nidsd_bit_test(directory->present, hash >> directory->present_shift);
     }
     return left;
@@ -109,13 +110,19 @@ static void copy_block(uint8_t *block, struct nidsd_slice data, size_t at)
 
 /* The block is the copy of the data from "at" on. */
 static inline void check_all(const struct scan *scan, const struct nidsd_simd_group *group,
-                             const uint8_t *block, size_t at, uint16_t *candidates, size_t count)
+                             const uint8_t *block, size_t at, const uint16_t *candidates,
+                             size_t count)
 {
-    count = sift(group, block, candidates, count);
-    for (size_t i = 0; i < count; i++) {
-        size_t place = nidsd_candidate_place(candidates[i]);
-        check(scan, &group->directories[nidsd_candidate_kind(candidates[i])], block + place,
-              at + place);
+    for (size_t first = 0; first < count; first += SIFTED) {
+        /* In place, each read of a candidate would wait to know where the last one was put. */
+        uint16_t survivors[SIFTED];
+        size_t left =
+            sift(group, block, candidates + first, nidsd_min(count - first, SIFTED), survivors);
+        for (size_t i = 0; i < left; i++) {
+            size_t place = nidsd_candidate_place(survivors[i]);
+            check(scan, &group->directories[nidsd_candidate_kind(survivors[i])], block + place,
+                  at + place);
+        }
     }
 }
 
@@ -137,11 +144,23 @@ static __attribute__((noinline)) void scan_blocks(const struct scan *scan,
 
 static __attribute__((noinline)) void check_short(const struct scan *scan,
                                                   const struct nidsd_simd_group *group,
-                                                  uint16_t *candidates, size_t count)
+                                                  const uint16_t *candidates, size_t count)
 {
     uint8_t copy[MARGIN + NIDSD_SIMD_STEP + 2 * MARGIN];
     copy_block(copy + MARGIN, scan->data, 0);
     check_all(scan, group, copy + MARGIN, 0, candidates, count);
+}
+
+/* By 16 bytes, of which about half have their top bit set. A wrong guess costs only time. */
+static bool looks_like_noise(struct nidsd_slice data)
+{
+    const uint64_t ones = 0x0101010101010101;
+    if (data.length < 2 * NIDSD_OCTET)
+        return false;
+    uint64_t middle = nidsd_load64(data.data + data.length / 2 - NIDSD_OCTET);
+    uint64_t last = nidsd_load64(data.data + data.length - NIDSD_OCTET);
+    unsigned count = ((middle >> 7 & ones) + (last >> 7 & ones)) * ones >> 56;
+    return count >= 3 && count <= 13;
 }
 
 void nidsd_simd_scan(const struct nidsd_matcher *matcher, struct nidsd_scratch *scratch,
@@ -152,6 +171,8 @@ void nidsd_simd_scan(const struct nidsd_matcher *matcher, struct nidsd_scratch *
     const struct nidsd_simd_group *group = simd->groups[number];
     if (!group || data.length == 0)
         return;
+    if (group->for_noise && looks_like_noise(data))
+        group = group->for_noise;
     const struct scan scan = { simd, data, callback, user };
     if (data.length > simd->filters.short_length) {
         scan_blocks(&scan, group);

@@ -7,7 +7,8 @@
  * 2. Data is copied, a block at a time, between margins, so that no later step tests for an edge or
  *    reads past the caller's buffer. A buffer of up to one vector is filtered where it lies.
  * 3. The triple filter, whose tables lie in registers, finds anchors of up to three bytes. In a
- *    group of up to 64 patterns it takes them all, if it stays selective.
+ *    group of up to 64 patterns it takes them all, if it stays selective; and of up to 160, for
+ *    data that looks encrypted or compressed.
  * 4. The gram filter, of at most 128 KiB, finds the rest. A long pattern has one anchor at an even
  *    offset and one at an odd offset, so that one of them lies at an even place.
  * 5. Places inside a run of one byte are skipped, unless some anchor is such a run.
@@ -47,6 +48,7 @@ struct nidsd_triple_filter {
     /* Coarser, for AVX2: by each half of a byte. The mixture crosses the two bytes' halves. */
     uint8_t low[NIDSD_TRIPLE_ROWS][16];
     uint8_t high[NIDSD_TRIPLE_ROWS][16];
+    bool is_sparse; /* no two anchors share a bucket, so the mixture rules out nothing */
 };
 
 static inline uint8_t nidsd_mean(uint8_t first, uint8_t second)
@@ -113,6 +115,7 @@ struct nidsd_directory {
 struct nidsd_simd_group {
     struct nidsd_triple_filter triples;
     struct nidsd_gram_filter grams;
+    struct nidsd_simd_group *for_noise; /* optional: the same patterns, without the gram filter */
     struct nidsd_directory directories[NIDSD_ANCHOR_KINDS];
 };
 

@@ -173,7 +173,7 @@ static void add_to_wide_rows(struct nidsd_triple_filter *filter, size_t bucket,
 bool nidsd_triple_filter_build(struct nidsd_triple_filter *filter, struct nidsd_triple *triples,
                                size_t count, double *share)
 {
-    *filter = (struct nidsd_triple_filter){ 0 };
+    *filter = (struct nidsd_triple_filter){ .is_sparse = count <= NIDSD_TRIPLE_BUCKETS };
     *share = 0;
     struct clusters *clusters = count ? calloc(1, sizeof(*clusters)) : NULL;
     if (!clusters)

@@ -8,7 +8,7 @@
 #include "tests/support/fuzz.h"
 
 enum {
-    MOST_PATTERNS = 64,
+    MOST_PATTERNS = 170,
     LONGEST_PATTERN = 80,
     GROUPS = 2,
     LONGEST_INPUT = 8192,

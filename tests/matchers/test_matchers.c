@@ -158,16 +158,19 @@ static void test_only_letters_have_a_case(void **state)
     }
 }
 
+/* From 65 to 160, simd filters text in one way and random bytes in another. */
 static void test_few_patterns(void **state)
 {
     const struct nidsd_slice alphabets[] = { ALPHABET(two_letters), ALPHABET(case_lookalikes),
                                              ALPHABET(prose), ANY_BYTE };
-    for (size_t count = 1; count <= 64; count++) {
+    for (size_t count = 1; count <= 170; count += count < 66 ? 1 : 7) {
         struct trial trial = { count << 32, alphabets[count % NIDSD_COUNT_OF(alphabets)] };
         uint32_t shortest = between(&trial, 1, 12);
         add_random(&trial, count, shortest, shortest + between(&trial, 0, count % 3 ? 6 : 70));
         build(&trial);
         check_texts(&trial, 0, between(&trial, BLOCK - STEP, BLOCK + 4 * STEP));
+        trial.alphabet = trial.alphabet.length ? ANY_BYTE : ALPHABET(prose);
+        check_texts(&trial, 0, BLOCK + 1);
         assert_true(finish(&trial) > 0);
     }
 }
