@@ -54,36 +54,85 @@ static uint8_t case_bit(const struct nidsd_needle *needle, size_t position)
     return needle->nocase && nidsd_is_letter(needle->bytes[position]) ? 0x20 : 0;
 }
 
+#ifdef __SSE2__
+enum {
+    VECTOR = sizeof(__m128i),
+    STRETCH = 4 * VECTOR,
+};
+
+/* One of the needle's two rare bytes, as it would stand if the needle began the buffer. */
+struct clue {
+    const uint8_t *data;
+    __m128i byte;
+    __m128i case_bit;
+};
+
+static inline struct clue clue_of(const struct nidsd_needle *needle, size_t which,
+                                  const uint8_t *data)
+{
+    size_t position = needle->rare[which];
+    return (struct clue){ data + position, _mm_set1_epi8((char)needle->bytes[position]),
+                          _mm_set1_epi8((char)case_bit(needle, position)) };
+}
+
+static inline __m128i where_found(struct clue clue, size_t at)
+{
+    __m128i bytes = _mm_loadu_si128((const __m128i *)(clue.data + at));
+    return _mm_cmpeq_epi8(bytes | clue.case_bit, clue.byte);
+}
+
+/* A bit for each of VECTOR places at which the needle may stand. */
+static inline uint64_t likely_places(struct clue first, struct clue second, size_t at)
+{
+    return (uint32_t)_mm_movemask_epi8(where_found(first, at) & where_found(second, at));
+}
+
+static inline const uint8_t *first_of(const struct nidsd_needle *needle, const uint8_t *data,
+                                      uint64_t places)
+{
+    while (places) {
+        const uint8_t *place = data + nidsd_bit_pop(&places);
+        if (nidsd_needle_at(needle, place))
+            return place;
+    }
+    return NULL;
+}
+
+/* There are at least VECTOR places. */
+static const uint8_t *find_by_vectors(const struct nidsd_needle *needle, const uint8_t *data,
+                                      size_t places)
+{
+    struct clue first = clue_of(needle, 0, data);
+    struct clue second = clue_of(needle, 1, data);
+    const uint8_t *found = NULL;
+    size_t at = 0;
+    for (; !found && at + STRETCH <= places; at += STRETCH) {
+        uint64_t likely = 0;
+        for (size_t part = 0; part < STRETCH; part += VECTOR)
+            likely |= likely_places(first, second, at + part) << part;
+        found = first_of(needle, data + at, likely);
+    }
+    for (; !found && at < places; at += VECTOR) {
+        at = nidsd_min(at, places - VECTOR);
+        found = first_of(needle, data + at, likely_places(first, second, at));
+    }
+    return found;
+}
+#endif
+
 const uint8_t *nidsd_needle_find(const struct nidsd_needle *needle, struct nidsd_slice buffer)
 {
     if (buffer.length < needle->length)
         return NULL;
     size_t places = buffer.length - needle->length + 1;
+#ifdef __SSE2__
+    if (places >= VECTOR)
+        return find_by_vectors(needle, buffer.data, places);
+#endif
     const uint8_t *first = buffer.data + needle->rare[0];
     uint8_t first_byte = needle->bytes[needle->rare[0]];
     uint8_t first_case = case_bit(needle, needle->rare[0]);
-    size_t at = 0;
-#ifdef __SSE2__
-    const uint8_t *second = buffer.data + needle->rare[1];
-    __m128i wanted[2] = { _mm_set1_epi8((char)first_byte),
-                          _mm_set1_epi8((char)needle->bytes[needle->rare[1]]) };
-    __m128i cases[2] = { _mm_set1_epi8((char)first_case),
-                         _mm_set1_epi8((char)case_bit(needle, needle->rare[1])) };
-    while (places >= 16 && at < places) {
-        at = nidsd_min(at, places - 16);
-        __m128i a = _mm_or_si128(_mm_loadu_si128((const __m128i *)(first + at)), cases[0]);
-        __m128i b = _mm_or_si128(_mm_loadu_si128((const __m128i *)(second + at)), cases[1]);
-        uint64_t hits = (uint32_t)_mm_movemask_epi8(
-            _mm_and_si128(_mm_cmpeq_epi8(a, wanted[0]), _mm_cmpeq_epi8(b, wanted[1])));
-        while (hits) {
-            const uint8_t *place = buffer.data + at + nidsd_bit_pop(&hits);
-            if (nidsd_needle_at(needle, place))
-                return place;
-        }
-        at += 16;
-    }
-#endif
-    for (; at < places; at++) {
+    for (size_t at = 0; at < places; at++) {
         if ((first[at] | first_case) == first_byte && nidsd_needle_at(needle, buffer.data + at))
             return buffer.data + at;
     }

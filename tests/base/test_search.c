@@ -31,7 +31,7 @@ static void test_the_first_place_is_found(void **state)
     for (size_t round = 0; round < 50000; round++) {
         uint8_t wanted[24];
         size_t length = 1 + random_below(&seed, round % 4 ? 4 : sizeof(wanted));
-        size_t size = 1 + random_below(&seed, 100);
+        size_t size = 1 + random_below(&seed, round % 5 ? 100 : 400);
         uint8_t *bytes = malloc(size); /* of the exact size, for the sanitizer */
         fill(wanted, length, &seed);
         fill(bytes, size, &seed);
