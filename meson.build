@@ -20,6 +20,9 @@ add_project_arguments(
     '-Wno-unused-parameter',
     '-Wno-missing-field-initializers',
     '-fno-semantic-interposition',
+    '-fno-plt',
+    # It loads a slice whole just after storing its halves, and such a load waits for the stores.
+    '-fno-tree-slp-vectorize',
   ),
   language: 'c',
 )

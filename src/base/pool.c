@@ -9,6 +9,7 @@ enum {
     LARGEST = 1 << 30,
     MALLOC_OVERHEAD = 16,  /* its header, and the padding after that */
     ALWAYS_KEPT = 4 << 20, /* idle bytes that are kept however little is in use */
+    PREPARED = 112 << 10,  /* less than malloc would map by itself */
 };
 
 /* Sizes go up by 32 to 256, and from there in two steps for each doubling. */
@@ -32,12 +33,27 @@ size_t nidsd_pool_cost(size_t size)
     return rounded + MALLOC_OVERHEAD;
 }
 
-static void *allocate(const struct nidsd_pool *pool, size_t size)
+/* A heap that grows will go on, and one call for many pages costs half as much as their faults. */
+static void prepare_heap(struct nidsd_pool *pool, uintptr_t end)
 {
-    if (size % NIDSD_HUGE_PAGE || !pool->huge_pages)
-        return malloc(size);
-    void *block = aligned_alloc(NIDSD_HUGE_PAGE, size);
-    nidsd_prefer_huge_pages(block, size);
+    if (end <= pool->prepared || NIDSD_SANITIZED)
+        return;
+    pool->prepared = end + PREPARED;
+    void *next = malloc(PREPARED);
+    nidsd_touch_pages(next, PREPARED);
+    free(next);
+}
+
+static void *allocate(struct nidsd_pool *pool, size_t size)
+{
+    if (size % NIDSD_HUGE_PAGE == 0 && pool->huge_pages) {
+        void *block = aligned_alloc(NIDSD_HUGE_PAGE, size);
+        nidsd_prefer_huge_pages(block, size);
+        return block;
+    }
+    void *block = malloc(size);
+    if (block && size < PREPARED && pool->used > PREPARED)
+        prepare_heap(pool, (uintptr_t)block + size);
     return block;
 }
 
@@ -133,10 +149,4 @@ void nidsd_bytes_drop_front(struct nidsd_bytes *bytes, size_t count)
     if (count && bytes->length)
         memmove(bytes->data, bytes->data + count, bytes->length);
     nidsd_spare_hide(bytes->data, bytes->length, count);
-}
-
-void nidsd_bytes_release(struct nidsd_pool *pool, struct nidsd_bytes *bytes)
-{
-    nidsd_pool_give(pool, bytes->data, bytes->capacity);
-    *bytes = (struct nidsd_bytes){ 0 };
 }

@@ -16,6 +16,7 @@ struct nidsd_pool {
     size_t limit; /* 0 for none */
     size_t used;
     size_t idle;        /* bytes in the lists */
+    uintptr_t prepared; /* up to here, the heap is taken to have its pages */
     bool huge_pages;    /* for its large blocks, and the shelves that it accounts for */
     uint64_t *failures; /* if not NULL, counts the times that the system had no more */
     void *lists[NIDSD_POOL_CLASSES];
@@ -47,7 +48,13 @@ struct nidsd_bytes {
 /* Makes room for "extra" more. On failure nothing changes. */
 bool nidsd_bytes_reserve(struct nidsd_pool *pool, struct nidsd_bytes *bytes, size_t extra);
 void nidsd_bytes_drop_front(struct nidsd_bytes *bytes, size_t count);
-void nidsd_bytes_release(struct nidsd_pool *pool, struct nidsd_bytes *bytes);
+
+static inline void nidsd_bytes_release(struct nidsd_pool *pool, struct nidsd_bytes *bytes)
+{
+    if (bytes->data)
+        nidsd_pool_give(pool, bytes->data, bytes->capacity);
+    *bytes = (struct nidsd_bytes){ 0 };
+}
 
 static inline bool nidsd_bytes_append(struct nidsd_pool *pool, struct nidsd_bytes *bytes,
                                       struct nidsd_slice more)
