@@ -62,6 +62,7 @@ struct nidsd_app {
     int64_t held;          /* bytes of the pool; what flows share can make it a little off */
     uint64_t began[2];     /* where in each stream its first byte is */
     uint8_t changed;       /* a bit for each direction whose transactions may need inspecting */
+    bool is_reported;      /* nothing has touched its transactions since their last report */
     bool rows_are_current; /* their makers have seen all that was parsed */
     bool was_at_depth;     /* so it has had its one try for a follower */
     /* For rules that mix the stream with a body: which directions have some, and where to look. */

@@ -72,6 +72,7 @@ struct nidsd_file *nidsd_file_open(struct nidsd_parser *parser, struct nidsd_tx 
     struct nidsd_file *file = append_file(parser, tx, direction);
     if (!file)
         return NULL;
+    tx->parts[direction] |= NIDSD_PART_FILE;
     tx->files->hidden[direction] += is_hidden;
     parser->counters[NIDSD_COUNTER_FILES] += !is_hidden;
     file->direction = direction;

@@ -112,11 +112,14 @@ bool nidsd_file_get_magic(struct nidsd_parser *parser, const struct nidsd_field_
 /* clang-format off */
 #define NIDSD_FILE_FIELDS(to_server, to_client) \
     [NIDSD_FILE_FIELD_DATA] = { "file.data|file_data", "Each file's content", \
-        { to_server, to_client }, .multiple = true, .body = nidsd_file_get_data }, \
+        { to_server, to_client }, .multiple = true, .needs = NIDSD_PART_FILE, \
+        .body = nidsd_file_get_data }, \
     [NIDSD_FILE_FIELD_NAME] = { "file.name", "Each file's name", \
-        { to_server, to_client }, .multiple = true, .bytes = nidsd_file_get_name }, \
+        { to_server, to_client }, .multiple = true, .needs = NIDSD_PART_FILE, \
+        .bytes = nidsd_file_get_name }, \
     [NIDSD_FILE_FIELD_MAGIC] = { "file.magic", "Each file's type, as libmagic describes it", \
-        { to_server, to_client }, .multiple = true, .bytes = nidsd_file_get_magic }
+        { to_server, to_client }, .multiple = true, .needs = NIDSD_PART_FILE, \
+        .bytes = nidsd_file_get_magic }
 /* clang-format on */
 
 static inline bool nidsd_protocol_has_files(const struct nidsd_protocol *protocol)

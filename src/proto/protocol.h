@@ -16,7 +16,8 @@ enum {
     NIDSD_MAX_FIELDS = 64,
     NIDSD_MAX_APP_EVENTS = 128,
     NIDSD_MAX_STAGES = 8,
-    NIDSD_NEVER = 0xff, /* as a field's stage: the field does not exist in that direction */
+    NIDSD_PART_FILE = 1 << 30, /* a transaction's other parts are its protocol's to number */
+    NIDSD_NEVER = 0xff,        /* as a field's stage: the field does not exist in that direction */
 };
 
 struct nidsd_copy;
@@ -31,6 +32,7 @@ struct nidsd_tx {
     uint8_t files_revised; /* the same for its files, which only rules about files must notice */
     uint8_t body_ended; /* a bit for a direction whose body is whole, though excess may join it */
     bool logs_late;     /* its record waits until it is done, whatever the protocol's log_stage */
+    uint32_t parts[2];  /* bits for what each direction has so far; see a field's "needs" */
     uint64_t events[2]; /* by position in the protocol's list */
     struct nidsd_files *files; /* see proto/file.h */
 
@@ -142,6 +144,7 @@ struct nidsd_field {
     bool lower_case; /* the value never has capitals */
     bool digest;     /* a content for it may have capitals, and is put in lower case */
     bool weak;       /* it has few values, as a method has: a poor place for a rule's literal */
+    uint32_t needs;  /* optional: it has no value unless the transaction has one of these parts */
     uintptr_t argument;
     /* A sticky buffer. Its bytes may be in parser->scratch. */
     bool (*bytes)(struct nidsd_parser *parser, const struct nidsd_field_query *query,
@@ -310,6 +313,12 @@ static inline void nidsd_tx_event_both_ways(struct nidsd_parser *parser, struct 
     if ((parser->wanted.events[event / 64] & ~tx->events[event / 64]) >> event % 64 & 1)
         tx->revised |= 1 << !parser->direction;
     nidsd_tx_event(parser, tx, event);
+}
+
+/* Whether a field with these needs is sure to have no value. */
+static inline bool nidsd_parts_lack(uint32_t parts, uint32_t needs)
+{
+    return needs && !(needs & parts);
 }
 
 static inline bool nidsd_field_wanted(const struct nidsd_parser *parser,

@@ -58,6 +58,26 @@ static void streams_without_messages_make_room_first_and_quietly(void **state)
     assert_next_request_is_read();
 }
 
+static void a_stream_that_closes_among_waiting_ones_makes_room_first(void **state)
+{
+    begin();
+    uint32_t stream = 1;
+    for (; stream < 2 * 256; stream += 2)
+        put_headers(stream, END, GET);
+    send_all(CLIENT);
+    for (; stream < 2000; stream += 2) {
+        put_headers(stream - 200, END, OK);
+        send_all(SERVER);
+        put_headers(stream, END, GET);
+        send_all(CLIENT);
+    }
+    assert_int_equal(rig.counters[NIDSD_COUNTER_APP_TX_LIMIT], 0);
+    put_headers(1, END, OK);
+    send_all(SERVER);
+    assert_string_equal(field(0, SERVER, "http.stat_code"), "200");
+    assert_next_request_is_read();
+}
+
 static void a_burst_of_pings_makes_a_bounded_number_of_transactions(void **state)
 {
     begin();
@@ -191,6 +211,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rapid_resets_leave_few_streams_open),
         cmocka_unit_test(streams_without_messages_make_room_first_and_quietly),
+        cmocka_unit_test(a_stream_that_closes_among_waiting_ones_makes_room_first),
         cmocka_unit_test(a_burst_of_pings_makes_a_bounded_number_of_transactions),
         cmocka_unit_test(an_endless_block_is_decoded_in_parts),
         cmocka_unit_test(a_header_that_is_too_long_costs_only_its_block),

@@ -1,5 +1,6 @@
 #include "tests/support/protocol_rig.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "flow/expectations.h"
@@ -147,7 +148,7 @@ struct nidsd_tx *protocol_rig_tx(struct protocol_rig *rig, uint64_t id)
     return tx;
 }
 
-const char *protocol_rig_read(struct protocol_rig *rig, const struct nidsd_field *field,
+static const char *read_value(struct protocol_rig *rig, const struct nidsd_field *field,
                               const struct nidsd_field_query *query)
 {
     struct nidsd_slice value;
@@ -164,6 +165,17 @@ const char *protocol_rig_read(struct protocol_rig *rig, const struct nidsd_field
                                                          : NULL;
     struct nidsd_body *body = field->body(&rig->parser, query);
     return body ? nidsd_arena_text(&rig->scratch, nidsd_bytes_slice(&body->bytes)) : NULL;
+}
+
+const char *protocol_rig_read(struct protocol_rig *rig, const struct nidsd_field *field,
+                              const struct nidsd_field_query *query)
+{
+    const char *value = read_value(rig, field, query);
+    if (value && nidsd_parts_lack(query->tx->parts[query->direction], field->needs)) {
+        fprintf(stderr, "%s has a value that the prefilter would not ask for\n", field->names);
+        abort();
+    }
+    return value;
 }
 
 const char *protocol_rig_field(struct protocol_rig *rig, uint64_t id,

@@ -142,7 +142,7 @@ static void add_header(struct builder *builder, const struct nidsd_http_header *
 
 static bool finish(const struct builder *builder, struct nidsd_slice *value)
 {
-    *value = builder->built;
+    *value = nidsd_slice_of(builder->built.data, builder->built.length);
     return value->length && !builder->failed;
 }
 
@@ -244,7 +244,8 @@ static bool get_parameter(struct nidsd_parser *parser, const struct nidsd_field_
 #define RESPONSE(part) .stage = { NIDSD_NEVER, NIDSD_HTTP_##part }
 #define BOTH(part) .stage = { NIDSD_HTTP_##part, NIDSD_HTTP_##part }
 #define WORD(word) .bytes = get_word, .argument = NIDSD_HTTP_##word
-#define HEADER(kind) .bytes = get_known_header, .argument = NIDSD_HTTP_##kind
+#define PART(kind) (1U << NIDSD_HTTP_##kind)
+#define HEADER(kind) .bytes = get_known_header, .argument = NIDSD_HTTP_##kind, .needs = PART(kind)
 
 const struct nidsd_field nidsd_http_fields[] = {
     [NIDSD_FILE_FIELD_DATA] =
@@ -252,10 +253,10 @@ const struct nidsd_field nidsd_http_fields[] = {
       BOTH(BODY), .multiple = true, .body = get_file_data },
     [NIDSD_FILE_FIELD_NAME] =
     { "file.name", "Each file's name, or else the path",
-      BOTH(BODY), .multiple = true, .bytes = nidsd_file_get_name },
+      BOTH(BODY), .multiple = true, .bytes = nidsd_file_get_name, .needs = NIDSD_PART_FILE },
     [NIDSD_FILE_FIELD_MAGIC] =
     { "file.magic", "Each file's type, as libmagic describes it",
-      BOTH(BODY), .multiple = true, .bytes = nidsd_file_get_magic },
+      BOTH(BODY), .multiple = true, .bytes = nidsd_file_get_magic, .needs = NIDSD_PART_FILE },
     [NIDSD_HTTP_FIELD_REQUEST_BODY] =
     { "http.request_body", "The request's body, decompressed",
       REQUEST(BODY), .body = get_request_body },
@@ -303,7 +304,7 @@ const struct nidsd_field nidsd_http_fields[] = {
     { "http.host.raw", "The target's host, or else the Host header",
       REQUEST(HEADERS), .bytes = get_raw_host },
     { "http.cookie", "The Cookie or Set-Cookie header",
-      BOTH(HEADERS), .bytes = get_cookie },
+      BOTH(HEADERS), .bytes = get_cookie, .needs = PART(COOKIE) | PART(SET_COOKIE) },
     { "http.user_agent", "The User-Agent header",
       REQUEST(HEADERS), HEADER(USER_AGENT) },
     { "http.accept|http_accept", "The Accept header",

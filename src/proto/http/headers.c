@@ -30,16 +30,9 @@ static void raise_sided(struct block *block, enum nidsd_http_event request_event
     nidsd_http_raise(block->parser, block->tx, nidsd_http_sided(block->parser, request_event));
 }
 
-/* Inlined for each known name, so that all but one or two fail on a constant. */
-static inline bool is_named(struct nidsd_slice name, const char *known, size_t length)
-{
-    return name.length == length && (name.data[0] | 0x20) == known[0] &&
-           nidsd_slice_equal_nocase(name, nidsd_slice_of(known, length));
-}
-
 static enum nidsd_http_header_kind kind_of(struct nidsd_slice name)
 {
-#define X(id, known) is_named(name, known, sizeof(known) - 1) ? NIDSD_HTTP_##id:
+#define X(id, known) nidsd_http_is_named(name, known, sizeof(known) - 1) ? NIDSD_HTTP_##id:
     return NIDSD_HTTP_KNOWN_HEADERS(X) NIDSD_HTTP_OTHER_HEADER;
 #undef X
 }
@@ -125,6 +118,7 @@ static bool add_header(struct block *block, struct nidsd_slice name, struct nids
                              nidsd_slice_of(&header, sizeof(header))))
         return false;
     block->last = count;
+    block->tx->base.parts[message - block->tx->messages] |= 1U << header.kind;
     if (header.kind != NIDSD_HTTP_OTHER_HEADER)
         message->known[header.kind] = count + 1;
     return true;

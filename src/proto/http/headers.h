@@ -9,6 +9,14 @@
  */
 bool nidsd_http_parse_headers(struct nidsd_parser *parser, struct nidsd_http_tx *tx, uint32_t end);
 
+/* Inlined for each known name, in lower case, so that all but one or two fail on a constant. */
+static inline bool nidsd_http_is_named(struct nidsd_slice name, const char *known, size_t length)
+{
+    return name.length == length && (name.data[0] | 0x20) == known[0] &&
+           (memcmp(name.data, known, length) == 0 ||
+            nidsd_slice_equal_nocase(name, nidsd_slice_of(known, length)));
+}
+
 /* The first run of digits in a Content-Length. */
 bool nidsd_http_content_length(struct nidsd_slice value, uint64_t *length);
 

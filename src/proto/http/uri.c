@@ -300,38 +300,44 @@ static size_t host_length_of(struct nidsd_slice authority)
     return authority.length;
 }
 
-static struct nidsd_http_host split_authority(struct nidsd_slice authority)
+/* Returns the name, and leaves what follows it. */
+static inline struct nidsd_slice split_authority(struct nidsd_slice *authority)
 {
-    size_t length = host_length_of(authority);
-    struct nidsd_http_host host = { nidsd_slice_trim(nidsd_slice_first(authority, length)) };
-    struct nidsd_slice rest = nidsd_slice_after(authority, length);
-    if (nidsd_slice_starts(rest, ":"))
-        host.port = port_of(nidsd_slice_after(rest, 1));
-    host.malformed = rest.length && !host.port;
-    return host;
+    size_t length = host_length_of(*authority);
+    struct nidsd_slice name = nidsd_slice_trim(nidsd_slice_first(*authority, length));
+    *authority = nidsd_slice_after(*authority, length);
+    return name;
+}
+
+static inline struct nidsd_http_host host_of(struct nidsd_parser *parser, struct nidsd_slice name,
+                                             struct nidsd_slice rest)
+{
+    uint16_t port = nidsd_slice_starts(rest, ":") ? port_of(nidsd_slice_after(rest, 1)) : 0;
+    return (struct nidsd_http_host){ lower_case(parser, name), port, rest.length && !port };
 }
 
 struct nidsd_http_host nidsd_http_target_host(struct nidsd_parser *parser,
                                               const struct nidsd_http_tx *tx)
 {
-    struct nidsd_http_host host = split_authority(split_target(tx).authority);
-    if (contains(host.name, '%')) {
-        uint8_t *copy = nidsd_arena_copy(parser->scratch, host.name.data, host.name.length);
+    struct nidsd_slice rest = split_target(tx).authority;
+    if (rest.length == 0)
+        return (struct nidsd_http_host){ rest };
+    struct nidsd_slice name = split_authority(&rest);
+    if (contains(name, '%')) {
+        uint8_t *copy = nidsd_arena_copy(parser->scratch, name.data, name.length);
         if (copy)
-            host.name = nidsd_slice_of(copy, decode_percents(copy, host.name.length));
+            name = nidsd_slice_of(copy, decode_percents(copy, name.length));
     }
-    while (host.name.length && host.name.data[host.name.length - 1] == '.')
-        host.name.length--;
-    host.name = lower_case(parser, host.name);
-    return host;
+    while (name.length && name.data[name.length - 1] == '.')
+        name.length--;
+    return host_of(parser, name, rest);
 }
 
 struct nidsd_http_host nidsd_http_authority_host(struct nidsd_parser *parser,
                                                  struct nidsd_slice authority)
 {
-    struct nidsd_http_host host = split_authority(authority);
-    host.name = lower_case(parser, host.name);
-    return host;
+    struct nidsd_slice name = split_authority(&authority);
+    return host_of(parser, name, authority);
 }
 
 struct nidsd_http_host nidsd_http_header_host(struct nidsd_parser *parser,

@@ -29,6 +29,7 @@ bool nidsd_doh_take(struct nidsd_parser *parser, struct nidsd_http2_tx *tx,
     struct nidsd_http2_dns *dns = message->dns;
     if (!dns)
         return false;
+    tx->base.parts[direction] |= NIDSD_HTTP2_PART_DNS;
     if (bytes.length == 0)
         return true;
     if (dns->readable) { /* a body takes the place of the query in the path */

@@ -193,6 +193,8 @@ static bool get_headers(struct nidsd_parser *parser, const struct nidsd_field_qu
                         struct nidsd_slice *value)
 {
     const struct nidsd_http2_message *message = message_of(query);
+    if (!message->is_untidy)
+        return get_raw_headers(parser, query, value);
     struct builder builder;
     if (!begin(parser, message, &builder))
         return false;
@@ -315,22 +317,26 @@ static bool get_dns_number(struct nidsd_parser *parser, const struct nidsd_field
 #define REQUEST(part) .stage = { NIDSD_HTTP2_##part, NIDSD_NEVER }
 #define RESPONSE(part) .stage = { NIDSD_NEVER, NIDSD_HTTP2_##part }
 #define BOTH(part) .stage = { NIDSD_HTTP2_##part, NIDSD_HTTP2_##part }
-#define FIRST(kind) .bytes = get_first, .argument = NIDSD_HTTP2_##kind
-#define HEADER(kind) .bytes = get_joined, .argument = NIDSD_HTTP2_##kind
+#define PART(kind) (1U << NIDSD_HTTP2_##kind)
+#define FIRST(kind) .bytes = get_first, .argument = NIDSD_HTTP2_##kind, .needs = PART(kind)
+#define HEADER(kind) .bytes = get_joined, .argument = NIDSD_HTTP2_##kind, .needs = PART(kind)
+#define OF_HEADERS(getter) .bytes = (getter), .needs = NIDSD_HTTP2_ANY_HEADER
+#define OF_HOST(getter) .bytes = (getter), .needs = PART(AUTHORITY) | PART(HOST)
 #define NOTE(kind) \
     BOTH(STARTED), .multiple = true, .number = get_note, .argument = NIDSD_HTTP2_NOTE_##kind
 #define DNS_NAMES(field) \
-    .multiple = true, .bytes = get_dns_name, .argument = NIDSD_DNS_FIELD_##field
+    .multiple = true, .bytes = get_dns_name, .argument = NIDSD_DNS_FIELD_##field, \
+    .needs = NIDSD_HTTP2_PART_DNS
 #define DNS_NUMBER(field) .number = get_dns_number, .argument = NIDSD_DNS_FIELD_##field
 
 const struct nidsd_field nidsd_http2_fields[] = {
     NIDSD_FILE_FIELDS(NIDSD_HTTP2_HAS_DATA, NIDSD_HTTP2_HAS_DATA),
     [NIDSD_HTTP2_FIELD_REQUEST_BODY] =
     { "http.request_body", "The request's body, decompressed",
-      REQUEST(HAS_DATA), .body = nidsd_file_get_data },
+      REQUEST(HAS_DATA), .body = nidsd_file_get_data, .needs = NIDSD_PART_FILE },
     [NIDSD_HTTP2_FIELD_RESPONSE_BODY] =
     { "http.response_body", "The response's body, decompressed",
-      RESPONSE(HAS_DATA), .multiple = true, .body = nidsd_file_get_data },
+      RESPONSE(HAS_DATA), .multiple = true, .body = nidsd_file_get_data, .needs = NIDSD_PART_FILE },
     [NIDSD_HTTP2_FIELD_PARAMETER] =
     { "http.parameter", "Each name=value of the query and the request's body, as it was sent",
       REQUEST(ENDED), .multiple = true, .bytes = get_parameter },
@@ -349,44 +355,44 @@ const struct nidsd_field nidsd_http2_fields[] = {
     { "http2.settings", "Test for a setting by name, and compare its value",
       BOTH(STARTED), .syntax = &nidsd_http2_setting_syntax, .test = nidsd_http2_test_setting },
     { "http2.header_name", "The name of each header",
-      BOTH(HAS_HEADERS), .multiple = true, .bytes = get_one_name },
+      BOTH(HAS_HEADERS), .multiple = true, OF_HEADERS(get_one_name) },
 
     { "http.request_line|http_request_line", "The method, the path, HTTP/2 and a line end",
-      REQUEST(HAS_HEADERS), .bytes = get_request_line },
+      REQUEST(HAS_HEADERS), OF_HEADERS(get_request_line) },
     { "http.method", "The :method header",
       REQUEST(HAS_HEADERS), .weak = true, FIRST(METHOD) },
     { "http.uri", "The :path header, normalised",
-      REQUEST(HAS_HEADERS), .bytes = get_uri },
+      REQUEST(HAS_HEADERS), .bytes = get_uri, .needs = PART(PATH) },
     { "http.uri.raw", "The :path header as it was sent",
       REQUEST(HAS_HEADERS), FIRST(PATH) },
     { "http.protocol|http_protocol", "Always HTTP/2",
       BOTH(HAS_HEADERS), .weak = true, .bytes = get_protocol },
     { "http.response_line|http_response_line", "HTTP/2, the status code and a line end",
-      RESPONSE(HAS_HEADERS), .bytes = get_response_line },
+      RESPONSE(HAS_HEADERS), OF_HEADERS(get_response_line) },
     { "http.stat_code", "The latest :status header",
-      RESPONSE(HAS_HEADERS), .weak = true, .bytes = get_status },
+      RESPONSE(HAS_HEADERS), .weak = true, .bytes = get_status, .needs = PART(STATUS) },
     { "http.stat_msg", "Always empty",
       RESPONSE(HAS_HEADERS), .weak = true, .bytes = get_nothing },
 
     { "http.header", "The headers but for cookies, with their values trimmed",
-      BOTH(HAS_HEADERS), .bytes = get_headers },
+      BOTH(HAS_HEADERS), OF_HEADERS(get_headers) },
     { "http.header.raw", "The headers, a line each",
-      BOTH(HAS_HEADERS), .bytes = get_raw_headers },
+      BOTH(HAS_HEADERS), OF_HEADERS(get_raw_headers) },
     { "http.head", "The same, as there is no start line",
-      BOTH(HAS_HEADERS), .bytes = get_raw_headers },
+      BOTH(HAS_HEADERS), OF_HEADERS(get_raw_headers) },
     { "http.header_names|http_header_names", "The headers' names, each between line ends",
-      BOTH(HAS_HEADERS), .bytes = get_header_names },
+      BOTH(HAS_HEADERS), OF_HEADERS(get_header_names) },
     { "http.request_header|http_request_header", "Each header of the request",
-      REQUEST(HAS_HEADERS), .multiple = true, .bytes = get_one_header },
+      REQUEST(HAS_HEADERS), .multiple = true, OF_HEADERS(get_one_header) },
     { "http.response_header|http_response_header", "Each header of the response",
-      RESPONSE(HAS_HEADERS), .multiple = true, .bytes = get_one_header },
+      RESPONSE(HAS_HEADERS), .multiple = true, OF_HEADERS(get_one_header) },
 
     { "http.host", "The host, in lower case and without its user and port",
-      REQUEST(HAS_HEADERS), .lower_case = true, .bytes = get_host },
+      REQUEST(HAS_HEADERS), .lower_case = true, OF_HOST(get_host) },
     { "http.host.raw", "The :authority header, or else Host",
-      REQUEST(HAS_HEADERS), .bytes = get_raw_host },
+      REQUEST(HAS_HEADERS), OF_HOST(get_raw_host) },
     { "http.cookie", "The Cookie or Set-Cookie headers",
-      BOTH(HAS_HEADERS), .bytes = get_cookie },
+      BOTH(HAS_HEADERS), .bytes = get_cookie, .needs = PART(COOKIE) | PART(SET_COOKIE) },
     { "http.user_agent", "The User-Agent header",
       REQUEST(HAS_HEADERS), HEADER(USER_AGENT) },
     { "http.accept|http_accept", "The Accept header",

@@ -1,4 +1,5 @@
 /* Gathers header blocks, decodes them, and keeps their headers within bounds. */
+#include "proto/http/headers.h"
 #include "proto/http2/http2.h"
 
 enum {
@@ -13,13 +14,9 @@ enum {
 
 static enum nidsd_http2_header_kind kind_of(struct nidsd_slice name)
 {
-#define X(id, text) { (const uint8_t *)(text), sizeof(text) - 1 },
-    static const struct nidsd_slice names[] = { NIDSD_HTTP2_KNOWN_HEADERS(X) };
+#define X(id, known) nidsd_http_is_named(name, known, sizeof(known) - 1) ? NIDSD_HTTP2_##id:
+    return NIDSD_HTTP2_KNOWN_HEADERS(X) NIDSD_HTTP2_OTHER_HEADER;
 #undef X
-    size_t kind = 0;
-    while (kind < NIDSD_COUNT_OF(names) && !nidsd_slice_equal_nocase(name, names[kind]))
-        kind++;
-    return kind;
 }
 
 struct nidsd_slice nidsd_http2_find(const struct nidsd_http2_message *message,
@@ -90,11 +87,15 @@ void nidsd_http2_add_header(struct nidsd_parser *parser, struct nidsd_http2_tx *
         return;
     if (!add_entry(parser, message, entry))
         return;
-    nidsd_parser_append(parser, text, name);
-    nidsd_parser_append(parser, text, nidsd_slice_text(": "));
-    nidsd_parser_append(parser, text, value);
-    nidsd_parser_append(parser, text, nidsd_slice_text("\r\n"));
+    uint8_t *end = mempcpy(text->data + text->length, nidsd_slice_chars(name), name.length);
+    end = mempcpy(end, ": ", strlen(": "));
+    end = mempcpy(end, nidsd_slice_chars(value), value.length);
+    memcpy(end, "\r\n", strlen("\r\n"));
+    text->length += length;
+    message->is_untidy |= nidsd_slice_trim(value).length != value.length ||
+                          entry.kind == NIDSD_HTTP2_COOKIE || entry.kind == NIDSD_HTTP2_SET_COOKIE;
     message->kinds |= 1U << entry.kind;
+    tx->base.parts[parser->direction] |= message->kinds;
     tx->base.revised |= 1 << parser->direction;
 }
 

@@ -182,6 +182,17 @@ static int insert_nameless(struct nidsd_hpack_table *table, struct nidsd_slice v
     return error ? error : feed(table, value, item);
 }
 
+/* The commonest instruction changes nothing, and so need not go through the inflater. */
+static void name_entry(const struct nidsd_hpack_table *table, size_t index,
+                       struct nidsd_hpack_item *item)
+{
+    const nghttp2_nv *entry = nghttp2_hd_inflate_get_table_entry(table->inflater, index);
+    if (entry) {
+        item->name = nidsd_slice_of(entry->name, entry->namelen);
+        item->value = nidsd_slice_of(entry->value, entry->valuelen);
+    }
+}
+
 static enum nidsd_hpack_result decode(struct nidsd_hpack *hpack, struct nidsd_pool *pool,
                                       const struct instruction *instruction,
                                       struct nidsd_slice bytes, struct nidsd_hpack_item *item)
@@ -190,7 +201,9 @@ static enum nidsd_hpack_result decode(struct nidsd_hpack *hpack, struct nidsd_po
     size_t entries = nghttp2_hd_inflate_get_num_table_entries(table->inflater);
     bool known = instruction->number <= entries;
     int error = 0;
-    if (known)
+    if (known && (instruction->first & INDEXED))
+        name_entry(table, instruction->number, item);
+    else if (known)
         error = feed(table, bytes, item);
     else if (is_inserted(instruction))
         error = insert_nameless(table, instruction->value, item);

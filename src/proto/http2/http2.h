@@ -48,6 +48,8 @@ struct nidsd_http2_reader {
 struct nidsd_http2_state {
     struct nidsd_http2_reader readers[2];
     struct nidsd_bytes streams; /* oldest first */
+    uint32_t vacant;            /* places at the start of that list */
+    uint32_t spent;             /* streams in it on which nothing is awaited */
     uint32_t highest_stream_id;
     bool past_preamble;
     uint64_t compressed; /* bytes of all bodies, before and after decompression */

@@ -17,9 +17,9 @@ struct listed {
 
 static struct listed *list_of(const struct nidsd_parser *parser, size_t *count)
 {
-    const struct nidsd_bytes *streams = &nidsd_http2_state_of(parser)->streams;
-    *count = streams->length / sizeof(struct listed);
-    return (struct listed *)streams->data;
+    const struct nidsd_http2_state *state = nidsd_http2_state_of(parser);
+    *count = state->streams.length / sizeof(struct listed) - state->vacant;
+    return *count ? (struct listed *)state->streams.data + state->vacant : NULL;
 }
 
 static struct nidsd_http2_tx *find(const struct nidsd_parser *parser, uint32_t id)
@@ -33,19 +33,6 @@ static struct nidsd_http2_tx *find(const struct nidsd_parser *parser, uint32_t i
             return list[count].tx;
     }
     return NULL;
-}
-
-static void unlist(struct nidsd_parser *parser, struct nidsd_http2_tx *tx)
-{
-    size_t count;
-    struct listed *list = list_of(parser, &count);
-    for (size_t i = 0; tx->is_listed && i < count; i++) {
-        if (list[i].tx != tx)
-            continue;
-        memmove(list + i, list + i + 1, (count - i - 1) * sizeof(*list));
-        nidsd_http2_state_of(parser)->streams.length -= sizeof(*list);
-        tx->is_listed = false;
-    }
 }
 
 static bool is_closed(const struct nidsd_http2_tx *tx)
@@ -62,21 +49,68 @@ static bool is_spent(const struct nidsd_http2_tx *tx)
                               stages[NIDSD_TO_CLIENT] == NIDSD_HTTP2_ENDED));
 }
 
+static void set_stage(struct nidsd_parser *parser, struct nidsd_http2_tx *tx,
+                      enum nidsd_direction direction, enum nidsd_http2_stage stage)
+{
+    uint32_t *spent = &nidsd_http2_state_of(parser)->spent;
+    *spent -= tx->is_listed && is_spent(tx);
+    tx->base.stage[direction] = stage;
+    *spent += tx->is_listed && is_spent(tx);
+}
+
+static bool enlist(struct nidsd_parser *parser, struct nidsd_http2_tx *tx)
+{
+    struct nidsd_http2_state *state = nidsd_http2_state_of(parser);
+    struct listed listed = { tx->stream_id, tx };
+    tx->is_listed =
+        nidsd_bytes_append(parser->pool, &state->streams, nidsd_slice_of(&listed, sizeof(listed)));
+    state->spent += tx->is_listed && is_spent(tx);
+    return tx->is_listed;
+}
+
+/* Old streams go first as a rule, so the older ones are moved up to close the gap. */
+static void unlist(struct nidsd_parser *parser, struct nidsd_http2_tx *tx)
+{
+    if (!tx->is_listed)
+        return;
+    struct nidsd_http2_state *state = nidsd_http2_state_of(parser);
+    size_t count;
+    struct listed *list = list_of(parser, &count);
+    size_t older = 0;
+    while (older + 1 < count && list[older].tx != tx)
+        older++;
+    memmove(list + 1, list, older * sizeof(*list));
+    tx->is_listed = false;
+    state->spent -= is_spent(tx);
+    if (++state->vacant < count)
+        return;
+    nidsd_bytes_drop_front(&state->streams, state->vacant * sizeof(*list));
+    state->vacant = 0;
+}
+
+/* The oldest spent stream, or else the oldest; but not the one that the peer is sending on. */
+static struct nidsd_http2_tx *least_needed(const struct nidsd_parser *parser)
+{
+    const struct nidsd_http2_state *state = nidsd_http2_state_of(parser);
+    const struct nidsd_http2_tx *busy = state->readers[!parser->direction].tx;
+    size_t count;
+    const struct listed *list = list_of(parser, &count);
+    for (size_t i = 0; state->spent && i < count; i++) {
+        if (list[i].tx != busy && is_spent(list[i].tx))
+            return list[i].tx;
+    }
+    size_t oldest = count && list[0].tx == busy;
+    return oldest < count ? list[oldest].tx : NULL;
+}
+
 /* A later frame of the stream that goes starts a new transaction, and is inspected there. */
 static void make_room(struct nidsd_parser *parser)
 {
-    const struct nidsd_http2_reader *readers = nidsd_http2_state_of(parser)->readers;
     size_t count;
-    const struct listed *list = list_of(parser, &count);
+    list_of(parser, &count);
     uint64_t most = nidsd_setting(parser->settings, NIDSD_SETTING_HTTP2_MAX_STREAMS);
-    if (count < nidsd_min(most, MAX_STREAMS))
-        return;
-    struct nidsd_http2_tx *victim = NULL;
-    for (size_t i = 0; i < count && !(victim && is_spent(victim)); i++) {
-        struct nidsd_http2_tx *tx = list[i].tx;
-        if (tx != readers[!parser->direction].tx && (!victim || is_spent(tx)))
-            victim = tx;
-    }
+    struct nidsd_http2_tx *victim =
+        count < nidsd_min(most, MAX_STREAMS) ? NULL : least_needed(parser);
     if (!victim)
         return;
     if (!is_spent(victim)) {
@@ -99,10 +133,8 @@ static struct nidsd_http2_tx *open_stream(struct nidsd_parser *parser, uint32_t 
     if (!tx || id == 0)
         return tx;
     make_room(parser);
-    struct listed listed = { id, tx };
     tx->stream_id = id;
-    tx->is_listed =
-        nidsd_parser_append(parser, &state->streams, nidsd_slice_of(&listed, sizeof(listed)));
+    nidsd_parser_had_memory(parser, enlist(parser, tx));
     state->highest_stream_id = nidsd_max(state->highest_stream_id, id);
     return tx;
 }
@@ -136,15 +168,15 @@ struct nidsd_http2_tx *nidsd_http2_stream(struct nidsd_parser *parser, uint32_t 
 void nidsd_http2_reach(struct nidsd_parser *parser, struct nidsd_http2_tx *tx,
                        enum nidsd_http2_stage stage)
 {
-    uint8_t *reached = &tx->base.stage[parser->direction];
-    *reached = nidsd_max(*reached, stage);
+    if (stage > tx->base.stage[parser->direction])
+        set_stage(parser, tx, parser->direction, stage);
 }
 
 void nidsd_http2_close(struct nidsd_parser *parser, struct nidsd_http2_tx *tx)
 {
     for (size_t direction = 0; direction < 2; direction++) {
         nidsd_http2_content_end(parser, tx, direction, NIDSD_FILE_TRUNCATED);
-        tx->base.stage[direction] = NIDSD_HTTP2_CLOSED;
+        set_stage(parser, tx, direction, NIDSD_HTTP2_CLOSED);
     }
 }
 
@@ -264,10 +296,10 @@ void nidsd_http2_copy_state(struct nidsd_copy *copy)
         copy->failed |= !nidsd_hpack_copy(&reader->hpack, parser->pool);
     }
     state->streams = (struct nidsd_bytes){ 0 };
+    state->vacant = state->spent = 0;
     for (struct nidsd_tx *base = parser->app->first; base; base = base->next) {
-        struct listed entry = { nidsd_http2_tx_of(base)->stream_id, nidsd_http2_tx_of(base) };
-        if (entry.tx->is_listed)
-            copy->failed |= !nidsd_bytes_append(parser->pool, &state->streams,
-                                                nidsd_slice_of(&entry, sizeof(entry)));
+        struct nidsd_http2_tx *tx = nidsd_http2_tx_of(base);
+        if (tx->is_listed)
+            copy->failed |= !enlist(parser, tx);
     }
 }

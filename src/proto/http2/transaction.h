@@ -77,6 +77,12 @@ enum nidsd_http2_header_kind {
 #undef X
 /* clang-format on */
 
+/* The protocol's own parts of a transaction: a bit for each kind of header, and then one. */
+enum {
+    NIDSD_HTTP2_PART_DNS = 2 << NIDSD_HTTP2_OTHER_HEADER,
+    NIDSD_HTTP2_ANY_HEADER = NIDSD_HTTP2_PART_DNS - 1,
+};
+
 /* One instruction of a header block. Only a header has a line in the message's text. */
 struct nidsd_http2_entry {
     uint32_t start;
@@ -130,6 +136,7 @@ struct nidsd_http2_message {
     uint32_t kinds;             /* a bit for each kind of header that keywords can ask for */
     uint32_t frame_count;
     struct nidsd_http2_bookmark bookmark;
+    bool is_untidy;                  /* a header is a cookie, or has blanks around its value */
     bool has_gap;                    /* some of its body may be missing */
     struct nidsd_http2_notes *notes; /* these three are made when first needed */
     struct nidsd_http2_content *content;
