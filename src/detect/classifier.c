@@ -310,6 +310,29 @@ uint16_t nidsd_address_class(const struct nidsd_classifier *classifier,
     return classes->class_of_interval[interval];
 }
 
+uint16_t nidsd_commonest_port_class(const struct nidsd_classifier *classifier)
+{
+    uint32_t sizes[1 << NIDSD_CLASS_BITS] = { 0 };
+    uint16_t commonest = 0;
+    for (size_t port = 0; port <= UINT16_MAX; port++) {
+        uint16_t class = classifier->ports.class_of_port[port];
+        commonest = ++sizes[class] > sizes[commonest] ? class : commonest;
+    }
+    return commonest;
+}
+
+void nidsd_classifier_headers_by_service(const struct nidsd_classifier *classifier,
+                                         const uint16_t ports[2], unsigned app, uint64_t *headers)
+{
+    size_t words = classifier->words;
+    for (size_t i = 0; i < words; i++) {
+        uint64_t by_ports = classifier->ports.rows[0][ports[0] * words + i] &
+                            classifier->ports.rows[1][ports[1] * words + i];
+        headers[i] = (by_ports | classifier->service_rows[app * words + i]) &
+                     classifier->app_rows[app * words + i];
+    }
+}
+
 void nidsd_classifier_headers(const struct nidsd_classifier *classifier,
                               const struct nidsd_packet_class *class, uint64_t *headers,
                               uint64_t *headers_of_any_app)

@@ -54,6 +54,11 @@ void nidsd_classifier_release(struct nidsd_classifier *classifier);
 
 uint16_t nidsd_address_class(const struct nidsd_classifier *classifier,
                              const struct nidsd_address *address);
+/* The class with the most ports, and so that of most clients. */
+uint16_t nidsd_commonest_port_class(const struct nidsd_classifier *classifier);
+/* Fills in a row: the headers that some packet with these classes of ports and this app fits. */
+void nidsd_classifier_headers_by_service(const struct nidsd_classifier *classifier,
+                                         const uint16_t ports[2], unsigned app, uint64_t *headers);
 /* Fills in two rows: the headers that fit, and those that would whatever the protocol. */
 void nidsd_classifier_headers(const struct nidsd_classifier *classifier,
                               const struct nidsd_packet_class *class, uint64_t *headers,

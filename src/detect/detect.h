@@ -62,7 +62,10 @@ struct nidsd_hit {
 /* A field's values, kept while one transaction is inspected. */
 struct nidsd_cached_value {
     uint64_t pass;
-    struct nidsd_bytes views; /* of struct nidsd_view */
+    const struct nidsd_view *views; /* one of the two below */
+    size_t count;
+    struct nidsd_view only;
+    struct nidsd_bytes list; /* of a field with multiple values */
 };
 
 /* One worker's. */

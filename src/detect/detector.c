@@ -85,7 +85,7 @@ void nidsd_detector_free(struct nidsd_detector *detector)
     nidsd_bytes_release(&detector->pool, &detector->alerts);
     nidsd_bytes_release(&detector->pool, &detector->next_rules);
     for (size_t i = 0; detector->values && i < 2 * detector->plan->rules->buffers.things.count; i++)
-        nidsd_bytes_release(&detector->pool, &detector->values[i].views);
+        nidsd_bytes_release(&detector->pool, &detector->values[i].list);
     nidsd_pool_drain(&detector->pool);
     free(detector->candidates.words);
     free(detector->candidates.summary);

@@ -26,45 +26,73 @@ static const struct nidsd_body *read_body(const struct nidsd_pass *pass,
 }
 
 /* A body that is there but has had no pass yet reads as partial and empty. */
-static bool read_value(const struct nidsd_pass *pass, const struct nidsd_buffer *buffer,
-                       const struct nidsd_field_query *query, struct nidsd_view *view)
+static bool view_body(const struct nidsd_pass *pass, const struct nidsd_field *field,
+                      const struct nidsd_field_query *query, struct nidsd_view *view)
 {
-    struct nidsd_match *match = &pass->detector->match;
-    const struct nidsd_field *field = buffer->fields[pass->app];
     struct nidsd_body_view window = { .last = true };
     bool due;
-    const struct nidsd_body *body =
-        field->body ? read_body(pass, field, query, &window, &due) : NULL;
-    if (field->body ? !body : !field->bytes(match->parser, query, &window.bytes))
+    const struct nidsd_body *body = read_body(pass, field, query, &window, &due);
+    if (!body)
         return false;
     *view = (struct nidsd_view){ window.bytes, window.offset, !window.last };
-    if (body && body->at_once && view->partial && !(pass->tx->body_ended >> query->direction & 1)) {
+    if (body->at_once && view->partial && !(pass->tx->body_ended >> query->direction & 1)) {
         view->open_ended = true;
         view->provisional = body->size < body->minimum;
     }
-    if (!nidsd_buffer_transform(buffer, match, &view->bytes))
+    return true;
+}
+
+static inline bool read_value(const struct nidsd_pass *pass,
+                              const struct nidsd_value_source *source,
+                              const struct nidsd_field_query *query, struct nidsd_view *view)
+{
+    struct nidsd_match *match = &pass->detector->match;
+    *view = (struct nidsd_view){ 0 };
+    if (source->is_body ? !view_body(pass, source->field, query, view)
+                        : !source->field->bytes(match->parser, query, &view->bytes))
+        return false;
+    if (source->transformed && !nidsd_buffer_transform(source->transformed, match, &view->bytes))
         view->bytes.length = 0;
     return true;
+}
+
+static void read_all_values(const struct nidsd_pass *pass, const struct nidsd_value_source *source,
+                            struct nidsd_field_query query, struct nidsd_cached_value *cached)
+{
+    cached->list.length = 0;
+    for (struct nidsd_view view; read_value(pass, source, &query, &view); query.index++)
+        nidsd_detect_append(pass->detector, &cached->list, &view, sizeof(view));
+    cached->views = (const struct nidsd_view *)cached->list.data;
+    cached->count = cached->list.length / sizeof(struct nidsd_view);
+}
+
+static inline const struct nidsd_cached_value *values_of(const struct nidsd_pass *pass,
+                                                         const struct nidsd_value_source *source,
+                                                         enum nidsd_direction direction)
+{
+    struct nidsd_detector *detector = pass->detector;
+    struct nidsd_cached_value *cached = &detector->values[2 * source->buffer_id + direction];
+    if (cached->pass == detector->tx_pass)
+        return cached;
+    cached->pass = detector->tx_pass;
+    struct nidsd_field_query query = { pass->tx, direction, 0, source->field->argument };
+    if (source->field->multiple) {
+        read_all_values(pass, source, query, cached);
+    } else {
+        cached->views = &cached->only;
+        cached->count = read_value(pass, source, &query, &cached->only);
+    }
+    return cached;
 }
 
 const struct nidsd_view *nidsd_pass_values(const struct nidsd_pass *pass,
                                            const struct nidsd_buffer *buffer,
                                            enum nidsd_direction direction, size_t *count)
 {
-    struct nidsd_detector *detector = pass->detector;
-    struct nidsd_cached_value *cached = &detector->values[2 * buffer->id + direction];
-    if (cached->pass != detector->tx_pass) {
-        const struct nidsd_field *field = buffer->fields[pass->app];
-        struct nidsd_field_query query = { pass->tx, direction, 0, field->argument };
-        struct nidsd_view view;
-        cached->pass = detector->tx_pass;
-        cached->views.length = 0;
-        for (; (field->multiple || !query.index) && read_value(pass, buffer, &query, &view);
-             query.index++)
-            nidsd_detect_append(detector, &cached->views, &view, sizeof(view));
-    }
-    *count = cached->views.length / sizeof(struct nidsd_view);
-    return (const struct nidsd_view *)cached->views.data;
+    struct nidsd_value_source source = nidsd_value_source_of(buffer, pass->app, direction);
+    const struct nidsd_cached_value *values = values_of(pass, &source, direction);
+    *count = values->count;
+    return values->views;
 }
 
 NIDSD_RARE const struct nidsd_view *nidsd_detect_values(struct nidsd_detector *detector,
@@ -90,30 +118,53 @@ static void prefilter_view(const struct nidsd_pass *pass, const struct nidsd_liv
                            const struct nidsd_view *view, size_t seen, nidsd_rule_visitor *visit)
 {
     struct nidsd_detector *detector = pass->detector;
-    const struct nidsd_index *index = live->field->index;
-    nidsd_index_look_up(index, 0, live->spots, view->bytes, view->offset, visit, detector);
-    if (!live->scans || view->bytes.length <= seen)
+    const struct nidsd_index *index = live->index;
+    if (live->spots)
+        nidsd_index_look_up(index, 0, live->spots, view->bytes, view->offset, visit, detector);
+    if (view->bytes.length < live->shortest || view->bytes.length <= seen)
         return;
     nidsd_detect_scan(detector, index, 0, view->bytes, seen);
     nidsd_detect_visit_found(detector, index, visit);
 }
 
+/* Also tells how many of its bytes have been scanned before. */
+static bool is_body_due(const struct nidsd_pass *pass, const struct nidsd_value_source *source,
+                        uint32_t index, size_t *seen)
+{
+    struct nidsd_field_query query = { pass->tx, pass->direction, index, source->field->argument };
+    struct nidsd_body_view window = { 0 };
+    bool due = true;
+    read_body(pass, source->field, &query, &window, &due);
+    *seen = source->transformed ? 0 : window.seen;
+    return due || pass->reviews;
+}
+
 static void prefilter_field(const struct nidsd_pass *pass, const struct nidsd_live_index *live,
                             nidsd_rule_visitor *visit)
 {
-    const struct nidsd_field *field = live->field->field;
-    const struct nidsd_buffer *buffer = live->field->buffer;
-    size_t count;
-    const struct nidsd_view *views = nidsd_pass_values(pass, buffer, pass->direction, &count);
-    for (uint32_t index = 0; index < count; index++) {
-        struct nidsd_field_query query = { pass->tx, pass->direction, index, field->argument };
-        struct nidsd_body_view window = { 0 };
-        bool due = true;
-        if (field->body)
-            read_body(pass, field, &query, &window, &due);
-        if (due || pass->reviews)
-            prefilter_view(pass, live, &views[index], buffer->transform_count ? 0 : window.seen,
-                           visit);
+    const struct nidsd_value_source *source = &live->source;
+    const struct nidsd_cached_value *values = values_of(pass, source, pass->direction);
+    for (uint32_t index = 0; index < values->count; index++) {
+        size_t seen = 0;
+        if (!source->is_body || is_body_due(pass, source, index, &seen))
+            prefilter_view(pass, live, &values->views[index], seen, visit);
+    }
+}
+
+static void prefilter_fields(const struct nidsd_pass *pass)
+{
+    const struct nidsd_profile *profile = pass->detector->profile;
+    unsigned stage = pass->tx->stage[pass->direction];
+    uint32_t parts = pass->tx->parts[pass->direction];
+    for (size_t i = 0; i < profile->indexes.count; i++) {
+        const struct nidsd_live_index *live = &profile->indexes.items[i];
+        const struct nidsd_value_source *source = &live->source;
+        if (source->stage > stage || nidsd_parts_lack(parts, source->needs))
+            continue;
+        if (source->is_body ? pass->body_grew : source->stage >= pass->first_stage)
+            prefilter_field(pass, live, nidsd_detect_consider);
+        else if (!source->is_body && pass->files_revised)
+            prefilter_field(pass, live, consider_for_files);
     }
 }
 
@@ -122,15 +173,8 @@ void nidsd_pass_gather(const struct nidsd_pass *pass)
     struct nidsd_detector *detector = pass->detector;
     const struct nidsd_profile *profile = detector->profile;
     unsigned stage = pass->tx->stage[pass->direction];
-    for (size_t i = 0; i < profile->indexes.count; i++) {
-        const struct nidsd_live_index *live = &profile->indexes.items[i];
-        if (live->stage > stage)
-            continue;
-        if (live->is_body ? pass->body_grew : live->stage >= pass->first_stage)
-            prefilter_field(pass, live, nidsd_detect_consider);
-        else if (!live->is_body && pass->files_revised)
-            prefilter_field(pass, live, consider_for_files);
-    }
+    if (pass->first_stage < profile->field_stages || pass->body_grew || pass->files_revised)
+        prefilter_fields(pass);
     const struct nidsd_rule_list *direct = &profile->direct[NIDSD_DIRECT_TX];
     for (size_t i = 0; i < direct->count; i++) {
         const struct nidsd_rule *rule = nidsd_rules_at(detector->plan->rules, direct->items[i]);

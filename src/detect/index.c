@@ -113,7 +113,7 @@ static bool add_look_up(struct nidsd_index *index, const struct nidsd_literal *l
                                        { literal->bytes.data, literal->bytes.length,
                                          .nocase = literal->nocase } };
     return NIDSD_VECTOR_PUSH(&index->looked_up, &entry) &&
-           note_headers(index, &spot->headers, headers) &&
+           note_headers(index, &index->spot_headers[chosen], headers) &&
            add_to_sieves(index, literal, chosen, groups);
 }
 
@@ -132,6 +132,8 @@ bool nidsd_index_add(struct nidsd_index *index, const struct nidsd_literal *lite
         (id == index->patterns.count && !NIDSD_VECTOR_PUSH(&index->patterns, &pattern)))
         return false;
     index->patterns.items[id].groups |= groups;
+    if (!index->shortest || pattern.length < index->shortest)
+        index->shortest = pattern.length;
     struct nidsd_index_entry entry = { id, rule };
     return NIDSD_VECTOR_PUSH(&index->scanned, &entry) &&
            note_headers(index, &index->scan_headers, headers);
@@ -176,10 +178,12 @@ static void release_drafts(struct nidsd_index *index)
     index->scanned.items = NULL;
 }
 
-static void note_reach_of_spots(struct nidsd_index *index)
+static void survey_spots(struct nidsd_index *index)
 {
     for (size_t i = 0; i < index->spot_count; i++) {
-        const struct nidsd_spot *spot = &index->spots[i];
+        struct nidsd_spot *spot = &index->spots[i];
+        for (size_t other = 0; other < index->spot_count; other++)
+            spot->neighbours |= (uint64_t)(index->spots[other].place == spot->place) << other;
         size_t least = spot->place < 0 ? -(int64_t)spot->place : spot->place + spot->width;
         for (size_t length = least; length < NIDSD_SHORT_BUFFER; length++)
             index->spots_within[length] |= 1ULL << i;
@@ -218,7 +222,7 @@ bool nidsd_index_build(struct nidsd_index *index, const struct nidsd_matcher_ops
         nidsd_bit_set(index->filter, filter_bit(index, entry->key));
         extend_run(&slot->run, i);
     }
-    note_reach_of_spots(index);
+    survey_spots(index);
     if (index->pattern_count)
         index->matcher = ops->build(index->patterns.items, index->pattern_count, err);
     release_drafts(index);
@@ -231,7 +235,7 @@ void nidsd_index_release(struct nidsd_index *index)
     if (index->matcher)
         index->matcher->ops->free(index->matcher);
     for (size_t i = 0; i < index->spot_count; i++)
-        free(index->spots[i].headers);
+        free(index->spot_headers[i]);
     for (size_t i = 0; i < NIDSD_INDEX_GROUPS; i++)
         free(index->sieves[i]);
     free(index->looked_up.items);
@@ -254,25 +258,22 @@ static uint64_t sift(const struct nidsd_index *index, const struct nidsd_sieve *
 {
     uint64_t last = bytes.length - 1;
     uint64_t possible = 0;
-    while (spots) {
-        size_t number = nidsd_bit_pop(&spots);
-        uint64_t at = position_of(index->spots[number].place, bytes, offset);
-        possible |= (uint64_t)(at <= last) << number &
+    for (uint64_t left = spots; left;) {
+        const struct nidsd_spot *spot = &index->spots[nidsd_bit_pop(&left)];
+        uint64_t at = position_of(spot->place, bytes, offset);
+        left &= ~spot->neighbours;
+        possible |= spot->neighbours & -(uint64_t)(at <= last) &
                     sieve->spots_by_byte[0][bytes.data[nidsd_min(at, last)]] &
                     sieve->spots_by_byte[1][bytes.data[nidsd_min(at + 1, last)]];
     }
-    return possible;
+    return possible & spots;
 }
 
-void nidsd_index_look_up(const struct nidsd_index *index, unsigned group, uint64_t spots,
-                         struct nidsd_slice bytes, uint64_t offset, nidsd_rule_visitor *visit,
-                         void *user)
+/* Not inlined, so that the many buffers that get no further pay for none of its registers. */
+static __attribute__((noinline)) void visit_spots(const struct nidsd_index *index, uint64_t spots,
+                                                  struct nidsd_slice bytes, uint64_t offset,
+                                                  nidsd_rule_visitor *visit, void *user)
 {
-    if (!spots || !index->sieves[group] || bytes.length == 0)
-        return;
-    if (offset + bytes.length < NIDSD_SHORT_BUFFER)
-        spots &= index->spots_within[offset + bytes.length];
-    spots = sift(index, index->sieves[group], spots, bytes, offset);
     while (spots) {
         size_t number = nidsd_bit_pop(&spots);
         const struct nidsd_spot *spot = &index->spots[number];
@@ -291,4 +292,17 @@ void nidsd_index_look_up(const struct nidsd_index *index, unsigned group, uint64
                 visit(user, entry->rule);
         }
     }
+}
+
+void nidsd_index_look_up(const struct nidsd_index *index, unsigned group, uint64_t spots,
+                         struct nidsd_slice bytes, uint64_t offset, nidsd_rule_visitor *visit,
+                         void *user)
+{
+    if (!spots || !index->sieves[group] || bytes.length == 0)
+        return;
+    if (offset + bytes.length < NIDSD_SHORT_BUFFER)
+        spots &= index->spots_within[offset + bytes.length];
+    spots = sift(index, index->sieves[group], spots, bytes, offset);
+    if (spots)
+        visit_spots(index, spots, bytes, offset, visit, user);
 }

@@ -7,7 +7,7 @@
 
 enum {
     NIDSD_MAX_SPOTS = 64,
-    NIDSD_INDEX_GROUPS = 5,
+    NIDSD_INDEX_GROUPS = 5, /* for look-ups; scans may have more */
     NIDSD_SHORT_BUFFER = 128,
 };
 
@@ -15,7 +15,7 @@ enum {
 struct nidsd_spot {
     int32_t place; /* from the end if negative */
     uint32_t width;
-    uint64_t *headers; /* of its rules */
+    uint64_t neighbours; /* a bit for each spot with this place */
 };
 
 /* Tells by two bytes at each place which spots are worth a look, for one group of rules. */
@@ -48,9 +48,11 @@ struct nidsd_index {
     uint32_t *rules;
     struct nidsd_rule_run *runs; /* by pattern */
     size_t pattern_count;
+    size_t shortest; /* of the patterns */
     uint64_t *scan_headers;
 
     struct nidsd_spot spots[NIDSD_MAX_SPOTS];
+    uint64_t *spot_headers[NIDSD_MAX_SPOTS]; /* of each one's rules */
     size_t spot_count;
     uint64_t spots_within[NIDSD_SHORT_BUFFER]; /* by the length of a buffer: those that fit in it */
     struct nidsd_sieve *sieves[NIDSD_INDEX_GROUPS];   /* NULL for a group with no look-up */

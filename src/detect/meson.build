@@ -12,6 +12,7 @@ core_sources += files(
   'explain/steps.c',
   'fields.c',
   'frames.c',
+  'groups.c',
   'index.c',
   'literal.c',
   'meter.c',

@@ -81,7 +81,7 @@ static void scan_stream(struct nidsd_detector *detector, uint64_t end)
     struct nidsd_stream *stream = detector->stream;
     uint64_t start = nidsd_stream_start(stream);
     uint64_t from = nidsd_max(stream->scanned, start);
-    nidsd_detect_scan(detector, &detector->plan->payload, detector->profile->payload_group,
+    nidsd_detect_scan(detector, &detector->plan->payload, detector->profile->scan_group,
                       nidsd_stream_bytes(stream, start, end), from - start);
     bool all_kept = true;
     for (size_t i = 0; i < detector->hit_count; i++) {
@@ -95,12 +95,20 @@ static void scan_stream(struct nidsd_detector *detector, uint64_t end)
         stream->scanned = end;
 }
 
+static unsigned group_for_packet(const struct nidsd_detector *detector)
+{
+    bool is_stray = !detector->stream && !detector->inspection->established &&
+                    detector->match.packet->tuple.protocol == IPPROTO_TCP;
+    return is_stray ? nidsd_group_of_strays(&detector->plan->groups, detector->match.direction)
+                    : detector->profile->scan_group;
+}
+
 static void prefilter_packet(struct nidsd_detector *detector)
 {
     const struct nidsd_profile *profile = detector->profile;
     const struct nidsd_index *index = &detector->plan->payload;
     const struct nidsd_stream *stream = detector->stream;
-    nidsd_index_look_up(index, profile->payload_group, profile->payload_spots, detector->payload, 0,
+    nidsd_index_look_up(index, profile->look_up_group, profile->payload_spots, detector->payload, 0,
                         consider_for_packet, detector);
     if (!profile->scans_payload)
         return;
@@ -108,7 +116,7 @@ static void prefilter_packet(struct nidsd_detector *detector)
         stream->scanned + detector->payload.length == stream->end)
         scan_stream(detector, stream->end);
     else
-        nidsd_detect_scan(detector, index, profile->payload_group, detector->payload, 0);
+        nidsd_detect_scan(detector, index, group_for_packet(detector), detector->payload, 0);
     nidsd_detect_visit_found(detector, index, consider_for_packet);
 }
 
@@ -144,7 +152,7 @@ static inline void prefilter_stream(struct nidsd_detector *detector, uint64_t fr
 
 static void prefilter_chunk(struct nidsd_detector *detector, uint64_t from, uint64_t to)
 {
-    nidsd_index_look_up(&detector->plan->payload, detector->profile->payload_group,
+    nidsd_index_look_up(&detector->plan->payload, detector->profile->look_up_group,
                         detector->profile->payload_spots,
                         nidsd_stream_bytes(detector->stream, from, to), 0, consider_for_chunk,
                         detector);
@@ -174,7 +182,7 @@ static void find_message(struct nidsd_detector *detector, uint64_t from, uint64_
     if (message == from || message >= to || to - message > detector->chunk.bytes.length)
         return;
     detector->chunk.message = to - message;
-    nidsd_index_look_up(&detector->plan->payload, detector->profile->payload_group,
+    nidsd_index_look_up(&detector->plan->payload, detector->profile->look_up_group,
                         detector->profile->payload_spots,
                         nidsd_stream_bytes(detector->stream, message, to), 0, consider_for_chunk,
                         detector);
@@ -219,8 +227,8 @@ void nidsd_detect_prefilter_pending(struct nidsd_detector *detector)
 static void prefilter_island(struct nidsd_detector *detector)
 {
     const struct nidsd_index *index = &detector->plan->payload;
-    nidsd_detect_scan(detector, index, detector->profile->payload_group,
-                      detector->inspection->island, 0);
+    nidsd_detect_scan(detector, index, detector->profile->scan_group, detector->inspection->island,
+                      0);
     nidsd_detect_visit_found(detector, index, consider_for_chunk);
 }
 
@@ -270,11 +278,11 @@ NIDSD_RARE void nidsd_detect_prefilter_held(struct nidsd_detector *detector)
     detector->chunk = (struct nidsd_chunk){ held };
     if (held.length == 0 || !profile->reads_stream)
         return;
-    nidsd_index_look_up(index, profile->payload_group, profile->payload_spots, held, 0,
+    nidsd_index_look_up(index, profile->look_up_group, profile->payload_spots, held, 0,
                         consider_for_chunk, detector);
     if (!profile->scans_payload)
         return;
-    nidsd_detect_scan(detector, index, profile->payload_group, held, 0);
+    nidsd_detect_scan(detector, index, profile->scan_group, held, 0);
     nidsd_detect_visit_found(detector, index, consider_for_chunk);
 }
 

@@ -5,16 +5,6 @@
 #include "base/error.h"
 #include "detect/prefetch.h"
 
-static uint64_t payload_groups(const struct nidsd_header *header)
-{
-    const unsigned tcp = 1 << NIDSD_KIND_TCP;
-    const unsigned udp = 1 << NIDSD_KIND_UDP;
-    uint64_t groups = header->kinds & ~(tcp | udp) ? 1 << NIDSD_GROUP_OTHER : 0;
-    groups |= header->kinds & tcp ? header->directions << NIDSD_GROUP_TCP : 0;
-    groups |= header->kinds & udp ? header->directions << NIDSD_GROUP_UDP : 0;
-    return groups;
-}
-
 static void note_headers(uint64_t *row, const struct nidsd_gate *gate)
 {
     nidsd_bit_set(row, gate->headers[0]);
@@ -230,7 +220,8 @@ static bool index_rule(struct nidsd_plan *plan, const struct nidsd_literal_choos
     if (count && indexes[0] == &plan->payload)
         gate->flags |= NIDSD_GATE_LITERAL_IN_PAYLOAD;
     for (size_t i = 0; i < count; i++) {
-        uint64_t groups = indexes[i] == &plan->payload ? payload_groups(&rule->header) : 1;
+        uint64_t groups =
+            indexes[i] == &plan->payload ? nidsd_groups_of(&plan->groups, rule, literal.use) : 1;
         if (!nidsd_index_add(indexes[i], &literal, rule->info.index, gate->headers, groups))
             return false;
     }
@@ -350,8 +341,8 @@ static bool allocate_rows(struct nidsd_plan *plan)
 static bool place_rules(struct nidsd_plan *plan)
 {
     struct nidsd_literal_chooser *chooser = nidsd_literal_chooser_new(plan->rules);
-    bool ok =
-        chooser && nidsd_classifier_build(&plan->classifier, plan->rules) && allocate_rows(plan);
+    bool ok = chooser && nidsd_classifier_build(&plan->classifier, plan->rules) &&
+              allocate_rows(plan) && nidsd_groups_init(&plan->groups, &plan->classifier);
     for (size_t app = 0; app < NIDSD_APP_COUNT; app++)
         plan->families[app] = nidsd_protocols_named(nidsd_slice_text(nidsd_protocols[app]->name));
     for (size_t i = 0; ok && i < nidsd_rules_count(plan->rules); i++) {
@@ -370,6 +361,7 @@ static bool build_indexes(struct nidsd_plan *plan, struct nidsd_error *err)
         if (!nidsd_index_build(plan->field_indexes.items[i], plan->matcher, err))
             return false;
     }
+    nidsd_groups_prune(&plan->groups, &plan->payload);
     return nidsd_index_build(&plan->payload, plan->matcher, err);
 }
 
@@ -414,6 +406,7 @@ void nidsd_plan_free(struct nidsd_plan *plan)
     }
     free(plan->field_indexes.items);
     nidsd_index_release(&plan->payload);
+    nidsd_groups_release(&plan->groups);
     nidsd_classifier_release(&plan->classifier);
     nidsd_address_index_release(&plan->listed[NIDSD_PHASE_IP_ONLY]);
     nidsd_address_index_release(&plan->listed[NIDSD_PHASE_PACKET]);

@@ -1,15 +1,7 @@
 /* The compiled rule set: how each rule comes to be evaluated. Immutable, and shared. */
 #pragma once
 
-#include "detect/classifier.h"
-#include "detect/index.h"
-
-/* The groups of the payload's patterns. TCP's and UDP's are followed by those to the client. */
-enum {
-    NIDSD_GROUP_TCP = 0,
-    NIDSD_GROUP_UDP = 2,
-    NIDSD_GROUP_OTHER = NIDSD_INDEX_GROUPS - 1
-};
+#include "detect/groups.h"
 
 enum nidsd_gate_flag {
     NIDSD_GATE_IN_PACKET = 0x01,
@@ -32,6 +24,11 @@ struct nidsd_gate {
     uint8_t phase;
     uint8_t flags; /* enum nidsd_gate_flag */
 };
+
+static inline bool nidsd_gate_fits(const struct nidsd_gate *gate, const uint64_t *headers)
+{
+    return nidsd_bit_test(headers, gate->headers[0]) || nidsd_bit_test(headers, gate->headers[1]);
+}
 
 struct nidsd_rule_list {
     uint32_t *items;
@@ -68,6 +65,7 @@ struct nidsd_plan {
     struct nidsd_classifier classifier;
 
     struct nidsd_index payload;
+    struct nidsd_groups groups;
     uint64_t *stream_headers;       /* of the rules that look at a stream */
     uint64_t *content_pass_headers; /* of the pass rules that depend on what a flow carries */
     struct nidsd_rule_list inexact_passes; /* those with an inexact header, which are in no row */

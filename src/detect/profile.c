@@ -81,7 +81,7 @@ static uint64_t live_spots(const struct nidsd_plan *plan, const struct nidsd_ind
 {
     uint64_t spots = 0;
     for (size_t i = 0; i < index->spot_count; i++)
-        spots |= (uint64_t)rows_meet(plan, index->spots[i].headers, headers) << i;
+        spots |= (uint64_t)rows_meet(plan, index->spot_headers[i], headers) << i;
     return spots;
 }
 
@@ -103,8 +103,12 @@ static bool take_direct(struct nidsd_profile *profile, const struct nidsd_plan *
 {
     for (size_t i = 0; i < rules->count; i++) {
         const struct nidsd_gate *gate = &plan->gates[rules->items[i]];
-        if (nidsd_gate_fits(gate, profile->headers) &&
-            !NIDSD_VECTOR_PUSH(&profile->direct[list_for(gate)], &rules->items[i]))
+        if (!nidsd_gate_fits(gate, profile->headers))
+            continue;
+        uint16_t *sizes = profile->direct_sizes[list_for(gate)];
+        sizes[0] = nidsd_min(sizes[0], gate->payload_sizes[0]);
+        sizes[1] = nidsd_max(sizes[1], gate->payload_sizes[1]);
+        if (!NIDSD_VECTOR_PUSH(&profile->direct[list_for(gate)], &rules->items[i]))
             return false;
     }
     return true;
@@ -117,7 +121,7 @@ static bool take_app(struct nidsd_profile *profile, const struct nidsd_plan *pla
     profile->mixes_stream_and_body = rows_meet(plan, app_plan->mixing_headers, profile->headers);
     profile->scans_early =
         plan->early && rows_meet(plan, plan->early->scan_headers, profile->headers);
-    profile->pass_stages = 0;
+    profile->pass_stages = profile->field_stages = 0;
     for (size_t stage = 0; stage < NIDSD_MAX_STAGES; stage++) {
         if (rows_meet(plan, app_plan->pass_headers + stage * plan->classifier.words,
                       profile->headers))
@@ -130,13 +134,18 @@ static bool take_app(struct nidsd_profile *profile, const struct nidsd_plan *pla
     }
     for (size_t i = 0; i < app_plan->indexes.count; i++) {
         const struct nidsd_index *index = app_plan->indexes.items[i].index;
-        const struct nidsd_field *field = app_plan->indexes.items[i].field;
-        struct nidsd_live_index live = { &app_plan->indexes.items[i],
-                                         live_spots(plan, index, profile->headers),
-                                         rows_meet(plan, index->scan_headers, profile->headers),
-                                         .is_body = field->body != NULL,
-                                         .stage = field->stage[direction] };
-        if ((live.spots || live.scans) && !NIDSD_VECTOR_PUSH(&profile->indexes, &live))
+        bool scans = rows_meet(plan, index->scan_headers, profile->headers);
+        struct nidsd_live_index live = {
+            .index = index,
+            .spots = live_spots(plan, index, profile->headers),
+            .shortest = scans ? index->shortest : SIZE_MAX,
+            .source = nidsd_value_source_of(app_plan->indexes.items[i].buffer, app, direction),
+        };
+        if (!live.spots && !scans)
+            continue;
+        if (!live.source.is_body)
+            profile->field_stages = nidsd_max(profile->field_stages, live.source.stage + 1);
+        if (!NIDSD_VECTOR_PUSH(&profile->indexes, &live))
             return false;
     }
     return take_direct(profile, plan, &app_plan->direct);
@@ -146,7 +155,6 @@ static bool fill(struct nidsd_profile *profile, const struct nidsd_plan *plan, u
 {
     struct nidsd_packet_class class = unpack(key);
     size_t words = plan->classifier.words;
-    profile->key = 0;
     if (!profile->headers)
         profile->headers = calloc(2 * words, sizeof(uint64_t));
     if (!profile->headers)
@@ -155,10 +163,12 @@ static bool fill(struct nidsd_profile *profile, const struct nidsd_plan *plan, u
     nidsd_classifier_headers(&plan->classifier, &class, profile->headers,
                              profile->headers_of_any_app);
 
-    profile->payload_group = NIDSD_GROUP_OTHER;
-    if (class.kind == NIDSD_KIND_TCP || class.kind == NIDSD_KIND_UDP)
-        profile->payload_group =
-            (class.kind == NIDSD_KIND_TCP ? NIDSD_GROUP_TCP : NIDSD_GROUP_UDP) + class.direction;
+    /* A stream's hits are kept for the protocol that it may turn out to have. */
+    bool may_change = class.kind == NIDSD_KIND_TCP && class.app < NIDSD_APP_FIRST;
+    profile->look_up_group = nidsd_group_of_transport(&class);
+    profile->scan_group =
+        nidsd_group_to_scan(&plan->groups, &plan->payload, &class,
+                            may_change ? profile->headers_of_any_app : profile->headers);
     const uint64_t *possible =
         class.app == NIDSD_APP_UNKNOWN ? profile->headers_of_any_app : profile->headers;
     profile->scans_payload = rows_meet(plan, plan->payload.scan_headers, possible);
@@ -167,13 +177,29 @@ static bool fill(struct nidsd_profile *profile, const struct nidsd_plan *plan, u
     profile->reads_stream = rows_meet(plan, plan->stream_headers, possible);
     profile->payload_spots = live_spots(plan, &plan->payload, profile->headers);
     profile->indexes.count = 0;
-    for (size_t i = 0; i < NIDSD_DIRECT_LISTS; i++)
+    for (size_t i = 0; i < NIDSD_DIRECT_LISTS; i++) {
         profile->direct[i].count = 0;
-    if (!take_direct(profile, plan, &plan->direct) ||
-        !take_app(profile, plan, class.app, class.direction))
-        return false;
-    profile->key = key;
-    return true;
+        profile->direct_sizes[i][0] = UINT16_MAX;
+        profile->direct_sizes[i][1] = 0;
+    }
+    return take_direct(profile, plan, &plan->direct) &&
+           take_app(profile, plan, class.app, class.direction);
+}
+
+/* Makes the key the set's first. Its second is either that key already, or gives way. */
+static __attribute__((noinline)) const struct nidsd_profile *
+bring_forward(struct nidsd_profiles *profiles, struct nidsd_profile_set *set, uint64_t key)
+{
+    if (!set->profiles[1])
+        set->profiles[1] = &profiles->store[profiles->used++];
+    if (set->keys[1] != key) {
+        set->keys[1] = 0;
+        if (!fill(set->profiles[1], profiles->plan, key))
+            return NULL;
+    }
+    *set =
+        (struct nidsd_profile_set){ { key, set->keys[0] }, { set->profiles[1], set->profiles[0] } };
+    return set->profiles[0];
 }
 
 const struct nidsd_profile *nidsd_profile_get(struct nidsd_profiles *profiles, uint64_t tuple_class,
@@ -181,22 +207,14 @@ const struct nidsd_profile *nidsd_profile_get(struct nidsd_profiles *profiles, u
 {
     uint64_t key = (tuple_class & ~NIDSD_CLASS_LISTED) | (uint64_t)direction << DIRECTION_SHIFT |
                    (uint64_t)app << APP_SHIFT;
-    size_t set = nidsd_hash_word(0, key) % NIDSD_PROFILE_SETS;
-    struct nidsd_profile *pair = profiles->sets[set];
-    size_t way = pair[1].key == key;
-    if (pair[way].key != key) {
-        way = pair[0].key ? !profiles->last_used[set] : 0;
-        if (!fill(&pair[way], profiles->plan, key))
-            return NULL;
-    }
-    profiles->last_used[set] = way;
-    return &pair[way];
+    struct nidsd_profile_set *set = &profiles->sets[nidsd_hash_word(0, key) % NIDSD_PROFILE_SETS];
+    return set->keys[0] == key ? set->profiles[0] : bring_forward(profiles, set, key);
 }
 
 void nidsd_profiles_release(struct nidsd_profiles *profiles)
 {
-    for (size_t i = 0; i < 2 * NIDSD_PROFILE_SETS; i++) {
-        struct nidsd_profile *profile = &profiles->sets[i / 2][i % 2];
+    for (size_t i = 0; i < profiles->used; i++) {
+        struct nidsd_profile *profile = &profiles->store[i];
         free(profile->headers);
         free(profile->indexes.items);
         for (size_t list = 0; list < NIDSD_DIRECT_LISTS; list++)

@@ -14,29 +14,35 @@ enum outcome {
     NEVER
 };
 
+static void visit_field(struct nidsd_pass *pass, const struct nidsd_field *field, bool mark)
+{
+    struct nidsd_parser *parser = pass->detector->match.parser;
+    struct nidsd_field_query query = { pass->tx, pass->direction, 0, field->argument };
+    struct nidsd_body *body;
+    for (; (field->multiple || !query.index) && (body = field->body(parser, &query));
+         query.index++) {
+        struct nidsd_body_view view;
+        if (!nidsd_body_view(body, pass->done, &view))
+            continue;
+        pass->body_grew = true;
+        pass->body_size = nidsd_max(pass->body_size, body->size);
+        pass->body_window = nidsd_max(pass->body_window, body->window);
+        pass->body_minimum = nidsd_max(pass->body_minimum, body->minimum);
+        if (mark)
+            nidsd_body_mark_inspected(body, &view);
+    }
+}
+
 /* Looks for bodies that are due for a pass and, once it is over, marks them as inspected. */
-static void visit_bodies(struct nidsd_pass *pass, bool mark)
+static inline void visit_bodies(struct nidsd_pass *pass, bool mark)
 {
     struct nidsd_parser *parser = pass->detector->match.parser;
     uint64_t fields = pass->detector->plan->apps[pass->app][pass->direction].body_fields;
     while (fields) {
         const struct nidsd_field *field = &parser->protocol->fields[nidsd_bit_pop(&fields)];
-        struct nidsd_field_query query = { pass->tx, pass->direction, 0, field->argument };
-        if (field->stage[pass->direction] > pass->tx->stage[pass->direction])
-            continue;
-        struct nidsd_body *body;
-        for (; (field->multiple || !query.index) && (body = field->body(parser, &query));
-             query.index++) {
-            struct nidsd_body_view view;
-            if (!nidsd_body_view(body, pass->done, &view))
-                continue;
-            pass->body_grew = true;
-            pass->body_size = nidsd_max(pass->body_size, body->size);
-            pass->body_window = nidsd_max(pass->body_window, body->window);
-            pass->body_minimum = nidsd_max(pass->body_minimum, body->minimum);
-            if (mark)
-                nidsd_body_mark_inspected(body, &view);
-        }
+        if (field->stage[pass->direction] <= pass->tx->stage[pass->direction] &&
+            !nidsd_parts_lack(pass->tx->parts[pass->direction], field->needs))
+            visit_field(pass, field, mark);
     }
 }
 
@@ -340,6 +346,7 @@ void nidsd_detect_transactions(struct nidsd_detector *detector)
     struct nidsd_arena *scratch = detector->match.scratch;
     struct nidsd_app *app = detector->match.flow->app;
     app->changed &= ~(1 << detector->match.direction);
+    app->is_reported = false;
     detector->has_early = false;
     bool owns_chunk = detector->chunk.bytes.length;
     for (struct nidsd_tx *tx = app->state.first; tx; tx = tx->next) {

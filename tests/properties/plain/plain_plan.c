@@ -143,6 +143,8 @@ void plain_plan_install(struct nidsd_ruleset *ruleset)
     plan->rules = rules;
     plan->gates = filled(nidsd_rules_count(rules) + 1, sizeof(*plan->gates), 0);
     allocate_rows(plan);
+    if (!nidsd_groups_init(&plan->groups, &plan->classifier))
+        abort();
     for (size_t i = 0; i < nidsd_rules_count(rules); i++)
         place_rule(plan, nidsd_rules_at(rules, i));
     for (size_t app = 0; app < NIDSD_APP_COUNT; app++) {
