@@ -1,10 +1,5 @@
-/* Recognises a flow's protocol, and feeds its parser with datagrams or with the ready stream. */
+/* Gives a flow its parser, and feeds that with datagrams or with the ready stream. */
 #include "engine/worker.h"
-
-/* Bytes that one direction may send, unrecognised, while the other has not shown what it is. */
-enum {
-    MAX_UNRECOGNISED = 32 << 10
-};
 
 static bool has_listeners(const struct nidsd_worker *worker, enum nidsd_app_id app)
 {
@@ -55,7 +50,7 @@ static struct nidsd_parser *begin_call(struct nidsd_worker *worker, struct nidsd
     parser->variant = NIDSD_APP_UNKNOWN;
     parser->frames = &flow->app->frames[direction];
     flow->app->changed = 3;
-    flow->app->rows_are_current = false;
+    flow->app->is_reported = flow->app->rows_are_current = false;
     return has_listeners(worker, flow->app_id) ? nidsd_worker_serve_listeners(worker) : parser;
 }
 
@@ -132,8 +127,8 @@ static void mark_stream_frames(struct nidsd_worker *worker, struct nidsd_flow *f
     }
 }
 
-static void adopt(struct nidsd_worker *worker, struct nidsd_inspection *inspection,
-                  enum nidsd_app_id id)
+void nidsd_worker_adopt_app(struct nidsd_worker *worker, struct nidsd_inspection *inspection,
+                            enum nidsd_app_id id)
 {
     struct nidsd_flow *flow = inspection->flow;
     flow->app_id = id;
@@ -165,92 +160,14 @@ static void adopt(struct nidsd_worker *worker, struct nidsd_inspection *inspecti
         mark_stream_frames(worker, flow);
 }
 
-static void turn_round(struct nidsd_inspection *inspection)
-{
-    struct nidsd_flow *flow = inspection->flow;
-    nidsd_flow_reverse(flow);
-    inspection->direction = !inspection->direction;
-    if (!flow->tcp)
-        return;
-    nidsd_tcp_reverse(flow->tcp);
-    for (size_t side = 0; side < 2; side++)
-        flow->tcp->streams[side].scanned = 0; /* it was for the other direction's rules */
-}
-
-static void note_second_opinion(struct nidsd_inspection *inspection, enum nidsd_app_id id)
-{
-    bool is_foreseen = id == NIDSD_APP_FAILED && inspection->flow->tcp->has_parent;
-    if (id != inspection->flow->app_id && !is_foreseen)
-        inspection->detection_events |= 1 << (id == NIDSD_APP_FAILED ? NIDSD_DETECTION_ONE_DIRECTION
-                                                                     : NIDSD_DETECTION_MISMATCH);
-}
-
-/* Looks at a direction's first bytes. Returns that direction, which turning the flow changes. */
-static enum nidsd_direction recognise(struct nidsd_worker *worker,
-                                      struct nidsd_inspection *inspection,
-                                      enum nidsd_direction direction, struct nidsd_slice data)
-{
-    struct nidsd_flow *flow = inspection->flow;
-    bool backwards = false;
-    enum nidsd_app_id id =
-        nidsd_app_identify(&worker->ruleset->apps, flow, direction, data, &backwards);
-    flow->side_app_id[direction] = id;
-    if (id == NIDSD_APP_UNKNOWN)
-        return direction;
-    flow->app_decided |= 1 << direction;
-    if (flow->app_id >= NIDSD_APP_FIRST) {
-        if (flow->app && flow->tcp)
-            note_second_opinion(inspection, id);
-        flow->side_app_id[direction] = id == NIDSD_APP_FAILED ? flow->app_id : id;
-        return direction;
-    }
-    if (id == NIDSD_APP_FAILED) {
-        if (flow->side_app_id[!direction] == NIDSD_APP_FAILED)
-            adopt(worker, inspection, NIDSD_APP_FAILED);
-        return direction;
-    }
-    if (flow->side_app_id[!direction] == NIDSD_APP_FAILED) {
-        flow->side_app_id[!direction] = id;
-        if (flow->tcp && nidsd_protocol_is_parsed(nidsd_protocols[id]))
-            inspection->detection_events |= 1 << NIDSD_DETECTION_ONE_DIRECTION;
-    }
-    if (backwards && flow->tcp && flow->tcp->roles_known) {
-        inspection->detection_events |= 1 << NIDSD_DETECTION_WRONG_DIRECTION;
-    } else if (backwards) {
-        turn_round(inspection);
-        direction = !direction;
-    }
-    adopt(worker, inspection, id);
-    return direction;
-}
-
-static void recognise_late(struct nidsd_worker *worker, struct nidsd_inspection *inspection)
-{
-    struct nidsd_flow *flow = inspection->flow;
-    const struct nidsd_app_config *apps = &worker->ruleset->apps;
-    struct nidsd_slice payload = inspection->packet->payload;
-    bool backwards;
-    if (!nidsd_app_probes_each_datagram(apps, flow) ||
-        (flow->flags & (NIDSD_FLOW_PASSED | NIDSD_FLOW_DECIDED)))
-        return;
-    /* Rules hear of a failure only once, so it must not reach recognise() again. */
-    if (nidsd_app_identify(apps, flow, inspection->direction, payload, &backwards) ==
-        NIDSD_APP_FAILED)
-        return;
-    flow->flags &= ~NIDSD_FLOW_APP_DONE;
-    recognise(worker, inspection, inspection->direction, payload);
-}
-
 void nidsd_worker_parse_datagram(struct nidsd_worker *worker, struct nidsd_inspection *inspection)
 {
     struct nidsd_flow *flow = inspection->flow;
     struct nidsd_slice payload = inspection->packet->payload;
     if (payload.length == 0)
         return;
-    if (flow->side_app_id[inspection->direction] == NIDSD_APP_UNKNOWN)
-        recognise(worker, inspection, inspection->direction, payload);
-    else if (flow->app_id < NIDSD_APP_FIRST)
-        recognise_late(worker, inspection);
+    if (flow->app_id < NIDSD_APP_FIRST || !flow->side_app_id[inspection->direction])
+        nidsd_worker_recognise_datagram(worker, inspection);
     if (!flow->app || (flow->flags & NIDSD_FLOW_APP_DONE))
         return;
     struct nidsd_parser *parser = begin_call(worker, flow, inspection->direction, 0);
@@ -266,7 +183,7 @@ static void adopt_heir(struct nidsd_worker *worker, struct nidsd_inspection *ins
     struct nidsd_flow *flow = inspection->flow;
     flow->side_app_id[0] = flow->side_app_id[1] = id;
     flow->app_decided = 3;
-    adopt(worker, inspection, id);
+    nidsd_worker_adopt_app(worker, inspection, id);
     if (!flow->app || !nidsd_protocols[id]->inherit)
         return;
     uint64_t offset = flow->tcp->streams[NIDSD_TO_SERVER].parsed;
@@ -338,60 +255,6 @@ static bool feed(struct nidsd_worker *worker, struct nidsd_inspection *inspectio
     return true;
 }
 
-/*
- * Takes an unrecognised connection for what another flow announced. The probes still have their say
- * on each direction, and its parser hands it over if one finds another protocol.
- */
-static bool adopt_if_expected(struct nidsd_worker *worker, struct nidsd_inspection *inspection,
-                              enum nidsd_direction direction)
-{
-    struct nidsd_flow *flow = inspection->flow;
-    struct nidsd_tcp *tcp = flow->tcp;
-    if (flow->earlier_app_id || tcp->state < NIDSD_TCP_ESTABLISHED)
-        return false;
-    enum nidsd_app_id id = nidsd_expectation_claim(worker->ruleset->expectations, flow,
-                                                   tcp->roles_known, &tcp->parent_id);
-    if (id == NIDSD_APP_UNKNOWN || worker->ruleset->apps.modes[id][0] == NIDSD_APP_OFF)
-        return false;
-    tcp->has_parent = true;
-    for (size_t side = 0; side < 2; side++) {
-        if (flow->side_app_id[side] == NIDSD_APP_FAILED)
-            flow->side_app_id[side] = id;
-    }
-    flow->app_decided |= 1 << direction;
-    adopt(worker, inspection, id);
-    return true;
-}
-
-static enum nidsd_direction recognise_stream(struct nidsd_worker *worker,
-                                             struct nidsd_inspection *inspection,
-                                             enum nidsd_direction direction)
-{
-    struct nidsd_flow *flow = inspection->flow;
-    const struct nidsd_stream *stream = &flow->tcp->streams[direction];
-    struct nidsd_slice data = nidsd_stream_bytes(stream, stream->parsed, stream->offered);
-    bool was_unknown = flow->app_id == NIDSD_APP_UNKNOWN;
-    if (flow->app && stream->parsed != flow->app->began[direction]) {
-        /* The parser has taken the first bytes, or they were lost: there is no more to learn. */
-        flow->side_app_id[direction] = flow->app_id;
-        flow->app_decided |= 1 << direction;
-    }
-    if (flow->side_app_id[direction] == NIDSD_APP_UNKNOWN && data.length)
-        direction = recognise(worker, inspection, direction, data);
-    /* Anew with each delivery, as an announcement may be late. Inline, bytes cannot wait. */
-    if (flow->app_id == NIDSD_APP_UNKNOWN &&
-        (flow->side_app_id[direction] == NIDSD_APP_FAILED || worker->tracker.inline_mode))
-        adopt_if_expected(worker, inspection, direction);
-    if (flow->app_id == NIDSD_APP_UNKNOWN && data.length > MAX_UNRECOGNISED) {
-        inspection->detection_events |= 1 << NIDSD_DETECTION_SKIPPED;
-        adopt(worker, inspection, NIDSD_APP_FAILED);
-    }
-    /* What the peer sent before anything was recognised comes first. */
-    if (was_unknown && flow->tcp->streams[!direction].offered)
-        feed(worker, inspection, !direction);
-    return direction;
-}
-
 static enum nidsd_direction deliver(struct nidsd_worker *worker,
                                     struct nidsd_inspection *inspection,
                                     enum nidsd_direction direction)
@@ -400,9 +263,12 @@ static enum nidsd_direction deliver(struct nidsd_worker *worker,
     struct nidsd_stream *streams = flow->tcp->streams;
     while (streams[direction].offered < nidsd_stream_ready(&streams[direction])) {
         streams[direction].offered = nidsd_stream_ready(&streams[direction]);
-        if (flow->app_id != NIDSD_APP_FAILED &&
-            (flow->app_id == NIDSD_APP_UNKNOWN || !flow->side_app_id[direction]))
-            direction = recognise_stream(worker, inspection, direction);
+        bool was_unknown = flow->app_id == NIDSD_APP_UNKNOWN;
+        if (was_unknown || (flow->app_id != NIDSD_APP_FAILED && !flow->side_app_id[direction]))
+            direction = nidsd_worker_recognise_stream(worker, inspection, direction);
+        /* What the peer sent before anything was recognised comes first. */
+        if (was_unknown && streams[!direction].offered)
+            feed(worker, inspection, !direction);
         /* With no parser to say where a message ends, each delivery is taken for one. */
         if (!flow->app && flow->app_id >= NIDSD_APP_FIRST)
             streams[direction].released = true;
@@ -497,7 +363,7 @@ void nidsd_worker_finish_stream(struct nidsd_worker *worker, struct nidsd_inspec
     if (stream->finished)
         return;
     if (flow->app_id == NIDSD_APP_UNKNOWN && stream->parsed < stream->end &&
-        !adopt_if_expected(worker, inspection, direction))
+        !nidsd_worker_adopt_if_expected(worker, inspection, direction))
         return;
     stream->finished = true;
     if (!flow->app || (flow->flags & NIDSD_FLOW_APP_DONE))

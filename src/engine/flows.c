@@ -4,9 +4,18 @@
 #include "rows/makers/conn/conn.h"
 
 enum {
-    /* With more open, the direction that sends no packets is inspected without waiting for one. */
+    /* With more open, an idle direction is inspected unprompted, and walks of the list are saved.
+     */
     MANY_TRANSACTIONS = 32,
 };
+
+/* A long list is not walked for each packet that only waits for its acknowledgement. */
+static bool may_have_news(const struct nidsd_flow *flow)
+{
+    const struct nidsd_app *app = flow->app;
+    return app->state.first && (app->state.open <= MANY_TRANSACTIONS || !app->is_reported ||
+                                (flow->flags & (NIDSD_FLOW_PASSED | NIDSD_FLOW_APP_DONE)));
+}
 
 static void inspect(struct nidsd_worker *worker, struct nidsd_inspection *inspection)
 {
@@ -33,7 +42,7 @@ static void inspect(struct nidsd_worker *worker, struct nidsd_inspection *inspec
         nidsd_report_anomalies(worker, inspection);
     if (worker->detector->explainer)
         nidsd_explain_packet(worker->detector, inspection, !decided && !inspection->passed);
-    if (inspection->parser && inspection->parser->app->first)
+    if (inspection->parser && may_have_news(flow))
         nidsd_report_transactions(worker, inspection, false);
 }
 

@@ -10,6 +10,7 @@ core_sources += files(
   'follower.c',
   'packet_log.c',
   'parser_memory.c',
+  'recognition.c',
   'recorder/backlog.c',
   'recorder/recorder.c',
   'reject.c',

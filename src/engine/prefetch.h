@@ -67,5 +67,5 @@ NIDSD_PREFETCHER void nidsd_prefetch_buffers(const struct nidsd_flow *flow,
         &flow->tcp->streams[packet->tuple.ports[0] != flow->tuple.ports[0]].data;
     if (held->data)
         nidsd_prefetch(held->data + nidsd_max(held->length, NIDSD_CACHE_LINE) - NIDSD_CACHE_LINE,
-                       nidsd_min(packet->payload.length, NIDSD_PREFETCHED_BYTES));
+                       2 * NIDSD_CACHE_LINE);
 }

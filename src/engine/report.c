@@ -184,6 +184,7 @@ void nidsd_report_transactions(struct nidsd_worker *worker,
         if (next && worker->scratch.blocks != mark)
             nidsd_arena_rewind(&worker->scratch, mark);
     }
+    flow->app->is_reported = true;
     if (parser->wanted.rows)
         flow->app->rows_are_current = !flow->app->changed;
 }

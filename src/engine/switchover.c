@@ -122,6 +122,7 @@ static void renew_app(struct nidsd_worker *worker, struct nidsd_flow *flow)
         resume_quic(worker, flow);
     if (!flow->app)
         return;
+    flow->app->is_reported = false;
     nidsd_worker_note_wanted(worker, flow);
     for (size_t side = 0; side < 2; side++)
         renew_frames(nidsd_worker_parser(worker, flow), flow, side);

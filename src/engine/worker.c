@@ -12,16 +12,22 @@
 #include "rows/makers/conn/connection_failure.h"
 #include "script/runtime.h"
 
+enum {
+    TOGETHER = 8 /* frames whose flows are asked for at once */
+};
+
 /* How many frames after its decoding each step is taken, so that its memory has time to come. */
 enum {
     KEY_LAG = 1,
-    FLOW_LAG = 5,
-    STATE_LAG = 9,
-    BUFFER_LAG = 12,
-    INSPECTION_LAG = 14,
-    UNDER_WAY = 16,
+    FLOW_LAG = KEY_LAG + TOGETHER,
+    STATE_LAG = FLOW_LAG + TOGETHER + 2,
+    BUFFER_LAG = STATE_LAG + 3,
+    INSPECTION_LAG = BUFFER_LAG + 2,
+    UNDER_WAY = 32,
     HEADER_LEAD = 4,
 };
+
+_Static_assert(INSPECTION_LAG < UNDER_WAY, "a frame keeps its place until it is inspected");
 
 struct arrival {
     struct nidsd_packet packet;
@@ -371,6 +377,24 @@ static struct arrival *lagging(struct arrival *arrivals, size_t now, size_t lag,
     return now - lag < count ? &arrivals[(now - lag) % UNDER_WAY] : NULL;
 }
 
+/* For several frames at once: a prefetch waits for the page tables, and these waits overlap. */
+NIDSD_PREFETCHER void prefetch_flows(const struct nidsd_flow_table *flows, struct arrival *arrivals,
+                                     size_t now, size_t count)
+{
+    for (size_t lag = KEY_LAG; lag < FLOW_LAG; lag++) {
+        const struct arrival *at = lagging(arrivals, now, lag, count);
+        if (at)
+            nidsd_flow_prefetch_slots(flows, &at->key);
+    }
+    for (size_t lag = FLOW_LAG; lag < FLOW_LAG + TOGETHER; lag++) {
+        struct arrival *at = lagging(arrivals, now, lag, count);
+        if (!at)
+            continue;
+        nidsd_flow_guess(flows, &at->key);
+        nidsd_prefetch_flow(nidsd_flow_guessed(flows, &at->key));
+    }
+}
+
 /* A pipeline: while one frame is inspected, the memory for those behind it is on its way. */
 void nidsd_worker_inspect(struct nidsd_worker *worker, struct nidsd_frame *frames, size_t count)
 {
@@ -388,14 +412,10 @@ void nidsd_worker_inspect(struct nidsd_worker *worker, struct nidsd_frame *frame
         if (at)
             nidsd_decode_frame(&worker->ruleset->decoder, &frames[now], &at->packet,
                                worker->counters);
-        if ((at = lagging(arrivals, now, KEY_LAG, count))) {
+        if ((at = lagging(arrivals, now, KEY_LAG, count)))
             nidsd_flow_key_of(flows, &at->packet, &at->key);
-            nidsd_flow_prefetch_slots(flows, &at->key);
-        }
-        if ((at = lagging(arrivals, now, FLOW_LAG, count))) {
-            nidsd_flow_guess(flows, &at->key);
-            nidsd_prefetch_flow(nidsd_flow_guessed(flows, &at->key));
-        }
+        if (now % TOGETHER == 0)
+            prefetch_flows(flows, arrivals, now, count);
         if ((at = lagging(arrivals, now, STATE_LAG, count))) {
             nidsd_prefetch_state(nidsd_flow_guessed(flows, &at->key));
             nidsd_prefetch_payload(&at->packet);

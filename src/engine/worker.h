@@ -212,6 +212,23 @@ bool nidsd_worker_follow_flow(struct nidsd_worker *worker, struct nidsd_inspecti
 /* Carries out what this packet's inspection has decided for its flow. */
 void nidsd_worker_settle_flow(struct nidsd_worker *worker, struct nidsd_inspection *inspection);
 
+/* recognition.c: finding a flow's protocol. The first two may turn the flow round. */
+
+/* For a flow, or a direction, whose protocol is not known. */
+void nidsd_worker_recognise_datagram(struct nidsd_worker *worker,
+                                     struct nidsd_inspection *inspection);
+/* By the bytes on offer. Returns that direction, which turning the flow changes. */
+enum nidsd_direction nidsd_worker_recognise_stream(struct nidsd_worker *worker,
+                                                   struct nidsd_inspection *inspection,
+                                                   enum nidsd_direction direction);
+/*
+ * Takes an unrecognised connection for what another flow announced. The probes still have their say
+ * on each direction, and its parser hands it over if one finds another protocol.
+ */
+bool nidsd_worker_adopt_if_expected(struct nidsd_worker *worker,
+                                    struct nidsd_inspection *inspection,
+                                    enum nidsd_direction direction);
+
 /* apps.c: feeding the protocol parsers. Each may turn the flow round, and update the inspection. */
 
 void nidsd_worker_parse_datagram(struct nidsd_worker *worker, struct nidsd_inspection *inspection);
@@ -220,6 +237,9 @@ void nidsd_worker_parse_stream(struct nidsd_worker *worker, struct nidsd_inspect
                                enum nidsd_direction direction);
 void nidsd_worker_finish_stream(struct nidsd_worker *worker, struct nidsd_inspection *inspection,
                                 enum nidsd_direction direction);
+/* Makes it the flow's protocol, and starts its parser unless that is off. */
+void nidsd_worker_adopt_app(struct nidsd_worker *worker, struct nidsd_inspection *inspection,
+                            enum nidsd_app_id id);
 /* The worker's parser, set up for the flow; NULL if nothing parses it. */
 struct nidsd_parser *nidsd_worker_parser(struct nidsd_worker *worker, struct nidsd_flow *flow);
 /* Tells the flow's parser which fields its rules want. */
