@@ -119,6 +119,7 @@ static inline void check_all(const struct scan *scan, const struct nidsd_simd_gr
         size_t left =
             sift(group, block, candidates + first, nidsd_min(count - first, SIFTED), survivors);
         for (size_t i = 0; i < left; i++) {
+            /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): sift() has written it */
             size_t place = nidsd_candidate_place(survivors[i]);
             check(scan, &group->directories[nidsd_candidate_kind(survivors[i])], block + place,
                   at + place);

@@ -262,8 +262,7 @@ static uint64_t sift(const struct nidsd_index *index, const struct nidsd_sieve *
         const struct nidsd_spot *spot = &index->spots[nidsd_bit_pop(&left)];
         uint64_t at = position_of(spot->place, bytes, offset);
         left &= ~spot->neighbours;
-        possible |= spot->neighbours & -(uint64_t)(at <= last) &
-                    sieve->spots_by_byte[0][bytes.data[nidsd_min(at, last)]] &
+        possible |= spot->neighbours & sieve->spots_by_byte[0][bytes.data[nidsd_min(at, last)]] &
                     sieve->spots_by_byte[1][bytes.data[nidsd_min(at + 1, last)]];
     }
     return possible & spots;
@@ -278,7 +277,7 @@ static __attribute__((noinline)) void visit_spots(const struct nidsd_index *inde
         size_t number = nidsd_bit_pop(&spots);
         const struct nidsd_spot *spot = &index->spots[number];
         int64_t at = (int64_t)position_of(spot->place, bytes, offset);
-        if (at + spot->width > (int64_t)bytes.length)
+        if (at < 0 || at + spot->width > (int64_t)bytes.length)
             continue;
         uint64_t key = spot_key(number, bytes.data + at, spot->width);
         if (!nidsd_bit_test(index->filter, filter_bit(index, key)))

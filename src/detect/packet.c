@@ -84,22 +84,18 @@ NIDSD_RARE static void evaluate_metered(struct nidsd_detector *detector, uint32_
     nidsd_meter_stop(detector->meter, index, evaluate(detector, index));
 }
 
-static void add_open(struct nidsd_detector *detector, const struct nidsd_rule_list *rules,
-                     uint32_t first)
+static inline void add_direct(struct nidsd_detector *detector, enum nidsd_direct_list list,
+                              uint32_t first)
 {
+    const uint16_t *sizes = detector->profile->direct_sizes[list];
+    if (detector->payload_size < sizes[0] || detector->payload_size > sizes[1])
+        return;
+    const struct nidsd_rule_list *rules = &detector->profile->direct[list];
     for (size_t i = 0; i < rules->count; i++) {
         uint32_t rule = rules->items[i];
         if (nidsd_gate_opens(detector, nidsd_gate_of(detector, rule)) && rule >= first)
             nidsd_candidates_add(&detector->candidates, rule);
     }
-}
-
-static inline void add_direct(struct nidsd_detector *detector, enum nidsd_direct_list list,
-                              uint32_t first)
-{
-    const uint16_t *sizes = detector->profile->direct_sizes[list];
-    if (detector->payload_size >= sizes[0] && detector->payload_size <= sizes[1])
-        add_open(detector, &detector->profile->direct[list], first);
 }
 
 /* Whether a candidate runs in this phase. One for the transactions is carried over to them. */

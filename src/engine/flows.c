@@ -42,7 +42,7 @@ static void inspect(struct nidsd_worker *worker, struct nidsd_inspection *inspec
         nidsd_report_anomalies(worker, inspection);
     if (worker->detector->explainer)
         nidsd_explain_packet(worker->detector, inspection, !decided && !inspection->passed);
-    if (inspection->parser && may_have_news(flow))
+    if (inspection->parser && may_have_news(inspection->flow))
         nidsd_report_transactions(worker, inspection, false);
 }
 

@@ -72,6 +72,13 @@ static bool add_entry(struct nidsd_parser *parser, struct nidsd_http2_message *m
     return nidsd_parser_append(parser, &message->entries, nidsd_slice_of(&entry, sizeof(entry)));
 }
 
+/* The room has been reserved. */
+static inline void put(struct nidsd_bytes *text, struct nidsd_slice piece)
+{
+    memcpy(text->data + text->length, nidsd_slice_chars(piece), piece.length);
+    text->length += piece.length;
+}
+
 void nidsd_http2_add_header(struct nidsd_parser *parser, struct nidsd_http2_tx *tx,
                             struct nidsd_slice name, struct nidsd_slice value)
 {
@@ -87,11 +94,10 @@ void nidsd_http2_add_header(struct nidsd_parser *parser, struct nidsd_http2_tx *
         return;
     if (!add_entry(parser, message, entry))
         return;
-    uint8_t *end = mempcpy(text->data + text->length, nidsd_slice_chars(name), name.length);
-    end = mempcpy(end, ": ", strlen(": "));
-    end = mempcpy(end, nidsd_slice_chars(value), value.length);
-    memcpy(end, "\r\n", strlen("\r\n"));
-    text->length += length;
+    put(text, name);
+    put(text, nidsd_slice_text(": "));
+    put(text, value);
+    put(text, nidsd_slice_text("\r\n"));
     message->is_untidy |= nidsd_slice_trim(value).length != value.length ||
                           entry.kind == NIDSD_HTTP2_COOKIE || entry.kind == NIDSD_HTTP2_SET_COOKIE;
     message->kinds |= 1U << entry.kind;
