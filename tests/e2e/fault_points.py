@@ -20,7 +20,10 @@ ROUNDS = os.environ.get("NIDSD_ROUNDS")
 ONLY = os.environ.get("NIDSD_ONLY")
 LIBRARY_OR_BASE = "(?!src/daemon|src/output|capture)"
 # The faults of Hyperscan, jansson and libpcap that docs/library.md lists.
-BEYOND_REACH = r"in memset .*\n.*libhs\.so|#0 .*lib(pcap|jansson)\.so|out of dynamic memory in yy"
+BEYOND_REACH = (
+    r"in memset .*\n.*libhs\.so|#0 .*lib(pcap|jansson)\.so|out of dynamic memory in yy"
+    r"|load\.c:\d+: lex_\w+: Assertion"
+)
 FOREIGN_VARIANTS = 50 if ONLY else 3  # of the many points in a library that one call leads to
 
 
@@ -81,6 +84,8 @@ def choose(program, points, usual_rounds, depth, skipped=None, wanted=None):
     frames = {point: point.frames for point in points}
     if ROUNDS or ONLY:
         place = places(program, points)
+        if points and not any(re.search(r"/.*:\d", line) for line in place.values()):
+            raise RuntimeError("a longer search needs a build with line numbers")
         if log := os.environ.get("NIDSD_PLACES"):
             with Path(log).open("a") as out:
                 out.writelines(f"{line}\n" for line in set(place.values()))
