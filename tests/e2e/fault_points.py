@@ -19,10 +19,11 @@ FAULTY_PROGRAM = Path(PROGRAM).parent / "tests/faults/nidsd_with_faults"
 ROUNDS = os.environ.get("NIDSD_ROUNDS")
 ONLY = os.environ.get("NIDSD_ONLY")
 LIBRARY_OR_BASE = "(?!src/daemon|src/output|capture)"
-# The faults of Hyperscan, jansson and libpcap that docs/library.md lists.
+# The faults of other libraries that docs/library.md lists.
 BEYOND_REACH = (
     r"in memset .*\n.*libhs\.so|#0 .*lib(pcap|jansson)\.so|out of dynamic memory in yy"
     r"|load\.c:\d+: lex_\w+: Assertion"
+    r"|Direct leak .*\n.*\n.*\n +#2 .*(libmaxminddb|archive_read_open_memory2)"
 )
 FOREIGN_VARIANTS = 50 if ONLY else 3  # of the many points in a library that one call leads to
 

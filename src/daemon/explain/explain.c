@@ -70,6 +70,8 @@ static bool explain(struct explain_run *run, const struct nidsd_flags *flags,
         return false;
     if (!nidsd_explain_read_inputs(run->worker, flags, settings, err))
         return false;
+    if (run->worker->counters[NIDSD_COUNTER_NO_MEMORY])
+        return nidsd_error_memory(err);
     report.packets = run->worker->counters[NIDSD_COUNTER_PACKETS];
     report.flows = run->worker->counters[NIDSD_COUNTER_FLOWS];
     nidsd_explain_print(&report, nidsd_explainer_finish(run->explainer));

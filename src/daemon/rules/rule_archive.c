@@ -124,8 +124,11 @@ static bool read_members(struct reading *reading, struct archive *archive, bool 
 
 static struct archive *open_tar(struct reading *reading, struct nidsd_slice tar)
 {
+    /* It does not notice that it has had no memory for its entry, and would crash on that. */
+    errno = 0;
     struct archive *archive = archive_read_new();
-    if (!archive) {
+    if (!archive || errno == ENOMEM) {
+        archive_read_free(archive);
         nidsd_error_memory(reading->err);
         return NULL;
     }

@@ -3,6 +3,7 @@
 
 #include "proto/quic/protection.h"
 
+#include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 #include <stdlib.h>
@@ -35,7 +36,9 @@ struct keys {
 
 static EVP_CIPHER_CTX *context_for(const char *name, bool encrypts)
 {
-    EVP_CIPHER *cipher = EVP_CIPHER_fetch(NULL, name, NULL);
+    /* Asked for first, as a fetch would crash if OpenSSL lacked the memory to set it up. */
+    EVP_CIPHER *cipher =
+        OSSL_LIB_CTX_get0_global_default() ? EVP_CIPHER_fetch(NULL, name, NULL) : NULL;
     EVP_CIPHER_CTX *context = cipher ? EVP_CIPHER_CTX_new() : NULL;
     if (context && !EVP_CipherInit_ex2(context, cipher, NULL, NULL, encrypts, NULL)) {
         EVP_CIPHER_CTX_free(context);
