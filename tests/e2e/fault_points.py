@@ -23,7 +23,7 @@ LIBRARY_OR_BASE = "(?!src/daemon|src/output|capture)"
 BEYOND_REACH = (
     r"in memset .*\n.*libhs\.so|#0 .*lib(pcap|jansson)\.so|out of dynamic memory in yy"
     r"|load\.c:\d+: lex_\w+: Assertion"
-    r"|Direct leak .*\n.*\n.*\n +#2 .*(libmaxminddb|archive_read_open_memory2)"
+    r"| leak of .*\n.*\n.*\n +#2 .*(libmaxminddb|archive_read_open_memory2)"
 )
 FOREIGN_VARIANTS = 50 if ONLY else 3  # of the many points in a library that one call leads to
 
