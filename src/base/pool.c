@@ -26,6 +26,13 @@ static unsigned class_of(size_t size, size_t *rounded)
     return 8 + 2 * (power - 8) + upper_half;
 }
 
+static size_t size_of(unsigned class)
+{
+    if (class < 8)
+        return (size_t)(class + 1) * SMALLEST;
+    return (size_t)(3 + class % 2) << (class / 2 + 3);
+}
+
 size_t nidsd_pool_cost(size_t size)
 {
     size_t rounded;
@@ -106,6 +113,18 @@ void nidsd_pool_give(struct nidsd_pool *pool, void *block, size_t size)
     *(void **)block = pool->lists[class];
     pool->lists[class] = block;
     pool->idle += cost;
+}
+
+void nidsd_pool_wane(struct nidsd_pool *pool)
+{
+    for (unsigned i = 0; pool->idle && i < NIDSD_POOL_CLASSES; i++) {
+        void *block = pool->lists[i];
+        if (!block)
+            continue;
+        pool->lists[i] = *(void **)block;
+        pool->idle -= size_of(i) + MALLOC_OVERHEAD;
+        free(block);
+    }
 }
 
 void nidsd_pool_drain(struct nidsd_pool *pool)

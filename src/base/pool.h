@@ -35,6 +35,8 @@ void *nidsd_pool_take_zeroed(struct nidsd_pool *pool, size_t size);
 void nidsd_pool_give(struct nidsd_pool *pool, void *block, size_t size);
 /* What a block of this size counts against the cap. */
 size_t nidsd_pool_cost(size_t size);
+/* Returns one idle block of each size. Without it, each list stays as long as it ever was. */
+void nidsd_pool_wane(struct nidsd_pool *pool);
 /* Returns the idle blocks to the system. */
 void nidsd_pool_drain(struct nidsd_pool *pool);
 

@@ -243,6 +243,8 @@ static void enter_second(struct nidsd_worker *worker)
     while ((flow = nidsd_flow_next_expired(&worker->flows, time_ns)))
         end_resting_flow(worker, flow, NIDSD_FLOW_END_TIMEOUT);
     tick_rows(worker, false);
+    nidsd_pool_wane(&worker->tracker.data);
+    nidsd_pool_wane(&worker->app_pool);
 }
 
 static void keep_up_with_clock(struct nidsd_worker *worker)

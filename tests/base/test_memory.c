@@ -37,6 +37,22 @@ static void test_a_pool_s_blocks_do_not_overlap(void **state)
     nidsd_pool_drain(&pool);
 }
 
+static void test_a_pool_wanes_by_one_block_of_each_size(void **state)
+{
+    struct nidsd_pool pool = { 0 };
+    for (size_t size = 1; size < 1 << 20; size += 1 + size / 5) {
+        void *first = nidsd_pool_take(&pool, size);
+        void *second = nidsd_pool_take(&pool, size);
+        nidsd_pool_give(&pool, first, size);
+        nidsd_pool_give(&pool, second, size);
+        size_t idle = pool.idle;
+        nidsd_pool_wane(&pool);
+        assert_int_equal(pool.idle, idle / 2);
+        nidsd_pool_wane(&pool);
+        assert_int_equal(pool.idle, 0);
+    }
+}
+
 static void test_a_pool_keeps_to_its_cap(void **state)
 {
     struct nidsd_pool pool = { .limit = nidsd_pool_cost(1000) };
@@ -152,6 +168,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_pool_s_blocks_do_not_overlap),
+        cmocka_unit_test(test_a_pool_wanes_by_one_block_of_each_size),
         cmocka_unit_test(test_a_pool_keeps_to_its_cap),
         cmocka_unit_test(test_a_cap_counts_what_malloc_adds_to_small_blocks),
         cmocka_unit_test(test_a_shelf_keeps_objects_apart_and_under_the_cap),

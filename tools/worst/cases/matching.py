@@ -38,6 +38,8 @@ _PADDED_RULE = (
 _PORTS = (80, 445, 25, 21, 7000, 8080, 1433, 443)
 _DATAGRAM_PORTS = (53, 161, 5060, 7000, 69, 123)
 _PLACES = ("payload", "uri", "header", "request", "response", "dns", "tls")
+_SEGMENT = 1460
+_BINARY = bytes(range(0xA0, 0xA8))
 
 # Makes so many bytes from a place's baits.
 Mixer = Callable[[Iterator[Bait], int], bytes]
@@ -49,6 +51,13 @@ def _literals(baits: Iterator[Bait], size: int) -> bytes:
     while len(text) < size:
         text += b"".join(reversed(next(baits).literals)) or b" "
     return text[:size]
+
+
+def _disguised(baits: Iterator[Bait], size: int) -> bytes:
+    """The matcher picks its filter by a sample of the bytes, which this leads astray."""
+    text = _literals(baits, size)
+    segments = (text[start : start + _SEGMENT] for start in range(0, size, _SEGMENT))
+    return b"".join(segment[: -len(_BINARY)] + _BINARY for segment in segments)
 
 
 def _repeats(baits: Iterator[Bait], size: int) -> bytes:
@@ -133,7 +142,7 @@ def _baited(
     def fits(each: Bait) -> bool:
         if mixer is _near_misses:
             return bool(each.regexes)
-        return mixer is _literals or len(each.literals) > 1
+        return mixer is not _repeats or len(each.literals) > 1
 
     def load(given: Sequence[bytes], scale: float) -> Iterator[bytes]:
         source = _Source([*given, *_RULES.encode().splitlines()], mixer, fits)
@@ -160,6 +169,8 @@ CASES = [
     _baited("http-literals", "The same in URIs, headers and bodies", 1000, _http),
     _baited("dns-literals", "The same in queries", 20_000, _dns),
     _baited("tls-literals", "The same in server names", 20_000, _tls),
+    _baited("tcp-disguised", "Literals in segments that end like binary", 2000, _tcp, _disguised),
+    _baited("udp-disguised", "The same in datagrams", 20_000, _udp, _disguised),
     _baited("tcp-repeats", "A rule's first content, over and over", 4000, _tcp, _repeats),
     _baited("http-repeats", "The same in HTTP", 2000, _http, _repeats),
     _baited("tcp-near-misses", "Long near misses of the rules' regexes", 4000, _tcp, _near_misses),
