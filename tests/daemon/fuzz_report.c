@@ -9,14 +9,22 @@ enum {
     SMALL_ROOM = 4
 };
 
-static void check_page(const struct nidsd_page *page)
+/* A log's own text may well say "nan%". */
+static bool has_percent_sign(const uint8_t *data, size_t size)
+{
+    return size && (memchr(data, '%', size) || memmem(data, size, "\\u0025", 6));
+}
+
+static void check_page(const struct nidsd_page *page, bool quotes_percent_sign)
 {
     char *html = NULL;
     size_t length = 0;
     FILE *out = open_memstream(&html, &length);
     nidsd_page_write(page, out);
     fclose(out);
-    if (strlen(html) != length || strstr(html, "<script") || strstr(html, "nan%"))
+    if (strlen(html) != length || strstr(html, "<script"))
+        abort();
+    if (!quotes_percent_sign && strstr(html, "nan%"))
         abort();
     free(html);
 }
@@ -35,7 +43,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     json_t *summary = nidsd_members_parse(rest, &(bool){ false });
     nidsd_run_account_draw_up(&account, summary, size % 2 ? 0 : INT64_MAX, findings);
     struct nidsd_log_files files = { .folder = -1 };
-    check_page(&(struct nidsd_page){ "logs", &files, findings, &account });
+    check_page(&(struct nidsd_page){ "logs", &files, findings, &account },
+               has_percent_sign(data, size));
     nidsd_run_account_release(&account);
     nidsd_findings_free(findings);
     return 0;
