@@ -316,7 +316,8 @@ uint16_t nidsd_commonest_port_class(const struct nidsd_classifier *classifier)
     uint16_t commonest = 0;
     for (size_t port = 0; port <= UINT16_MAX; port++) {
         uint16_t class = classifier->ports.class_of_port[port];
-        commonest = ++sizes[class] > sizes[commonest] ? class : commonest;
+        sizes[class]++;
+        commonest = sizes[class] > sizes[commonest] ? class : commonest;
     }
     return commonest;
 }
