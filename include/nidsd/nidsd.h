@@ -80,6 +80,15 @@ NIDSD_API size_t nidsd_ruleset_count(const struct nidsd_ruleset *ruleset,
 /* First free its workers, or switch them to a successor. */
 NIDSD_API void nidsd_ruleset_free(struct nidsd_ruleset *ruleset);
 
+/* Nanoseconds that never go back. All workers may call at once, and often. */
+typedef uint64_t nidsd_steady_clock(void);
+
+/*
+ * Lets scripts.limits.seconds stop the scripts of lua rules. Without a clock only instructions are
+ * counted, and one of those can take milliseconds. Call it before adding rules; successors keep it.
+ */
+NIDSD_API void nidsd_ruleset_time_scripts(struct nidsd_ruleset *ruleset, nidsd_steady_clock *now);
+
 /* The lists that rules look values up in: datasets, IP reputation and digests of files. */
 
 enum nidsd_data_place {

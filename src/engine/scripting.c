@@ -9,6 +9,11 @@ enum {
     GROWN_PACKETS = 256
 };
 
+void nidsd_ruleset_time_scripts(struct nidsd_ruleset *ruleset, nidsd_steady_clock *now)
+{
+    ruleset->scripts->services.now = now;
+}
+
 bool nidsd_ruleset_has_scripts(const struct nidsd_ruleset *ruleset)
 {
     return ruleset->scripts->list.count > 0;

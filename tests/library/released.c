@@ -113,6 +113,7 @@ bool nidsd_ruleset_add(struct nidsd_ruleset *ruleset, enum nidsd_text_kind kind,
 bool nidsd_ruleset_compile(struct nidsd_ruleset *ruleset, struct nidsd_error *err);
 size_t nidsd_ruleset_count(const struct nidsd_ruleset *ruleset, enum nidsd_load_outcome outcome);
 void nidsd_ruleset_free(struct nidsd_ruleset *ruleset);
+void nidsd_ruleset_time_scripts(struct nidsd_ruleset *ruleset, uint64_t (*now)(void));
 bool nidsd_ruleset_read_data(struct nidsd_ruleset *ruleset, nidsd_data_reader *reader, void *user,
                              struct nidsd_error *err);
 void nidsd_ruleset_find_countries(struct nidsd_ruleset *ruleset, nidsd_country_finder *finder,

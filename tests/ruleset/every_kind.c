@@ -1,6 +1,11 @@
 #include "tests/ruleset/every_kind.h"
 
+#include "base/clock.h"
 #include "tests/fuzz/records.h"
+
+enum {
+    CLOCK_SPEED = 20 /* a script's top level gets one second, in place of 20 */
+};
 
 static void check_message(void *user, enum nidsd_load_outcome outcome, const char *message)
 {
@@ -15,11 +20,17 @@ static bool find_country(void *user, const uint8_t *address, size_t length, char
     return address[length - 1] % 2;
 }
 
+static uint64_t fast_clock(void)
+{
+    return nidsd_clock_ns(CLOCK_MONOTONIC) * CLOCK_SPEED;
+}
+
 static struct nidsd_ruleset *equip(struct nidsd_ruleset *ruleset, struct memory_file *file,
                                    struct nidsd_error *err)
 {
     fuzz_expect(ruleset && nidsd_ruleset_read_data(ruleset, memory_file_read, file, err), err);
     nidsd_ruleset_find_countries(ruleset, find_country, NULL);
+    nidsd_ruleset_time_scripts(ruleset, fast_clock);
     return ruleset;
 }
 

@@ -31,7 +31,8 @@ static void say(bool is_fault, const char *line)
 
 void nidsd_script_files_serve(struct nidsd_ruleset *ruleset)
 {
-    ruleset->scripts->services = (struct nidsd_script_services){ nidsd_clock_steady, say };
+    nidsd_ruleset_time_scripts(ruleset, nidsd_clock_steady);
+    ruleset->scripts->services.say = say;
 }
 
 static bool add_text(struct nidsd_ruleset *ruleset, const char *path, struct nidsd_slice text,
