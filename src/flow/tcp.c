@@ -275,6 +275,8 @@ static void take_segment(struct nidsd_tcp_step *step)
     if (packet->payload.length &&
         (packet->skipped != NIDSD_SKIP_TRUNCATED || !step->tracker->enforces))
         nidsd_tcp_take_payload(step, seq);
+    else if ((header->flags & NIDSD_TCP_URG) && !packet->payload.length && !syn)
+        nidsd_tcp_take_bare_urgent(step);
     if (packet->payload.length || fin)
         own->next_seq = nidsd_seq_later(own->next_seq, seq + packet->payload.length + fin);
     if (fin)

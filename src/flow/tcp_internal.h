@@ -38,6 +38,8 @@ void nidsd_tcp_note_right_checksum(const struct nidsd_tcp_step *step);
 void nidsd_tcp_note_offloaders(const struct nidsd_tcp_step *step);
 /* Puts the payload of a packet that belongs, which starts at "seq", into its stream. */
 void nidsd_tcp_take_payload(struct nidsd_tcp_step *step, uint32_t seq);
+/* For a segment without payload, whose urgent pointer names a byte of another. */
+void nidsd_tcp_take_bare_urgent(struct nidsd_tcp_step *step);
 
 /* Makes flow->tcp, if the packet may start a connection. */
 void nidsd_tcp_open(struct nidsd_tcp_step *step);

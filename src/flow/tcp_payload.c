@@ -47,6 +47,14 @@ static bool take_urgent_pointer(struct nidsd_tcp_step *step, struct nidsd_stream
     return true;
 }
 
+/* A host takes no notice of an empty segment from before the next byte that it expects. */
+void nidsd_tcp_take_bare_urgent(struct nidsd_tcp_step *step)
+{
+    struct nidsd_stream *stream = &step->flow->tcp->streams[step->direction];
+    if (!stream->closed && !nidsd_seq_before(step->packet->tcp.seq, stream->end_seq))
+        take_urgent_pointer(step, stream);
+}
+
 static void store(struct nidsd_tcp_step *step, struct nidsd_stream *stream, uint32_t seq,
                   struct nidsd_slice bytes)
 {

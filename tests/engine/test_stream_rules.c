@@ -93,6 +93,27 @@ static void send_astray(enum nidsd_direction direction, uint8_t flags, uint32_t 
                                                           .payload = nidsd_slice_text(text) });
 }
 
+static void check_bare_urgent_pointer(uint32_t behind, const char *rest, const char *settings)
+{
+    engine_rig_open(&rig, NEEDLE_RULE, settings, NULL);
+    engine_rig_connect(&rig);
+    engine_rig_say(&rig, NIDSD_TO_SERVER, "GET /nee");
+    engine_rig_segment(&rig, (struct engine_rig_segment){
+                                 NIDSD_TO_SERVER, NIDSD_TCP_ACK | NIDSD_TCP_URG,
+                                 rig.ends[0].seq - behind, rig.ends[1].seq, .urgent = 2 + behind });
+    engine_rig_say(&rig, NIDSD_TO_SERVER, rest);
+    finish("1");
+}
+
+static void test_an_empty_segment_names_an_urgent_byte_unless_it_is_old(void **state)
+{
+    static const char *const settings[] = { NULL, "inline.enabled=yes" };
+    for (size_t i = 0; i < NIDSD_COUNT_OF(settings); i++) {
+        check_bare_urgent_pointer(0, "d!le HTTP/1.1\r\n\r\n", settings[i]);
+        check_bare_urgent_pointer(1, "dle HTTP/1.1\r\n\r\n", settings[i]);
+    }
+}
+
 static void test_a_syn_after_a_fin_behind_a_hole_ends_nothing(void **state)
 {
     engine_rig_open(&rig, NEEDLE_RULE, NULL, NULL);
@@ -193,6 +214,7 @@ int main(void)
         cmocka_unit_test(test_a_rule_without_an_anchor_matches_however_the_stream_is_cut),
         cmocka_unit_test(test_a_match_that_raised_nothing_does_not_hide_the_next),
         cmocka_unit_test(test_data_in_a_syn_is_established_once_it_is_acknowledged),
+        cmocka_unit_test(test_an_empty_segment_names_an_urgent_byte_unless_it_is_old),
         cmocka_unit_test(test_a_syn_after_a_fin_behind_a_hole_ends_nothing),
         cmocka_unit_test(test_bytes_that_came_again_are_no_sign_of_a_lost_track),
         cmocka_unit_test(test_packet_rules_do_not_see_across_segments),
