@@ -1,6 +1,6 @@
 /*
- * The prefilter on raw bytes. A segment that arrives in order is scanned once, in the stream's
- * buffer; its hits serve the packet at once, and are kept for the chunk that its bytes end up in.
+ * The prefilter on raw bytes. A segment that arrives in order is scanned once, even after a loss;
+ * its hits serve the packet at once, and are kept for the chunk that its bytes end up in.
  */
 #include "detect/phases.h"
 
@@ -75,14 +75,15 @@ static bool keep_hit(struct nidsd_detector *detector, struct nidsd_hit hit)
                               nidsd_slice_of(&hit, sizeof(hit)));
 }
 
-/* Scans the stream up to "end", and leaves the hits in the detector with their stream offsets. */
-static void scan_stream(struct nidsd_detector *detector, uint64_t end)
+/*
+ * Scans bytes that lie at "start" in the stream, of which "seen" have been scanned before. Leaves
+ * the hits in the detector with their stream offsets. False if some could not be kept.
+ */
+static bool scan_and_keep(struct nidsd_detector *detector, struct nidsd_slice bytes, uint64_t start,
+                          size_t seen)
 {
-    struct nidsd_stream *stream = detector->stream;
-    uint64_t start = nidsd_stream_start(stream);
-    uint64_t from = nidsd_max(stream->scanned, start);
-    nidsd_detect_scan(detector, &detector->plan->payload, detector->profile->scan_group,
-                      nidsd_stream_bytes(stream, start, end), from - start);
+    nidsd_detect_scan(detector, &detector->plan->payload, detector->profile->scan_group, bytes,
+                      seen);
     bool all_kept = true;
     for (size_t i = 0; i < detector->hit_count; i++) {
         struct nidsd_hit *hit = &detector->hits[i];
@@ -91,8 +92,41 @@ static void scan_stream(struct nidsd_detector *detector, uint64_t end)
         all_kept =
             all_kept && (!matters_to_stream(detector, hit->pattern) || keep_hit(detector, *hit));
     }
-    if (all_kept)
+    return all_kept;
+}
+
+static void scan_stream(struct nidsd_detector *detector, uint64_t end)
+{
+    struct nidsd_stream *stream = detector->stream;
+    uint64_t start = nidsd_stream_start(stream);
+    uint64_t from = nidsd_max(stream->scanned, start);
+    if (scan_and_keep(detector, nidsd_stream_bytes(stream, start, end), start, from - start))
         stream->scanned = end;
+}
+
+static uint64_t before(uint64_t offset, uint64_t distance)
+{
+    return offset - nidsd_min(offset, distance);
+}
+
+/* Scans a segment beyond a hole with the bytes before it. False if it is not one to do that for. */
+static bool scan_ahead(struct nidsd_detector *detector)
+{
+    struct nidsd_stream *stream = detector->stream;
+    if (!stream || !stream->islands.length || stream->unscanned != NIDSD_UNSCANNED_LATEST ||
+        !detector->inspection->in_stream)
+        return false;
+    uint64_t to = nidsd_stream_far_end(stream);
+    uint64_t own = to - detector->payload.length;
+    uint64_t from = before(own, NIDSD_MAX_LITERAL - 1);
+    uint8_t *copy = nidsd_arena_take(detector->match.scratch, to - from);
+    size_t length = copy ? nidsd_stream_copy_island(stream, own, from, to, copy) : 0;
+    if (length < detector->payload.length)
+        return false;
+    if (scan_and_keep(detector, nidsd_slice_of(copy, length), to - length,
+                      length - detector->payload.length))
+        stream->unscanned = NIDSD_UNSCANNED_NONE;
+    return true;
 }
 
 static unsigned group_for_packet(const struct nidsd_detector *detector)
@@ -115,7 +149,7 @@ static void prefilter_packet(struct nidsd_detector *detector)
     if (stream && detector->inspection->appended &&
         stream->scanned + detector->payload.length == stream->end)
         scan_stream(detector, stream->end);
-    else
+    else if (!scan_ahead(detector))
         nidsd_detect_scan(detector, index, group_for_packet(detector), detector->payload, 0);
     nidsd_detect_visit_found(detector, index, consider_for_packet);
 }
@@ -158,11 +192,6 @@ static void prefilter_chunk(struct nidsd_detector *detector, uint64_t from, uint
                         detector);
     prefilter_stream(detector, nidsd_min(from, to - detector->chunk.message), to,
                      consider_for_chunk);
-}
-
-static uint64_t before(uint64_t offset, uint64_t distance)
-{
-    return offset - nidsd_min(offset, distance);
 }
 
 static uint64_t history_of(const struct nidsd_detector *detector, enum nidsd_direction direction)
@@ -268,6 +297,7 @@ void nidsd_detect_forget_hits(const struct nidsd_detector *detector, struct nids
 {
     stream->hits.length = 0;
     stream->scanned = before(stream->inspected, history_of(detector, direction));
+    stream->unscanned = NIDSD_UNSCANNED_ANY;
 }
 
 NIDSD_RARE void nidsd_detect_prefilter_held(struct nidsd_detector *detector)

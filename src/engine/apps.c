@@ -213,7 +213,7 @@ static void hand_over(struct nidsd_worker *worker, struct nidsd_inspection *insp
         nidsd_worker_flush_direction(worker, flow, side, true);
         stream->acked = acked;
         stream->offered = stream->parsed;
-        stream->scanned = nidsd_min(stream->scanned, stream->parsed);
+        nidsd_stream_rescan(stream, stream->parsed);
         flow->side_app_id[side] = NIDSD_APP_UNKNOWN;
     }
     inspection->parser = nidsd_worker_parser(worker, flow);

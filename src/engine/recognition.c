@@ -15,7 +15,7 @@ static void turn_round(struct nidsd_inspection *inspection)
         return;
     nidsd_tcp_reverse(flow->tcp);
     for (size_t side = 0; side < 2; side++)
-        flow->tcp->streams[side].scanned = 0; /* it was for the other direction's rules */
+        nidsd_stream_rescan(&flow->tcp->streams[side], 0); /* for this direction's rules */
 }
 
 static void note_second_opinion(struct nidsd_inspection *inspection, enum nidsd_app_id id)

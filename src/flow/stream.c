@@ -18,6 +18,12 @@ static struct extent island_at(const struct nidsd_stream *stream, size_t index)
     return (struct extent){ start, start + island->length };
 }
 
+uint64_t nidsd_stream_far_end(const struct nidsd_stream *stream)
+{
+    size_t count = stream->islands.length;
+    return count ? island_at(stream, count - 1).end : stream->end;
+}
+
 static size_t first_island_past(const struct nidsd_stream *stream, uint64_t offset)
 {
     uint64_t distance = nidsd_max(offset, stream->end) - stream->end;
@@ -105,7 +111,7 @@ static void resolve(struct nidsd_stream *stream, struct nidsd_segment *segment, 
         !newer_wins(nidsd_os_policy_of(segment->policies, segment->receiver), newer, older))
         return;
     memcpy(held + fixed, offered + fixed, length - fixed);
-    stream->scanned = nidsd_min(stream->scanned, part.start + fixed);
+    nidsd_stream_rescan(stream, part.start + fixed);
 }
 
 /* The segment that brought a byte of the buffer, as far as the latest cuts tell. */
@@ -227,6 +233,15 @@ static bool join_islands(struct nidsd_pool *pool, struct nidsd_stream *stream)
     return kept;
 }
 
+/* Hits beyond a hole hold only while segments come as they do after a loss: in order, and once. */
+static void note_unscanned(struct nidsd_stream *stream, struct extent newer)
+{
+    bool all_scanned = !stream->islands.length || stream->unscanned == NIDSD_UNSCANNED_NONE;
+    bool lies_last = newer.start > stream->end && newer.start >= nidsd_stream_far_end(stream);
+    stream->unscanned =
+        all_scanned && lies_last && !stream->urgent ? NIDSD_UNSCANNED_LATEST : NIDSD_UNSCANNED_ANY;
+}
+
 bool nidsd_stream_add(struct nidsd_pool *pool, struct nidsd_stream *stream,
                       struct nidsd_segment *segment)
 {
@@ -240,6 +255,7 @@ bool nidsd_stream_add(struct nidsd_pool *pool, struct nidsd_stream *stream,
         offset = 0;
     }
     struct extent newer = { offset, offset + segment->bytes.length };
+    note_unscanned(stream, newer);
     overlap_buffer(stream, segment, newer);
     bool kept = add_to_islands(pool, stream, segment, newer);
     if (newer.start > stream->end && !nidsd_stream_is_crowded(stream))
@@ -328,6 +344,7 @@ bool nidsd_stream_expect_urgent(struct nidsd_stream *stream, uint32_t seq)
     if (offset < (int64_t)nidsd_max(stream->end, stream->urgent))
         return false;
     stream->urgent = offset + 1;
+    nidsd_stream_rescan(stream, offset);
     return true;
 }
 
@@ -343,14 +360,20 @@ bool nidsd_stream_skip_gap(struct nidsd_pool *pool, struct nidsd_stream *stream)
 {
     uint64_t gap = nidsd_stream_gap(stream);
     stream->data.length = 0;
-    stream->hits.length = 0;
     stream->end += gap;
     stream->end_seq += gap;
     stream->parsed = stream->offered = stream->settled = stream->end;
     stream->inspected = stream->scanned = stream->keep_from = stream->end;
     if (stream->urgent <= stream->end)
         stream->urgent = 0;
-    return join_islands(pool, stream);
+    bool kept = join_islands(pool, stream);
+    if (stream->unscanned == NIDSD_UNSCANNED_NONE) {
+        stream->scanned = stream->end;
+    } else {
+        stream->hits.length = 0;
+        nidsd_stream_rescan(stream, stream->settled);
+    }
+    return kept;
 }
 
 bool nidsd_stream_is_crowded(const struct nidsd_stream *stream)
@@ -365,9 +388,7 @@ bool nidsd_stream_is_full(const struct nidsd_stream *stream)
 
 void nidsd_stream_stop_waiting(struct nidsd_stream *stream)
 {
-    size_t count = stream->islands.length;
-    uint64_t last = count ? island_at(stream, count - 1).end : stream->end;
-    stream->acked = nidsd_max(stream->acked, last);
+    stream->acked = nidsd_max(stream->acked, nidsd_stream_far_end(stream));
 }
 
 size_t nidsd_stream_size(const struct nidsd_stream *stream)

@@ -14,6 +14,13 @@ enum {
     NIDSD_STREAM_CUTS = 4
 };
 
+/* Which islands the detector has yet to scan, and to keep the hits of. */
+enum nidsd_unscanned {
+    NIDSD_UNSCANNED_NONE,
+    NIDSD_UNSCANNED_LATEST, /* only the segment that came last, which also lies last */
+    NIDSD_UNSCANNED_ANY,    /* all are scanned when they have joined the stream */
+};
+
 struct nidsd_stream {
     struct nidsd_bytes data; /* the last bytes before "end" */
     uint64_t end;
@@ -25,6 +32,7 @@ struct nidsd_stream {
     bool finished; /* the parser has been told that it ended */
     uint8_t next_cut : 2;
     uint8_t urgent_taken : 2; /* urgent bytes so far: none, one, or more */
+    uint8_t unscanned : 2;    /* enum nidsd_unscanned; of no meaning without islands */
 
     /* The parser's progress. */
     uint64_t parsed;
@@ -85,6 +93,13 @@ static inline void nidsd_stream_acknowledge(struct nidsd_stream *stream, uint32_
         stream->acked = offset;
 }
 
+/* The hits that were kept no longer hold for the bytes from there on. */
+static inline void nidsd_stream_rescan(struct nidsd_stream *stream, uint64_t from)
+{
+    stream->scanned = nidsd_min(stream->scanned, from);
+    stream->unscanned = NIDSD_UNSCANNED_ANY;
+}
+
 /* Whether a segment comes next, to a stream whose only reader, the parser, has consumed all. */
 static inline bool nidsd_stream_may_pass(const struct nidsd_stream *stream, uint32_t seq)
 {
@@ -123,6 +138,8 @@ size_t nidsd_stream_copy_island(const struct nidsd_stream *stream, uint64_t offs
 /* Takes the byte with this number out of the stream when it comes. False if that is no news. */
 bool nidsd_stream_expect_urgent(struct nidsd_stream *stream, uint32_t seq);
 
+/* Where the last island ends; without any, where the stream does. */
+uint64_t nidsd_stream_far_end(const struct nidsd_stream *stream);
 /* The length of the hole after the end, once the receiver has acknowledged all of it; else 0. */
 uint64_t nidsd_stream_gap(const struct nidsd_stream *stream);
 /* Drops what is held, and goes on after the hole. Readers start afresh there. False as for add. */

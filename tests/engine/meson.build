@@ -10,6 +10,6 @@ unit_tests += {'index': [files('test_index.c'), []]}
 fuzzers += {'engine': [files('fuzz_engine.c'), []]}
 unit_tests += {'reject': [files('test_reject.c', '../decode/rig.c') + engine_rig, []]}
 unit_tests += {'routes': [files('test_routes.c') + engine_rig, []]}
-foreach name : ['retries', 'parser_memory', 'groups']
+foreach name : ['retries', 'parser_memory', 'groups', 'after_loss']
   unit_tests += {name: [files('test_' + name + '.c') + engine_rig, []]}
 endforeach
