@@ -13,6 +13,7 @@ struct nidsd_pass {
     bool done;            /* this is the last pass */
     bool reviews;         /* it is for newer rules, on what earlier passes have covered */
     bool owns_chunk;      /* there is one, and not all of it is an earlier transaction's */
+    bool follows_message; /* an earlier one has ended in this chunk */
     bool moved;           /* it is the last, or has a new stage */
     bool files_revised;   /* a file has begun or ended */
     bool body_grew;

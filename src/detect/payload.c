@@ -1,6 +1,7 @@
 /*
- * The prefilter on raw bytes. A segment that arrives in order is scanned once, even after a loss;
- * its hits serve the packet at once, and are kept for the chunk that its bytes end up in.
+ * The prefilter on raw bytes. A segment that lies after all earlier ones is scanned once, even
+ * beyond a hole; its hits serve the packet at once, and are kept for the chunk that its bytes end
+ * up in.
  */
 #include "detect/phases.h"
 
@@ -109,7 +110,7 @@ static uint64_t before(uint64_t offset, uint64_t distance)
     return offset - nidsd_min(offset, distance);
 }
 
-/* Scans a segment beyond a hole with the bytes before it. False if it is not one to do that for. */
+/* Scans a segment beyond a hole with the bytes before it. False if it was not scanned. */
 static bool scan_ahead(struct nidsd_detector *detector)
 {
     struct nidsd_stream *stream = detector->stream;

@@ -110,6 +110,8 @@ static bool payload_matches(const struct nidsd_pass *pass, const struct nidsd_ru
         if (!(nidsd_gate_of(detector, rule->info.index)->flags & NIDSD_GATE_HAS_BODY))
             return chunk_matches(pass, rule, section);
         uint64_t start = detector->match.flow->app->message_start[pass->direction];
+        if (pass->follows_message)
+            start = nidsd_max(start, nidsd_stream_ready(stream) - detector->chunk.bytes.length);
         view.bytes = nidsd_stream_bytes(stream, start, nidsd_stream_ready(stream));
     }
     return view.bytes.length && nidsd_section_match(section, &detector->match, &view);
@@ -271,7 +273,8 @@ static void run_rules(const struct nidsd_pass *pass)
 }
 
 /* Returns whether it was the transaction's last pass. */
-static bool inspect(struct nidsd_detector *detector, struct nidsd_tx *tx, bool owns_chunk)
+static bool inspect(struct nidsd_detector *detector, struct nidsd_tx *tx, bool owns_chunk,
+                    bool follows_message)
 {
     enum nidsd_direction direction = detector->match.direction;
     unsigned stage = tx->stage[direction];
@@ -290,6 +293,7 @@ static bool inspect(struct nidsd_detector *detector, struct nidsd_tx *tx, bool o
         .first_stage = revised ? 0 : tx->next_stage[direction],
         .done = done,
         .owns_chunk = owns_chunk,
+        .follows_message = follows_message,
         .files_revised = tx->files_revised >> direction & 1,
     };
     pass.moved = done || pass.first_stage <= stage;
@@ -349,10 +353,13 @@ void nidsd_detect_transactions(struct nidsd_detector *detector)
     app->is_reported = false;
     detector->has_early = false;
     bool owns_chunk = detector->chunk.bytes.length;
+    bool follows_message = false;
     for (struct nidsd_tx *tx = app->state.first; tx; tx = tx->next) {
         const struct nidsd_arena_block *mark = scratch->blocks;
         size_t alerts = detector->alerts.length;
-        bool just_done = inspect(detector, tx, owns_chunk);
+        bool just_done = inspect(detector, tx, owns_chunk, follows_message);
+        follows_message |=
+            just_done && owns_chunk && detector->match.flow->app_id == NIDSD_APP_HTTP;
         owns_chunk = owns_chunk && shares_chunk(detector, tx, just_done);
         if (tx->next && scratch->blocks != mark && !keeps_scratch(detector, alerts))
             nidsd_arena_rewind(scratch, mark);

@@ -76,6 +76,9 @@ static void become_variant(struct nidsd_worker *worker, struct nidsd_flow *flow,
         return;
     flow->earlier_app_id = flow->app_id;
     flow->app_id = flow->side_app_id[0] = flow->side_app_id[1] = id;
+    /* Hits were kept only for the rules of the protocol that it was. */
+    for (size_t side = 0; flow->tcp && side < 2; side++)
+        nidsd_stream_rescan(&flow->tcp->streams[side], flow->tcp->streams[side].inspected);
     nidsd_count_app(worker, flow, NIDSD_APP_FLOWS, 1);
     nidsd_worker_note_wanted(worker, flow);
 }

@@ -18,7 +18,7 @@ enum {
 enum nidsd_unscanned {
     NIDSD_UNSCANNED_NONE,
     NIDSD_UNSCANNED_LATEST, /* only the segment that came last, which also lies last */
-    NIDSD_UNSCANNED_ANY,    /* all are scanned when they have joined the stream */
+    NIDSD_UNSCANNED_ANY,    /* so each is scanned again when it joins the stream */
 };
 
 struct nidsd_stream {

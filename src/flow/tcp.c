@@ -250,6 +250,15 @@ static void reconsider_fin(struct nidsd_tcp_step *step, uint32_t end)
         tcp->state = NIDSD_TCP_ESTABLISHED;
 }
 
+/* Segments without data are let off some checks, which hosts make before they read a pointer. */
+static bool is_sound_and_empty(const struct nidsd_tcp_step *step)
+{
+    const struct nidsd_packet *packet = step->packet;
+    return !packet->payload.length && packet->skipped != NIDSD_SKIP_TRUNCATED &&
+           (packet->tcp.flags & (NIDSD_TCP_ACK | NIDSD_TCP_SYN)) == NIDSD_TCP_ACK &&
+           !ack_is_stale(step);
+}
+
 static void take_segment(struct nidsd_tcp_step *step)
 {
     struct nidsd_tcp *tcp = step->flow->tcp;
@@ -275,7 +284,7 @@ static void take_segment(struct nidsd_tcp_step *step)
     if (packet->payload.length &&
         (packet->skipped != NIDSD_SKIP_TRUNCATED || !step->tracker->enforces))
         nidsd_tcp_take_payload(step, seq);
-    else if ((header->flags & NIDSD_TCP_URG) && !packet->payload.length && !syn)
+    else if ((header->flags & NIDSD_TCP_URG) && is_sound_and_empty(step))
         nidsd_tcp_take_bare_urgent(step);
     if (packet->payload.length || fin)
         own->next_seq = nidsd_seq_later(own->next_seq, seq + packet->payload.length + fin);
@@ -441,6 +450,6 @@ void nidsd_tcp_track(struct nidsd_tcp_step *step)
         take_reset(step);
     else if (!belongs(step))
         leave_out(step);
-    else if (!step->tracker->enforces || !step->packet->payload.length || nidsd_tcp_guard(step))
+    else if (!step->tracker->enforces || nidsd_tcp_guard(step))
         take_segment(step);
 }

@@ -97,7 +97,9 @@ bool nidsd_tcp_guard(struct nidsd_tcp_step *step)
     const struct nidsd_tcp_tracker *tracker = step->tracker;
     const struct nidsd_packet *packet = step->packet;
     const struct nidsd_stream *stream = &step->flow->tcp->streams[step->direction];
-    if (step->flow->flags & NIDSD_FLOW_EXEMPT)
+    bool is_empty = packet->payload.length == 0;
+    if ((is_empty && !(packet->tcp.flags & NIDSD_TCP_URG)) ||
+        (step->flow->flags & NIDSD_FLOW_EXEMPT))
         return true;
     if ((packet->tcp.flags & NIDSD_TCP_URG) && tracker->urgent == NIDSD_URGENT_DROP)
         return refuse(step, NIDSD_DROP_STREAM_URGENT);
@@ -105,6 +107,8 @@ bool nidsd_tcp_guard(struct nidsd_tcp_step *step)
         return true;
     if (tracker->guards && is_urgent_too_soon(step))
         return refuse(step, NIDSD_DROP_STREAM_ERROR);
+    if (is_empty)
+        return true;
     if (packet->skipped == NIDSD_SKIP_TRUNCATED)
         return !tracker->guards || refuse(step, NIDSD_DROP_STREAM_ERROR);
     if (first_seq(packet) == stream->end_seq && !stream->islands.length && !stream->finished)

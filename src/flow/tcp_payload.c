@@ -47,7 +47,7 @@ static bool take_urgent_pointer(struct nidsd_tcp_step *step, struct nidsd_stream
     return true;
 }
 
-/* A host takes no notice of an empty segment from before the next byte that it expects. */
+/* One from before the next byte that is expected is not acceptable by RFC 9293, and is ignored. */
 void nidsd_tcp_take_bare_urgent(struct nidsd_tcp_step *step)
 {
     struct nidsd_stream *stream = &step->flow->tcp->streams[step->direction];

@@ -93,25 +93,56 @@ static void send_astray(enum nidsd_direction direction, uint8_t flags, uint32_t 
                                                           .payload = nidsd_slice_text(text) });
 }
 
-static void check_bare_urgent_pointer(uint32_t behind, const char *rest, const char *settings)
+/* It names the second byte to come. Its numbers may be so far behind the right ones. */
+static void send_bare_urgent(uint8_t flags, uint32_t seq_behind, uint32_t ack_behind)
 {
-    engine_rig_open(&rig, NEEDLE_RULE, settings, NULL);
-    engine_rig_connect(&rig);
-    engine_rig_say(&rig, NIDSD_TO_SERVER, "GET /nee");
-    engine_rig_segment(&rig, (struct engine_rig_segment){
-                                 NIDSD_TO_SERVER, NIDSD_TCP_ACK | NIDSD_TCP_URG,
-                                 rig.ends[0].seq - behind, rig.ends[1].seq, .urgent = 2 + behind });
-    engine_rig_say(&rig, NIDSD_TO_SERVER, rest);
-    finish("1");
+    engine_rig_segment(&rig, (struct engine_rig_segment){ NIDSD_TO_SERVER, NIDSD_TCP_URG | flags,
+                                                          rig.ends[0].seq - seq_behind,
+                                                          rig.ends[1].seq - ack_behind,
+                                                          .urgent = 2 + seq_behind });
 }
 
-static void test_an_empty_segment_names_an_urgent_byte_unless_it_is_old(void **state)
+static void test_an_empty_segment_names_an_urgent_byte_if_a_host_would_take_it(void **state)
 {
-    static const char *const settings[] = { NULL, "inline.enabled=yes" };
-    for (size_t i = 0; i < NIDSD_COUNT_OF(settings); i++) {
-        check_bare_urgent_pointer(0, "d!le HTTP/1.1\r\n\r\n", settings[i]);
-        check_bare_urgent_pointer(1, "dle HTTP/1.1\r\n\r\n", settings[i]);
+    static const struct {
+        uint8_t flags;
+        uint32_t seq_behind;
+        uint32_t ack_behind;
+        const char *rest;
+    } cases[] = {
+        { NIDSD_TCP_ACK, 0, 0, "d!le" },
+        { NIDSD_TCP_ACK, 1, 0, "dle" },
+        { NIDSD_TCP_ACK, 0, 1 << 28, "dle" },
+        { 0, 0, 0, "dle" },
+    };
+    for (size_t i = 0; i < 2 * NIDSD_COUNT_OF(cases); i++) {
+        engine_rig_open(&rig, NEEDLE_RULE, i % 2 ? "inline.enabled=yes" : NULL, NULL);
+        engine_rig_connect(&rig);
+        engine_rig_say(&rig, NIDSD_TO_SERVER, "GET /nee");
+        send_bare_urgent(cases[i / 2].flags, cases[i / 2].seq_behind, cases[i / 2].ack_behind);
+        engine_rig_say(&rig, NIDSD_TO_SERVER, cases[i / 2].rest);
+        engine_rig_say(&rig, NIDSD_TO_SERVER, " HTTP/1.1\r\n\r\n");
+        finish("1");
     }
+}
+
+static void test_inline_an_empty_urgent_segment_is_guarded(void **state)
+{
+    static const char rule[] = "drop tcp any any -> any any (content:\"Xq7-rare\"; sid:1;)";
+    engine_rig_open(&rig, rule, "inline.enabled=yes\nstream.reassembly.urgent.policy=drop", NULL);
+    engine_rig_connect(&rig);
+    send_bare_urgent(NIDSD_TCP_ACK, 0, 0);
+    assert_true(rig.dropped);
+    finish("");
+
+    engine_rig_open(&rig, rule, "inline.enabled=yes", NULL);
+    engine_rig_connect(&rig);
+    send_bare_urgent(NIDSD_TCP_ACK, 0, 0);
+    assert_false(rig.dropped);
+    engine_rig_tcp(&rig, NIDSD_TO_SERVER, NIDSD_TCP_ACK, nidsd_slice_text("a!bc"));
+    send_bare_urgent(NIDSD_TCP_ACK, 0, 0);
+    assert_true(rig.dropped); /* the first has not been acknowledged */
+    finish("");
 }
 
 static void test_a_syn_after_a_fin_behind_a_hole_ends_nothing(void **state)
@@ -214,7 +245,8 @@ int main(void)
         cmocka_unit_test(test_a_rule_without_an_anchor_matches_however_the_stream_is_cut),
         cmocka_unit_test(test_a_match_that_raised_nothing_does_not_hide_the_next),
         cmocka_unit_test(test_data_in_a_syn_is_established_once_it_is_acknowledged),
-        cmocka_unit_test(test_an_empty_segment_names_an_urgent_byte_unless_it_is_old),
+        cmocka_unit_test(test_an_empty_segment_names_an_urgent_byte_if_a_host_would_take_it),
+        cmocka_unit_test(test_inline_an_empty_urgent_segment_is_guarded),
         cmocka_unit_test(test_a_syn_after_a_fin_behind_a_hole_ends_nothing),
         cmocka_unit_test(test_bytes_that_came_again_are_no_sign_of_a_lost_track),
         cmocka_unit_test(test_packet_rules_do_not_see_across_segments),

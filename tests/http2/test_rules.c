@@ -169,6 +169,14 @@ static void dns_rules_fire_and_http_rules_go_on(void **state)
     }
 }
 
+static void raw_dns_rules_see_the_bytes_that_made_it_dns(void **state)
+{
+    connect_with(RULE("dns", "flow:to_server; content:\"|03|abc|03|com\";", 1), NULL);
+    greet();
+    exchange(1, POST DNS_TYPE, BYTES(DNS_QUERY), OK DNS_TYPE, BYTES(DNS_ANSWER));
+    assert_alerts("1");
+}
+
 static void upgrade(const char *settings_header)
 {
     engine_rig_say(&rig, CLIENT, "GET /a HTTP/1.1\r\nHost: h\r\nUpgrade: h2c\r\nHTTP2-Settings: ");
@@ -246,6 +254,7 @@ int main(void)
         cmocka_unit_test(keywords_fire),
         cmocka_unit_test(later_frames_of_a_stream_are_inspected_too),
         cmocka_unit_test(dns_rules_fire_and_http_rules_go_on),
+        cmocka_unit_test(raw_dns_rules_see_the_bytes_that_made_it_dns),
         cmocka_unit_test(an_upgrade_moves_the_request_to_stream_1),
         cmocka_unit_test(a_tunnel_can_carry_it),
         cmocka_unit_test(one_side_is_enough_in_mid_stream),

@@ -161,11 +161,20 @@ static void test_a_literal_in_the_history_of_a_transaction(void **state)
     assert_true(run_round(2286, &coverage));
 }
 
+/* Or a message that starts in the chunk in which a long one ends, and must not be given its bytes.
+ */
+static void test_a_literal_early_in_the_message_before(void **state)
+{
+    struct coverage coverage = { 0 };
+    assert_true(run_round(5413, &coverage));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_the_engine_agrees_with_plain_evaluation),
         cmocka_unit_test(test_a_literal_in_the_history_of_a_transaction),
+        cmocka_unit_test(test_a_literal_early_in_the_message_before),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
