@@ -10,8 +10,6 @@ enum {
     MALLOC_OVERHEAD = 16,  /* its header, and the padding after that */
     ALWAYS_KEPT = 4 << 20, /* idle bytes that are kept however little is in use */
     PREPARED = 112 << 10,  /* less than malloc would map by itself */
-    ADVICE_STEP = 512 << 10,
-    ADVISED = 8 * NIDSD_HUGE_PAGE,
 };
 
 /* Sizes go up by 32 to 256, and from there in two steps for each doubling. */
@@ -53,18 +51,6 @@ static void prepare_heap(struct nidsd_pool *pool, uintptr_t end)
     free(next);
 }
 
-/*
- * While the pool grows, its blocks come from the end of the heap. The advice must be there before
- * malloc first writes to a huge page, so it is for addresses that nobody has been given yet.
- */
-static void advise_heap(struct nidsd_pool *pool, void *block)
-{
-    if (!pool->huge_pages || pool->used < pool->advised_at + ADVICE_STEP || NIDSD_SANITIZED)
-        return;
-    pool->advised_at = pool->used;
-    nidsd_prefer_huge_pages(block, ADVISED);
-}
-
 static void *allocate(struct nidsd_pool *pool, size_t size)
 {
     if (size % NIDSD_HUGE_PAGE == 0 && pool->huge_pages) {
@@ -73,10 +59,8 @@ static void *allocate(struct nidsd_pool *pool, size_t size)
         return block;
     }
     void *block = malloc(size);
-    if (block && size < PREPARED && pool->used > PREPARED) {
-        advise_heap(pool, block);
+    if (block && size < PREPARED && pool->used > PREPARED)
         prepare_heap(pool, (uintptr_t)block + size);
-    }
     return block;
 }
 

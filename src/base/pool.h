@@ -17,8 +17,7 @@ struct nidsd_pool {
     size_t used;
     size_t idle;        /* bytes in the lists */
     uintptr_t prepared; /* up to here, the heap is taken to have its pages */
-    size_t advised_at;  /* what was used when huge pages were last asked for */
-    bool huge_pages;    /* for its blocks, and the shelves that it accounts for */
+    bool huge_pages;    /* for its large blocks, and the shelves that it accounts for */
     uint64_t *failures; /* if not NULL, counts the times that the system had no more */
     void *lists[NIDSD_POOL_CLASSES];
 };

@@ -43,7 +43,7 @@
     X(DEFRAG_TIMEOUT, "defrag.timeout", NUMBER, "60", "", "Seconds to wait for a datagram's fragments") \
     X(SKIP_DUPLICATES, "flow.skip-duplicates", CHOICE, "auto", "no|yes|auto", "Skip the second copy of a packet, as a mirror port sends it; auto does so for TCP and DNS, unless stream.midstream is off. Never inline") \
     X(FLOW_MEMCAP, "flow.memcap", SIZE, "128 MiB", "", "Memory for the flow table") \
-    X(HUGE_PAGES, "flow.huge-pages", BOOL, "no", "", "Keep flows, their data and the first rule set in huge pages, which is faster but can stall a worker as memory grows; unset, yes when reading captures") \
+    X(HUGE_PAGES, "flow.huge-pages", BOOL, "no", "", "Keep flows in huge pages, which is faster but can stall a worker as the table grows; unset, yes when reading captures") \
     X(TIMEOUT_TCP_NEW, "flow-timeouts.tcp.new", NUMBER, "60", "", "Idle seconds that end a TCP flow in its handshake") \
     X(TIMEOUT_TCP_ESTABLISHED, "flow-timeouts.tcp.established", NUMBER, "600", "", "The same once it is established") \
     X(TIMEOUT_TCP_CLOSED, "flow-timeouts.tcp.closed", NUMBER, "60", "", "The same once it is closed") \

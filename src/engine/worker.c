@@ -89,7 +89,6 @@ static bool set_up_stages(struct nidsd_worker *worker, unsigned workers)
     nidsd_tcp_tracker_init(&worker->tracker, settings, workers);
     worker->tracker.counters = worker->counters;
     worker->app_pool.limit = nidsd_setting(settings, NIDSD_SETTING_APP_MEMCAP) / workers;
-    worker->app_pool.huge_pages = nidsd_setting(settings, NIDSD_SETTING_HUGE_PAGES);
     worker->bypass_past_depth = nidsd_setting(settings, NIDSD_SETTING_STREAM_BYPASS);
     worker->logs_alert_packets = nidsd_setting(settings, NIDSD_SETTING_LOG_ALERT_PACKETS);
     worker->enforces = nidsd_setting(settings, NIDSD_SETTING_INLINE);

@@ -52,7 +52,6 @@ void nidsd_tcp_tracker_init(struct nidsd_tcp_tracker *tracker,
         .sessions.limit = nidsd_setting(settings, NIDSD_SETTING_STREAM_MEMCAP) / workers,
         .sessions.huge_pages = nidsd_setting(settings, NIDSD_SETTING_HUGE_PAGES),
         .data.limit = nidsd_setting(settings, NIDSD_SETTING_REASSEMBLY_MEMCAP) / workers,
-        .data.huge_pages = nidsd_setting(settings, NIDSD_SETTING_HUGE_PAGES),
         .checksums = checksum_mode(settings),
         .wary_of_checksums =
             nidsd_setting(settings, NIDSD_SETTING_CHECKSUM_VALIDATION) == NIDSD_YES,

@@ -4,12 +4,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/pages.h"
-
-#ifndef MADV_COLLAPSE
-#define MADV_COLLAPSE 25 /* Linux 6.1 */
-#endif
-
 enum {
     USUAL_PAD = 128 << 10,
     SMALLEST_MAPPED_IN_LOAD = 64 << 10,
@@ -39,19 +33,4 @@ void nidsd_heap_settle(void)
     malloc_trim(0);
     mallopt(M_TOP_PAD, PAD);
     mallopt(M_MMAP_THRESHOLD, SMALLEST_MAPPED);
-}
-
-uintptr_t nidsd_heap_end(void)
-{
-    return (uintptr_t)sbrk(0);
-}
-
-void nidsd_heap_move_to_huge_pages(uintptr_t earlier_end)
-{
-    uintptr_t start = earlier_end + -earlier_end % NIDSD_HUGE_PAGE;
-    char *end = sbrk(0);
-    if ((uintptr_t)end > start) {
-        size_t size = (uintptr_t)end - start;
-        madvise(end - size, size, MADV_COLLAPSE);
-    }
 }

@@ -12,11 +12,3 @@ void nidsd_heap_discard(struct nidsd_slice bytes);
 void nidsd_heap_tighten(void);
 /* After a load. */
 void nidsd_heap_settle(void);
-
-/* Where the main thread's heap ends now. */
-uintptr_t nidsd_heap_end(void);
-/*
- * Moves what that heap has gained since then into huge pages, if the kernel can. It would stall
- * workers, so it is for before they start.
- */
-void nidsd_heap_move_to_huge_pages(uintptr_t earlier_end);

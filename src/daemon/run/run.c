@@ -105,7 +105,6 @@ static bool start_writers(void *argument, struct nidsd_error *err)
 bool nidsd_run_set_up(struct nidsd_run *run, unsigned workers, size_t interfaces,
                       struct nidsd_error *err)
 {
-    uintptr_t heap_end = nidsd_heap_end();
     if (!nidsd_process_use_files(&run->process, run->flags, run->settings, err) ||
         !nidsd_rule_files_load(&run->rules, run->settings, run->flags, err) ||
         !passes_strict(run, err))
@@ -122,11 +121,7 @@ bool nidsd_run_set_up(struct nidsd_run *run, unsigned workers, size_t interfaces
     if (run->log_folder && (!nidsd_process_make_log_folder(&run->process, run->log_folder, err) ||
                             !nidsd_placement_enter_management(&run->placement, err)))
         return false;
-    if (!nidsd_identity_run_unprivileged(&run->process.identity, start_writers, run, err))
-        return false;
-    if (nidsd_setting(run->settings, NIDSD_SETTING_HUGE_PAGES))
-        nidsd_heap_move_to_huge_pages(heap_end);
-    return true;
+    return nidsd_identity_run_unprivileged(&run->process.identity, start_writers, run, err);
 }
 
 bool nidsd_run_drop_privileges(const struct nidsd_run *run, uint64_t kept, struct nidsd_error *err)
