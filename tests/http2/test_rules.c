@@ -171,10 +171,21 @@ static void dns_rules_fire_and_http_rules_go_on(void **state)
 
 static void raw_dns_rules_see_the_bytes_that_made_it_dns(void **state)
 {
-    connect_with(RULE("dns", "flow:to_server; content:\"|03|abc|03|com\";", 1), NULL);
-    greet();
-    exchange(1, POST DNS_TYPE, BYTES(DNS_QUERY), OK DNS_TYPE, BYTES(DNS_ANSWER));
-    assert_alerts("1");
+    /* clang-format off */
+    static const char rules[] =
+        RULE("dns", "flow:to_server; content:\"|03|abc|03|com\";", 1)
+        RULE("tcp", "content:\"absent\";", 2);
+    /* clang-format on */
+    /* In small segments, rule 2 has the name scanned while the connection is plain HTTP/2. */
+    static const size_t segment_sizes[] = { 1000, 1 };
+    for (size_t i = 0; i < NIDSD_COUNT_OF(segment_sizes); i++) {
+        connect_with(rules, NULL);
+        greet();
+        put_headers(1, MORE, POST DNS_TYPE);
+        put_data(1, END, BYTES(DNS_QUERY));
+        engine_rig_send(&rig, CLIENT, wire(), segment_sizes[i]);
+        assert_alerts("1");
+    }
 }
 
 static void upgrade(const char *settings_header)
